@@ -1,6 +1,7 @@
 """One field of every record, ready to compare."""
 
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -11,6 +12,13 @@ from cluedin_steward.frames import Indexes
 MISSING = -1
 
 
+class FurtherValues(NamedTuple):
+    """The values that records hold besides their first: a row for each, ordered by record."""
+
+    records: Indexes
+    codes: Indexes
+
+
 @dataclass(frozen=True)
 class FieldValues:
     name: str
@@ -18,13 +26,15 @@ class FieldValues:
     values: pa.Array
     """The distinct cleaned values: never null, never empty."""
     codes: Indexes
-    """For each record, its place in `values`, or MISSING."""
+    """For each record, the place of its first value in `values`, or MISSING."""
     placeholders: dict[str, int] = field(default_factory=dict)
     """The values that were taken for missing, as written, with the number of records that held each."""
     vectors: NDArray[np.float32] | None = None
     """For an embedding field, a unit-length row for each of `values`."""
     sexes: Indexes | None = None
     """For names with titles: for each record 0 after Mr, 1 after Mrs and the like, or else MISSING."""
+    further: FurtherValues | None = None
+    """None if no record holds several values."""
 
     def of_records(self, records: Indexes) -> pa.Array:
         """The cleaned value of each of these records, null where it is missing."""

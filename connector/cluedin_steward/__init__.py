@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from cluedin_steward.decisions.decisions import decide
     from cluedin_steward.errors import (
         CluedInError,
         HeldForApprovalError,
@@ -22,7 +23,6 @@ if TYPE_CHECKING:
     from cluedin_steward.publisher.labels import Plan, publish, retract
     from cluedin_steward.publisher.merge import merge
     from cluedin_steward.result import Result
-    from cluedin_steward.review.decisions import decide
     from cluedin_steward.suggestion import job_as_yaml, suggest
 
 # Each name is imported on first use, so that a command loads only the libraries that it needs.

@@ -243,6 +243,6 @@ def with_decisions(job: Job, decisions: FilePath | None) -> Job:
 def _read_verdicts(job: Job) -> pd.DataFrame | None:
     if job.decisions is None:
         return None
-    from cluedin_steward.review.decisions import read_verdicts
+    from cluedin_steward.decisions.decisions import read_verdicts
 
     return read_verdicts(job.decisions)

@@ -104,7 +104,7 @@ def _with_origin(job: Job, selection: Selection) -> Job:
 def _verdicts(job: Job, selection: Selection) -> Verdicts | None:
     if job.decisions is None:
         return None
-    from cluedin_steward.review.decisions import read_verdicts
+    from cluedin_steward.decisions.decisions import read_verdicts
 
     if not selection.has_real_ids:
         raise InputError("Decisions refer to records by id. Name a column of unique ids with --id.")

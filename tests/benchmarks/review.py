@@ -19,10 +19,10 @@ import numpy as np
 import pandas as pd
 import requests
 
+from cluedin_steward.decisions.fingerprint import pack
+from cluedin_steward.decisions.ledger import Ledger
+from cluedin_steward.decisions.verdicts import Verdict
 from cluedin_steward.publisher import file_names
-from cluedin_steward.review.fingerprint import pack
-from cluedin_steward.review.ledger import Ledger
-from cluedin_steward.review.verdicts import Verdict
 from cluedin_steward.simulator.made_up import customers
 from tests.benchmarks.measure import seconds_of
 

@@ -6,9 +6,9 @@ from contextlib import contextmanager
 import pandas as pd
 import pyarrow as pa
 
+from cluedin_steward.decisions.decisions import read_verdicts
+from cluedin_steward.decisions.ledger import Ledger
 from cluedin_steward.job import load_job
-from cluedin_steward.review.decisions import read_verdicts
-from cluedin_steward.review.ledger import Ledger
 from cluedin_steward.review.page.desk import Desk
 from cluedin_steward.review.page.findings import Findings
 from cluedin_steward.review.page.server import review_server

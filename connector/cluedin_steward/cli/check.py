@@ -10,9 +10,9 @@ from cluedin_steward.cli.options import PATH
 def command(job: Path) -> None:
     """Check a job, the login, and that its columns exist."""
     from cluedin_steward.api import connect
+    from cluedin_steward.decisions.decisions import read_verdicts
     from cluedin_steward.job import load_job
     from cluedin_steward.loader.entities import check_source
-    from cluedin_steward.review.decisions import read_verdicts
 
     checked = load_job(job)
     if checked.decisions:

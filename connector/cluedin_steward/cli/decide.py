@@ -3,7 +3,7 @@ from pathlib import Path
 import click
 
 from cluedin_steward.cli.options import PATH
-from cluedin_steward.review.decisions import decide
+from cluedin_steward.decisions.decisions import decide
 
 
 @click.command("decide")

@@ -149,7 +149,7 @@ class OutputFolder:
         workbook = self.path / file_names.REPORTS["xlsx"]
         if not workbook.exists():
             return set()
-        from cluedin_steward.review.workbook import pending_verdicts
+        from cluedin_steward.decisions.workbook import pending_verdicts
 
         try:
             if not (pending := pending_verdicts(workbook, matching.job.decisions)):

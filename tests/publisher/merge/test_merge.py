@@ -4,6 +4,9 @@ import pandas as pd
 import pytest
 
 from cluedin_steward.api import connect
+from cluedin_steward.decisions.decisions import decide
+from cluedin_steward.decisions.durable import lock_beside
+from cluedin_steward.decisions.fingerprint import fingerprint, pack
 from cluedin_steward.errors import (
     CluedInError,
     HeldForApprovalError,
@@ -14,9 +17,6 @@ from cluedin_steward.errors import (
 from cluedin_steward.publisher.merge import merge as merge_job
 from cluedin_steward.publisher.merge.audit import Audit
 from cluedin_steward.publisher.merge.golden import Record, merge_of
-from cluedin_steward.review.decisions import decide
-from cluedin_steward.review.durable import lock_beside
-from cluedin_steward.review.fingerprint import fingerprint, pack
 from cluedin_steward.simulator import Simulator
 from tests.support.desk import standing
 from tests.support.runs import invoke

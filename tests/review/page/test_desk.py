@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from cluedin_steward.decisions.decisions import decide
 from cluedin_steward.errors import InputError
-from cluedin_steward.review.decisions import decide
 from cluedin_steward.review.page.agenda import State
 from cluedin_steward.review.page.desk import Case, Filter
 from tests.support.desk import desk_of, standing

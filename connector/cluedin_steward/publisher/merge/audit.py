@@ -5,9 +5,9 @@ from pathlib import Path
 from typing import Any, Literal, get_args
 
 from cluedin_steward.clock import now
+from cluedin_steward.decisions.durable import append_durably
+from cluedin_steward.decisions.ledger import current_user
 from cluedin_steward.errors import InputError
-from cluedin_steward.review.durable import append_durably
-from cluedin_steward.review.ledger import current_user
 
 Event = Literal["sending", "queued", "held", "refused", "lost", "merged"]
 Request = tuple[str, ...]

@@ -1,7 +1,7 @@
 """Decisions about a merged-away record pass to the survivor."""
 
-from cluedin_steward.review.ledger import Ledger
-from cluedin_steward.review.verdicts import DIFFERENT, UNSURE, Standing, Verdict
+from cluedin_steward.decisions.ledger import Ledger
+from cluedin_steward.decisions.verdicts import DIFFERENT, UNSURE, Standing, Verdict
 
 
 def pass_decisions_on(ledger: Ledger, survivor: str, merged_away: tuple[str, ...]) -> None:

@@ -5,6 +5,7 @@ and one that got no answer is sent again only after its records were watched and
 """
 
 from cluedin_steward.api import Client, NoAnswerError, is_held_for_approval
+from cluedin_steward.decisions.ledger import Ledger
 from cluedin_steward.errors import CluedInError
 from cluedin_steward.job import Job
 from cluedin_steward.loader.entities.by_id import read_entries
@@ -15,7 +16,6 @@ from cluedin_steward.publisher.merge.golden import Merge, Record
 from cluedin_steward.publisher.merge.inheritance import pass_decisions_on
 from cluedin_steward.publisher.merge.plan import MergePlan, SameSet
 from cluedin_steward.publisher.merge.sets import read_set, unmerged_sets
-from cluedin_steward.review.ledger import Ledger
 
 _ROUTE = "/v1/entity/mergeEntities"
 _PAUSES_WHILE_WATCHING = (0.25, 0.75, 1, 2, 3, 5, 8, 10)

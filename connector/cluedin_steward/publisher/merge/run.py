@@ -8,6 +8,8 @@ from pathlib import Path
 from filelock import Timeout
 
 from cluedin_steward.api import Client, ContextLike, connect
+from cluedin_steward.decisions.durable import lock_beside
+from cluedin_steward.decisions.ledger import Ledger, existing
 from cluedin_steward.errors import (
     CluedInError,
     HeldForApprovalError,
@@ -20,8 +22,6 @@ from cluedin_steward.job.loading import JobSource
 from cluedin_steward.publisher.merge.audit import Audit
 from cluedin_steward.publisher.merge.merger import Merger
 from cluedin_steward.publisher.merge.plan import MergePlan
-from cluedin_steward.review.durable import lock_beside
-from cluedin_steward.review.ledger import Ledger, existing
 
 _MOST_REFUSALS_NAMED = 5
 

@@ -4,12 +4,12 @@ from collections.abc import Collection, Mapping
 
 from cluedin_steward.api import Client
 from cluedin_steward.column_names import find_column
+from cluedin_steward.decisions.fingerprint import fingerprint, unpack
+from cluedin_steward.decisions.verdicts import SAME, ContradictionError, Standing, Verdict
 from cluedin_steward.job import Job
 from cluedin_steward.loader.entities.by_id import read_entries
 from cluedin_steward.publisher.merge.golden import Record, merge_of
 from cluedin_steward.publisher.merge.plan import SameSet
-from cluedin_steward.review.fingerprint import fingerprint, unpack
-from cluedin_steward.review.verdicts import SAME, ContradictionError, Standing, Verdict
 
 
 def unmerged_sets(standing: Standing, merged_into: Mapping[str, str]) -> list[list[str]]:

@@ -10,6 +10,7 @@ import pyarrow as pa
 import xlsxwriter
 from xlsxwriter.exceptions import FileCreateError
 
+from cluedin_steward.decisions.fingerprint import fingerprints, pack
 from cluedin_steward.frames import ID, TEXT, text_array
 from cluedin_steward.matcher.group_ids import GROUP_ID
 from cluedin_steward.matcher.matching import Matching
@@ -25,7 +26,6 @@ from cluedin_steward.publisher.reports.excerpt import (
 )
 from cluedin_steward.publisher.reports.overview import Overview
 from cluedin_steward.publisher.reports.sheets import Sheet, Styles
-from cluedin_steward.review.fingerprint import fingerprints, pack
 
 _VERDICTS = ["same", "different", "unsure"]
 # The Review sheet needs two of Excel's columns for each of the records', and a few of its own.

@@ -6,9 +6,9 @@ from itertools import count
 
 import numpy as np
 
+from cluedin_steward.decisions.verdicts import DIFFERENT, SAME, UNSURE, Standing
 from cluedin_steward.matcher.packed_pairs import pack_unordered
 from cluedin_steward.review.page.findings import NO_GROUP, Findings
-from cluedin_steward.review.verdicts import DIFFERENT, SAME, UNSURE, Standing
 
 
 class State(IntEnum):

@@ -2,8 +2,8 @@
 
 from itertools import combinations, product
 
+from cluedin_steward.decisions.verdicts import DIFFERENT, SAME, UNSURE, Pair, Standing
 from cluedin_steward.errors import InputError
-from cluedin_steward.review.verdicts import DIFFERENT, SAME, UNSURE, Pair, Standing
 
 MOST_VERDICTS_IN_A_SPLIT = 5000
 

@@ -6,13 +6,13 @@ from typing import Any
 
 from markupsafe import Markup
 
+from cluedin_steward.decisions.fingerprint import unpack
+from cluedin_steward.decisions.verdicts import DIFFERENT, SAME, UNSURE, Standing, Verdict
 from cluedin_steward.frames import ID
 from cluedin_steward.publisher.reports.differences import odd_ones
 from cluedin_steward.publisher.reports.markup import MOST_SIDE_BY_SIDE, isolated, value_cells
-from cluedin_steward.review.fingerprint import unpack
 from cluedin_steward.review.page.desk import Case, Desk
 from cluedin_steward.review.page.findings import NO_GROUP, Findings
-from cluedin_steward.review.verdicts import DIFFERENT, SAME, UNSURE, Standing, Verdict
 
 _MOST_LISTED = 6
 _MOST_RECORDS_MARKED_BY_LETTER = 100

@@ -6,14 +6,14 @@ from typing import Literal
 
 import numpy as np
 
+from cluedin_steward.decisions.fingerprint import fingerprint, pack
+from cluedin_steward.decisions.ledger import Ledger
+from cluedin_steward.decisions.verdicts import DIFFERENT, UNSURE, Verdict
 from cluedin_steward.errors import InputError
 from cluedin_steward.frames import Flags
-from cluedin_steward.review.fingerprint import fingerprint, pack
-from cluedin_steward.review.ledger import Ledger
 from cluedin_steward.review.page.agenda import Agenda, State, undecided_members
 from cluedin_steward.review.page.answers import pairs_to_judge, pairs_to_split
 from cluedin_steward.review.page.findings import Findings
-from cluedin_steward.review.verdicts import DIFFERENT, UNSURE, Verdict
 
 Answer = Literal["same", "different", "unsure", "split"]
 

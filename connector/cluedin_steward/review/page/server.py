@@ -12,9 +12,9 @@ from flask import Blueprint, Flask, Response, abort, render_template, request
 from pydantic import TypeAdapter, ValidationError
 from werkzeug.serving import BaseWSGIServer, make_server
 
+from cluedin_steward.decisions.ledger import Ledger
 from cluedin_steward.errors import InputError, StewardError
 from cluedin_steward.publisher.reports.markup import asset, isolated
-from cluedin_steward.review.ledger import Ledger
 from cluedin_steward.review.page.card import card_of
 from cluedin_steward.review.page.desk import Answer, Case, Desk, Filter
 from cluedin_steward.review.page.findings import read_findings

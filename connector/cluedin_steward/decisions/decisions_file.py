@@ -8,11 +8,11 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from cluedin_steward.atomic import replacing
+from cluedin_steward.decisions.durable import append_durably, flush_folder
+from cluedin_steward.decisions.rows import COLUMNS, REQUIRED, column_name, tidied, to_rows, to_verdict
+from cluedin_steward.decisions.verdicts import VERDICTS, Verdict
 from cluedin_steward.errors import InputError
 from cluedin_steward.progress import log
-from cluedin_steward.review.durable import append_durably, flush_folder
-from cluedin_steward.review.rows import COLUMNS, REQUIRED, column_name, tidied, to_rows, to_verdict
-from cluedin_steward.review.verdicts import VERDICTS, Verdict
 from cluedin_steward.user_files import text_and_encoding
 
 _HEADER = ",".join(COLUMNS).encode()

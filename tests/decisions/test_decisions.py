@@ -10,10 +10,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from cluedin_steward.decisions.decisions import decide, read_verdicts
+from cluedin_steward.decisions.fingerprint import fingerprints, pack, unpack
+from cluedin_steward.decisions.verdicts import Standing, Verdict
 from cluedin_steward.errors import InputError
-from cluedin_steward.review.decisions import decide, read_verdicts
-from cluedin_steward.review.fingerprint import fingerprints, pack, unpack
-from cluedin_steward.review.verdicts import Standing, Verdict
 from tests.support.desk import standing
 from tests.support.runs import invoke
 
@@ -157,7 +157,7 @@ def test_exactly_the_inconsistent_batches_are_refused(batches):
 
 def test_threads_and_processes_at_the_same_moment_lose_nothing(path):
     script = (
-        "import sys; from cluedin_steward.review.decisions import decide; print(flush=True)\n"
+        "import sys; from cluedin_steward.decisions.decisions import decide; print(flush=True)\n"
         "for n in range(40): decide([(f'p{n}', f'q{n}', 'same')], decisions=sys.argv[1])"
     )
     with subprocess.Popen([sys.executable, "-c", script, path], stdout=subprocess.PIPE) as other:

@@ -5,12 +5,12 @@ from pathlib import Path
 
 import pandas as pd
 
+from cluedin_steward.decisions.given import Given, given_verdicts
+from cluedin_steward.decisions.ledger import Ledger, read_history
+from cluedin_steward.decisions.rows import REQUIRED
+from cluedin_steward.decisions.verdicts import Pair, Verdict
+from cluedin_steward.decisions.workbook import not_yet_imported
 from cluedin_steward.frames import text_frame
-from cluedin_steward.review.given import Given, given_verdicts
-from cluedin_steward.review.ledger import Ledger, read_history
-from cluedin_steward.review.rows import REQUIRED
-from cluedin_steward.review.verdicts import Pair, Verdict
-from cluedin_steward.review.workbook import not_yet_imported
 
 
 def read_verdicts(path: str | PathLike[str]) -> pd.DataFrame:

@@ -8,9 +8,9 @@ import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 
+from cluedin_steward.decisions.decisions import decide
+from cluedin_steward.decisions.ledger import Ledger, read_history
 from cluedin_steward.errors import InputError
-from cluedin_steward.review.decisions import decide
-from cluedin_steward.review.ledger import Ledger, read_history
 from tests.support.desk import standing
 
 VERDICTS = [("a", "b", "same"), ("Søren", "Łukasz", "different"), ("x,1", 'y;"2"', "unsure")]

@@ -7,12 +7,12 @@ from typing import Any, TypeAlias
 
 import pandas as pd
 
+from cluedin_steward.decisions.rows import COLUMNS, REQUIRED, column_name, tidied, to_verdict
+from cluedin_steward.decisions.verdicts import Verdict
 from cluedin_steward.errors import InputError
 from cluedin_steward.frames import text_array
 from cluedin_steward.loader.files import read_table
 from cluedin_steward.loader.records import as_records
-from cluedin_steward.review.rows import COLUMNS, REQUIRED, column_name, tidied, to_verdict
-from cluedin_steward.review.verdicts import Verdict
 
 Given: TypeAlias = str | PathLike[str] | pd.DataFrame | Iterable[Sequence[Any] | Mapping[str, Any]]
 

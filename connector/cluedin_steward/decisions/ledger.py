@@ -8,10 +8,10 @@ from pathlib import Path
 from filelock import Timeout
 
 from cluedin_steward.clock import now
+from cluedin_steward.decisions.decisions_file import DecisionsFile
+from cluedin_steward.decisions.durable import lock_beside
+from cluedin_steward.decisions.verdicts import Standing, Verdict
 from cluedin_steward.errors import InputError, SafeguardError
-from cluedin_steward.review.decisions_file import DecisionsFile
-from cluedin_steward.review.durable import lock_beside
-from cluedin_steward.review.verdicts import Standing, Verdict
 
 _SECONDS_TO_WAIT_FOR_THE_LOCK = 60
 

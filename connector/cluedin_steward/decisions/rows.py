@@ -4,9 +4,9 @@ from collections.abc import Mapping, Sequence
 
 import pyarrow.compute as pc
 
+from cluedin_steward.decisions import exact_ids
+from cluedin_steward.decisions.verdicts import VERDICTS, Verdict
 from cluedin_steward.frames import text_array
-from cluedin_steward.review import exact_ids
-from cluedin_steward.review.verdicts import VERDICTS, Verdict
 from cluedin_steward.spreadsheet_text import defuse, restore
 
 COLUMNS = (*Verdict._fields, "exact_ids")

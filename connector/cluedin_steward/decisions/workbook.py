@@ -3,9 +3,9 @@
 from collections.abc import Iterable
 from pathlib import Path
 
-from cluedin_steward.review.given import verdicts_in_file
-from cluedin_steward.review.ledger import read_history
-from cluedin_steward.review.verdicts import Standing, Verdict
+from cluedin_steward.decisions.given import verdicts_in_file
+from cluedin_steward.decisions.ledger import read_history
+from cluedin_steward.decisions.verdicts import Standing, Verdict
 
 
 def not_yet_imported(given: Iterable[Verdict], history: Iterable[Verdict]) -> list[Verdict]:

@@ -1,0 +1,1 @@
+"""The stewards' verdicts and the file that keeps them."""

@@ -40,7 +40,7 @@ _NAMES_BY_MODULE = {
     "publisher.labels": ("Plan", "publish", "retract"),
     "publisher.merge": ("merge",),
     "result": ("Result",),
-    "review.decisions": ("decide",),
+    "decisions.decisions": ("decide",),
     "suggestion": ("job_as_yaml", "suggest"),
 }  # fmt: skip
 

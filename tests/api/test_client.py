@@ -37,7 +37,7 @@ def test_a_passing_fault_is_survived(serve, pauses, fault, route):
 
 
 def test_a_time_out_is_survived(serve, monkeypatch, caplog):
-    monkeypatch.setenv("CLUEDIN_REQUEST_TIMEOUT_IN_SECONDS", "0.3")
+    monkeypatch.setenv("STEWARD_TIMEOUT_SECONDS", "0.3")
     simulator = serve()
     simulator.fail("stalled", after=1)
     with caplog.at_level(logging.INFO, "cluedin_steward"):
@@ -80,7 +80,7 @@ def test_a_retry_after_of_an_hour_is_reported_at_once(serve, pauses):
 
 @pytest.mark.parametrize("token", ["jwt", "base64url", "opaque"])
 def test_a_token_that_runs_out_mid_load_is_renewed(serve, token):
-    simulator = serve(token=token, token_uses=2)
+    simulator = serve(token=token, token_uses=3)
     assert len(load_from(simulator)) == 5
     assert len(simulator.requests_to("login")) == 2
 

@@ -98,9 +98,10 @@ def test_settings_show_no_secret():
     assert "cret" not in repr(read_settings(LOGIN | {"access_token": "Bearer secret"}))
 
 
-def test_the_timeout_comes_from_the_sdk_variable(monkeypatch):
-    monkeypatch.setenv("CLUEDIN_REQUEST_TIMEOUT_IN_SECONDS", "120")
-    assert read_settings(LOGIN).timeout == 120
-    monkeypatch.setenv("CLUEDIN_REQUEST_TIMEOUT_IN_SECONDS", "soon")
-    with pytest.raises(InputError, match="number of seconds"):
+@pytest.mark.parametrize("variable", ["STEWARD_TIMEOUT_SECONDS", "CLUEDIN_REQUEST_TIMEOUT_IN_SECONDS"])
+def test_the_timeout_comes_from_our_variable_or_the_sdks(monkeypatch, variable):
+    monkeypatch.setenv(variable, "120")
+    assert (read_settings(LOGIN).timeout, read_settings(LOGIN).write_timeout) == (120, 1200)
+    monkeypatch.setenv(variable, "soon")
+    with pytest.raises(InputError, match=f"{variable} must be a number of seconds"):
         read_settings(LOGIN)

@@ -23,6 +23,7 @@ def pauses(monkeypatch):
     monkeypatch.setattr("cluedin_steward.api.client.time", SimpleNamespace(sleep=asked.append))
     monkeypatch.delenv("CLUEDIN_CONTEXT", raising=False)
     monkeypatch.delenv("CLUEDIN_REQUEST_TIMEOUT_IN_SECONDS", raising=False)
+    monkeypatch.delenv("STEWARD_TIMEOUT_SECONDS", raising=False)
     return asked
 
 

@@ -1,7 +1,7 @@
 """The one client through which everything reaches CluedIn."""
 
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import orjson
@@ -57,20 +57,30 @@ class Client:
             raise CluedInError("CluedIn's reply holds neither data nor an error. Run again later.")
         return reply["data"]
 
+    def get(self, path: str) -> Response:
+        """GET `{api_url}{path}`, once."""
+        return self._send(self._transport.get, self.settings.api_url + path)
+
     def post(self, path: str, body: object) -> Response:
         """POST JSON to `{api_url}{path}`, again after passing faults. Refusals (4xx) are returned."""
         return with_retries(lambda: self.post_once(path, body), self.sleep)
 
     def post_once(self, path: str, body: object, params: Mapping[str, str] | None = None) -> Response:
         """The same for a request that must not arrive twice: a passing fault is a NoAnswerError."""
-        return self._send(self.settings.api_url + path, body, params)
+        return self._send(
+            self._transport.post,
+            self.settings.api_url + path,
+            data=orjson.dumps(body),
+            params=params,
+            is_write=True,
+        )
 
     def describe(self, response: Response) -> str:
         """The status and the start of the body, with no secret in it."""
         return self._transport.describe(response)
 
     def _graphql_reply(self, body: object) -> dict[str, Any]:
-        response = self._send(self.settings.graphql_url, body)
+        response = self._send(self._transport.post, self.settings.graphql_url, data=orjson.dumps(body))
         if not response.ok:
             remedy = {
                 400: "Check the job's source.",
@@ -83,10 +93,9 @@ class Client:
             raise NoAnswerError("CluedIn's reply was cut short, or is not JSON.") from None
         return reply if isinstance(reply, dict) else {}
 
-    def _send(self, url: str, body: object, params: Mapping[str, str] | None = None) -> Response:
+    def _send(self, method: Callable[..., Response], url: str, **request: Any) -> Response:
         def send() -> Response:
-            token = self._login.token()
-            return self._transport.post(url, token, data=orjson.dumps(body), params=params, headers=_HEADERS)
+            return method(url, self._login.token(), headers=_HEADERS, **request)
 
         try:
             response = send()

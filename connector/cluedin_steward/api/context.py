@@ -18,8 +18,11 @@ from cluedin_steward.user_files import decode, read_bytes, without_code_fence
 ContextLike: TypeAlias = Context | Mapping[str, Any] | str | os.PathLike[str] | None
 
 CONTEXT_VARIABLE = "CLUEDIN_CONTEXT"
-TIMEOUT_VARIABLE = "CLUEDIN_REQUEST_TIMEOUT_IN_SECONDS"
+TIMEOUT_VARIABLE = "STEWARD_TIMEOUT_SECONDS"
+# Honoured but never recommended: when it is set, the SDK's own requests fail.
+_SDK_TIMEOUT_VARIABLE = "CLUEDIN_REQUEST_TIMEOUT_IN_SECONDS"
 _DEFAULT_TIMEOUT = 30.0
+_WRITE_TIMEOUT_FACTOR = 10
 _LARGEST_FILE = 1_000_000
 _ADDRESS_KEYS = ("protocol", "domain", "org_name", "org_url", "auth_url", "api_url", "gql_api_url")
 _LOGIN_KEYS = ("user_email", "user_password", "access_token")
@@ -38,6 +41,11 @@ class Settings:
     token: str | None = field(repr=False)
     verify_tls: bool | str
     timeout: float
+
+    @property
+    def write_timeout(self) -> float:
+        """Longer, because a write that is given up on leaves its outcome unknown."""
+        return _WRITE_TIMEOUT_FACTOR * self.timeout
 
     @property
     def can_log_in(self) -> bool:
@@ -166,10 +174,11 @@ def _verify_tls(value: object, place: str, folder: Path) -> bool | str:
 
 
 def _timeout() -> float:
+    variable = TIMEOUT_VARIABLE if os.environ.get(TIMEOUT_VARIABLE) else _SDK_TIMEOUT_VARIABLE
     try:
-        seconds = float(os.environ.get(TIMEOUT_VARIABLE) or _DEFAULT_TIMEOUT)
+        seconds = float(os.environ.get(variable) or _DEFAULT_TIMEOUT)
     except ValueError:
         seconds = math.nan
     if not 0 < seconds <= 86_400:
-        raise InputError(f"{TIMEOUT_VARIABLE} must be a number of seconds, such as 120.")
+        raise InputError(f"{variable} must be a number of seconds, such as 120.")
     return seconds

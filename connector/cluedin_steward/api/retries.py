@@ -4,15 +4,17 @@ import random
 import time
 from collections.abc import Callable
 from email.utils import mktime_tz, parsedate_tz
-from typing import TypeVar
+from typing import Literal, TypeVar
 
-from tenacity import RetryCallState, Retrying, retry_if_exception_type
+from tenacity import RetryCallState, Retrying, retry_if_exception
 
 from cluedin_steward.errors import CluedInError
 from cluedin_steward.progress import log
 
 Outcome = TypeVar("Outcome")
 Sleep = Callable[[float], object]
+# Only a request that was turned away is known to have had no effect.
+Silence = Literal["turned_away", "timed_out", "failed"]
 
 _PATIENCE = 45.0
 _LONGEST_BACK_OFF = 10.0
@@ -22,14 +24,18 @@ _LONGEST_RETRY_AFTER = 120.0
 class NoAnswerError(CluedInError):
     """No usable answer came. CluedIn may or may not have acted on the request."""
 
-    def __init__(self, message: str, retry_after: float = 0) -> None:
+    def __init__(self, message: str, silence: Silence = "failed", retry_after: float = 0) -> None:
         super().__init__(message)
+        self.silence = silence
         self.retry_after = retry_after
 
 
-def with_retries(attempt: Callable[[], Outcome], sleep: Sleep) -> Outcome:
+def with_retries(attempt: Callable[[], Outcome], sleep: Sleep, only: Silence | None = None) -> Outcome:
+    """Try again after any NoAnswerError, or only after those of one kind."""
     retrying = Retrying(
-        retry=retry_if_exception_type(NoAnswerError),
+        retry=retry_if_exception(
+            lambda error: isinstance(error, NoAnswerError) and only in (None, error.silence)
+        ),
         wait=_wait,
         stop=_is_out_of_patience,
         sleep=sleep,  # type: ignore[arg-type]
@@ -73,8 +79,11 @@ def _log_retry(state: RetryCallState) -> None:
 def _give_up(state: RetryCallState) -> None:
     fault = _fault(state)
     if fault.retry_after > _LONGEST_RETRY_AFTER:
-        raise NoAnswerError(f"{fault} It asks for a pause of {fault.retry_after:,.0f} s. Run again after it.")
+        raise NoAnswerError(
+            f"{fault} It asks for a pause of {fault.retry_after:,.0f} s. Run again after it.", fault.silence
+        )
     raise NoAnswerError(
         f"{fault} Gave up after {state.attempt_number} tries. Check that CluedIn is up and that the "
-        "context's address is right."
+        "context's address is right.",
+        fault.silence,
     )

@@ -9,12 +9,13 @@ import requests
 from requests import PreparedRequest, Response
 
 from cluedin_steward.api.context import TIMEOUT_VARIABLE, Settings
-from cluedin_steward.api.retries import NoAnswerError, retry_after_seconds
+from cluedin_steward.api.retries import NoAnswerError, Silence, retry_after_seconds
 from cluedin_steward.errors import CluedInError
 from cluedin_steward.progress import log
 
 _CONNECT_TIMEOUT = 10.0
 _LONGEST_QUOTE = 300
+_SILENCES: dict[int, Silence] = {408: "timed_out", 429: "turned_away", 503: "turned_away", 504: "timed_out"}
 
 
 class Transport:
@@ -47,15 +48,24 @@ class Transport:
         return f"HTTP {response.status_code}" + (f" ({body})" if body else "")
 
     def post(self, url: str, token: str | None = None, **request: Any) -> Response:
+        return self._request("POST", url, token, **request)
+
+    def get(self, url: str, token: str | None = None, **request: Any) -> Response:
+        return self._request("GET", url, token, **request)
+
+    def _request(
+        self, method: str, url: str, token: str | None, is_write: bool = False, **request: Any
+    ) -> Response:
         # Given as `auth`, because requests would otherwise put a login from ~/.netrc in the token's place.
         def authorize(prepared: PreparedRequest) -> PreparedRequest:
             if token:
                 prepared.headers["Authorization"] = f"Bearer {token}"
             return prepared
 
-        timeout = self._settings.timeout
+        timeout = self._settings.write_timeout if is_write else self._settings.timeout
         try:
-            response = self._session.post(
+            response = self._session.request(
+                method,
                 url,
                 auth=authorize,
                 allow_redirects=False,
@@ -64,8 +74,8 @@ class Transport:
                 **request,
             )
         except requests.RequestException as error:
-            raise self._explained(error, urlsplit(url).netloc) from None
-        log.debug("POST %s: %d in %.2f s", url, response.status_code, response.elapsed.total_seconds())
+            raise self._explained(error, urlsplit(url).netloc, timeout, is_write) from None
+        log.debug("%s %s: %d in %.2f s", method, url, response.status_code, response.elapsed.total_seconds())
         if 300 <= response.status_code < 400:
             target = urlsplit(urljoin(url, response.headers.get("Location", "")))
             place = self.quote(f"{target.scheme}://{target.netloc.rpartition('@')[2]}{target.path}")
@@ -79,11 +89,15 @@ class Transport:
         status = response.status_code
         if status in (408, 429) or status >= 500:
             pause = retry_after_seconds(response.headers.get("Retry-After"))
-            raise NoAnswerError(f"CluedIn answered {self.describe(response)}.", pause)
+            raise NoAnswerError(
+                f"CluedIn answered {self.describe(response)}.", _SILENCES.get(status, "failed"), pause
+            )
         if response.ok and is_web_page(response):
             raise NoAnswerError(f"{response.url} gave a web page, such as a login page, in place of data.")
 
-    def _explained(self, error: requests.RequestException, host: str) -> CluedInError:
+    def _explained(
+        self, error: requests.RequestException, host: str, timeout: float, is_write: bool
+    ) -> CluedInError:
         cause = self.quote(str(_root_cause(error)))
         if isinstance(error, requests.exceptions.SSLError) and re.search(r"(?i)certificate|x509|pem", cause):
             return CluedInError(
@@ -91,9 +105,9 @@ class Transport:
                 "CA file. Only `verify_tls: false` in a context file or dict turns the check off."
             )
         if isinstance(error, requests.ReadTimeout):
+            remedy = f"more seconds in {TIMEOUT_VARIABLE}" + ("" if is_write else ", or a smaller page_size")
             return NoAnswerError(
-                f"{host} did not answer in {self._settings.timeout:g} s (a slow CluedIn needs a smaller "
-                f"page_size, or more seconds in {TIMEOUT_VARIABLE})."
+                f"{host} did not answer in {timeout:g} s (a slow CluedIn needs {remedy}).", "timed_out"
             )
         return NoAnswerError(f"The connection to {host} failed: {cause}.")
 

@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 import orjson
 
-Route = Literal["login", "search", "entity", "modify", "merge", "other"]
+Route = Literal["login", "search", "entity", "schema", "modify", "merge", "other"]
 
 
 @dataclass

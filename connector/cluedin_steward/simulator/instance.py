@@ -121,6 +121,11 @@ class Simulator:
             record = replace(record, properties=values, entity_type=entity_type or record.entity_type)
             self._store.put(id, record if tags is None else replace(record, tags=list(tags)))
 
+    def define_key(self, key: str, data_type: str = "Text", maps_to: str | None = None) -> None:
+        """Add a vocabulary key, or change one. Later edits of a mapped key are stored under `maps_to`."""
+        with self._lock:
+            self._store.vocabularies.define(key, data_type, maps_to)
+
     def delete(self, *ids: str) -> None:
         with self._lock:
             for id in ids:
@@ -151,6 +156,8 @@ class Simulator:
             return self.tokens.log_in(request)
         if unauthorized := self.tokens.refuse(request):
             return unauthorized
+        if request.route == "schema":
+            return self._store.vocabularies.answer(self.switches)
         if request.route == "modify":
             return self._writing.modify(request)
         if request.route == "merge":

@@ -21,10 +21,12 @@ from cluedin_steward.simulator.exchange import Reply, Request, Route, refusal
 _LARGEST_BODY = 64_000_000
 _SMALLEST_GZIPPED = 1000
 _MODIFY = "/api/api/v1/entityModification/ModifyEntityPropertiesByEntityId"
+_SCHEMA = "/api/api/entity/schema"
 _ROUTES: dict[str, Route] = {
     "/auth/connect/token": "login",
     "/api/api/graphql": "search",
     "/public/api/v1/graphql": "search",
+    _SCHEMA: "schema",
     _MODIFY: "modify",
     _MODIFY + "s": "modify",
     "/api/api/v1/entity/mergeEntities": "merge",
@@ -75,7 +77,10 @@ class _Handler(BaseHTTPRequestHandler):
         """`Simulator.requests` is the log."""
 
     def do_GET(self) -> None:
-        self._send(refusal(405, "This is the CluedIn simulator. It answers POST requests only."))
+        if urlsplit(self.path).path == _SCHEMA:
+            self._send(self.server.answer(self._request(b"")))
+        else:
+            self._send(refusal(405, "This is the CluedIn simulator. It has no pages to show."))
 
     def do_POST(self) -> None:
         length = self.headers.get("Content-Length", "0")

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from cluedin_steward.simulator.switches import Switches
+from cluedin_steward.simulator.vocabularies import Vocabularies
 
 
 @dataclass
@@ -73,6 +74,7 @@ class Store:
 
     def __init__(self, index: Index, switches: Switches) -> None:
         self.index = index
+        self.vocabularies = Vocabularies(index.properties)
         self.survivor_of: dict[str, str] = {}
         self._switches = switches
         self._searches = 0

@@ -24,6 +24,8 @@ class Switches:
     missing_record: Literal["null", "error", "vague_error"] = "null"
     merged_id: Literal["missing", "survivor"] = "missing"
     """What `entity(id)` gives for a record that was merged into another."""
+    schema: Literal["listed", "forbidden", "missing"] = "listed"
+    """What `/entity/schema` answers."""
 
     token: Literal["jwt", "base64url", "opaque"] = "jwt"
     token_uses: PositiveInt | None = None
@@ -38,6 +40,8 @@ class Switches:
     partial_batches: bool = False
     """A batch that fails with 404 is applied up to the missing record."""
     job_handle: Literal["object", "string", "none"] = "object"
+    strips_tags: bool = False
+    """A rule removes all of a record's tags after each edit."""
     index_lag: NonNegativeInt = 0
     """A change shows in search only after this many searches have begun without it."""
 

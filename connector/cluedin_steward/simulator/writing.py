@@ -117,7 +117,10 @@ class Writing:
         record.tags = [
             t for t in dict.fromkeys([*record.tags, *changes.tagsToAdd]) if t not in changes.tagsToRemove
         ]
-        record.properties |= {change.key: change.value for change in changes.propertiesToAddOrUpdate}
+        if self._switches.strips_tags:
+            record.tags = []
+        for change in changes.propertiesToAddOrUpdate:
+            record.properties[self._store.vocabularies.stored_under(change.key)] = change.value
         for key in changes.propertyKeysToRemove:
             record.properties.pop(key, None)
         self._store.put(record.id, record)

@@ -10,12 +10,14 @@ from cluedin_steward.api import Client, ContextLike, connect
 from cluedin_steward.errors import CluedInError, InputError, JobError, nearest_hint
 from cluedin_steward.frames import ID, text_frame
 from cluedin_steward.job import Job, Source, check_columns
-from cluedin_steward.loader.entities.columns import RECORD_FIELDS, column_of
+from cluedin_steward.loader.entities.columns import RECORD_FIELDS, column_of, key_of
 from cluedin_steward.loader.entities.completeness import read_completely
 from cluedin_steward.loader.entities.pages import LARGEST_PAGE, Search, read_pages, search_columns
 from cluedin_steward.loader.entities.receipt import leave_receipt
+from cluedin_steward.loader.entities.schema import read_schema
 from cluedin_steward.loader.entities.selection import Selection, select
 from cluedin_steward.progress import log
+from cluedin_steward.vocabulary import vocabulary_attrs
 
 _SAMPLE = 1000
 
@@ -46,8 +48,9 @@ def load(
         filled = _filled_columns(rows)
         if absent := [key for key in keys if key not in filled and column_of(key) not in filled]:
             known = _known_columns(client, selection, filled)
-            raise InputError("\n".join(_absences(absent, known)))
-        return _frame(rows, [c for c in columns or sorted(filled) if c in filled], client, selection)
+            raise InputError("\n".join(_absences(client, absent, known)))
+        records = _frame(rows, [c for c in columns or sorted(filled) if c in filled], client, selection)
+        return _with_vocabulary(records, client)
 
 
 def load_source(job: Job, client: Client) -> pd.DataFrame:
@@ -56,16 +59,19 @@ def load_source(job: Job, client: Client) -> pd.DataFrame:
     rows = _read_records(client, _search_for(job))
     filled = _filled_columns(rows)
     if not set(_needed_columns(job)) <= set(filled):
+        _refuse_mapped_columns(job, client, filled)
         known = _known_columns(client, selection, filled)
         respelt = check_columns(job, known)
         if _needed_columns(respelt) != _needed_columns(job):
             return load_source(respelt, client)
         # A compared column that no record has would match nothing, and so take every label away.
         check_columns(job, filled)
-        for problem in _absences(set(_needed_columns(job)) - set(filled), known):
+        for problem in _absences(client, set(_needed_columns(job)) - set(filled), known):
             log.warning("%s", problem)
-    columns = _needed_columns(job) if job.fields else [c for c in sorted(filled) if c != job.label_property]
-    return _frame(rows, columns, client, selection)
+    if job.fields:
+        return _frame(rows, _needed_columns(job), client, selection)
+    columns = [column for column in sorted(filled) if column != job.label_property]
+    return _with_vocabulary(_frame(rows, columns, client, selection), client)
 
 
 def check_source(job: Job, client: Client) -> int | None:
@@ -79,9 +85,10 @@ def check_source(job: Job, client: Client) -> int | None:
         filled.update(_filled_columns(search.flatten(page.entries)))
         if set(_needed_columns(job)) <= filled:
             return page.total
+    _refuse_mapped_columns(job, client, filled)
     known = _known_columns(client, selection, filled)
     if absent := set(_needed_columns(check_columns(job, known))) - set(known):
-        raise JobError(*_absences(absent, known))
+        raise JobError(*_absences(client, absent, known))
     return page.total
 
 
@@ -132,8 +139,35 @@ def _known_columns(client: Client, selection: Selection, filled: Iterable[str]) 
     return sorted({*filled, *_filled_columns(sample)}, key=lambda column: (column in RECORD_FIELDS, column))
 
 
-def _absences(columns: Iterable[str], known: Sequence[str]) -> list[str]:
-    return [f"No record has '{column}'. {nearest_hint(column, known)}" for column in sorted(columns)]
+def _absences(client: Client, columns: Iterable[str], known: Sequence[str]) -> list[str]:
+    mapped = _mapped_columns(client, columns)
+    return [
+        mapped.get(column) or f"No record has '{column}'. {nearest_hint(column, known)}"
+        for column in sorted(columns)
+    ]
+
+
+def _refuse_mapped_columns(job: Job, client: Client, filled: Iterable[str]) -> None:
+    if mapped := _mapped_columns(client, set(job.compared_columns).difference(filled)):
+        raise JobError(*mapped.values())
+
+
+def _mapped_columns(client: Client, empty_columns: Iterable[str]) -> dict[str, str]:
+    """A message for each column that is empty because CluedIn stores its values under another key."""
+    schema = read_schema(client)
+    return {
+        column: f"No record has '{column}', because CluedIn maps it to '{key.maps_to}'. Use that key."
+        for column in sorted(empty_columns)
+        if (key := schema.get(key_of(column))) and key.maps_to
+    }
+
+
+def _with_vocabulary(records: pd.DataFrame, client: Client) -> pd.DataFrame:
+    schema = read_schema(client)
+    keys = {column: key_of(column) for column in records.columns if column not in RECORD_FIELDS}
+    if known := {column: schema[key] for column, key in keys.items() if key in schema}:
+        records.attrs.update(vocabulary_attrs(known))
+    return records
 
 
 def _frame(rows: pa.Table, columns: Sequence[str], client: Client, selection: Selection) -> pd.DataFrame:

@@ -7,14 +7,14 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from cluedin_steward.arrays import texts, utf8_buffers
+from cluedin_steward.distinct import number_distinct
 from cluedin_steward.fields import prepare
-from cluedin_steward.fields.arrays import texts, utf8_buffers
-from cluedin_steward.fields.cleaners import email, person_name
-from cluedin_steward.fields.distinct import number_distinct
-from cluedin_steward.fields.folding import fold, fold_one
+from cluedin_steward.folding import fold, fold_one
 from cluedin_steward.frames import text_frame
 from cluedin_steward.job import Job
 from cluedin_steward.job.model import FieldType
+from cluedin_steward.kinds import email, person_name
 from tests.support.fields import cleaned, per_record, prepared
 
 TYPES = get_args(FieldType)

@@ -14,8 +14,8 @@ from cluedin_steward.column_names import find_column
 from cluedin_steward.decisions.decisions import read_verdicts
 from cluedin_steward.decisions.verdicts import DIFFERENT, SAME
 from cluedin_steward.errors import InputError
-from cluedin_steward.fields.placeholders import is_filler
 from cluedin_steward.frames import ID, Flags, Indexes, text_array
+from cluedin_steward.kinds.placeholders import is_filler
 from cluedin_steward.loader.files import read_table
 from cluedin_steward.loader.records import as_records
 from cluedin_steward.matcher.grouping import connect

@@ -8,32 +8,22 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from cluedin_steward.arrays import among, blank, encode, encode_filled, matches
 from cluedin_steward.errors import InputError
-from cluedin_steward.fields.arrays import Clean, among, blank, encode, encode_filled, matches
-from cluedin_steward.fields.cleaners.codes import reconcile_identifiers
-from cluedin_steward.fields.cleaners.organization import reconcile_organizations
-from cluedin_steward.fields.cleaners.person_name import sexes_of_titles
-from cluedin_steward.fields.cleaners.phone import reconcile_phones, with_calling_codes
-from cluedin_steward.fields.cleaners.spreadsheet import restore_leading_zeros
-from cluedin_steward.fields.conventions import cleaners_for, values_like_fillers
+from cluedin_steward.fields.conventions import cleaners_for
 from cluedin_steward.fields.models.pinning import pin
 from cluedin_steward.fields.models.running import apply_model
 from cluedin_steward.fields.recipe import Cleaned, Recipe, clean_part, join_columns
 from cluedin_steward.fields.roles import role_of
+from cluedin_steward.fields.stand_ins import without_stand_ins
 from cluedin_steward.fields.values import MISSING, FieldValues, values_at
 from cluedin_steward.frames import ID, Indexes, text_array, text_frame
 from cluedin_steward.job.model import Job
+from cluedin_steward.kinds.registry import kind_named
 from cluedin_steward.progress import track
 from cluedin_steward.workers import Threads, Workers
 
 _PART_SIZE = 100_000
-# These types can mend a value only by finding its fuller spelling elsewhere in the column.
-_RECONCILERS: dict[str, Clean] = {
-    "organization": reconcile_organizations,
-    "phone": reconcile_phones,
-    "postcode": restore_leading_zeros,
-    "identifier": reconcile_identifiers,
-}
 
 
 def prepare_fields(
@@ -65,6 +55,7 @@ def prepare_fields(
         return _finish(name, recipes[name], columns[name], parts.pop(name), countries)
 
     fields = {values.name: values for values in Threads().map(finish, None, list(parts))}
+    fields = without_stand_ins(fields, columns)
     return fields | {name: apply_model(fields[name], model, workers) for name, model in models.items()}
 
 
@@ -81,9 +72,10 @@ def _recipes(name: str, job: Job, columns: list[pa.Array], tables: list[range], 
     field = job.fields[name]
     if field.type == "raw":
         return [Recipe(field)] * len(tables)
-    is_read_whole = len(columns) > 1 and field.type in ("date", "number")
+    kind = kind_named(field.type)
+    is_read_whole = len(columns) > 1 and kind.readings is not None
     column = join_columns(columns) if is_read_whole else columns[0]
-    real = values_like_fillers(field.type, column)
+    real = kind.real_values(column) if kind.real_values else ()
     return [Recipe(field, clean, real) for clean in cleaners_for(name, job, column, tables, shown)]
 
 
@@ -117,17 +109,22 @@ def _finish(
 ) -> FieldValues:
     values, codes = _stacked(parts)
     missing = recipe.cleaned_missing()
-    if recipe.uses_type_steps and (reconcile := _RECONCILERS.get(recipe.field.type)):
-        if recipe.field.type == "phone" and countries is not None:
-            values, codes = encode(with_calling_codes(values_at(values, codes), countries))
-        both = reconcile(pa.concat_arrays([values, missing]))
+    kind = kind_named(recipe.field.type)
+    if recipe.uses_type_steps and kind.reconcile:
+        if kind.with_countries and countries is not None:
+            values, codes = encode(kind.with_countries(values_at(values, codes), countries))
+        both = kind.reconcile(pa.concat_arrays([values, missing]))
         values, missing = both[: len(values)], both[len(values) :]
     if len(missing):
         values = blank(values, among(values, missing))
     values, codes = encode_filled(values, codes)
     placeholders = _count_placeholders(columns, parts, codes)
-    sexes = sexes_of_titles(columns[0]) if recipe.field.type == "person_name" else None
-    return FieldValues(name, recipe.field.type, values, codes, placeholders, sexes=sexes)
+    sexes = kind.sexes(columns[0]) if kind.sexes else None
+    values, is_person = kind.people(values, recipe.uses_type_steps) if kind.people else (values, None)
+    role = role_of(name, recipe.field)
+    return FieldValues(
+        name, recipe.field.type, values, codes, placeholders, sexes=sexes, role=role, is_person=is_person
+    )
 
 
 def _count_placeholders(columns: list[pa.Array], parts: list[Cleaned], codes: Indexes) -> dict[str, int]:

@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from cluedin_steward.fields.arrays import (
+from cluedin_steward.arrays import (
     Clean,
     among,
     blank,
@@ -19,11 +19,11 @@ from cluedin_steward.fields.arrays import (
     seldom_repeats,
     texts,
 )
-from cluedin_steward.fields.folding import fold, mend
-from cluedin_steward.fields.placeholders import is_filler
 from cluedin_steward.fields.steps import apply_steps
+from cluedin_steward.folding import fold, mend
 from cluedin_steward.frames import TEXT, Flags, Indexes
 from cluedin_steward.job.model import Field
+from cluedin_steward.kinds.placeholders import is_filler
 
 
 class Cleaned(NamedTuple):
@@ -94,7 +94,7 @@ class Recipe:
         for column in columns:
             written, codes = encode(column)
             found.append(np.append(self._is_placeholder(written, fold(written)), False)[codes])
-        if self.field.type == "person_name":
+        if self.field.type in ("person_name", "party"):
             for end in (0, -1):
                 found[end] &= ~self._is_name_in_one_case(columns, found, end)
         return found

@@ -1,8 +1,10 @@
 """What a field is for, where its type does not say."""
 
-from cluedin_steward.fields.headings import read_heading
 from cluedin_steward.job.model import Field
+from cluedin_steward.kinds.headings import read_heading
+from cluedin_steward.kinds.role import Role
 
+# The roles that a name can give. Saved jobs rely on these.
 _ROLES_OF_TYPE = {
     "person_name": ("given_name", "middle_name", "family_name", "other_name"),
     "organization": ("other_name",),
@@ -18,21 +20,20 @@ _ROLES_OF_TYPE = {
 }  # fmt: skip
 
 
-def role_of(field_name: str, field: Field) -> str | None:
-    """The role that the field's name gives it, or else the one that all its columns agree on.
-
-    Besides those in the table above there is `related`: the name of someone else, such as a manager.
-    """
+def role_of(field_name: str, field: Field) -> Role | None:
+    """The role that the job gives, or else the one that the field's name or all its columns' names do."""
+    if field.role:
+        return Role(field.role)
     roles = _ROLES_OF_TYPE.get("text" if field.type == "raw" else field.type, ())
     for names in ((field_name,), field.column):
         headings = [read_heading(name) for name in names]
         if field.type == "person_name" and {heading.owner for heading in headings} == {"related_person"}:
-            return "related"
+            return Role.RELATED
         meanings = {
             "title" if (heading.meaning, heading.owner) == ("name", "thing") else heading.meaning
             for heading in headings
         }
         meanings = {"year" if meaning == "birth_year" else meaning for meaning in meanings}
         if len(meanings) == 1 and (meaning := meanings.pop()) in roles:
-            return meaning
+            return Role(meaning)
     return None

@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from anyascii import anyascii
 
-from cluedin_steward.fields.arrays import (
+from cluedin_steward.arrays import (
     WORD_CHARACTER,
     Clean,
     beyond_ascii,

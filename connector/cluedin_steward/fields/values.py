@@ -7,9 +7,9 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from cluedin_steward.frames import Indexes
-
-MISSING = -1
+from cluedin_steward.arrays import MISSING as MISSING
+from cluedin_steward.frames import Flags, Indexes
+from cluedin_steward.kinds.role import Role
 
 
 class FurtherValues(NamedTuple):
@@ -35,6 +35,10 @@ class FieldValues:
     """For names with titles: for each record 0 after Mr, 1 after Mrs and the like, or else MISSING."""
     further: FurtherValues | None = None
     """None if no record holds several values."""
+    role: Role | None = None
+    """The role that the job gives, or else the one that the field's name does."""
+    is_person: Flags | None = None
+    """For a party: whether each of `values` names a person, and not an organisation."""
 
     def of_records(self, records: Indexes) -> pa.Array:
         """The cleaned value of each of these records, null where it is missing."""

@@ -1,18 +1,22 @@
 """The job, as the rest of the product sees it."""
 
 from pathlib import Path
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 import pydantic
 
 from cluedin_steward.job.origin import Origin
 from cluedin_steward.job.score import Score
 from cluedin_steward.job.section import Listed, Section
+from cluedin_steward.kinds.registry import KIND_NAMES
+from cluedin_steward.kinds.role import Role
 
-FieldType = Literal[
-    "text", "raw", "person_name", "organization", "email", "phone", "url",
-    "address", "postcode", "country", "date", "number", "identifier",
-]  # fmt: skip
+if TYPE_CHECKING:
+    FieldType = str
+    RoleName = str
+else:
+    FieldType = Literal[KIND_NAMES]
+    RoleName = Literal[tuple(role.value for role in Role)]
 Comparison = Literal[
     "exact", "phonetic", "levenshtein", "jaro_winkler", "tokens", "simhash", "within", "cosine"
 ]
@@ -46,6 +50,7 @@ class Model(Section):
 class Field(Section):
     column: Listed[str] = ()
     type: FieldType = "text"
+    role: RoleName | None = None
     normalize: Listed[StepName | Replace] | None = None
     missing: Listed[str] = ()
     date_order: Literal["dmy", "mdy", "ymd"] | None = None

@@ -2,7 +2,6 @@
 
 import pandas as pd
 
-from cluedin_steward.fields.headings import read_heading
 from cluedin_steward.fields.inference.bookkeeping import holds_bookkeeping, is_bookkeeping_name, is_row_key
 from cluedin_steward.fields.inference.drafts import draft_fields, with_sources_joined
 from cluedin_steward.fields.inference.meanings import meaning_of
@@ -12,6 +11,7 @@ from cluedin_steward.fields.inference.repeats import without_repeats
 from cluedin_steward.fields.inference.sample import Column, row_ranks, sample_rows
 from cluedin_steward.frames import ID, text_array
 from cluedin_steward.job.model import Field
+from cluedin_steward.kinds.headings import read_heading
 
 
 def infer_fields(records: pd.DataFrame) -> dict[str, Field]:

@@ -3,8 +3,8 @@
 import re
 
 from cluedin_steward.column_names import DISPLACED_ID
-from cluedin_steward.fields.headings import last_part, words_of
 from cluedin_steward.fields.inference.sample import Column
+from cluedin_steward.kinds.headings import last_part, words_of
 
 _CLUEDIN = {
     "entitytype", "originentitycode", "codes", "tags", "providerorigins", "uris", "edgessummary",

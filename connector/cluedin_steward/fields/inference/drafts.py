@@ -5,10 +5,10 @@ from functools import cached_property
 
 import numpy as np
 
-from cluedin_steward.fields.arrays import flags
-from cluedin_steward.fields.headings import words_of
+from cluedin_steward.arrays import flags
 from cluedin_steward.fields.inference.placing import Placed
 from cluedin_steward.frames import Flags
+from cluedin_steward.kinds.headings import words_of
 
 # The parts of a whole, in the order in which they are joined.
 _PARTS = {

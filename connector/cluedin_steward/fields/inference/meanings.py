@@ -2,15 +2,15 @@
 
 import pyarrow as pa
 
-from cluedin_steward.fields.arrays import any_of, lengths, matches
-from cluedin_steward.fields.cleaners.address import STREET_TYPES
-from cluedin_steward.fields.cleaners.country import is_country_name
-from cluedin_steward.fields.cleaners.date import clean_date, settle_date_style
-from cluedin_steward.fields.cleaners.number import clean_number, settle_unit
-from cluedin_steward.fields.cleaners.url import clean_url
-from cluedin_steward.fields.headings import Heading
+from cluedin_steward.arrays import any_of, lengths, matches
 from cluedin_steward.fields.inference.names import given_name_share
 from cluedin_steward.fields.inference.sample import Column
+from cluedin_steward.kinds.address import STREET_TYPES
+from cluedin_steward.kinds.country import is_country_name
+from cluedin_steward.kinds.date import clean_date, settle_date_style
+from cluedin_steward.kinds.headings import Heading
+from cluedin_steward.kinds.number import clean_number, settle_unit
+from cluedin_steward.kinds.url import clean_url
 
 _EMAIL = r"^[^@]+@[^@]+\.\pL"
 _URL = r"^(?:https?://|www\.)|^[a-z0-9.-]+\.(?:com|org|net|io|biz|info|example|[a-z]{2})(?:/|$)"

@@ -6,9 +6,9 @@ from functools import cache
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from cluedin_steward.fields.arrays import among, any_of, matches, rewrite, texts
-from cluedin_steward.fields.cleaners.organization import has_legal_form
+from cluedin_steward.arrays import among, any_of, matches, rewrite, texts
 from cluedin_steward.fields.inference.sample import Column
+from cluedin_steward.kinds.organization import has_legal_form
 
 _ORGANIZATION_WORD = any_of(
     "group holdings services solutions systems technologies industries international associates partners "

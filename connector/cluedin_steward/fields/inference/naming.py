@@ -2,11 +2,11 @@
 
 from itertools import count
 
-from cluedin_steward.fields.headings import last_part, words_of
 from cluedin_steward.fields.inference.drafts import VAGUE, Draft
 from cluedin_steward.fields.roles import role_of
 from cluedin_steward.frames import ID
 from cluedin_steward.job.model import Field, FieldType
+from cluedin_steward.kinds.headings import last_part, words_of
 
 _TYPES: dict[str, FieldType] = {
     **dict.fromkeys(("person", "given_name", "middle_name", "family_name"), "person_name"),

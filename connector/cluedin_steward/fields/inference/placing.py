@@ -6,10 +6,10 @@ from itertools import pairwise
 
 import pyarrow.compute as pc
 
-from cluedin_steward.fields.headings import Heading, last_part, words_of
 from cluedin_steward.fields.inference.meanings import dates_in
 from cluedin_steward.fields.inference.names import evident_kind, given_name_share, kind_of_name
 from cluedin_steward.fields.inference.sample import Column
+from cluedin_steward.kinds.headings import Heading, last_part, words_of
 
 OWN_NAMES = ("person", "organization", "title", "given_name", "family_name")
 _ONE_NAME = r"^\S+(?: \pL\.?)*$"

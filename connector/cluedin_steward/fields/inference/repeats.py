@@ -6,13 +6,13 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from cluedin_steward.fields.arrays import blank
-from cluedin_steward.fields.cleaners.text import bare_words
-from cluedin_steward.fields.folding import fold
+from cluedin_steward.arrays import blank
 from cluedin_steward.fields.inference.drafts import Draft
 from cluedin_steward.fields.inference.placing import OWN_NAMES
-from cluedin_steward.fields.placeholders import is_filler
 from cluedin_steward.fields.recipe import join_columns
+from cluedin_steward.folding import fold
+from cluedin_steward.kinds.placeholders import is_filler
+from cluedin_steward.kinds.text import bare_words
 
 
 class _Words(NamedTuple):

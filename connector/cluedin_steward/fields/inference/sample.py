@@ -9,12 +9,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from cluedin_steward.fields.arrays import flags, lengths, matches, utf8_buffers
-from cluedin_steward.fields.cleaners.codes import clean_identifier
-from cluedin_steward.fields.cleaners.person_name import rearrange_name
-from cluedin_steward.fields.cleaners.text import bare_words
-from cluedin_steward.fields.folding import fold
-from cluedin_steward.fields.placeholders import is_filler
+from cluedin_steward.arrays import flags, lengths, matches, utf8_buffers
+from cluedin_steward.folding import fold
+from cluedin_steward.kinds.identifier import clean_identifier
+from cluedin_steward.kinds.person_name import rearrange_name
+from cluedin_steward.kinds.placeholders import is_filler
+from cluedin_steward.kinds.text import bare_words
 
 _SAMPLE_SIZE = 2000
 _ODD_MULTIPLIER = np.uint32(0x9E3779B1)

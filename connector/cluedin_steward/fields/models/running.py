@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from cluedin_steward.fields.arrays import encode_filled, lengths, texts
+from cluedin_steward.arrays import encode_filled, lengths, texts
 from cluedin_steward.fields.models.answers import Answers
 from cluedin_steward.fields.models.pinning import PinnedModel
 from cluedin_steward.fields.models.predicting import predict

@@ -6,8 +6,8 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from cluedin_steward import arrays
 from cluedin_steward.compiled import inlined, kernel
-from cluedin_steward.fields import arrays
 from cluedin_steward.frames import Indexes, text_array
 from cluedin_steward.matcher.kernels.bits import prefetch
 

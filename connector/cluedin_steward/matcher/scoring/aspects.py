@@ -8,14 +8,14 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from cluedin_steward.arrays import encode_filled
 from cluedin_steward.compiled import kernel
-from cluedin_steward.fields.arrays import encode_filled
-from cluedin_steward.fields.cleaners.person_name import sexes_of_titles
 from cluedin_steward.fields.recipe import join_columns
 from cluedin_steward.fields.roles import role_of
 from cluedin_steward.fields.values import MISSING, FieldValues
 from cluedin_steward.frames import TEXT, Indexes, Scores
 from cluedin_steward.job import Job
+from cluedin_steward.kinds.person_name import sexes_of_titles
 from cluedin_steward.matcher.scoring.comparers.addresses import Addresses
 from cluedin_steward.matcher.scoring.comparers.codes import Categories, Codes, Emails, Sexes
 from cluedin_steward.matcher.scoring.comparers.comparer import Comparer, rarity_of
@@ -24,7 +24,7 @@ from cluedin_steward.matcher.scoring.comparers.people import Generations, Person
 from cluedin_steward.matcher.scoring.comparers.quantities import Dates, Meanings, Numbers
 from cluedin_steward.matcher.scoring.comparers.texts import ModelNumbers, Texts, Titles
 
-SUBJECTS = {"person_name": "person", "organization": "organization"}
+SUBJECTS = {"person_name": "person", "organization": "organization", "party": "organization"}
 SUBJECT_TOPICS = ("person", "organization", "title")
 HOME = ("address", "postcode", "city", "region", "country", "coordinate", "phone", "email", "url")
 """What a household or an office has in common."""
@@ -97,8 +97,11 @@ class Aspect:
 
 def columns_of(job: Job, fields: dict[str, FieldValues]) -> list[Column]:
     """The fields that have values, the subject first."""
-    roles = {name: role_of(name, job.fields[name]) for name in fields}
-    filled = _with_whole_names({name: field for name, field in fields.items() if len(field.values)}, roles)
+    roles: dict[str, str | None] = {name: role_of(name, job.fields[name]) for name in fields}
+    filled = _with_whole_names(
+        {name: field for name, field in fields.items() if len(field.values) and field.type != "location"},
+        roles,
+    )
     filled = _with_titles(filled, roles)
     named = job.score.subject if job.score else None
     subject = named if named in filled else _subject(filled, roles)

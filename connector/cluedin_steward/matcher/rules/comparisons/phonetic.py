@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from cluedin_steward.fields.arrays import encode
+from cluedin_steward.arrays import encode
 from cluedin_steward.fields.values import MISSING, FieldValues
 from cluedin_steward.frames import Flags, Indexes
 from cluedin_steward.job import Condition

@@ -4,7 +4,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from cluedin_steward.fields.arrays import flags, matches
+from cluedin_steward.arrays import flags, matches
 from cluedin_steward.frames import Flags, Indexes, Scores
 from cluedin_steward.matcher.packed_pairs import pack_unordered
 from cluedin_steward.matcher.scoring.comparers.comparer import (

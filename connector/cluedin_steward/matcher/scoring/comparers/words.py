@@ -10,8 +10,8 @@ import pyarrow as pa
 from anyascii import anyascii
 from numpy.typing import NDArray
 
+from cluedin_steward.arrays import beyond_ascii, texts
 from cluedin_steward.compiled import kernel
-from cluedin_steward.fields.arrays import beyond_ascii, texts
 from cluedin_steward.frames import Flags, Indexes, text_array
 from cluedin_steward.matcher.kernels.flat_text import Bytes, Offsets, utf8_buffers
 from cluedin_steward.matcher.scoring.comparers.comparer import Keys

@@ -1,46 +1,61 @@
 """People's names: given names first, a generation suffix last, and no titles or degrees."""
 
+from functools import cache
+
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from cluedin_steward.fields.arrays import WORD_CHARACTER, any_of, blank, matches, rewrite, squeeze, where
-from cluedin_steward.fields.cleaners.text import AMPERSAND
-from cluedin_steward.fields.values import MISSING
-from cluedin_steward.frames import Indexes
-
-
-def _dotted(words: str) -> str:
-    return any_of("".join(rf"{letter}\.?" for letter in word) for word in words.split())
-
-
-_TITLES = any_of(
-    "mr mrs ms miss mx mister dr doctor prof professor rev revd reverend sir capt sgt lt "
-    "herr frau mme mlle monsieur madame sra srta dra dott dottssa dhr mevr drs dipl"
+from cluedin_steward.arrays import (
+    MISSING,
+    WORD_CHARACTER,
+    among,
+    any_of,
+    blank,
+    matches,
+    rewrite,
+    squeeze,
+    texts,
+    where,
 )
-_MALE_TITLES = any_of("mr mister sir herr monsieur dhr")
-_FEMALE_TITLES = any_of("mrs ms miss frau mme mlle madame sra srta mevr")
+from cluedin_steward.frames import Flags, Indexes
+from cluedin_steward.kinds.kind import Kind
+from cluedin_steward.kinds.placeholders import names_like_fillers, without_marks
+from cluedin_steward.kinds.text import AMPERSAND
+from cluedin_steward.kinds.word_lists import word_lists
+
+_LISTS = word_lists("person_name")
+
+
+def _dotted(words: list[str]) -> str:
+    return any_of("".join(rf"{letter}\.?" for letter in word) for word in words)
+
+
+_TITLES = any_of(_LISTS.words("titles"))
+_MALE_TITLES = any_of(_LISTS.words("male_titles"))
+_FEMALE_TITLES = any_of(_LISTS.words("female_titles"))
 # Also names or initials, so they go only from in front of a full name.
-_DOUBTFUL_TITLES = any_of("lord lady dame hon fr sr ing ir med mag col captain")
-_DEGREES = _dotted("phd dphil esq dds dmd dvm mba cpa cfa msc bsc llb llm obe mbe cbe frcs facs md rn")
+_DOUBTFUL_TITLES = any_of(_LISTS.words("doubtful_titles"))
+_DEGREES = _dotted(_LISTS.words("degrees"))
 # Also surnames or initials, so they go only after a comma.
-_DOUBTFUL_DEGREES = _dotted("ma ba ms bs do jd pe np pa kc qc edd")
-_PARTICLE = any_of("van von de den der del della di da dos la le ten ter")
+_DOUBTFUL_DEGREES = _dotted(_LISTS.words("doubtful_degrees"))
+_PARTICLE = any_of(_LISTS.words("particles"))
 _GENERATIONS = {"jr": "jnr|junior", "sr": "snr|senior", "ii": "2nd", "iii": "3rd", "iv": "4th"}
 _SUFFIX = any_of(_GENERATIONS)
 
-_FILLER_WORDS = any_of(
-    "unknown unk none null nan na test testing dummy sample anonymous anon noname fnu lnu nfn nln "
-    "asdf xx+ firstname lastname surname name user customer deleted"
-)
+_FILLER_WORDS = any_of(_LISTS.words("filler_words"))
 _FILLER_NAMES = (
     rf"^(?:{_FILLER_WORDS}(?: {_FILLER_WORDS})+|{_TITLES}|{_SUFFIX}|[0-9 ]+|first name last name|do not use|"
     r"unknown|test|testing|dummy|anonymous|noname|asdf|fnu|lnu|deleted)$"
 )
+_STAND_IN = rf"^{any_of(_LISTS.phrases('stand_ins'))}$"
+_UNKNOWN_PART = any_of(_LISTS.words("unknown_parts"))
 _LATER_WORD = any_of([_DEGREES, _SUFFIX, *_GENERATIONS.values()])
 _NEEDS_WORK = rf"[^a-z ]|^(?:{_TITLES}|{_DOUBTFUL_TITLES}) | {_LATER_WORD}\b"
 
 
 def clean_person_name(values: pa.Array) -> pa.Array:
+    values = without_marks(values)
     return without_fillers(where(values, matches(values, _NEEDS_WORK), rearrange_name))
 
 
@@ -59,7 +74,8 @@ def sexes_of_titles(written: pa.Array) -> Indexes | None:
 
 
 def without_fillers(names: pa.Array) -> pa.Array:
-    return blank(names, matches(names, _FILLER_NAMES))
+    names = blank(names, matches(names, f"{_FILLER_NAMES}|{_STAND_IN}"))
+    return rewrite(names, (f"^{_UNKNOWN_PART} | {_UNKNOWN_PART}$", ""))
 
 
 def rearrange_name(values: pa.Array) -> pa.Array:
@@ -91,3 +107,20 @@ def _words_and_commas(values: pa.Array) -> pa.Array:
     punctuation = rf"[^{WORD_CHARACTER}, ]+"
     values = rewrite(values, ("'", ""), AMPERSAND, (punctuation, " "), (" *,[ ,]*", ", "), ("^, |, $", ""))
     return squeeze(values)
+
+
+def has_known_given_name(names: pa.Array) -> Flags:
+    """Whether each cleaned name starts with a common given name."""
+    return among(pc.list_element(pc.split_pattern(names, " "), 0), given_names())
+
+
+@cache
+def given_names() -> pa.Array:
+    from nicknames import NickNamer
+
+    # `nicknames` knows English names. Our own list has the commonest elsewhere.
+    nicknames = NickNamer().nickname_lookup
+    return texts(sorted({*nicknames, *_LISTS.words("given_names")}.union(*nicknames.values())))
+
+
+KIND = Kind(clean=clean_person_name, real_values=names_like_fillers, sexes=sexes_of_titles)

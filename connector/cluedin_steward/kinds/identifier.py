@@ -1,37 +1,31 @@
-"""Postcodes and identifiers, as letters and digits."""
+"""Identifiers, as letters and digits."""
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from cluedin_steward.fields.arrays import (
+from cluedin_steward.arrays import (
     WORD_CHARACTER,
     adopt,
     any_of,
     blank,
-    flags,
     lengths,
     matches,
     rewrite,
-    where,
 )
-from cluedin_steward.fields.cleaners.spreadsheet import restore_digits, restore_leading_zeros
+from cluedin_steward.kinds.kind import Kind
+from cluedin_steward.kinds.spreadsheet import restore_digits, restore_leading_zeros
+from cluedin_steward.kinds.word_lists import word_lists
+
+_LISTS = word_lists("identifier")
 
 MASKED = r"\*\*|•|##|^[^a-z0-9]*xxx[x -]*\d{0,4}$"
 _FILLER_IDENTIFIER = r"^(?:0+|9{5,}|1{7,}|x{2,}|0?1234567890?|pending|test|dummy|exempt|appliedfor)$"
-_VAT_COUNTRY = any_of(
-    "at be bg ch che cy cz de dk ee el es fi fr gb hr hu ie it lt lu lv mt nl no pl pt ro se si sk xi"
-)
-
-
-def clean_postcode(values: pa.Array) -> pa.Array:
-    values = where(values, ~flags(pc.ascii_is_decimal(values)), _bare_postcode)
-    # The last four digits of a ZIP+4 are so often left out that they would only keep equals apart.
-    return blank(rewrite(values, (r"^(\d{5})\d{4}$", r"\1")), matches(values, r"^(?:0+|9{5,}|x+|zz99.*)$"))
+_VAT_COUNTRY = any_of(_LISTS.words("vat_countries"))
 
 
 def clean_identifier(values: pa.Array) -> pa.Array:
-    values = _letters_and_digits(values)
+    values = letters_and_digits(values)
     return blank(values, matches(values, _FILLER_IDENTIFIER))
 
 
@@ -50,10 +44,8 @@ def _usual_width(values: pa.Array) -> int:
     return len(counts) - 1 - int(counts[::-1].argmax())
 
 
-def _bare_postcode(values: pa.Array) -> pa.Array:
-    values = rewrite(values, (r"^[a-z]{1,2}-(\d{3} ?\d\d?)$", r"\1"))
-    return _letters_and_digits(values)
-
-
-def _letters_and_digits(values: pa.Array) -> pa.Array:
+def letters_and_digits(values: pa.Array) -> pa.Array:
     return rewrite(restore_digits(blank(values, matches(values, MASKED))), (rf"[^{WORD_CHARACTER}]+", ""))
+
+
+KIND = Kind(clean=clean_identifier, reconcile=reconcile_identifiers)

@@ -3,15 +3,16 @@
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from cluedin_steward.fields.arrays import any_of, blank, flags, joined, matches, rewrite, where
+from cluedin_steward.arrays import any_of, blank, flags, joined, matches, rewrite, where
+from cluedin_steward.kinds.kind import Kind
+from cluedin_steward.kinds.word_lists import word_lists
 
-_NOBODY = any_of(
-    "none null unknown no[._-]?e?-?mail no[._-]?reply do[._-]?not[._-]?reply not[._-]?provided "
-    "not[._-]?available n/a dummy nobody declined refused placeholder"
-)
-_NOWHERE = any_of("none null unknown no-?e?mail nowhere invalid")
+_LISTS = word_lists("email")
+
+_NOBODY = any_of(_LISTS.words("nobody"))
+_NOWHERE = any_of(_LISTS.words("nowhere"))
 # Each of these is real beside a real other half: test@acme.com, ada@example.com.
-_MADE_UP = any_of("test testing na no asdf fake sample example e?mail name domain")
+_MADE_UP = any_of(_LISTS.words("made_up"))
 _FILLER = (
     rf"^(?:{_NOBODY}@|@|[^@]*@{_NOWHERE}(?:\.com)?$"
     rf"|(?:{_MADE_UP}@{_MADE_UP}|x+@x+|a@a|abc@(?:abc|xyz)|user@domain)(?:\.[a-z]+)?$)"
@@ -42,3 +43,6 @@ def bare_address(values: pa.Array) -> pa.Array:
 def _at_gmail(addresses: pa.Array) -> pa.Array:
     mailboxes = pc.list_element(pc.split_pattern(addresses, "@"), 0)
     return joined(pc.replace_substring(mailboxes, ".", ""), "@gmail.com")
+
+
+KIND = Kind(clean=clean_email)

@@ -3,20 +3,21 @@
 import re
 from collections import Counter
 from datetime import date, timedelta
-from functools import cache, lru_cache
+from functools import cache, lru_cache, partial
 from typing import NamedTuple
 
 import pyarrow as pa
 
-from cluedin_steward.fields.arrays import among, blank, each, matches, rewrite, where
-from cluedin_steward.fields.folding import fold_one
+from cluedin_steward.arrays import Clean, among, blank, each, matches, rewrite, where
+from cluedin_steward.folding import fold_one
+from cluedin_steward.kinds.kind import Conventions, Kind
+from cluedin_steward.kinds.role import Role
+from cluedin_steward.kinds.word_lists import word_lists
+
+_LISTS = word_lists("date")
 
 # The zeros and limits of databases, spreadsheets and Unix time, and what forms are filled in with.
-_FILLERS = (
-    "0000-00-00", "0001-01-01", "1111-11-11", "1753-01-01", "1800-01-01", "1899-12-30", "1899-12-31",
-    "1900-01-00", "1900-01-01", "1970-01-01", "2099-12-31", "2999-12-31", "9999-01-01", "9999-09-09",
-    "9999-12-31", "9999-99-99", "0", "1", "9999",
-)  # fmt: skip
+_FILLERS = _LISTS.phrases("fillers")
 _ISO = r"^\d{4}-\d\d-\d\d$"
 _TIME = (
     r"(?:t|,? |,? at )\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)?(?: ?[ap]\.?m\.?)?"
@@ -35,6 +36,7 @@ _SPLIT_BY_A_SLIP = re.compile(r"(?=.{10,11}$)(?:[0-9]+[^0-9 ]+){3}[0-9]+")  # 19
 _MILLISECONDS_IN_A_DAY = 86_400_000
 # Up to this share of a column's telling values may contradict its order, as typing slips.
 _SLIPS = 0.1
+_YEARS_AHEAD = 20
 
 
 class DateStyle(NamedTuple):
@@ -186,3 +188,21 @@ def _other_months() -> dict[str, int]:
         for context in ("format", "stand-alone")
         for month, name in get_month_names(width, context, language).items()
     } | {"mrz": 3}
+
+
+def _readings(values: pa.Array, given: Conventions) -> list[Clean]:
+    latest_year = date.today().year + (0 if given.role == Role.BIRTH_DATE else _YEARS_AHEAD)
+    style, is_settled = settle_date_style(values, latest_year)
+    if order := given.date_order or _order_in_heading(given.heading):
+        style, is_settled = style._replace(order=order, dotted_order=order), True
+    styles = [style] if is_settled else [style, style._replace(order="mdy")]
+    return [partial(clean_date, style=style) for style in styles]
+
+
+def _order_in_heading(column: str) -> str | None:
+    """As in "Born (dd/mm/yyyy)"."""
+    found = re.search(r"(dd\W?mm|mm\W?dd)\W?yy", column.lower())
+    return {"d": "dmy", "m": "mdy"}[found[1][0]] if found else None
+
+
+KIND = Kind(readings=_readings, remedy_for_doubt="date_order: dmy or date_order: mdy")

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from cluedin_steward.fields.arrays import (
+from cluedin_steward.arrays import (
     adopt,
     among,
     any_of,
@@ -25,8 +25,9 @@ from cluedin_steward.fields.arrays import (
     texts,
     where,
 )
-from cluedin_steward.fields.cleaners.codes import MASKED
-from cluedin_steward.fields.cleaners.spreadsheet import restore_digits
+from cluedin_steward.kinds.identifier import MASKED
+from cluedin_steward.kinds.kind import Kind
+from cluedin_steward.kinds.spreadsheet import restore_digits
 
 _ONE_DIGIT_REPEATED = any_of(f"{digit}{{7,}}" for digit in range(10))
 _FILLER = rf"^(?:\+\d+ |[01])?(?:\d{{0,4}}|0+|{_ONE_DIGIT_REPEATED}|1234567890?)(?:x|$)"
@@ -155,3 +156,6 @@ def _without_needless_calling_codes(numbers: pa.Array) -> pa.Array:
     significant = where(numbers, is_international, lambda international: _split(international)[1])
     is_shared = pa.array(has_several(significant, numbers))
     return rewrite(pc.if_else(is_shared, numbers, significant), ("[+ ]", ""))
+
+
+KIND = Kind(clean=clean_phone, reconcile=reconcile_phones, with_countries=with_calling_codes)

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from anyascii import anyascii
 
-from cluedin_steward.fields.arrays import each, matches, rewrite, squeeze, where
+from cluedin_steward.arrays import each, matches, rewrite, squeeze, where
 
 _ENTITY = r"&(?:[A-Za-z][A-Za-z0-9]{1,8}|#[0-9]{1,7}|#[xX][0-9A-Fa-f]{1,6});"
 _ENTITIES = re.compile(_ENTITY)

@@ -2,14 +2,15 @@
 
 import pyarrow as pa
 
-from cluedin_steward.fields.arrays import any_of, blank, each, matches, rewrite, where
-from cluedin_steward.fields.folding import fold_one
+from cluedin_steward.arrays import any_of, blank, each, matches, rewrite, where
+from cluedin_steward.folding import fold_one
+from cluedin_steward.kinds.kind import Kind
+from cluedin_steward.kinds.word_lists import word_lists
+
+_LISTS = word_lists("url")
 
 # On these hosts it is the path that says whose page it is.
-_SHARED_COM = any_of(
-    "facebook fb instagram twitter x linkedin youtube tiktok pinterest vk xing weibo github gitlab medium "
-    "etsy vimeo flickr reddit patreon soundcloud crunchbase imdb tinyurl foursquare booking wixsite"
-)
+_SHARED_COM = any_of(_LISTS.words("shared_com"))
 _SHARED_HOST = any_of(
     rf"{_SHARED_COM}\.com (?:google|yelp|tripadvisor|amazon|ebay|airbnb)(?:\.com?)?(?:\.[a-z][a-z])? "
     r"(?:wikipedia|wikidata|orcid|doi)\.org (?:t|wa|fb|about)\.me (?:behance|threads)\.net "
@@ -53,3 +54,6 @@ def _decode_host(host: str) -> str:
         return fold_one(host.encode().decode("idna"))
     except UnicodeError:
         return host
+
+
+KIND = Kind(clean=clean_url)

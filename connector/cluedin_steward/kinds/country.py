@@ -5,27 +5,19 @@ from functools import cache
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from cluedin_steward.fields.arrays import among, blank, matches, rewrite, texts, translate, where
-from cluedin_steward.fields.cleaners.text import AMPERSAND, bare_words, join_letters
-from cluedin_steward.fields.folding import fold
+from cluedin_steward.arrays import among, blank, matches, rewrite, texts, translate, where
+from cluedin_steward.folding import fold
 from cluedin_steward.frames import Flags
+from cluedin_steward.kinds.kind import Kind
+from cluedin_steward.kinds.text import AMPERSAND, bare_words, join_letters
+from cluedin_steward.kinds.word_lists import word_lists
+
+_LISTS = word_lists("country")
 
 _OTHER_LANGUAGES = ("de", "fr", "es", "it", "pt", "nl", "da", "sv", "nb", "fi", "pl", "cs", "tr", "ru", "uk",
                     "el", "ar", "zh", "ja", "ko")  # fmt: skip
 # Official, former and everyday names, where Unicode's list has another.
-_ALSO_KNOWN_AS = {
-    "US": "united states of america, america",
-    "GB": "uk, great britain, britain, england, scotland, wales, northern ireland, grossbritannien",
-    "NL": "holland", "CZ": "czech republic", "RU": "russian federation", "TR": "turkey, turkiye",
-    "KR": "korea, republic of korea, korea republic of, korea south", "CN": "peoples republic of china, prc",
-    "AE": "uae", "VN": "viet nam", "IE": "republic of ireland, eire", "CI": "ivory coast", "HK": "hong kong",
-    "MO": "macau, macao", "MM": "myanmar, burma", "MK": "macedonia", "SZ": "swaziland",
-    "SK": "slovak republic", "IR": "iran islamic republic of", "TW": "taiwan province of china",
-    "SY": "syrian arab republic", "CD": "democratic republic of the congo, dr congo, drc",
-    "CG": "republic of the congo, congo", "CV": "cabo verde", "PS": "palestine", "GR": "el",
-    "DE": "federal republic of germany", "SA": "ksa", "MD": "republic of moldova, moldova republic of",
-    "TZ": "tanzania united republic of", "VA": "holy see",
-}  # fmt: skip
+_ALSO_KNOWN_AS = _LISTS.table("also_known_as")
 _CODE = "^[A-Z]{2}$"
 
 
@@ -70,3 +62,13 @@ def _codes(languages: tuple[str, ...]) -> dict[str, str]:
     named += [(alias, to[0]) for alias, to in get_global("territory_aliases").items() if len(alias) == 3]
     names, codes = zip(*named, strict=True)
     return dict(zip(_plain(fold(texts(names))).to_pylist(), codes, strict=True))
+
+
+def _codes_like_fillers(column: pa.Array) -> tuple[str, ...]:
+    """NA is Namibia in a column of two-letter codes."""
+    written = column.unique().drop_null()
+    is_code = matches(written, r"^\s*[A-Za-z]{2}\s*$")
+    return ("NA", "na", "Na") if is_code.sum() > len(written) / 2 else ()
+
+
+KIND = Kind(clean=clean_country, real_values=_codes_like_fillers)

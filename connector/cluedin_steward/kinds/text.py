@@ -2,7 +2,7 @@
 
 import pyarrow as pa
 
-from cluedin_steward.fields.arrays import (
+from cluedin_steward.arrays import (
     WORD_CHARACTER,
     blank,
     change_words,
@@ -12,7 +12,11 @@ from cluedin_steward.fields.arrays import (
     squeeze,
     where,
 )
-from cluedin_steward.fields.cleaners.spreadsheet import is_rounded
+from cluedin_steward.kinds.kind import Kind
+from cluedin_steward.kinds.placeholders import names_like_fillers, without_marks
+from cluedin_steward.kinds.role import Role
+from cluedin_steward.kinds.spreadsheet import is_rounded
+from cluedin_steward.kinds.units import with_standard_quantities
 
 PLAIN_WORDS = r"^[a-z0-9 ]*$"
 AMPERSAND = ("&", " and ")
@@ -62,3 +66,11 @@ def _clean_words(words: pa.Array) -> pa.Array:
     )
     words = where(words, is_model_number, lambda numbers: rewrite(numbers, (r"\b-\b", "")))
     return rewrite(words, AMPERSAND, (rf"[^{WORD_CHARACTER}\x01-\x04]+", " "), *_RESTORE_SIGNS)
+
+
+def clean_title(values: pa.Array) -> pa.Array:
+    """A thing's name, in which each quantity and variant is one word."""
+    return clean_text(with_standard_quantities(without_marks(values)))
+
+
+KIND = Kind(clean=clean_text, clean_for_role={Role.TITLE: clean_title}, real_values=names_like_fillers)

@@ -7,11 +7,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from cluedin_steward.fields.values import MISSING
 from cluedin_steward.frames import TEXT, Flags, Indexes
 
 Clean = Callable[[pa.Array], pa.Array]
 
+MISSING = -1
 # Vowel signs in Indic and Thai scripts are marks (\pM), and belong to their word.
 WORD_CHARACTER = r"\pL\pM\pN"
 _LONG = 300_000
@@ -51,7 +51,7 @@ def utf8_buffers(values: pa.Array) -> tuple[NDArray[np.int64], NDArray[np.uint8]
 def encode(values: pa.Array) -> tuple[pa.Array, Indexes]:
     """The distinct values in order of appearance, and each value's place among them (MISSING for null)."""
     if len(values) > _LONG and not values.null_count and seldom_repeats(values):
-        from cluedin_steward.fields.distinct import number_distinct
+        from cluedin_steward.distinct import number_distinct
 
         codes, is_first = number_distinct(*utf8_buffers(values))
         return values.filter(pa.array(is_first)), codes

@@ -2,22 +2,24 @@
 
 from collections import Counter
 from decimal import Decimal
+from functools import partial
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from cluedin_steward.fields.arrays import any_of, blank, each, matches, rewrite, where
+from cluedin_steward.arrays import Clean, any_of, blank, each, matches, rewrite, where
 from cluedin_steward.frames import Flags
+from cluedin_steward.kinds.kind import Conventions, Kind
+from cluedin_steward.kinds.word_lists import word_lists
+
+_LISTS = word_lists("number")
 
 _CANONICAL = r"^(?:0|-?[1-9]\d*|-?(?:0|[1-9]\d*)\.\d*[1-9])$"
 # One mark with three digits after it, which may set off thousands or decimals: 1,234 or 1.234
 _AMBIGUOUS = r"^-?[1-9]\d{0,2}[.,]\d{3}$"
 _WITH_DECIMAL_POINT = r"^-?(?:\d*|\d{1,3}(?:,\d\d\d?)*,\d{3})(?:\.\d*)?(?:e[+-]?\d\d?)?$"
 _WITH_DECIMAL_COMMA = r"^-?(?:\d*|\d{1,3}(?:\.\d{3})+)(?:,\d*)?(?:e[+-]?\d\d?)?$"
-_CURRENCY = any_of(
-    r"[a-z]{0,2}\p{Sc} usd eur euros? gbp chf dkk sek nok pln czk huf jpy cny inr aud cad nzd brl mxn "
-    "zar rub kr rs fr zl kc руб 円 元"
-)
+_CURRENCY = any_of(_LISTS.words("currencies"))
 _UNIT = r"\d ?(?P<unit>[%°]|\pL+)\.?$"
 _MOST_DIGITS = 300  # A float holds no more.
 
@@ -94,3 +96,12 @@ def _read(figures: pa.Array, decimal_mark: str) -> pa.Array:
         (r"^(-?)0+(\d)", r"\1\2"),
         ("^-0$", "0"),
     )
+
+
+def _cleaners(values: pa.Array, given: Conventions) -> list[Clean]:
+    unit = settle_unit(values)
+    settled = given.decimal_mark or settle_decimal_mark(values, unit)
+    return [partial(clean_number, decimal_mark=mark, unit=unit) for mark in settled or ".,"]
+
+
+KIND = Kind(readings=_cleaners, remedy_for_doubt="decimal_mark: '.' or decimal_mark: ','")

@@ -1,0 +1,41 @@
+"""Street addresses, as words with one short spelling for each kind of street."""
+
+import pyarrow as pa
+
+from cluedin_steward.arrays import among, any_of, blank, change_words, matches, rewrite, translate, where
+from cluedin_steward.kinds.kind import Kind
+from cluedin_steward.kinds.text import AMPERSAND, PLAIN_WORDS, bare_words, join_letters
+from cluedin_steward.kinds.word_lists import word_lists
+
+_LISTS = word_lists("address")
+
+STREET_TYPES = _LISTS.table("street_types")
+_OTHER_WORDS = _LISTS.table("other_words")
+_PO_BOX = any_of(_LISTS.phrases("po_boxes"))
+_SHORT = {word: short for short, words in (STREET_TYPES | _OTHER_WORDS).items() for word in words.split()}
+_FILLERS = _LISTS.phrases("fillers")
+
+
+def clean_address(values: pa.Array) -> pa.Array:
+    words = where(values, ~matches(values, PLAIN_WORDS), _words)
+    words = rewrite(
+        change_words(words, _shorten),
+        (rf"\b{_PO_BOX} ?(\d)", r"po box \1"),
+        (r"\b(?:p o|post office) box\b|\bpobox\b", "po box"),
+        (r"([a-z]) str\b", r"\1str"),  # German writes it both ways.
+    )
+    return blank(words, among(words, _FILLERS))
+
+
+def _words(values: pa.Array) -> pa.Array:
+    values = rewrite(values, AMPERSAND, (r"^(\d+)\.0\b", r"\1"), (r"(\d)-([a-z])\b", r"\1\2"))
+    return bare_words(join_letters(values, r"\."))
+
+
+def _shorten(words: pa.Array) -> pa.Array:
+    return rewrite(
+        translate(words, _SHORT), (r"^(\d+)(?:st|nd|rd|th)$", r"\1"), ("(?:strasse|straat)$", "str")
+    )
+
+
+KIND = Kind(clean=clean_address)

@@ -1,0 +1,89 @@
+"""What a column's name says about it."""
+
+import re
+from typing import NamedTuple
+
+from cluedin_steward.folding import fold_one
+from cluedin_steward.kinds.registry import KIND_NAMES
+from cluedin_steward.kinds.word_lists import word_lists
+
+_LISTS = word_lists("headings")
+
+# Each meaning's names, folded and written without spaces. Most are English, German, French, Spanish,
+# Italian, Portuguese, Dutch or Scandinavian.
+_NAMES = {
+    meaning: names for kind in KIND_NAMES for meaning, names in word_lists(kind).table("headings").items()
+}
+# These decide only where no word above does: country_code is a country, and city_name a city.
+_VAGUE_NAMES = _LISTS.table("vague_names")
+# Whose name or number it is.
+_OWNERS = _LISTS.table("owners")
+_LONGEST_NAME = 4
+
+
+def _by_name(table: dict[str, str]) -> dict[str, str]:
+    return {name: meaning for meaning, names in table.items() for name in names.split()}
+
+
+_MEANING_OF, _VAGUE_MEANING_OF, _OWNER_OF = _by_name(_NAMES), _by_name(_VAGUE_NAMES), _by_name(_OWNERS)
+# Everyday words, which mean a part of a name or a coordinate only when they stand alone.
+_ONLY_ALONE = _LISTS.phrases("only_alone")
+_FILLING = {"line", "dir", "direction", "cd", "of"}
+
+
+class Heading(NamedTuple):
+    meaning: str | None
+    owner: str | None
+    qualifier: tuple[str, ...]
+    """The other words, which tell billing_street from shipping_street."""
+
+
+def words_of(column: str) -> list[str]:
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})", " ", column)
+    return re.findall(r"[^\W\d_]+|\d+", fold_one(spaced))
+
+
+def last_part(column: str) -> str:
+    """A CluedIn key without its vocabulary: firstName of customer.firstName."""
+    return re.split(r"\.(?=[^\W\d])", column.strip())[-1]
+
+
+def read_heading(column: str) -> Heading:
+    words, own = _without_digits(words_of(column)), _without_digits(words_of(last_part(column)))
+    vocabulary = words[: len(words) - len(own)]
+    # The key's last part speaks first; address.line1 and name.first need the part before it too.
+    found = _find(own, _MEANING_OF) or _find(own, _VAGUE_MEANING_OF)
+    if whole := _find(words, _MEANING_OF):
+        _, start, end = whole
+        if start < len(vocabulary) < end:
+            found, own, vocabulary = whole, words, []
+    meaning, start, end = found or (None, 0, 0)
+    rest = [word for word in own[:start] + own[end:] if word not in _VAGUE_MEANING_OF]
+    if owner := _find(own, _OWNER_OF):
+        meaning = meaning or ("name" if owner[2] == len(own) else None)
+    owner = owner or _find(vocabulary, _OWNER_OF)
+    if meaning is None and len(own) == 1:
+        meaning = _meaning_of_ending(own[0])
+    qualifier = tuple(word for word in vocabulary + rest if word not in _MEANING_OF and word not in _FILLING)
+    return Heading(meaning, owner[0] if owner else None, qualifier)
+
+
+def _without_digits(words: list[str]) -> list[str]:
+    return [word for word in words if not word.isdigit()]
+
+
+def _find(words: list[str], table: dict[str, str]) -> tuple[str, int, int] | None:
+    """The meaning of the run of words that ends last, and of those the longest, with its place."""
+    for end in range(len(words), 0, -1):
+        for start in range(max(0, end - _LONGEST_NAME), end):
+            name = "".join(words[start:end])
+            if name in table and (name not in _ONLY_ALONE or len(words) == 1):
+                return table[name], start, end
+    return None
+
+
+def _meaning_of_ending(word: str) -> str | None:
+    """For words that are run together, as in CUSTOMERFIRSTNAME or Lieferadresse."""
+    endings = (word[start:] for start in range(1, len(word) - 3))
+    known = _MEANING_OF | _VAGUE_MEANING_OF
+    return next((known[end] for end in endings if end in known and (len(end) > 4 or end == "name")), None)

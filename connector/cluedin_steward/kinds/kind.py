@@ -1,0 +1,49 @@
+"""What the rest of the product needs to know about a kind of value."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import pyarrow as pa
+
+from cluedin_steward.arrays import Clean
+from cluedin_steward.frames import Flags, Indexes
+from cluedin_steward.kinds.role import Role
+
+
+class Conventions(NamedTuple):
+    """What the job says about how a column is written."""
+
+    role: Role | None = None
+    heading: str = ""
+    date_order: str | None = None
+    decimal_mark: str | None = None
+
+
+def _unchanged(values: pa.Array) -> pa.Array:
+    return values
+
+
+@dataclass(frozen=True)
+class Kind:
+    clean: Clean = _unchanged
+    """From folded text to comparable values. The kind's own placeholders become empty."""
+    clean_for_role: Mapping[Role, Clean] = field(default_factory=dict)
+    """Takes the place of `clean` in a field with that role."""
+    readings: Callable[[pa.Array, Conventions], list[Clean]] | None = None
+    """Takes the place of `clean` where the whole column decides: one cleaner, or two if it leaves a doubt."""
+    remedy_for_doubt: str = ""
+    """The job's keys that choose between two readings."""
+    real_values: Callable[[pa.Array], tuple[str, ...]] | None = None
+    """The spellings in a column that look like placeholders and are not."""
+    reconcile: Clean | None = None
+    """Mends cleaned values by their fuller spellings elsewhere in the column."""
+    with_countries: Callable[[pa.Array, pa.Array], pa.Array] | None = None
+    """Completes each record's cleaned value by the record's country, before `reconcile`."""
+    sexes: Callable[[pa.Array], Indexes | None] | None = None
+    """What the titles in a column of names say, which cleaning drops."""
+    people: Callable[[pa.Array, bool], tuple[pa.Array, Flags]] | None = None
+    """Given the distinct values and whether `clean` made them: their spellings, and which are people."""
+
+    def cleaner_for(self, role: Role | None) -> Clean:
+        return self.clean_for_role.get(role, self.clean) if role else self.clean

@@ -1,0 +1,3 @@
+headings:
+  latitude: latitude lat breitengrad
+  longitude: longitude lon lng long langengrad

@@ -1,0 +1,45 @@
+"""What people and systems write, in a field of any type, when they have no value."""
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from cluedin_steward.arrays import among, any_of, matches, rewrite, squeeze, where
+from cluedin_steward.frames import Flags
+from cluedin_steward.kinds.word_lists import word_lists
+
+_LISTS = word_lists("placeholders")
+
+_WORDS = _LISTS.phrases("fillers")
+_SPREADSHEET_ERRORS = _LISTS.phrases("spreadsheet_errors")
+# Fillers that are also people's names. Systems write them otherwise: NULL, null, NA, NaN, NaT.
+_NAMES_LIKE_FILLERS = ("Null", "Na", "Nan", "Nil", "Nat", "Blank")
+
+# Notes that clerks write into a name. The doubtful ones are also everyday words, so they need a bracket,
+# a star or a dash to set them off.
+_MARK, _DOUBTFUL_MARK = (any_of(_LISTS.phrases(key)) for key in ("marks", "doubtful_marks"))
+_CARE_OF = r"(?:c/o|care of|attn|z\. ?hd)\b[.:]?"
+_SET_OFF = r"[*#!(\[<]+ ?"
+_CLOSED = r" ?[*#!)\]>]+"
+_WITHOUT_MARKS = (
+    (rf"^(\S.*?)[ ,(-]+{_CARE_OF} .*$", r"\1"),
+    (rf"^{_CARE_OF} |^z{{3,}}[ _-]+", ""),
+    (rf"{_SET_OFF}(?:{_MARK}|{_DOUBTFUL_MARK}){_CLOSED}", " "),
+    (rf"^{_MARK}\b[ :-]*|^{_DOUBTFUL_MARK}(?::| -) ", ""),
+    (rf"[ ,-]+{_MARK}\b.*$| - {_DOUBTFUL_MARK}$", ""),
+)
+_MAYBE_MARKED = rf"{_CARE_OF}|^zzz|{_MARK}|{_DOUBTFUL_MARK}"
+_ONLY_PUNCTUATION_OR_A_MASK = r"^(?:[[:punct:]\pP •●█\x{fffd}]*|[[:punct:] ]*xxx[x[:punct:] ]*)$"
+
+
+def is_filler(folded: pa.Array) -> Flags:
+    is_listed = among(pc.ascii_trim(folded, "()[]<>-_.*'\" "), _WORDS + _SPREADSHEET_ERRORS)
+    return is_listed | matches(folded, _ONLY_PUNCTUATION_OR_A_MASK)
+
+
+def names_like_fillers(_column: pa.Array) -> tuple[str, ...]:
+    return _NAMES_LIKE_FILLERS
+
+
+def without_marks(names: pa.Array) -> pa.Array:
+    """Folded names without such notes as "c/o Ada Hall" and "DO NOT USE"."""
+    return where(names, matches(names, _MAYBE_MARKED), lambda own: squeeze(rewrite(own, *_WITHOUT_MARKS)))

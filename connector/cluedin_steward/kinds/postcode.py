@@ -1,0 +1,23 @@
+"""Postcodes, as letters and digits."""
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from cluedin_steward.arrays import blank, flags, matches, rewrite, where
+from cluedin_steward.kinds.identifier import letters_and_digits
+from cluedin_steward.kinds.kind import Kind
+from cluedin_steward.kinds.spreadsheet import restore_leading_zeros
+
+
+def clean_postcode(values: pa.Array) -> pa.Array:
+    values = where(values, ~flags(pc.ascii_is_decimal(values)), _bare_postcode)
+    # The last four digits of a ZIP+4 are so often left out that they would only keep equals apart.
+    return blank(rewrite(values, (r"^(\d{5})\d{4}$", r"\1")), matches(values, r"^(?:0+|9{5,}|x+|zz99.*)$"))
+
+
+def _bare_postcode(values: pa.Array) -> pa.Array:
+    values = rewrite(values, (r"^[a-z]{1,2}-(\d{3} ?\d\d?)$", r"\1"))
+    return letters_and_digits(values)
+
+
+KIND = Kind(clean=clean_postcode, reconcile=restore_leading_zeros)

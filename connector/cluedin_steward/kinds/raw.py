@@ -1,0 +1,5 @@
+"""Values exactly as they are written."""
+
+from cluedin_steward.kinds.kind import Kind
+
+KIND = Kind()

@@ -11,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cluedin_steward.decisions.decisions import decide, read_verdicts
-from cluedin_steward.decisions.fingerprint import fingerprints, pack, unpack
+from cluedin_steward.decisions.fingerprint import changed_columns, fingerprint, fingerprints, pack, unpack
 from cluedin_steward.decisions.verdicts import Standing, Verdict
 from cluedin_steward.errors import InputError
 from tests.support.desk import standing
@@ -74,7 +74,7 @@ def test_verdicts_may_come_in_any_shape(path, verdicts):
 
 def test_no_verdicts_still_create_the_file(path):
     decide([], decisions=path)
-    assert list(read_verdicts(path).columns) == ["left_id", "right_id", "verdict"]
+    assert list(read_verdicts(path).columns[:3]) == ["left_id", "right_id", "verdict"]
     assert standing(path) == []
 
 
@@ -176,7 +176,7 @@ def test_a_write_that_fails_leaves_no_part(path, monkeypatch):
         raise OSError(28, "No space left on device")
 
     monkeypatch.setattr(os, "fsync", full_disk)
-    with pytest.raises(OSError, match="No space"):
+    with pytest.raises(InputError, match="No space"):
         decide([("c", "d", "same")], decisions=path)
     assert path.read_bytes() == before
 
@@ -202,7 +202,11 @@ def test_fingerprints_are_a_stored_format_and_follow_only_the_compared_values():
         {"name": ["Ada Byrne", " Ada\nByrne", "Ada", "Ada"], "city": ["", None, "Byrne", None]}
     )
     first, spaced, moved, shorter = fingerprints(records.assign(other="x"), ["name", "city"]).to_pylist()
-    assert first == spaced == "x6b67aea91c32"
+    assert first == spaced == fingerprint(["Ada Byrne", None]) == "ycc9d5f593300"
+    for stored in (first, "x6b67aea91c32"):
+        assert changed_columns(stored, ["name", "city"], ["Ada  Byrne", ""]) == []
+    assert changed_columns(first, ["name", "city"], ["Ada Byrne", "Cork"]) == ["city"]
+    assert changed_columns("x6b67aea91c32", ["name", "city"], ["Ada Byrne", "Cork"]) == ["name", "city"]
     assert len({first, moved, shorter}) == 3
 
 

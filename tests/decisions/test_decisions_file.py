@@ -106,13 +106,13 @@ def test_a_rounded_id_with_no_copy_is_detected(path):
 
 def test_no_cell_runs_as_a_formula(path):
     decide(
-        [{"left_id": "=cmd()", "right_id": "@a", "verdict": "same", "who": "+x", "when": "=1"}],
+        [{"left_id": "=cmd()", "right_id": "@a", "verdict": "same", "who": "+x", "note": "=1"}],
         decisions=path,
     )
     assert not [
         cell for cell in path.read_text().splitlines()[1].split(",") if cell.startswith(tuple("=+-@"))
     ]
-    assert read_history(path)[0][:5] == ("=cmd()", "@a", "same", "+x", "=1")
+    assert read_history(path)[0]._replace(when="")[:6] == ("=cmd()", "@a", "same", "+x", "", "=1")
 
 
 @given(st.text(min_size=1).filter(str.strip))
@@ -128,9 +128,9 @@ def test_a_file_cut_at_any_byte_keeps_its_whole_verdicts_and_takes_more(path):
         [{"left_id": a, "right_id": b, "verdict": v, "who": "Zoë, B"} for a, b, v in VERDICTS], decisions=path
     )
     whole = path.read_bytes()
-    for length in range(len(whole)):
+    for length in range(whole.index(b"\n"), len(whole)):
         path.write_bytes(whole[:length])
-        kept = standing(path) if length >= len("left_id,right_id,verdict") else []
+        kept = standing(path)
         assert kept == VERDICTS[: len(kept)]
         assert len(kept) >= whole[:length].count(b"\n") - 1
         decide([("p", "q", "same")], decisions=path)
@@ -189,12 +189,14 @@ def test_an_open_ledger_follows_additions_and_edits(path):
     ("text", "problem"),
     [("", "is empty"), ("left_id,ri", "is empty"), ("left_id;right_id;verdict\na;b;\n", "none of them")],
 )
-def test_a_file_that_may_have_lost_its_verdicts_is_not_run_on_but_takes_more(path, text, problem):
+def test_a_file_that_may_have_lost_its_verdicts_is_neither_read_nor_added_to(path, text, problem):
     path.write_text(text)
     with pytest.raises(InputError, match=problem):
         standing(path)
-    decide([("x", "y", "same")], decisions=path)
-    assert standing(path) == [("x", "y", "same")]
+    for use in (Ledger(path).prepare, lambda: decide([("x", "y", "same")], decisions=path)):
+        with pytest.raises(InputError, match=problem):
+            use()
+    assert path.read_text() == text
 
 
 @pytest.mark.parametrize("text", ["left_id,right_id,verdict", "left_id;right_id;verdict\r\n;;\r\n\r\n"])

@@ -17,7 +17,7 @@ JOB = {"name": "people", "fields": {"name": {}}}
 
 
 def standing(path):
-    return list(read_verdicts(path).itertuples(index=False, name=None))
+    return list(read_verdicts(path).iloc[:, :3].itertuples(index=False, name=None))
 
 
 def desk_of(path, pairs=(), groups=()):

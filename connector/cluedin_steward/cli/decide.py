@@ -11,14 +11,15 @@ from cluedin_steward.decisions.decisions import decide
 @click.option(
     "--decisions", type=PATH, metavar="FILE", required=True, help="The decisions file, created if need be."
 )
-def command(file: Path, decisions: Path) -> None:
+@click.option("--as", "who", metavar="NAME", help="The steward's name. Default: the login name.")
+def command(file: Path, decisions: Path, who: str | None) -> None:
     """Add verdicts from a CSV, or from the filled-in workbook.
 
-    FILE has the columns left_id, right_id and verdict: same, different or unsure.
+    FILE has the columns left_id, right_id and verdict: same, different or unsure. It may have a note.
     """
-    added = decide(file, decisions=decisions)["verdict"]
+    added = decide(file, decisions=decisions, who=who)["verdict"]
     if added.empty:
-        click.echo(f"{file} holds no verdict that is not in {decisions} already.")
+        click.echo(f"{file} holds no new verdict for {decisions}.")
         return
     counts = ", ".join(f"{count:,} {verdict}" for verdict, count in added.value_counts().items())
     click.echo(f"Added to {decisions}: {counts}. They apply from the next match or sync.")

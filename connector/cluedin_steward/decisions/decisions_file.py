@@ -2,21 +2,30 @@
 
 import csv
 import io
-import shutil
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from cluedin_steward.atomic import replacing
-from cluedin_steward.decisions.durable import append_durably, flush_folder
-from cluedin_steward.decisions.rows import COLUMNS, REQUIRED, column_name, tidied, to_rows, to_verdict
-from cluedin_steward.decisions.verdicts import VERDICTS, Verdict
+from cluedin_steward.decisions.chronology import is_dated
+from cluedin_steward.decisions.durable import append_durably, replace_durably
+from cluedin_steward.decisions.rows import (
+    COLUMNS,
+    REQUIRED,
+    Decision,
+    column_name,
+    tidied,
+    to_cells,
+    to_pick,
+    to_verdict,
+)
+from cluedin_steward.decisions.verdicts import VERDICTS, Pair
 from cluedin_steward.errors import InputError
 from cluedin_steward.progress import log
 from cluedin_steward.user_files import text_and_encoding
 
 _HEADER = ",".join(COLUMNS).encode()
 _MOST_TITLE_ROWS = 50
+_BLANK = b"\xef\xbb\xbf\r\n "
 _HIGH_BYTES = bytes(range(128, 256))
 
 
@@ -54,20 +63,20 @@ class DecisionsFile:
         self._data = bytearray()
         self._stamp: tuple[int, ...] | None = None
 
-    def read(self) -> tuple[list[Verdict], bool]:
-        """The verdicts added since the last call, or all of them, and True, if the file was edited."""
+    def read(self) -> tuple[list[Decision], bool]:
+        """The rows added since the last call, or all of them, and True, if the file was edited."""
         stamp = self._current_stamp()
         if stamp == self._stamp:
             return [], False
         data = self.path.read_bytes() if stamp else b""
         has_grown = bool(self._data) and self._ends_a_line() and data.startswith(self._data)
-        if _HEADER.startswith(data):
+        if len(data) < len(",".join(REQUIRED)) and _HEADER.startswith(data.strip(_BLANK)):
             self._layout, self._data, self._stamp = _Layout(), bytearray(), stamp
             return [], True
         layout = self._layout if has_grown else self._find_layout(data)
         start, skip = (len(self._data), 0) if has_grown else (0, layout.header_line)
         try:
-            verdicts, is_torn = _parse(layout.lines(data[start:])[skip:], layout)
+            decisions, is_torn = _parse(layout.lines(data[start:])[skip:], layout)
         except _RowError as error:
             line = len(layout.lines(data[:start])) + skip + error.line
             raise InputError(f"{self.path}, line {line}: {error}") from None
@@ -75,22 +84,41 @@ class DecisionsFile:
             log.warning("%s ends in a half-written line, which is left out.", self.path)
             data = data[: layout.last_line_start(data)]
         self._layout, self._data, self._stamp = layout, bytearray(data), stamp
-        return verdicts, not has_grown
+        return decisions, not has_grown
 
-    def append(self, verdicts: Sequence[Verdict]) -> None:
-        """Put the verdicts on disk, all or none. Creates the file if need be."""
-        if verdicts and not set(COLUMNS) <= set(self._layout.columns):
-            self._add_missing_columns()
-        layout = self._layout
+    def append(self, decisions: Sequence[Decision]) -> None:
+        """Put the rows on disk, all or none. Creates the file if need be."""
+        cells = to_cells(decisions)
+        if not cells.keys() <= set(self._layout.columns):
+            self.rewrite({})
+        layout, blank = self._layout, [""] * len(decisions)
         opening = [COLUMNS] if not self._data else [] if self._ends_a_line() else [()]
-        added = layout.encode([*opening, *to_rows(verdicts, layout.columns)])
+        rows = zip(*(cells.get(name, blank) for name in layout.columns), strict=True)
+        added = layout.encode([*opening, *rows])
         append_durably(self.path, added, after=len(self._data))
         self._data += added
         self._stamp = self._current_stamp()
 
+    def rewrite(self, times: Mapping[Pair, str]) -> None:
+        """Add the columns that the file lacks, and give these pairs' undated rows a time. The rest stays."""
+        old = self._layout
+        missing = [name for name in COLUMNS if name not in old.columns]
+        layout = replace(old, columns=(*old.columns, *missing))
+        lines = old.lines(bytes(self._data))
+        above, header = lines[: old.header_line - 1], lines[old.header_line - 1].rstrip("\r\n")
+        top = "".join(above) + old.separator.join([header, *missing]) + old.newline
+        rows = csv.reader(lines[old.header_line :], delimiter=old.separator)
+        width = len(old.columns)
+        padded = ([*(row + [""] * width)[:width], *[""] * len(missing), *row[width:]] for row in rows)
+        data = top.encode(old.encoding, "replace") + layout.encode(
+            _dated(row, layout, times) for row in padded
+        )
+        replace_durably(self.path, data)
+        self._layout, self._data, self._stamp = layout, bytearray(data), self._current_stamp()
+
     def require_a_fresh_start(self) -> None:
-        """Of a file in which `read` found no verdict: only a header alone shows that none was lost."""
-        if self.path.stat().st_size < len(",".join(REQUIRED)):
+        """Of a file in which `read` found no decision: only a header alone shows that none was lost."""
+        if not self._data:
             problem = "is empty"
         elif any(map(_holds_a_cell, self._layout.lines(bytes(self._data))[self._layout.header_line :])):
             problem = "has rows, but none of them has a verdict"
@@ -126,22 +154,12 @@ class DecisionsFile:
             "Name another file. To add the verdicts of a workbook, use `steward decide`."
         )
 
-    def _add_missing_columns(self) -> None:
-        """Widen a hand-made file. Its rows stay as they are, with empty cells added."""
-        old = self._layout
-        missing = [name for name in COLUMNS if name not in old.columns]
-        layout = replace(old, columns=(*old.columns, *missing))
-        lines = old.lines(bytes(self._data))
-        above, header = lines[: old.header_line - 1], lines[old.header_line - 1].rstrip("\r\n")
-        top = "".join(above) + old.separator.join([header, *missing]) + old.newline
-        rows = csv.reader(lines[old.header_line :], delimiter=old.separator)
-        padded = (row + [""] * (len(layout.columns) - len(row)) for row in rows)
-        data = top.encode(old.encoding, "replace") + layout.encode(padded)
-        with replacing(self.path.resolve()) as draft:
-            append_durably(draft, data, after=0)
-            shutil.copymode(self.path, draft)
-        flush_folder(self.path)
-        self._layout, self._data = layout, bytearray(data)
+
+def _dated(cells: list[str], layout: _Layout, times: Mapping[Pair, str]) -> list[str]:
+    verdict = to_verdict(tidied(dict(zip(layout.columns, cells, strict=False)))) if times else None
+    if verdict and verdict.pair in times and not is_dated(verdict.when):
+        cells[layout.columns.index("when")] = times[verdict.pair]
+    return cells
 
 
 class _RowError(Exception):
@@ -150,27 +168,27 @@ class _RowError(Exception):
         self.line = line
 
 
-def _parse(lines: list[str], layout: _Layout) -> tuple[list[Verdict], bool]:
-    """The verdicts in these lines, and whether the last line is a write that never finished."""
+def _parse(lines: list[str], layout: _Layout) -> tuple[list[Decision], bool]:
+    """The decisions in these lines, and whether the last line is a write that never finished."""
     reader = csv.reader(lines, delimiter=layout.separator, strict=True)
     open_line = len(lines) if lines and lines[-1][-1] not in "\r\n" else None
-    verdicts: list[Verdict] = []
+    decisions: list[Decision] = []
     line = 1
     try:
         for cells in reader:
             row = dict(zip(layout.columns, cells, strict=False))
             if line == open_line and _stops_short(row):
-                return verdicts, True
-            if verdict := to_verdict(tidied(row)):
-                verdicts.append(verdict)
+                return decisions, True
+            if decision := to_verdict(tidy := tidied(row)) or to_pick(tidy):
+                decisions.append(decision)
             line = reader.line_num + 1
     except csv.Error as error:
         if line == open_line:
-            return verdicts, True
+            return decisions, True
         raise _RowError(f"the row cannot be read ({error}). Check its quotation marks.", line) from None
     except ValueError as error:
         raise _RowError(error, line) from None
-    return verdicts, False
+    return decisions, False
 
 
 def _holds_a_cell(line: str) -> bool:

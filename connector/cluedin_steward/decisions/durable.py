@@ -1,38 +1,101 @@
 """Files that several processes add to, with each addition on disk before it returns."""
 
+import errno
 import os
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from filelock import FileLock
+from filelock import FileLock, Timeout
+
+from cluedin_steward.atomic import replacing
+from cluedin_steward.errors import InputError, SafeguardError
+
+# How volumes that are mounted from object storage, as on Databricks, refuse what a disk can do.
+_UNSUPPORTED = {errno.EOPNOTSUPP, errno.ENOTSUP, errno.ENOSYS, errno.ESPIPE, errno.EINVAL}
+_REMEDIES = {
+    errno.EACCES: "Close it if it is open in Excel, or check its permissions.",
+    errno.ENOSPC: "Free some space.",
+}
+_MOVE_IT = "Keep it in a folder that allows files to be locked and changed, such as one on a local disk."
 
 
-def lock_beside(path: Path) -> FileLock:
-    """The lock of a file that may not exist yet. Its folder is created."""
+@contextmanager
+def locked(path: Path, seconds: float, when_busy: str) -> Iterator[None]:
+    """Hold the lock of a file that may not exist yet. Its folder is created."""
     path = path.resolve()
-    path.parent.mkdir(parents=True, exist_ok=True)
-    return FileLock(path.with_name(f".{path.name}.lock"))
+    lock = FileLock(path.with_name(f".{path.name}.lock"))
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        lock.acquire(seconds, 0.005)
+    except Timeout:
+        raise SafeguardError(when_busy) from None
+    except (OSError, NotImplementedError) as error:
+        raise _unwritable(path, error) from None
+    try:
+        yield
+    finally:
+        lock.release()
 
 
 def append_durably(path: Path, data: bytes, after: int) -> None:
     """Write `data` after the file's first `after` bytes, and wait for the disk. A failure leaves no part."""
-    with path.open("ab", buffering=0) as file:
-        file.truncate(after)
-        try:
-            while data:
-                data = data[file.write(data) :]
-            os.fsync(file.fileno())
-        except BaseException:
+    try:
+        if not after:
+            replace_durably(path, data)
+        elif not _appended(path, data, after):
+            replace_durably(path, path.read_bytes()[:after] + data)
+    except OSError as error:
+        raise _unwritable(path, error) from None
+
+
+def replace_durably(path: Path, data: bytes) -> None:
+    try:
+        with replacing(path.resolve()) as draft, draft.open("wb") as file:
+            file.write(data)
+            file.flush()
+            _flush(file.fileno())
+            with suppress(OSError):
+                shutil.copymode(path, draft)
+        # A new file is on disk only once its folder is. Windows has no such call, and needs none.
+        if os.name == "posix":
+            folder = os.open(path.resolve().parent, os.O_RDONLY)
+            try:
+                _flush(folder)
+            finally:
+                os.close(folder)
+    except OSError as error:
+        raise _unwritable(path, error) from None
+
+
+def _appended(path: Path, data: bytes, after: int) -> bool:
+    """False on a volume that takes only whole files."""
+    try:
+        with path.open("ab", buffering=0) as file:
             file.truncate(after)
+            try:
+                while data:
+                    data = data[file.write(data) :]
+                _flush(file.fileno())
+            except BaseException:
+                file.truncate(after)
+                raise
+    except OSError as error:
+        if error.errno in _UNSUPPORTED:
+            return False
+        raise
+    return True
+
+
+def _flush(descriptor: int) -> None:
+    try:
+        os.fsync(descriptor)
+    except OSError as error:
+        if error.errno not in _UNSUPPORTED:
             raise
-    if not after:
-        flush_folder(path)
 
 
-def flush_folder(path: Path) -> None:
-    """A new file is on disk only once its folder is. Windows has no such call, and needs none."""
-    if os.name == "posix":
-        folder = os.open(path.resolve().parent, os.O_RDONLY)
-        try:
-            os.fsync(folder)
-        finally:
-            os.close(folder)
+def _unwritable(path: Path, error: Exception) -> InputError:
+    number, cause = (error.errno, error.strerror) if isinstance(error, OSError) else (None, "no locks")
+    return InputError(f"{path} cannot be written ({cause or error}). {_REMEDIES.get(number or 0, _MOVE_IT)}")

@@ -1,17 +1,17 @@
 """The decisions file as several stewards, tabs and commands share it."""
 
 import getpass
-from collections.abc import Iterable, Iterator
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from filelock import Timeout
-
-from cluedin_steward.clock import now
+from cluedin_steward.decisions.chronology import in_time_order, is_dated, is_earlier, time_after
 from cluedin_steward.decisions.decisions_file import DecisionsFile
-from cluedin_steward.decisions.durable import lock_beside
-from cluedin_steward.decisions.verdicts import Standing, Verdict
-from cluedin_steward.errors import InputError, SafeguardError
+from cluedin_steward.decisions.durable import locked
+from cluedin_steward.decisions.picks import Pick, standing_picks
+from cluedin_steward.decisions.verdicts import Pair, Standing, Verdict
+from cluedin_steward.errors import InputError
 
 _SECONDS_TO_WAIT_FOR_THE_LOCK = 60
 
@@ -34,13 +34,16 @@ def existing(path: Path) -> Path:
     return path
 
 
+def read_ledger(path: Path) -> "Ledger":
+    """The decisions in a file that must exist."""
+    ledger = Ledger(existing(path))
+    ledger.refresh()
+    return ledger
+
+
 def read_history(path: Path) -> list[Verdict]:
-    """Every verdict in a file that must exist, oldest first."""
-    file = DecisionsFile(existing(path))
-    history, _ = file.read()
-    if not history:
-        file.require_a_fresh_start()
-    return history
+    """Every verdict in a file that must exist. Of those on one pair, the last stands."""
+    return read_ledger(path).history
 
 
 class Ledger:
@@ -51,48 +54,67 @@ class Ledger:
         self.history: list[Verdict] = []
         """Only ever added to, but replaced by a new list when someone edits the file."""
         self.standing = Standing()
+        self._picks: list[Pick] = []
+        self._times: defaultdict[Pair, list[str]] = defaultdict(list)
         self._file = DecisionsFile(self.path)
 
+    @property
+    def picks(self) -> list[Pick]:
+        """The picks that stand, oldest first."""
+        return standing_picks(self._picks)
+
     def refresh(self) -> None:
-        """Take in what others have written."""
-        verdicts, was_edited = self._file.read()
+        """Take in what others have written.
+
+        A file that may have lost its decisions is refused, also to writers: one new row would hide the loss.
+        """
+        if self.history or self._picks:
+            existing(self.path)
+        rows, was_edited = self._file.read()
+        verdicts = [row for row in rows if isinstance(row, Verdict)]
+        self._picks = ([] if was_edited else self._picks) + [row for row in rows if isinstance(row, Pick)]
         if was_edited:
-            self.history, self.standing = [], Standing()
-        self._remember(verdicts)
+            self._start_from(verdicts)
+        else:
+            self._remember(verdicts)
+        if not self.history and not self._picks and self.path.exists():
+            self._file.require_a_fresh_start()
 
     @contextmanager
     def locked(self) -> Iterator[None]:
         """Keep other writers out, and catch up with them. `add` belongs inside."""
-        try:
-            with lock_beside(self.path).acquire(_SECONDS_TO_WAIT_FOR_THE_LOCK, 0.005):
-                self.refresh()
-                yield
-        except Timeout:
-            raise SafeguardError(f"Another command is still writing {self.path}. Try again.") from None
+        busy = f"Another command is still writing {self.path}. Try again."
+        with locked(self.path, _SECONDS_TO_WAIT_FOR_THE_LOCK, busy):
+            self.refresh()
+            yield
 
     def prepare(self) -> None:
         """Create the file if need be, and find out before any work is done whether it can be written."""
         with self.locked():
             self.add([])
 
-    def add(self, verdicts: Iterable[Verdict]) -> list[Verdict]:
-        """Append the verdicts that say something new, and return them. A contradiction refuses them all."""
+    def add(self, verdicts: Iterable[Verdict], repeating: bool = False) -> list[Verdict]:
+        """Append the verdicts, so that they stand, and return them. A contradiction refuses them all.
+
+        Those that say nothing new are left out, unless `repeating`.
+        """
         last_on_each_pair = {verdict.pair: verdict for verdict in verdicts}
-        who, when = current_user(), now()
-        new = [
-            verdict._replace(who=verdict.who or who, when=verdict.when or when)
-            for verdict in last_on_each_pair.values()
-            if self._is_new(verdict)
-        ]
+        new = [verdict for verdict in last_on_each_pair.values() if repeating or self._is_new(verdict)]
         self.standing.check(new)
-        try:
-            self._file.append(new)
-        except PermissionError:
-            raise InputError(
-                f"{self.path} cannot be written. Close it if it is open in Excel, or check its permissions."
-            ) from None
+        self._date_rows_made_by_hand([verdict.pair for verdict in new])
+        user = current_user()
+        new = [verdict._replace(who=verdict.who or user, when=self._time_for(verdict)) for verdict in new]
+        self._file.append(new)
         self._remember(new)
         return new
+
+    def add_picks(self, picks: Sequence[Pick]) -> None:
+        """Append picks that outrank all earlier ones about their records. Belongs inside `locked`."""
+        named = {(pick.record_id, pick.column) for pick in picks}
+        when = time_after(old.when for old in self._picks if (old.record_id, old.column) in named)
+        new = [pick._replace(who=pick.who or current_user(), when=when) for pick in picks]
+        self._file.append(new)
+        self._picks += new
 
     def _is_new(self, verdict: Verdict) -> bool:
         earlier = self.standing.on(*verdict.pair)
@@ -101,9 +123,43 @@ class Ledger:
         return (
             verdict.seen not in ({}, earlier.seen)
             or verdict.workbook not in ("", earlier.workbook)
+            or verdict.spot_check not in ("", earlier.spot_check)
+            or verdict.note not in ("", earlier.note)
             or verdict.is_withdrawal != earlier.is_withdrawal
+            or bool(verdict.passed_on_from) != bool(earlier.passed_on_from)
         )
 
+    def _time_for(self, verdict: Verdict) -> str:
+        earlier = self._times.get(verdict.pair, [])
+        is_last = is_dated(verdict.when) and all(is_earlier(when, verdict.when) for when in earlier)
+        return verdict.when if is_last else time_after(earlier)
+
+    def _date_rows_made_by_hand(self, pairs: list[Pair]) -> None:
+        """Without a time, such a row would outrank the one that corrects it once the file is sorted."""
+        undated = [pair for pair in pairs if not all(map(is_dated, self._times.get(pair, ())))]
+        if times := {pair: time_after(self._times[pair]) for pair in undated}:
+            self._file.rewrite(times)
+            for pair, when in times.items():
+                self._times[pair] = [*filter(is_dated, self._times[pair]), when]
+
+    def _start_from(self, verdicts: list[Verdict]) -> None:
+        self.history, self.standing = [], Standing()
+        self._times.clear()
+        self._keep(in_time_order(verdicts))
+
     def _remember(self, verdicts: list[Verdict]) -> None:
+        is_backdated = any(
+            is_earlier(verdict.when, when)
+            for verdict in verdicts
+            for when in self._times.get(verdict.pair, ())
+        )
+        if is_backdated:
+            self._start_from(self.history + verdicts)
+        else:
+            self._keep(in_time_order(verdicts))
+
+    def _keep(self, verdicts: list[Verdict]) -> None:
         self.history += verdicts
         self.standing.update(verdicts)
+        for verdict in verdicts:
+            self._times[verdict.pair].append(verdict.when)

@@ -1,17 +1,25 @@
-"""A verdict as a row of a table, and back."""
+"""A verdict or a pick as a row of a table, and back."""
 
 from collections.abc import Mapping, Sequence
+from typing import TypeAlias
 
 import pyarrow.compute as pc
 
 from cluedin_steward.decisions import exact_ids
+from cluedin_steward.decisions.fingerprint import pack, unpack
+from cluedin_steward.decisions.picks import Pick
 from cluedin_steward.decisions.verdicts import VERDICTS, Verdict
 from cluedin_steward.frames import text_array
 from cluedin_steward.spreadsheet_text import defuse, restore
 
-COLUMNS = (*Verdict._fields, "exact_ids")
+Decision: TypeAlias = Verdict | Pick
+
+COLUMNS = (
+    "left_id", "right_id", "verdict", "who", "when", "note", "left_seen", "right_seen", "seen_columns",
+    "workbook", "exact_ids", "spot_check", "picked_column",
+)  # fmt: skip
 REQUIRED = COLUMNS[:3]
-_USERS_TEXT = ("left_id", "right_id", "who", "when", "note")
+_USERS_TEXT = ("left_id", "right_id", "who", "when", "note", "spot_check")
 
 
 def column_name(header: object) -> str:
@@ -20,17 +28,25 @@ def column_name(header: object) -> str:
 
 def to_verdict(row: Mapping[str, str]) -> Verdict | None:
     """None for a row that has no verdict yet. Raises ValueError, with the remedy, for a wrong one."""
-    left_id, right_id, verdict, *rest, copy = [row.get(name, "") for name in COLUMNS]
+    left_id, right_id, verdict, *rest = [row.get(name, "") for name in Verdict._fields]
     if not (verdict := verdict.strip()):
         return None
     if verdict.lower() not in VERDICTS:
         raise ValueError(f"'{verdict}' is not a verdict. Write same, different or unsure.")
-    left_id, right_id = exact_ids.recover((left_id, right_id), copy)
+    left_id, right_id = exact_ids.recover((left_id, right_id), row.get("exact_ids", ""))
     if not left_id or not right_id:
         raise ValueError("a verdict needs both a left_id and a right_id. Fill in the one that is missing.")
     if left_id == right_id:
         raise ValueError(f"both ids are '{left_id}'. A verdict is about two records.")
     return Verdict(left_id, right_id, verdict.lower(), *rest)
+
+
+def to_pick(row: Mapping[str, str]) -> Pick | None:
+    """A pick's row names its record on both sides, and has no verdict."""
+    if not (columns := unpack(row.get("picked_column", ""))):
+        return None
+    record, _ = exact_ids.recover((row["left_id"], row["right_id"]), row.get("exact_ids", ""))
+    return Pick(record, columns[0], *(row.get(name, "") for name in ("left_seen", "who", "when", "note")))
 
 
 def tidied(row: Mapping[str, str]) -> Mapping[str, str]:
@@ -43,12 +59,21 @@ def tidied(row: Mapping[str, str]) -> Mapping[str, str]:
     return {**row, **dict(zip(marked, plain, strict=True))}
 
 
-def to_rows(verdicts: Sequence[Verdict], columns: Sequence[str]) -> list[tuple[str, ...]]:
-    """The cells to write under these columns, which may include the steward's own."""
-    cells = dict(zip(Verdict._fields, map(list, zip(*verdicts, strict=True)), strict=False))
-    cells["exact_ids"] = [exact_ids.copy_of(verdict.left_id, verdict.right_id) for verdict in verdicts]
-    for name in _USERS_TEXT:
-        # A verdict keeps to one line, by which a half-written one is known. exact_ids keeps the id whole.
-        one_line = pc.replace_substring_regex(text_array(cells.get(name, [])), r"\pC", "?")
-        cells[name] = defuse(one_line).to_pylist()
-    return list(zip(*(cells.get(name, [""] * len(verdicts)) for name in columns), strict=True))
+def to_cells(decisions: Sequence[Decision]) -> dict[str, list[str]]:
+    """The cells to write, by column. A column that none of these rows fills is left out."""
+    rows = [_fields(decision) for decision in decisions]
+    cells = {name: [row.get(name, "") for row in rows] for name in COLUMNS}
+    cells["exact_ids"] = [exact_ids.copy_of(row["left_id"], row["right_id"]) for row in rows]
+    for name in (*_USERS_TEXT, "left_seen", "right_seen", "seen_columns", "workbook"):
+        # A decision keeps to one line, by which a half-written one is known. exact_ids keeps the id whole.
+        spaced = pc.replace_substring_regex(text_array(cells[name]), r"[\t\r\n]+", " ")
+        one_line = text_array(cells[name]) if name.endswith("_id") else spaced
+        cells[name] = defuse(pc.replace_substring_regex(one_line, r"\pC", "?")).to_pylist()
+    return {name: column for name, column in cells.items() if any(column)}
+
+
+def _fields(decision: Decision) -> dict[str, str]:
+    if isinstance(decision, Verdict):
+        return decision._asdict()
+    ids = {"left_id": decision.record_id, "right_id": decision.record_id}
+    return {**decision._asdict(), **ids, "left_seen": decision.seen, "picked_column": pack([decision.column])}

@@ -10,11 +10,16 @@ SAME, DIFFERENT, UNSURE = VERDICTS = ("same", "different", "unsure")
 Pair = tuple[str, str]
 
 _WITHDRAWN = "withdrawn"
+PASSED_ON_FROM = "passed on from "
 _MOST_VERDICTS_NAMED = 8
 
 
 class ContradictionError(InputError):
-    """Verdicts that cannot all be true."""
+    """Verdicts that cannot all be true: a `different` one, then the chain of `same` ones against it."""
+
+    def __init__(self, message: str, verdicts: Iterable["Verdict"] = ()) -> None:
+        super().__init__(message)
+        self.verdicts = tuple(verdicts)
 
 
 def pair_of(one: str, other: str) -> Pair:
@@ -33,6 +38,8 @@ class Verdict(NamedTuple):
     seen_columns: str = ""
     workbook: str = ""
     """The mark of the workbook that the verdict was typed into."""
+    spot_check: str = ""
+    """Any text marks the verdict as the answer to a pair that was sampled at random."""
 
     @property
     def pair(self) -> Pair:
@@ -48,6 +55,11 @@ class Verdict(NamedTuple):
     def is_withdrawal(self) -> bool:
         """An `unsure` that only takes a verdict back, so that the pair is asked again."""
         return self.verdict == UNSURE and self.note == _WITHDRAWN
+
+    @property
+    def passed_on_from(self) -> str:
+        """The merged-away record that the verdict was first about, if its survivor inherited it."""
+        return self.note.removeprefix(PASSED_ON_FROM) if self.note.startswith(PASSED_ON_FROM) else ""
 
     def withdrawal(self) -> "Verdict":
         return Verdict(self.left_id, self.right_id, UNSURE, note=_WITHDRAWN)
@@ -106,13 +118,17 @@ class Standing:
             verdict for members in sets for verdict in self.among(members) if verdict.verdict == DIFFERENT
         ]
 
-    def describe(self, contradiction: Verdict) -> list[str]:
+    def chain(self, contradiction: Verdict) -> list[Verdict]:
         """A `different` verdict, then the shortest chain of `same` verdicts between its two records."""
         reached_from = self._walk(contradiction.right_id)
         chain, record = [contradiction], contradiction.left_id
         while record != contradiction.right_id:
             chain.append(self._about[record][reached_from[record]])
             record = reached_from[record]
+        return chain
+
+    def describe(self, contradiction: Verdict) -> list[str]:
+        chain = self.chain(contradiction)
         lines = [str(verdict) for verdict in chain[:_MOST_VERDICTS_NAMED]]
         return lines + [f"and {len(chain) - len(lines):,} more"] * (len(chain) > len(lines))
 
@@ -127,7 +143,8 @@ class Standing:
                 others = f" There are {len(new) - 1:,} more contradictions." if new[1:] else ""
                 raise ContradictionError(
                     f"These verdicts cannot all be true: {'; '.join(self.describe(new[0]))}. "
-                    f"Nothing was saved. Change one of them, or withdraw it with 'unsure'.{others}"
+                    f"Nothing was saved. Change one of them, or withdraw it with 'unsure'.{others}",
+                    self.chain(new[0]),
                 )
         finally:
             self.update(verdict for verdict in earlier.values() if verdict)

@@ -9,6 +9,8 @@ from cluedin_steward.frames import Flags, Indexes, Scores
 from cluedin_steward.job.model import Action
 
 NO_NODE = -1
+SUSPENDED = "suspended decision"
+"""The rule of a review pair that asks again about a `same` verdict whose records have changed."""
 
 
 @dataclass(frozen=True)

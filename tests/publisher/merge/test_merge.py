@@ -5,7 +5,7 @@ import pytest
 
 from cluedin_steward.api import connect
 from cluedin_steward.decisions.decisions import decide
-from cluedin_steward.decisions.durable import lock_beside
+from cluedin_steward.decisions.durable import locked
 from cluedin_steward.decisions.fingerprint import fingerprint, pack
 from cluedin_steward.errors import (
     CluedInError,
@@ -316,7 +316,7 @@ def test_nothing_is_sent_on_doubtful_files_or_beside_another_merge(site):
     with pytest.raises(InputError, match="a and c are different"):
         site.merge()
     site.decide("ac")
-    with lock_beside(site.audit), pytest.raises(SafeguardError):
+    with locked(site.audit, 0, ""), pytest.raises(SafeguardError):
         site.merge()
     with pytest.raises(InputError, match="line 1: this is not a step"):
         site.merge(audit=site.decisions)

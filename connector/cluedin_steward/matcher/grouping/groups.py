@@ -11,7 +11,7 @@ from cluedin_steward.matcher.grouping.cells import CellLinks, Splitter
 from cluedin_steward.matcher.grouping.forest import Barriers, Forest, apply_links, force_pairs, plant, roots
 from cluedin_steward.matcher.grouping.review_pairs import choose_review_pairs
 from cluedin_steward.matcher.grouping.verdicts import Verdicts
-from cluedin_steward.matcher.links import Links, Scope
+from cluedin_steward.matcher.links import SUSPENDED, Links, Scope
 
 
 class Source(NamedTuple):
@@ -60,6 +60,9 @@ def group_records(
     for links in all_links:
         if len(links.left) and links.action == "match":
             grouper.apply(links, splitter.split(links))
+        elif len(links.left) and links.rule == SUSPENDED:
+            # A verdict outranks keep_apart, and so does the question whether it still holds.
+            grouper.ask(Source(links), _as_cells(np.column_stack([links.left, links.right]), links.score))
         elif len(links.left):
             grouper.ask(Source(links), splitter.split(links))
     return grouper.finish(verdicts.different, job.max_review_pairs)

@@ -1,20 +1,16 @@
 """`steward merge`: plan, send, and say how it ended."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from os import PathLike
 from pathlib import Path
 
-from filelock import Timeout
-
 from cluedin_steward.api import Client, ContextLike, connect
-from cluedin_steward.decisions.durable import lock_beside
+from cluedin_steward.decisions.durable import locked
 from cluedin_steward.decisions.ledger import Ledger, existing
 from cluedin_steward.errors import (
     CluedInError,
     HeldForApprovalError,
     InputError,
-    SafeguardError,
     UnfinishedWriteError,
 )
 from cluedin_steward.job import load_job
@@ -55,21 +51,12 @@ def merge(
             show(plan)
             return plan
         ledger.prepare()
-        with _alone_with(audit_path):
+        with locked(audit_path, 0, f"Another merge is writing {audit_path}. Wait for it to end."):
             trail = Audit(audit_path)
             merger = Merger(loaded, ledger, trail, client)
             plan = _carry_out(merger, resend, show)
             _raise_unless_done(merger, trail)
             return plan
-
-
-@contextmanager
-def _alone_with(audit: Path) -> Iterator[None]:
-    try:
-        with lock_beside(audit).acquire(timeout=0):
-            yield
-    except Timeout:
-        raise SafeguardError(f"Another merge is writing {audit}. Wait for it to end.") from None
 
 
 def _carry_out(merger: Merger, resend: bool, show: Callable[[MergePlan], object]) -> MergePlan:

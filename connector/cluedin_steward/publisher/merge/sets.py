@@ -3,8 +3,7 @@
 from collections.abc import Collection, Mapping
 
 from cluedin_steward.api import Client
-from cluedin_steward.column_names import find_column
-from cluedin_steward.decisions.fingerprint import fingerprint, unpack
+from cluedin_steward.decisions.seen import changed_since
 from cluedin_steward.decisions.verdicts import SAME, ContradictionError, Standing, Verdict
 from cluedin_steward.job import Job
 from cluedin_steward.loader.entities.by_id import read_entries
@@ -57,6 +56,4 @@ def _sightings(id: str, standing: Standing, present: Collection[str]) -> list[Ve
 
 
 def _differs(record: Record, verdict: Verdict, job: Job) -> bool:
-    columns = unpack(verdict.seen_columns) or job.compared_columns
-    values = (record.values.get(find_column(column, record.values) or column) for column in columns)
-    return fingerprint(values) != verdict.seen[record.id]
+    return bool(changed_since(verdict, record.id, record.values, job))

@@ -107,7 +107,7 @@ def test_a_run_stopped_in_mid_write_is_completed_by_the_next(simulator, stop, ex
         is_stuck.wait(120)
         process.send_signal(signal.Signals[stop])
     assert process.returncode == exit_code
-    assert len(simulator.values("dedup.emails")) == 15
+    assert len(simulator.values("dedup.emails")) == 10
     assert run("sync job.yaml --write --out out").exit_code == 0
     assert_right_labels(simulator)
 

@@ -1,5 +1,4 @@
 from dataclasses import asdict
-from importlib import resources
 from pathlib import Path
 
 import cluedin
@@ -10,6 +9,7 @@ import requests
 
 from cluedin_steward import load
 from cluedin_steward.errors import CluedInError, InputError
+from cluedin_steward.shipped import SHIPPED
 from cluedin_steward.simulator import FAULTS, Switches
 from cluedin_steward.simulator.made_up import customers
 from cluedin_steward.simulator.reading import schema
@@ -36,7 +36,7 @@ def test_the_sdk_reads_every_record(serve):
 
 
 def test_every_shipped_query_fits_the_schema():
-    files = list((resources.files("cluedin_steward_files") / "queries").iterdir())
+    files = list((SHIPPED / "queries").iterdir())
     assert files
     assert [graphql.validate(schema(), graphql.parse(file.read_text())) for file in files] == [[]] * len(
         files

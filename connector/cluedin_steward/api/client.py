@@ -33,8 +33,6 @@ class Client:
     def __init__(self, settings: Settings, sleep: Sleep | None = None) -> None:
         self.settings = settings
         self.sleep = sleep or time.sleep
-        self.unanswered = 0
-        """How many requests got no usable answer, so that CluedIn may have acted on them."""
         self._transport = Transport(settings)
         self._login = Login(settings, self._transport)
 
@@ -62,11 +60,11 @@ class Client:
         return self._send(self._transport.get, self.settings.api_url + path)
 
     def post(self, path: str, body: object) -> Response:
-        """POST JSON to `{api_url}{path}`, again after passing faults. Refusals (4xx) are returned."""
-        return with_retries(lambda: self.post_once(path, body), self.sleep)
+        """POST JSON to `{api_url}{path}`, again only if it was turned away. Refusals (4xx) are returned."""
+        return with_retries(lambda: self.post_once(path, body), self.sleep, only="turned_away")
 
     def post_once(self, path: str, body: object, params: Mapping[str, str] | None = None) -> Response:
-        """The same for a request that must not arrive twice: a passing fault is a NoAnswerError."""
+        """The same with no second try: any passing fault is a NoAnswerError."""
         return self._send(
             self._transport.post,
             self.settings.api_url + path,
@@ -97,19 +95,15 @@ class Client:
         def send() -> Response:
             return method(url, self._login.token(), headers=_HEADERS, **request)
 
-        try:
+        response = send()
+        # A request whose token was refused did nothing, so even a merge can go again.
+        if self._login.is_refused_by(response) and self._login.forget():
             response = send()
-            # A request whose token was refused did nothing, so even a merge can go again.
-            if self._login.is_refused_by(response) and self._login.forget():
-                response = send()
-            if self._login.is_refused_by(response):
-                raise self._login.refusal(response)
-            if response.ok and is_web_page(response):
-                self._login.forget()  # a gateway may show its login page once the token has run out
-            self._transport.raise_passing_fault(response)
-        except NoAnswerError:
-            self.unanswered += 1
-            raise
+        if self._login.is_refused_by(response):
+            raise self._login.refusal(response)
+        if response.ok and is_web_page(response):
+            self._login.forget()  # a gateway may show its login page once the token has run out
+        self._transport.raise_passing_fault(response)
         return response
 
 

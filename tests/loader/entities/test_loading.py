@@ -1,6 +1,5 @@
 import json
 import pickle
-from importlib import resources
 
 import pandas as pd
 import pytest
@@ -12,6 +11,7 @@ from cluedin_steward.loader.entities import check_source, load_source
 from cluedin_steward.loader.entities.by_id import read_entry
 from cluedin_steward.loader.entities.columns import flatten, tags_of
 from cluedin_steward.loader.entities.selection import select
+from cluedin_steward.shipped import SHIPPED
 from tests.support.cluedin import EMAIL, client_of, job
 
 CLASHING = pd.DataFrame(
@@ -65,7 +65,7 @@ def test_a_users_text_never_enters_the_document(serve):
     for arguments in ({"query": text}, {"query": "*", "properties": [text]}):
         with pytest.raises((CluedInError, InputError)):
             load(**arguments, context=simulator.context)
-    shipped = {file.read_text() for file in (resources.files("cluedin_steward_files") / "queries").iterdir()}
+    shipped = {file.read_text() for file in (SHIPPED / "queries").iterdir()}
     assert {request.body["query"] for request in simulator.requests_to("search")} <= shipped
     assert read_entry(client_of(simulator), text) is None
     assert simulator.requests[-1].status == 200

@@ -38,9 +38,11 @@ class Search:
     flatten: Callable[[Sequence[Entry]], pa.Table]
     page_size: int = LARGEST_PAGE
     label: str = "Loading"
+    filter: str | None = None
+    """A further condition in Lucene's syntax, for the documents that take one."""
 
     def for_ids(self) -> "Search":
-        return replace(search_ids(self.query), label=f"{self.label}, second look")
+        return replace(search_ids(self.query), filter=self.filter, label=f"{self.label}, second look")
 
 
 @dataclass(frozen=True)
@@ -81,6 +83,8 @@ def read_pages(client: Client, search: Search) -> Iterator[Page]:
     variables: dict[str, Any] = {"query": search.query, "pageSize": search.page_size, "cursor": None}
     if search.keys is not None:
         variables["propertyNames"] = list(search.keys)
+    if search.filter is not None:
+        variables["filter"] = search.filter
     last_ids: set[str] = set()
     while True:
         found = _ask(client, document, variables)

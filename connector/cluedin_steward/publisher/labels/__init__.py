@@ -1,8 +1,7 @@
 """Groups -> labels in CluedIn: a property that holds the group's id, and a tag."""
 
-from cluedin_steward.publisher.labels.applying import apply_plan
-from cluedin_steward.publisher.labels.plan import Plan
-from cluedin_steward.publisher.labels.planning import plan_labels
-from cluedin_steward.publisher.labels.publishing import publish, retract
+from cluedin_steward.publisher.labels.label_plan import Plan
+from cluedin_steward.publisher.labels.publication import plan_labels, publish, retract
+from cluedin_steward.publisher.labels.write_back import apply_plan, check_label_key
 
-__all__ = ["Plan", "apply_plan", "plan_labels", "publish", "retract"]
+__all__ = ["Plan", "apply_plan", "check_label_key", "plan_labels", "publish", "retract"]

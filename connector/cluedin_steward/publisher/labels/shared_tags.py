@@ -5,7 +5,8 @@ CluedIn does not say who added a tag, so it is worked out from where the other j
 
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 import pyarrow as pa
 
@@ -13,36 +14,41 @@ from cluedin_steward.api import Client
 from cluedin_steward.frames import ID, TEXT
 from cluedin_steward.job import Job
 from cluedin_steward.loader.entities.columns import Entry, properties_of
-from cluedin_steward.publisher.labels.current import read_labelled, read_labels
+from cluedin_steward.loader.entities.completeness import read_completely
+from cluedin_steward.loader.entities.pages import Search
+from cluedin_steward.publisher.labels.stored import SEARCHABLE, Label, default_tag, label_search, read_labels
 
 _GROUP_ID = re.compile(r"([\w-]+)\.[0-9a-f]{12}")
-_PLAIN_KEY = re.compile(r"[\w.-]+")
 _COLUMNS = pa.schema({ID: TEXT, "others": pa.list_(pa.list_(TEXT))})
 
 
-def default_tag(job_name: str) -> str:
-    return str(Job(name=job_name).label_tag)
-
-
-def needed_by_other_jobs(client: Client, job: Job, losing_the_tag: set[str]) -> set[str]:
-    if not losing_the_tag or job.label_tag == default_tag(job.title):
+def needed_by_other_jobs(client: Client, job: Job, losing_the_tag: Mapping[str, Label]) -> set[str]:
+    if not losing_the_tag or job.label_tag in (None, default_tag(job.title)):
         return set()
-    labelled, records_by_job = _other_jobs(client, job)
+    search = label_search(job)
+    labelled, records_by_job = _other_jobs(client, job, search)
+    if not all(label.value for label in losing_the_tag.values()):
+        _, records_by_job = _other_jobs(
+            client, job, replace(search, query="*", filter=f"tags:{job.label_tag}")
+        )
     needed: set[str] = set()
     for (name, key), records in records_by_job.items():
-        if records & losing_the_tag and _uses_the_tag(client, name, key, job, labelled):
-            needed |= records & losing_the_tag
+        at_stake = records.intersection(losing_the_tag)
+        if at_stake and _uses_the_tag(client, name, key, job, labelled):
+            needed |= at_stake
     return needed
 
 
-def _other_jobs(client: Client, job: Job) -> tuple[set[str], dict[tuple[str, str], set[str]]]:
-    """The job's labelled records, and those of them that each other job, by name and property, labels."""
+def _other_jobs(client: Client, job: Job, search: Search) -> tuple[set[str], dict[tuple[str, str], set[str]]]:
+    """The records that the search finds, and those of them that each other job, by name and key, labels."""
 
     def flatten(entries: Sequence[Entry]) -> pa.Table:
         others = [_other_labels(entry, job) for entry in entries]
         return pa.table([[entry[ID] for entry in entries], others], schema=_COLUMNS)
 
-    found = read_labelled(client, job, "all_properties", None, flatten).to_pydict()
+    found = read_completely(
+        client, replace(search, document="all_properties", keys=None, flatten=flatten)
+    ).to_pydict()
     records_by_job = defaultdict(set)
     for id, others in zip(found[ID], found["others"], strict=True):
         for name, key in others:
@@ -56,7 +62,8 @@ def _other_labels(entry: Entry, job: Job) -> list[list[str]]:
         for key, value in properties_of(entry).items()
         if (group_id := _GROUP_ID.fullmatch(str(value)))
         and key != job.label_property
-        and _PLAIN_KEY.fullmatch(key)
+        and group_id[1] != job.title
+        and SEARCHABLE.fullmatch(key)
     ]
 
 

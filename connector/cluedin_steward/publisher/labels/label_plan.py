@@ -38,6 +38,11 @@ class Plan:
     skipped: set[str] = field(default_factory=set)
     """Records that were deleted before their label could be written."""
 
+    def skip(self, id: str) -> None:
+        """Count a change that CluedIn accepted as skipped, because its record has been deleted since."""
+        self.written -= 1
+        self.skipped.add(id)
+
     @cached_property
     def changes(self) -> pd.DataFrame:
         """`action`, `id`, `old_group_id`, `new_group_id`, `add_tag`, `remove_tag` and `record`."""

@@ -1,4 +1,4 @@
-"""A labelled record that a load lacks, or gave no values for, loses its label only once that is confirmed."""
+"""Checks that a load is whole, made before a record loses its label for being absent from it."""
 
 from collections.abc import Mapping, Sequence
 from itertools import islice
@@ -6,15 +6,38 @@ from itertools import islice
 import pandas as pd
 
 from cluedin_steward.api import Client
+from cluedin_steward.errors import InputError
 from cluedin_steward.frames import ID
 from cluedin_steward.loader.entities.by_id import read_entry, read_entry_if_allowed
 from cluedin_steward.loader.entities.columns import RECORD_FIELDS, key_of, properties_of
 from cluedin_steward.loader.entities.completeness import read_completely
 from cluedin_steward.loader.entities.pages import IncompleteLoadError, search_ids
+from cluedin_steward.loader.entities.receipt import Receipt, find_receipt
 from cluedin_steward.loader.entities.selection import Selection
-from cluedin_steward.publisher.labels.current import Label
+from cluedin_steward.matcher.matching import Matching
+from cluedin_steward.publisher.earlier_groups import is_partial
+from cluedin_steward.publisher.labels.stored import Label
 
 _MOST_BLANKS_CHECKED = 20
+
+
+def whole_load_of(matching: Matching) -> Receipt:
+    """Any record left out of a matching would lose its label, and its duplicates theirs."""
+    receipt = find_receipt(matching.origin)
+    if is_partial(matching.summary):
+        problem = "This result is of a sample, or of one table against another."
+    elif receipt is None:
+        problem = "These records are not the frame that `load` returned."
+    elif not receipt.covers(matching.records):
+        problem = (
+            f"These {len(matching.records):,} records are not the {receipt.records:,} that `load` returned."
+        )
+    else:
+        return receipt
+    raise InputError(
+        f"{problem} Labels are only published for every record of one load: match all of it, and choose "
+        "records with its query."
+    )
 
 
 def confirm_departures(client: Client, source: Selection, key: str, absent: Mapping[str, Label]) -> None:

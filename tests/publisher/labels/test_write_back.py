@@ -24,7 +24,7 @@ def on_first_write(simulator, action):
 def test_writes_are_batched(serve):
     simulator = serve([2] * 600)
     assert write(simulator).summary["written"] == 1200
-    assert [len(request.body) for request in simulator.requests_to("modify")] == [500, 500, 200]
+    assert [len(request.body) for request in simulator.requests_to("modify")] == [10, 500, 500, 190]
 
 
 @pytest.mark.parametrize("job_handle", ["object", "string", "none"])
@@ -207,7 +207,7 @@ def test_a_label_goes_whole_even_if_replies_do_not_show_its_tag(serve):
 
 def test_the_plan_of_a_write_that_failed_does_not_ask_for_write(serve, caplog):
     simulator = serve()
-    simulator.fail("applied_then_504", "modify", times=None)
+    simulator.fail("server_error", "modify", times=None)
     with caplog.at_level("INFO", "cluedin_steward"), pytest.raises(steward.UnfinishedWriteError):
         write(simulator)
     assert "Unfinished: CluedIn accepted 0 changes" in caplog.text

@@ -1,0 +1,151 @@
+"""Values that are right or mistyped: identifiers, phones, postcodes, emails and categories."""
+
+import numpy as np
+
+from cluedin_steward.compiled import kernel
+from cluedin_steward.frames import Flags, Indexes
+from cluedin_steward.kinds.comparing.comparer import (
+    NO_KEY,
+    WHOLE,
+    Agreement,
+    Comparer,
+    Expected,
+    KeySet,
+    Values,
+    by_level,
+    first_level,
+    sketch_ranges,
+)
+from cluedin_steward.kinds.comparing.levels import Level
+from cluedin_steward.kinds.comparing.spelling import (
+    Bytes,
+    Hashes,
+    Offsets,
+    contains,
+    equal,
+    extend_hash,
+    hash_ranges,
+    typos,
+)
+from cluedin_steward.kinds.comparing.words import Words
+
+_AT, _ZERO = b"@0"
+_HALVES = KeySet("halves", 0.85, 0.1)
+_LONGEST_CODE = 100
+
+
+class Categories(Comparer):
+    LEVELS = {Level.SAME: Expected(0.9, 1), Level.DIFFERENT: Expected(0.1, np.inf)}
+
+    def compare(self, left: Indexes, right: Indexes) -> Agreement:
+        return by_level(first_level((Level.SAME, left == right)))
+
+
+class Codes(Comparer):
+    LEVELS = {
+        Level.SAME: Expected(0.75, 1),
+        Level.TYPO: Expected(0.07, 15),
+        Level.SIMILAR: Expected(0.04, 200),
+        Level.DIFFERENT: Expected(0.14, np.inf),
+    }
+    KEY_SETS = (WHOLE, _HALVES)
+
+    def compare(self, left: Indexes, right: Indexes) -> Agreement:
+        is_long = np.maximum(self._lengths(left), self._lengths(right)) > 3
+        edits, overlaps = _compare_codes(self.offsets, self.data, left, right)
+        return by_level(
+            first_level(
+                (Level.SAME, edits == 0),
+                (Level.TYPO, (edits == 1) & is_long),
+                (Level.SIMILAR, overlaps | ((edits == 2) & (self._lengths(left) > 5))),
+            )
+        )
+
+    def keys(self, key_set: KeySet, codes: Indexes) -> Hashes:
+        if key_set is WHOLE:
+            return super().keys(key_set, codes)
+        starts, ends = self.offsets[codes], self._ends(codes)
+        half = (ends - starts + 1) // 2
+        head, tail = hash_ranges(self.data, starts, starts + half), hash_ranges(self.data, ends - half, ends)
+        return np.where((half > 1)[:, None], np.column_stack([head, ~tail | np.uint64(1)]), NO_KEY)
+
+    def _ends(self, codes: Indexes) -> Offsets:
+        return self.offsets[codes + 1]
+
+    def _lengths(self, codes: Indexes) -> Offsets:
+        return self.offsets[codes + 1] - self.offsets[codes]
+
+
+class Emails(Codes):
+    def __init__(self, values: Values) -> None:
+        super().__init__(values)
+        self._mailbox_ends, self._letters, self._digits = _mailboxes(self.offsets, self.data)
+
+    def compare(self, left: Indexes, right: Indexes) -> Agreement:
+        edits, _ = _compare_codes(self.offsets, self.data, left, right)
+        same_letters = (self._letters[left] == self._letters[right]) & (self._letters[left] != 0)
+        same_digits = self._digits[left] == self._digits[right]
+        mailbox = np.minimum(*(self._mailbox_ends[side] - self.offsets[side] for side in (left, right)))
+        # Namesakes get the same mailbox with other digits, so that is no typo.
+        is_typo = np.where(same_letters, same_digits, (mailbox > 4 * edits) & (same_digits | (edits == 1)))
+        return by_level(
+            first_level(
+                (Level.SAME, edits == 0), (Level.TYPO, is_typo & (edits <= 2)), (Level.SIMILAR, same_letters)
+            )
+        )
+
+    def sketches(self) -> Hashes:
+        return sketch_ranges(self.data, self.offsets[:-1], self._mailbox_ends)
+
+    def spell(self, emails: Indexes, names: Words, words: Offsets) -> Flags:
+        """Whether each mailbox holds that word of a name."""
+        return _spell(self.offsets, self.data, self._mailbox_ends, emails, names, words)
+
+    def _ends(self, codes: Indexes) -> Offsets:
+        return self._mailbox_ends[codes]
+
+
+@kernel
+def _compare_codes(offsets: Offsets, data: Bytes, left: Indexes, right: Indexes) -> tuple[Bytes, Flags]:
+    """The typos between two codes, and whether one begins or ends the other."""
+    edits, overlaps = np.zeros(len(left), np.uint8), np.zeros(len(left), np.bool_)
+    for pair in range(len(left)):
+        if left[pair] != right[pair]:
+            a, a_end, b, b_end = (
+                offsets[left[pair]],
+                offsets[left[pair] + 1],
+                offsets[right[pair]],
+                offsets[right[pair] + 1],
+            )
+            edits[pair] = typos(data, a, a_end, b, b_end)
+            shorter = min(a_end - a, b_end - b)
+            overlaps[pair] = shorter > 3 and (
+                equal(data, a, b, shorter) or equal(data, a_end - shorter, b_end - shorter, shorter)
+            )
+    return edits, overlaps
+
+
+@kernel
+def _mailboxes(offsets: Offsets, data: Bytes) -> tuple[Offsets, Hashes, Hashes]:
+    """Where the part before the @ ends, and hashes of its letters and of its digits."""
+    ends = np.empty(len(offsets) - 1, np.int64)
+    letters, digits = np.zeros(len(ends), np.uint64), np.zeros(len(ends), np.uint64)
+    for value in range(len(ends)):
+        place, end = offsets[value], min(offsets[value + 1], offsets[value] + _LONGEST_CODE)
+        while place < end and data[place] != _AT:
+            if data[place] > _AT:
+                letters[value] = extend_hash(letters[value], data[place])
+            elif data[place] >= _ZERO:
+                digits[value] = extend_hash(digits[value], data[place])
+            place += 1
+        ends[value] = place
+    return ends, letters, digits
+
+
+@kernel
+def _spell(offsets: Offsets, data: Bytes, ends: Offsets, emails: Indexes, names: Words, words: Offsets) -> Flags:
+    spelt = np.zeros(len(emails), np.bool_)
+    for place, email in enumerate(emails):
+        start, end = names.edges[words[place]], names.edges[min(words[place] + 1, len(names.edges) - 1)]
+        spelt[place] = end - start > 2 and contains(data, offsets[email], ends[email], names.letters, start, end)
+    return spelt

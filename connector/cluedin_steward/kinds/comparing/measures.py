@@ -1,0 +1,164 @@
+"""Values that lie at a distance from each other: dates, numbers, places on the map and embeddings."""
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from cluedin_steward.arrays import matches
+from cluedin_steward.frames import Indexes
+from cluedin_steward.kinds.comparing.codes import Codes
+from cluedin_steward.kinds.comparing.comparer import (
+    NO_KEY,
+    SKETCH_BITS,
+    WHOLE,
+    Agreement,
+    Comparer,
+    Expected,
+    KeySet,
+    Values,
+    by_level,
+    first_level,
+)
+from cluedin_steward.kinds.comparing.levels import Level
+from cluedin_steward.kinds.comparing.spelling import Hashes, combine
+
+_NUMBER = r"-?\d{1,30}(?:\.\d{1,30})?"
+_GENERATION = 14
+_METRES_IN_A_DEGREE = 111_195
+_BY_DISTANCE = {
+    Level.SAME: Expected(0.45, 1),
+    Level.CLOSE: Expected(0.25, 10),
+    Level.NEAR: Expected(0.18, 100),
+    Level.DIFFERENT: Expected(0.12, np.inf),
+}
+
+
+class Dates(Codes):
+    LEVELS = {
+        Level.SAME: Expected(0.8, 1),
+        Level.TYPO: Expected(0.08, 30),
+        Level.SWAPPED: Expected(0.02, 1),
+        Level.CLOSE: Expected(0.04, 600),
+        Level.DIFFERENT: Expected(0.04, 8000),
+        Level.FAR: Expected(0.02, np.inf),
+    }
+    KEY_SETS = (WHOLE, KeySet("two parts", 0.85, 0.2))
+
+    def __init__(self, values: Values) -> None:
+        super().__init__(values)
+        self._parts = _figures(values.texts, r"^\d{4}-\d\d-\d\d$", "-", 3)
+
+    def compare(self, left: Indexes, right: Indexes) -> Agreement:
+        spelling = super().compare(left, right).levels
+        (year, month, day), (other_year, other_month, other_day) = self._parts[left].T, self._parts[right].T
+        years = np.abs(year - other_year + (month - other_month) / 12 + (day - other_day) / 365)
+        is_swapped = (year == other_year) & (month == other_day) & (day == other_month)
+        same_birthday = (month == other_month) & (day == other_day)
+        return by_level(
+            first_level(
+                (Level.SAME, spelling == Level.SAME),
+                (Level.TYPO, spelling == Level.TYPO),
+                (Level.SWAPPED, is_swapped),
+                (Level.CLOSE, (years < 1.1) | same_birthday | (np.isnan(years) & (spelling == Level.SIMILAR))),
+                (Level.FAR, years > _GENERATION),
+                # A garbled date contradicts nothing.
+                (Level.MISSING, np.isnan(years) & (np.isnan(year) != np.isnan(other_year))),
+            )
+        )
+
+    def keys(self, key_set: KeySet, codes: Indexes) -> Hashes:
+        if key_set is WHOLE:
+            return super().keys(key_set, codes)
+        year, month, day = np.nan_to_num(self._parts[codes]).astype(np.uint64).T
+        parts = np.column_stack([year * 100 + month, year * 100 + day + 40, month * 100 + day])
+        return np.where((year > 0)[:, None], combine(parts, parts), NO_KEY)
+
+
+class Amounts(Comparer):
+    LEVELS = _BY_DISTANCE
+    _CLOSE, _NEAR = 0.06, 0.3
+
+    def __init__(self, values: Values) -> None:
+        super().__init__(values)
+        self._numbers = _figures(values.texts, f"^{_NUMBER}$", " ", 1)[:, 0]
+
+    def compare(self, left: Indexes, right: Indexes) -> Agreement:
+        gap = np.nan_to_num(self._gap(self._numbers[left], self._numbers[right]), nan=np.inf) * 1.0
+        gap[left == right] = 0
+        levels = first_level(
+            (Level.SAME, gap == 0), (Level.CLOSE, gap <= self._CLOSE), (Level.NEAR, gap <= self._NEAR)
+        )
+        return Agreement(levels, (2 / (1 + np.minimum(gap, 1e6) / self._NEAR * 2) - 1).astype(np.float32))
+
+    def _gap(self, one: NDArray[np.float64], other: NDArray[np.float64]) -> NDArray[np.float64]:
+        return np.abs(one - other) / np.maximum(np.minimum(np.abs(one), np.abs(other)), 1e-9)
+
+
+class Years(Amounts):
+    _CLOSE, _NEAR = 1, 10
+
+    def _gap(self, one: NDArray[np.float64], other: NDArray[np.float64]) -> NDArray[np.float64]:
+        return np.abs(one - other)
+
+
+class Locations(Comparer):
+    LEVELS = _BY_DISTANCE
+    KEY_SETS = (KeySet("block", 0.9, 0.3), KeySet("district", 1.0, 0.7))
+    _CELL_METRES = {"block": 200, "district": 3000}
+
+    def __init__(self, values: Values) -> None:
+        super().__init__(values)
+        self._degrees = _figures(values.texts, f"^{_NUMBER} {_NUMBER}$", " ", 2)
+
+    def compare(self, left: Indexes, right: Indexes) -> Agreement:
+        (north, east), (other_north, other_east) = self._degrees[left].T, self._degrees[right].T
+        across = ((east - other_east + 180) % 360 - 180) * np.cos(np.radians((north + other_north) / 2))
+        metres = np.hypot(north - other_north, across) * _METRES_IN_A_DEGREE
+        levels = first_level(
+            (Level.SAME, metres <= 30),
+            (Level.CLOSE, metres <= 200),
+            (Level.NEAR, metres <= 1500),
+            (Level.MISSING, np.isnan(metres)),
+        )
+        # From 1 at the same spot, through 0 at 300 metres, to -1 at 100 kilometres.
+        similarity = np.maximum(1 - np.log10(1 + metres) / 2.5, -1)
+        return Agreement(levels, np.nan_to_num(similarity).astype(np.float32))
+
+    def keys(self, key_set: KeySet, codes: Indexes) -> Hashes:
+        return self._cells(codes, self._CELL_METRES[key_set.name], 3)
+
+    def sketches(self) -> Hashes:
+        cells = self._cells(np.arange(len(self._degrees), dtype=np.int32), 1000, 7)
+        return np.bitwise_or.reduce(np.uint64(1) << (cells >> np.uint64(32)) % np.uint64(SKETCH_BITS), axis=1)
+
+    def _cells(self, codes: Indexes, metres: int, grids: int) -> Hashes:
+        """Each place's cell in several grids, which are shifted so that close places share at least one."""
+        scaled = np.nan_to_num(self._degrees[codes] + 360) * (_METRES_IN_A_DEGREE / metres)
+        north, east = (scaled.T[:, :, None] + np.arange(grids) / grids).astype(np.uint64)
+        return combine(north * np.uint64(grids) + np.arange(grids, dtype=np.uint64), east)
+
+
+class Embeddings(Comparer):
+    LEVELS = _BY_DISTANCE
+
+    def __init__(self, values: Values) -> None:
+        super().__init__(values)
+        assert values.vectors is not None
+        self._vectors = values.vectors
+
+    def compare(self, left: Indexes, right: Indexes) -> Agreement:
+        cosines = np.einsum("ij,ij->i", self._vectors[left], self._vectors[right])
+        levels = first_level(
+            (Level.SAME, cosines >= 0.97), (Level.CLOSE, cosines >= 0.85), (Level.NEAR, cosines >= 0.65)
+        )
+        return Agreement(levels, np.maximum(3 * cosines - 2, -1))
+
+
+def _figures(values: pa.Array, pattern: str, separator: str, count: int) -> NDArray[np.float64]:
+    """A row of numbers for each value, which are NaN if it does not fit the pattern."""
+    fits = matches(values, pattern)
+    figures = np.full((len(values), count), np.nan)
+    parts = pc.split_pattern(values.filter(pa.array(fits)), separator).flatten()
+    figures[fits] = parts.cast(pa.float64()).to_numpy().reshape(-1, count)
+    return figures

@@ -1,0 +1,167 @@
+"""People's names, alone or mixed with the names of organisations."""
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from cluedin_steward.arrays import flags, matches
+from cluedin_steward.frames import Flags, Indexes, Scores
+from cluedin_steward.kinds.comparing import given_names as relation
+from cluedin_steward.kinds.comparing.comparer import (
+    NO_KEY,
+    WHOLE,
+    Expected,
+    KeySet,
+    Levels,
+    Values,
+    first_level,
+)
+from cluedin_steward.kinds.comparing.given_names import NameWords, lexicon
+from cluedin_steward.kinds.comparing.levels import Level
+from cluedin_steward.kinds.comparing.name_parts import relate_names
+from cluedin_steward.kinds.comparing.phrases import Phrases
+from cluedin_steward.kinds.comparing.spelling import Hashes, combine, hash_ranges
+from cluedin_steward.kinds.comparing.words import Words, split_words
+
+_MOST_WORDS = 12
+_BOTH_NAMES = KeySet("both names", 0.0, 0.3)
+_EITHER_NAME = KeySet("either name", 0.85, 0.8)
+_NAME_AND_HALF = KeySet("one name and half the other", 0.8, 0.4)
+_HALF_OF_EACH = KeySet("half of each name", 0.95, 0.4)
+
+
+class PersonNames(Phrases):
+    LEVELS = {
+        Level.SAME: Expected(0.53, 1),
+        Level.REARRANGED: Expected(0.03, 0.1),
+        Level.FULLER: Expected(0.07, 0.3),
+        Level.NICKNAME: Expected(0.03, 0.3),
+        Level.TYPO: Expected(0.1, 1),
+        Level.TYPOS: Expected(0.02, 0.5),
+        Level.POSSIBLE_TYPO: Expected(0.02, 0.3),
+        Level.INITIAL: Expected(0.04, 4),
+        Level.SIMILAR_GIVEN_NAME: Expected(0.03, 3),
+        Level.ONE_NAME: Expected(0.04, 60),
+        Level.OTHER_MIDDLE_NAME: Expected(0.005, 1),
+        Level.OTHER_SCRIPT: Expected(0.005, 300),
+        Level.OTHER_FAMILY_NAME: Expected(0.04, 1500),
+        Level.OTHER_GIVEN_NAME: Expected(0.025, 400),
+        Level.DIFFERENT: Expected(0.015, np.inf),
+    }
+    KEY_SETS = (WHOLE, _BOTH_NAMES, _EITHER_NAME, _NAME_AND_HALF, _HALF_OF_EACH)
+
+    def __init__(self, values: Values) -> None:
+        self._is_foreign = _has(values.texts, r"[^\p{Latin}\P{L}]")
+        self._in_characters = _has(values.texts, r"[\p{Han}\p{Hangul}]")
+        super().__init__(values)
+        # One more word, with no marks, stands for the parts of a name that has no letters.
+        marks = np.append(self._marks, np.int32(0))
+        starts, ends = self.words.first[:-1], self.words.first[1:]
+        self.generations = np.where(ends - starts > 2, marks[ends - 1] // relation.GENERATION, 0)
+        """For each name: 0, or a number for its Sr, Jr or numeral."""
+        self._ends = np.minimum(ends - (self.generations > 0), starts + _MOST_WORDS)
+        self._is_one_word = (self._ends - starts == 1) & ~self._in_characters
+        self._second_marks = np.where(ends - starts > 2, marks[np.minimum(starts + 1, len(marks) - 1)], 0)
+        self._texts = values.texts
+
+    def _split(self, values: Values) -> Words:
+        words = split_words(values.texts, by_syllable=False)
+        self._marks = lexicon().marks.of(words.hashes, 0)
+        return words
+
+    def _levels(self, left: Indexes, right: Indexes, details: Scores) -> Levels:
+        names = NameWords(self.words, self.counts, self._marks)
+        given, family, middle, whole = relate_names(names, self._ends, lexicon(), left, right)
+        ours, theirs = self._second_marks[left], self._second_marks[right]
+        given[(given < relation.SIMILAR) & ((ours ^ theirs) & relation.JOINS_A_COUPLE > 0)] = relation.SIMILAR
+        is_couple = ours & theirs & (relation.JOINS_A_COUPLE | relation.MEANS_CHILD_OF) > 0
+        middle[is_couple & (whole != relation.SAME)] = relation.DIFFERENT
+        one_word = self._is_one_word[left] | self._is_one_word[right]
+        both_one_word = self._is_one_word[left] & self._is_one_word[right]
+        is_respaced = (whole == relation.TYPO) & (given != relation.SIMILAR)
+        family_agrees, given_agrees = family <= relation.TYPO, given <= relation.TYPO
+        may_agree = (given <= relation.INITIAL) & (family <= relation.INITIAL)
+        levels = first_level(
+            (Level.SAME, (left == right) & ~one_word),
+            (Level.REARRANGED, (whole == relation.SAME) & ~both_one_word),
+            (Level.ONE_NAME, one_word & (given <= relation.POSSIBLE_TYPO)),
+            (Level.OTHER_SCRIPT, (self._is_foreign[left] != self._is_foreign[right]) & ~may_agree),
+            (Level.DIFFERENT, one_word & ~is_respaced),
+            (Level.OTHER_MIDDLE_NAME, may_agree & ((middle == relation.POSSIBLE_TYPO) | (middle >= relation.SIMILAR))),
+            (Level.FULLER, (given == relation.SAME) & (family == relation.SAME)),
+            (Level.NICKNAME, (given == relation.NICKNAME) & (family == relation.SAME)),
+            (Level.TYPO, given_agrees & family_agrees & (np.minimum(given, family) == relation.SAME)),
+            (Level.TYPOS, (given_agrees & family_agrees) | is_respaced),
+            (Level.POSSIBLE_TYPO, (given == relation.POSSIBLE_TYPO) & family_agrees),
+            (Level.INITIAL, may_agree & (given_agrees | family_agrees)),
+            (Level.SIMILAR_GIVEN_NAME, (given == relation.SIMILAR) & family_agrees),
+            (Level.OTHER_FAMILY_NAME, given <= relation.POSSIBLE_TYPO),
+            (Level.OTHER_GIVEN_NAME, family_agrees),
+        )
+        self._tell_characters_apart(levels, left, right)
+        return levels
+
+    def _tell_characters_apart(self, levels: Levels, left: Indexes, right: Indexes) -> None:
+        """Many characters share a romanisation, and a change of one is another name rather than a typo."""
+        in_characters = self._in_characters[left] & self._in_characters[right]
+        for pair in np.flatnonzero(in_characters & (left != right) & (levels != Level.DIFFERENT)):
+            one, other = (sorted(self._texts[side[pair]].as_py().replace(" ", "")) for side in (left, right))
+            if one != other:
+                sounds_the_same = levels[pair] == Level.REARRANGED
+                levels[pair] = Level.SIMILAR_GIVEN_NAME if sounds_the_same else Level.OTHER_GIVEN_NAME
+
+    def given_words(self, codes: Indexes) -> tuple[np.ndarray, Flags]:
+        """The place of each name's first word, and whether a family name follows it."""
+        return self.words.first[codes], self._ends[codes] - self.words.first[codes] > 1
+
+    def keys(self, key_set: KeySet, codes: Indexes) -> Hashes:
+        if key_set not in PersonNames.KEY_SETS[1:]:
+            return super().keys(key_set, codes)
+        letters, edges, first, _ = self.words
+        has_words = self._ends[codes] > first[codes]
+        places = np.where(has_words, [first[codes], self._ends[codes] - 1], 0)
+        starts, ends = edges[places], edges[np.minimum(places + 1, len(edges) - 1)]
+        given, family = (hash_ranges(letters, *word) for word in zip(starts, ends, strict=True))
+        if key_set is _BOTH_NAMES:
+            keys = [given + family]  # A sum is the same for names that are swapped.
+        elif key_set is _EITHER_NAME:
+            keys = [given, np.where(family == given, NO_KEY, family)]
+        else:
+            size = np.minimum(ends - starts, [[2], [3]] if key_set is _NAME_AND_HALF else 2)
+            given_halves, family_halves = (
+                [hash_ranges(letters, start, start + own), hash_ranges(letters, end - own, end) + np.uint64(2)]
+                for start, end, own in zip(starts, ends, size, strict=True)
+            )
+            if key_set is _HALF_OF_EACH:
+                keys = [combine(one, other) for one in given_halves for other in family_halves]
+            else:
+                keys = [combine(family, half) for half in given_halves]
+                keys += [combine(half, given) for half in family_halves]
+        return np.where(has_words[:, None], np.column_stack(keys), NO_KEY)
+
+
+class Parties(PersonNames):
+    """Two people are compared as people, and any other two names as those of organisations."""
+
+    LEVELS = {
+        level: Expected(sum(own.among_matches for own in both) / 2, max(own.among_others for own in both))
+        for level in Level
+        if (both := [table[level] for table in (PersonNames.LEVELS, Phrases.LEVELS) if level in table])
+    }
+    KEY_SETS = (*PersonNames.KEY_SETS, *Phrases.KEY_SETS[1:])
+
+    def __init__(self, values: Values) -> None:
+        super().__init__(values)
+        assert values.is_person is not None
+        self.is_person = values.is_person
+        self.generations = self.generations * self.is_person
+
+    def _levels(self, left: Indexes, right: Indexes, details: Scores) -> Levels:
+        as_people, as_organizations = (way._levels(self, left, right, details) for way in (PersonNames, Phrases))
+        return np.where(self.is_person[left] & self.is_person[right], as_people, as_organizations)
+
+
+def _has(values: pa.Array, letters: str) -> Flags:
+    found = ~flags(pc.string_is_ascii(values))
+    found[found] = matches(values.filter(pa.array(found)), letters)
+    return found

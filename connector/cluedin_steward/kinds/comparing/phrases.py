@@ -1,0 +1,190 @@
+"""Values made of words: names of organisations and things, addresses, and any other text."""
+
+from functools import cache
+
+import numpy as np
+
+from cluedin_steward.compiled import kernel
+from cluedin_steward.frames import Indexes, Scores
+from cluedin_steward.kinds.comparing.alignment import FILLER, NUMBER, PLAIN, Detail, WeightedWords, align
+from cluedin_steward.kinds.comparing.comparer import (
+    NO_KEY,
+    WHOLE,
+    Agreement,
+    Comparer,
+    Expected,
+    KeySet,
+    Levels,
+    Values,
+    first_level,
+    sketch_ranges,
+)
+from cluedin_steward.kinds.comparing.counts import Counts, table_of
+from cluedin_steward.kinds.comparing.levels import Level
+from cluedin_steward.kinds.comparing.spelling import Bytes, Hashes, Offsets, combine, hash_ranges
+from cluedin_steward.kinds.comparing.words import Words, count_words, hashes_of_words, split_words
+from cluedin_steward.kinds.word_lists import word_lists
+
+_UNSEEN_VALUES = 100
+"""A small table cannot show that a word is rare, so it is taken for part of a larger one."""
+_FILLER_RARITY = 1.5
+_RAREST_WORD = KeySet("rarest word", 0.6, 0.4)
+_RARE_WORDS = KeySet("rare words", 0.95, 0.9)
+_WORD_PAIRS = KeySet("word pairs", 0.8, 0.75)
+_ENDS = KeySet("ends", 0.9, 0.5)
+_LETTERS_AT_AN_END = 7
+
+
+class Phrases(Comparer):
+    LEVELS = {
+        Level.SAME: Expected(0.45, 1),
+        Level.REARRANGED: Expected(0.04, 0.2),
+        Level.TYPO: Expected(0.1, 1),
+        Level.LONGER: Expected(0.13, 8),
+        Level.MOST_WORDS: Expected(0.08, 15),
+        Level.SOME_WORDS: Expected(0.08, 150),
+        Level.OTHER_NUMBER: Expected(0.02, 20),
+        Level.FEW_WORDS: Expected(0.04, 2000),
+        Level.DIFFERENT: Expected(0.06, np.inf),
+    }
+    KEY_SETS: tuple[KeySet, ...] = (WHOLE, _RAREST_WORD, _RARE_WORDS, _WORD_PAIRS, _ENDS)  # type: ignore[misc]
+
+    def __init__(self, values: Values) -> None:
+        super().__init__(values)
+        words = self._split(values)
+        self.word_counts = counts = values.word_counts or count_words(words)
+        total = counts.values + _UNSEEN_VALUES
+        self.counts = counts.words.of(words.hashes)
+        rarity = np.log2(np.float32(total) / self.counts, dtype=np.float32).clip(0.5)
+        sorts = _sorts_of(words)
+        listed = _listed_words().of(words.hashes, 0)
+        sorts[listed < 0], sorts[listed > 0] = FILLER, NUMBER
+        rarity[listed < 0] = np.minimum(rarity[listed < 0], _FILLER_RARITY)
+        words.hashes[listed > 0] = _number_hashes()[listed[listed > 0]]
+        trigram_weights = np.square(np.log2(total / counts.trigrams.clip(1), dtype=np.float32).clip(0.5))
+        self.words, self.weighted = words, WeightedWords(words, rarity, sorts, trigram_weights)
+
+    def _split(self, values: Values) -> Words:
+        return split_words(values.texts)
+
+    def rarity(self) -> Scores:
+        """For each value, the sum of its words' rarities."""
+        totals = np.concatenate([[0], np.cumsum(np.rint(self.weighted.rarity * 16), dtype=np.float64)])
+        return (np.diff(totals[self.words.first]) / 16).astype(np.float32)
+
+    def compare(self, left: Indexes, right: Indexes) -> Agreement:
+        details = align(self.weighted, left, right)
+        covered = details[:, Detail.LEAST_COVERED] + details[:, Detail.MOST_COVERED]
+        similarity = np.where(left == right, 1, covered / 2 + details[:, Detail.TRIGRAM_COSINE] - 1)
+        return Agreement(self._levels(left, right, details.T), similarity.astype(np.float32), details)
+
+    def _levels(self, left: Indexes, right: Indexes, details: Scores) -> Levels:
+        covered = (details[Detail.LEAST_COVERED] + details[Detail.MOST_COVERED]) / 2
+        has_same_words = (details[Detail.MOST_OWN_WORDS] == 0) & (covered > 0.4)
+        likeness = np.maximum(covered, details[Detail.TRIGRAM_COSINE])
+        return first_level(
+            (Level.SAME, left == right),
+            (Level.REARRANGED, has_same_words & (details[Detail.LOOSE_WORDS] == 0)),
+            (Level.TYPO, has_same_words),
+            (Level.OTHER_NUMBER, (details[Detail.LEAST_OWN_NUMBER] > 0) & (covered > 0.4)),
+            (Level.LONGER, (details[Detail.LEAST_OWN_WORDS] == 0) & (details[Detail.MOST_COVERED] > 0.6)),
+            (Level.MOST_WORDS, likeness > 0.6),
+            (Level.SOME_WORDS, likeness > 0.3),
+            (Level.FEW_WORDS, likeness > 0.1),
+        )
+
+    def keys(self, key_set: KeySet, codes: Indexes) -> Hashes:
+        letters, edges, first, hashes = self.words
+        starts, ends = edges[first[codes]], edges[first[codes + 1]]
+        if key_set is WHOLE:
+            return np.where(ends > starts, hash_ranges(letters, starts, ends), self.hashes[codes])[:, None]
+        if key_set is _ENDS:
+            size = np.minimum((ends - starts + 1) // 2, _LETTERS_AT_AN_END)
+            both = [hash_ranges(letters, start, start + size) for start in (starts, ends - size)]
+            return np.where((size > 1)[:, None], np.column_stack(both), NO_KEY)
+        # A word that no other value has would find nothing, unless the very same value.
+        merit = np.where(self.counts > 1, self.weighted.rarity, np.float32(0.1))
+        if key_set is _WORD_PAIRS:
+            pairs, merits = combine(hashes[:-1], hashes[1:]), merit[:-1] + merit[1:]
+            return _best(pairs, merits, first[codes], first[codes + 1] - 1, 4)
+        return _best(hashes, merit, first[codes], first[codes + 1], 1 if key_set is _RAREST_WORD else 4)
+
+    def sketches(self) -> Hashes:
+        letters, edges, first, _ = self.words
+        return sketch_ranges(letters, edges[first[:-1]], edges[first[1:]])
+
+
+class Addresses(Phrases):
+    LEVELS = {
+        Level.SAME: Expected(0.5, 1),
+        Level.SAME_HOUSE: Expected(0.27, 1),
+        Level.OTHER_UNIT: Expected(0.02, 0.5),
+        Level.SIMILAR: Expected(0.07, 60),
+        Level.SAME_STREET: Expected(0.05, 30),
+        Level.DIFFERENT: Expected(0.09, np.inf),
+    }
+
+    def __init__(self, values: Values) -> None:
+        super().__init__(values)
+        first, hashes = self.words.first, np.append(self.words.hashes, NO_KEY)
+        numbers = np.append(np.flatnonzero(self.weighted.sorts == NUMBER), len(hashes) - 1)
+        house = numbers[np.searchsorted(numbers, first[:-1])]
+        self._houses = np.where(house < first[1:], hashes[house], NO_KEY)
+
+    def _levels(self, left: Indexes, right: Indexes, details: Scores) -> Levels:
+        one, other = self._houses[left], self._houses[right]
+        has_numbers = (one != NO_KEY) & (other != NO_KEY)
+        other_numbers = details[Detail.LEAST_OWN_NUMBER] > 0
+        # One address may be a fuller form of the other, so the side that is better covered counts.
+        covered, own_words = details[Detail.MOST_COVERED], details[Detail.LEAST_OWN_WORDS]
+        is_alike = (covered > 0.7) | ((own_words == 0) & (covered > 0.5))
+        has_house = details[Detail.RAREST_SHARED_NUMBER] > 0
+        return first_level(
+            (Level.SAME, (left == right) | (details[Detail.LEAST_COVERED] > 0.94)),
+            (Level.SAME_HOUSE, is_alike & ~other_numbers & has_house & (details[Detail.FEWEST_WORDS] > 1)),
+            (Level.SAME_HOUSE, (details[Detail.LEAST_COVERED] > 0.7) & (one == other) & ~other_numbers),
+            (Level.OTHER_UNIT, has_numbers & (one == other) & other_numbers & (covered > 0.55)),
+            (Level.SAME_STREET, other_numbers & (own_words <= 1) & (covered > 0.3)),
+            (Level.SIMILAR, (covered > 0.55) | (details[Detail.TRIGRAM_COSINE] > 0.45)),
+        )
+
+
+@cache
+def _listed_words() -> Counts:
+    """-1 for a word that only joins others, and its value for a number that is spelt out."""
+    lists = word_lists("comparing/phrases")
+    numbers = {word: int(number) for word, number in lists.key_of_each("numbers").items()}
+    listed = dict.fromkeys(lists.words("fillers"), -1) | numbers
+    return table_of(hashes_of_words(listed), np.array(list(listed.values())))
+
+
+@cache
+def _number_hashes() -> Hashes:
+    return hashes_of_words(map(str, range(100)))
+
+
+@kernel
+def _sorts_of(words: Words) -> Bytes:
+    sorts = np.full(len(words.hashes), PLAIN, np.uint8)
+    for word in range(len(sorts)):
+        for place in range(words.edges[word], words.edges[word + 1]):
+            if ord("0") <= words.letters[place] <= ord("9"):
+                sorts[word] = NUMBER
+    return sorts
+
+
+@kernel
+def _best(keys: Hashes, merits: Scores, starts: Offsets, ends: Offsets, count: int) -> Hashes:
+    """For each range, its `count` keys of greatest merit, or on a tie of lowest hash."""
+    chosen = np.zeros((len(starts), count), np.uint64)
+    best = np.empty(count, np.float32)
+    for row in range(len(starts)):
+        best[:] = 0
+        for place in range(starts[row], ends[row]):
+            key, merit = keys[place], merits[place]
+            for rank in range(count):
+                if key == chosen[row, rank]:
+                    break
+                if merit > best[rank] or (merit == best[rank] and key < chosen[row, rank]):
+                    chosen[row, rank], best[rank], key, merit = key, merit, chosen[row, rank], best[rank]
+    return chosen

@@ -1,0 +1,126 @@
+"""Kernels that compare spellings. A spelling is a range of bytes, since slices cost more than the work."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from cluedin_steward.compiled import kernel
+
+Bytes = NDArray[np.uint8]
+Offsets = NDArray[np.int64]
+Hashes = NDArray[np.uint64]
+
+MANY = 3
+
+
+def _sounds() -> Bytes:
+    sounds = np.arange(256, dtype=np.uint8)
+    for alike in (b"kcq", b"fvwp", b"sz"):
+        sounds[list(alike)] = alike[0]
+    sounds[list(b"aeiouyjh")] = 0
+    return sounds
+
+
+_SOUNDS = _sounds()
+
+
+@kernel
+def equal(text: Bytes, a: int, b: int, length: int) -> bool:
+    place = 0
+    while place < length and text[a + place] == text[b + place]:
+        place += 1
+    return place >= length
+
+
+@kernel
+def typos(text: Bytes, a: int, a_end: int, b: int, b_end: int) -> int:
+    """How many letters are added, dropped, changed or swapped with a neighbour: 0, 1, 2 or MANY."""
+    if abs((a_end - a) - (b_end - b)) >= MANY:
+        return MANY
+    while a < a_end and b < b_end and text[a] == text[b]:
+        a, b = a + 1, b + 1
+    while a < a_end and b < b_end and text[a_end - 1] == text[b_end - 1]:
+        a_end, b_end = a_end - 1, b_end - 1
+    longer = max(a_end - a, b_end - b)
+    if longer < 2 or a == a_end or b == b_end:
+        return longer
+    starts_swapped = min(a_end - a, b_end - b) > 1 and text[a] == text[b + 1] and text[a + 1] == text[b]
+    if longer == 2:
+        return 1 if starts_swapped else 2
+    ends_swapped = (
+        min(a_end - a, b_end - b) > 1
+        and text[a_end - 1] == text[b_end - 2]
+        and text[a_end - 2] == text[b_end - 1]
+    )
+    # Both ends differ, so two typos can only be one at each end, with equal letters in between.
+    for a_head, b_head in ((1, 1), (1, 0), (0, 1), (2, 2)):
+        for a_tail, b_tail in ((1, 1), (1, 0), (0, 1), (2, 2)):
+            between = a_end - a - a_head - a_tail
+            if (
+                between >= 0
+                and between == b_end - b - b_head - b_tail
+                and (a_head < 2 or starts_swapped)
+                and (a_tail < 2 or ends_swapped)
+                and equal(text, a + a_head, b + b_head, between)
+            ):
+                return 2
+    return MANY
+
+
+@kernel
+def contains(text: Bytes, start: int, end: int, other: Bytes, part: int, part_end: int) -> bool:
+    """Whether a range of `other` occurs in a range of `text`."""
+    length = part_end - part
+    for place in range(start, end - length + 1):
+        matched = 0
+        while matched < length and text[place + matched] == other[part + matched]:
+            matched += 1
+        if matched == length:
+            return True
+    return False
+
+
+@kernel
+def extend_hash(hashed: np.uint64, byte: int) -> np.uint64:
+    return (hashed + np.uint64(byte) + np.uint64(1)) * np.uint64(0x9E3779B97F4A7C15) ^ (
+        hashed >> np.uint64(29)
+    )
+
+
+@kernel
+def hash_of(text: Bytes, start: int, end: int) -> np.uint64:
+    """Saved indexes hold these hashes, so a change needs a new version of their format."""
+    hashed = np.uint64(0)
+    for place in range(start, end):
+        hashed = extend_hash(hashed, text[place])
+    return hashed | np.uint64(1)
+
+
+@kernel
+def hash_ranges(text: Bytes, starts: Offsets, ends: Offsets) -> Hashes:
+    hashes = np.empty(len(starts), np.uint64)
+    for place in range(len(starts)):
+        hashes[place] = hash_of(text, starts[place], ends[place])
+    return hashes
+
+
+def combine(one: Hashes, other: Hashes) -> Hashes:
+    """A hash of each pair of hashes, in that order."""
+    mixed = (one ^ (one >> np.uint64(31))) * np.uint64(0xBF58476D1CE4E5B9) + other
+    return (mixed ^ (mixed >> np.uint64(29))) * np.uint64(0x94D049BB133111EB) | np.uint64(1)
+
+
+@kernel
+def starts_alike(text: Bytes, a: int, b: int) -> bool:
+    return _SOUNDS[text[a]] == _SOUNDS[text[b]]
+
+
+@kernel
+def sound_of(text: Bytes, start: int, end: int) -> np.uint64:
+    """A hash of the consonants, on which romanisations and spellings such as ue for ü mostly agree."""
+    hashed, last = np.uint64(1), 0
+    for place in range(start, end):
+        sound = _SOUNDS[text[place]]
+        if sound != last and sound != 0:
+            hashed = extend_hash(hashed, sound)
+        last = sound
+    return hashed

@@ -3,6 +3,7 @@
 import pyarrow as pa
 
 from cluedin_steward.arrays import among, any_of, blank, change_words, matches, rewrite, translate, where
+from cluedin_steward.kinds.comparing.topics import Topic
 from cluedin_steward.kinds.kind import Kind
 from cluedin_steward.kinds.text import AMPERSAND, PLAIN_WORDS, bare_words, join_letters
 from cluedin_steward.kinds.word_lists import word_lists
@@ -38,4 +39,4 @@ def _shorten(words: pa.Array) -> pa.Array:
     )
 
 
-KIND = Kind(clean=clean_address)
+KIND = Kind(topic=Topic.ADDRESS, topic_as_subject=Topic.PLACE, clean=clean_address)

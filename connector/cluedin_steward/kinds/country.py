@@ -8,6 +8,7 @@ import pyarrow.compute as pc
 from cluedin_steward.arrays import among, blank, matches, rewrite, texts, translate, where
 from cluedin_steward.folding import fold
 from cluedin_steward.frames import Flags
+from cluedin_steward.kinds.comparing.topics import Topic
 from cluedin_steward.kinds.kind import Kind
 from cluedin_steward.kinds.text import AMPERSAND, bare_words, join_letters
 from cluedin_steward.kinds.word_lists import word_lists
@@ -71,4 +72,4 @@ def _codes_like_fillers(column: pa.Array) -> tuple[str, ...]:
     return ("NA", "na", "Na") if is_code.sum() > len(written) / 2 else ()
 
 
-KIND = Kind(clean=clean_country, real_values=_codes_like_fillers)
+KIND = Kind(topic=Topic.REGION, clean=clean_country, real_values=_codes_like_fillers)

@@ -10,6 +10,7 @@ import pyarrow as pa
 
 from cluedin_steward.arrays import Clean, among, blank, each, matches, rewrite, where
 from cluedin_steward.folding import fold_one
+from cluedin_steward.kinds.comparing.topics import Topic
 from cluedin_steward.kinds.kind import Conventions, Kind
 from cluedin_steward.kinds.role import Role
 from cluedin_steward.kinds.word_lists import word_lists
@@ -205,4 +206,4 @@ def _order_in_heading(column: str) -> str | None:
     return {"d": "dmy", "m": "mdy"}[found[1][0]] if found else None
 
 
-KIND = Kind(readings=_readings, remedy_for_doubt="date_order: dmy or date_order: mdy")
+KIND = Kind(topic=Topic.DATE, readings=_readings, remedy_for_doubt="date_order: dmy or date_order: mdy")

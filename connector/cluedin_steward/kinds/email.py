@@ -4,6 +4,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from cluedin_steward.arrays import any_of, blank, flags, joined, matches, rewrite, where
+from cluedin_steward.kinds.comparing.topics import Topic
 from cluedin_steward.kinds.kind import Kind
 from cluedin_steward.kinds.word_lists import word_lists
 
@@ -45,4 +46,4 @@ def _at_gmail(addresses: pa.Array) -> pa.Array:
     return joined(pc.replace_substring(mailboxes, ".", ""), "@gmail.com")
 
 
-KIND = Kind(clean=clean_email)
+KIND = Kind(topic=Topic.EMAIL, clean=clean_email)

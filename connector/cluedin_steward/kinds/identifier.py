@@ -13,6 +13,7 @@ from cluedin_steward.arrays import (
     matches,
     rewrite,
 )
+from cluedin_steward.kinds.comparing.topics import Topic
 from cluedin_steward.kinds.kind import Kind
 from cluedin_steward.kinds.spreadsheet import restore_digits, restore_leading_zeros
 from cluedin_steward.kinds.word_lists import word_lists
@@ -48,4 +49,4 @@ def letters_and_digits(values: pa.Array) -> pa.Array:
     return rewrite(restore_digits(blank(values, matches(values, MASKED))), (rf"[^{WORD_CHARACTER}]+", ""))
 
 
-KIND = Kind(clean=clean_identifier, reconcile=reconcile_identifiers)
+KIND = Kind(topic=Topic.IDENTIFIER, clean=clean_identifier, reconcile=reconcile_identifiers)

@@ -8,6 +8,7 @@ import pyarrow as pa
 
 from cluedin_steward.arrays import Clean
 from cluedin_steward.frames import Flags, Indexes
+from cluedin_steward.kinds.comparing.topics import Topic
 from cluedin_steward.kinds.role import Role
 
 
@@ -28,6 +29,10 @@ def _unchanged(values: pa.Array) -> pa.Array:
 class Kind:
     clean: Clean = _unchanged
     """From folded text to comparable values. The kind's own placeholders become empty."""
+    topic: Topic = Topic.TEXT
+    """What a value says about a match. It also picks the comparer, with its levels and blocking keys."""
+    topic_as_subject: Topic | None = None
+    """The topic of a field that names what a record is about, if this kind can."""
     clean_for_role: Mapping[Role, Clean] = field(default_factory=dict)
     """Takes the place of `clean` in a field with that role."""
     readings: Callable[[pa.Array, Conventions], list[Clean]] | None = None

@@ -8,6 +8,7 @@ import pyarrow.compute as pc
 
 from cluedin_steward.arrays import blank, each, joined, matches, rewrite, where
 from cluedin_steward.frames import TEXT
+from cluedin_steward.kinds.comparing.topics import Topic
 from cluedin_steward.kinds.kind import Kind
 
 _DEGREES = r"-?\d{1,3}(?:\.\d+)?(?:e-\d\d?)?"
@@ -60,4 +61,4 @@ def _written(degrees: np.ndarray) -> pa.Array:
     return pc.utf8_rtrim(pc.utf8_rtrim(fixed, "0"), ".")
 
 
-KIND = Kind(clean=clean_location)
+KIND = Kind(topic=Topic.LOCATION, clean=clean_location)

@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 
 from cluedin_steward.arrays import Clean, any_of, blank, each, matches, rewrite, where
 from cluedin_steward.frames import Flags
+from cluedin_steward.kinds.comparing.topics import Topic
 from cluedin_steward.kinds.kind import Conventions, Kind
 from cluedin_steward.kinds.word_lists import word_lists
 
@@ -104,4 +105,4 @@ def _cleaners(values: pa.Array, given: Conventions) -> list[Clean]:
     return [partial(clean_number, decimal_mark=mark, unit=unit) for mark in settled or ".,"]
 
 
-KIND = Kind(readings=_cleaners, remedy_for_doubt="decimal_mark: '.' or decimal_mark: ','")
+KIND = Kind(topic=Topic.AMOUNT, readings=_cleaners, remedy_for_doubt="decimal_mark: '.' or decimal_mark: ','")

@@ -21,6 +21,7 @@ from cluedin_steward.arrays import (
 )
 from cluedin_steward.folding import fold
 from cluedin_steward.frames import Flags
+from cluedin_steward.kinds.comparing.topics import Topic
 from cluedin_steward.kinds.kind import Kind
 from cluedin_steward.kinds.placeholders import without_marks
 from cluedin_steward.kinds.text import AMPERSAND, PLAIN_WORDS, bare_words, join_letters
@@ -116,4 +117,4 @@ def _legal_forms() -> tuple[str, str]:
     return any_of(first), any_of([*telling, *first, *_FORMS_OR_INITIALS, *spelt(_FORMS_AT_THE_END)])
 
 
-KIND = Kind(clean=clean_organization, reconcile=reconcile_organizations)
+KIND = Kind(topic_as_subject=Topic.ORGANIZATION, clean=clean_organization, reconcile=reconcile_organizations)

@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 from cluedin_steward.arrays import among, encode, joined, lengths, matches, rewrite, where
 from cluedin_steward.folding import fold
 from cluedin_steward.frames import Flags
+from cluedin_steward.kinds.comparing.topics import Topic
 from cluedin_steward.kinds.kind import Kind
 from cluedin_steward.kinds.organization import clean_organization, is_evident_organization
 from cluedin_steward.kinds.person_name import clean_person_name, has_known_given_name, sexes_of_titles
@@ -75,6 +76,7 @@ def _leaning(names: pa.Array, is_organization: Flags, is_person: Flags) -> np.nd
 
 
 KIND = Kind(
+    topic_as_subject=Topic.PARTY,
     clean=clean_party,
     real_values=names_like_fillers,
     reconcile=reconcile_parties,

@@ -19,6 +19,7 @@ from cluedin_steward.arrays import (
     where,
 )
 from cluedin_steward.frames import Flags, Indexes
+from cluedin_steward.kinds.comparing.topics import Topic
 from cluedin_steward.kinds.kind import Kind
 from cluedin_steward.kinds.placeholders import names_like_fillers, without_marks
 from cluedin_steward.kinds.text import AMPERSAND
@@ -123,4 +124,9 @@ def given_names() -> pa.Array:
     return texts(sorted({*nicknames, *_LISTS.words("given_names")}.union(*nicknames.values())))
 
 
-KIND = Kind(clean=clean_person_name, real_values=names_like_fillers, sexes=sexes_of_titles)
+KIND = Kind(
+    topic_as_subject=Topic.PERSON,
+    clean=clean_person_name,
+    real_values=names_like_fillers,
+    sexes=sexes_of_titles,
+)

@@ -25,6 +25,7 @@ from cluedin_steward.arrays import (
     texts,
     where,
 )
+from cluedin_steward.kinds.comparing.topics import Topic
 from cluedin_steward.kinds.identifier import MASKED
 from cluedin_steward.kinds.kind import Kind
 from cluedin_steward.kinds.spreadsheet import restore_digits
@@ -158,4 +159,6 @@ def _without_needless_calling_codes(numbers: pa.Array) -> pa.Array:
     return rewrite(pc.if_else(is_shared, numbers, significant), ("[+ ]", ""))
 
 
-KIND = Kind(clean=clean_phone, reconcile=reconcile_phones, with_countries=with_calling_codes)
+KIND = Kind(
+    topic=Topic.PHONE, clean=clean_phone, reconcile=reconcile_phones, with_countries=with_calling_codes
+)

@@ -4,6 +4,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from cluedin_steward.arrays import blank, flags, matches, rewrite, where
+from cluedin_steward.kinds.comparing.topics import Topic
 from cluedin_steward.kinds.identifier import letters_and_digits
 from cluedin_steward.kinds.kind import Kind
 from cluedin_steward.kinds.spreadsheet import restore_leading_zeros
@@ -20,4 +21,4 @@ def _bare_postcode(values: pa.Array) -> pa.Array:
     return letters_and_digits(values)
 
 
-KIND = Kind(clean=clean_postcode, reconcile=restore_leading_zeros)
+KIND = Kind(topic=Topic.POSTCODE, clean=clean_postcode, reconcile=restore_leading_zeros)

@@ -12,6 +12,7 @@ from cluedin_steward.arrays import (
     squeeze,
     where,
 )
+from cluedin_steward.kinds.comparing.topics import Topic
 from cluedin_steward.kinds.kind import Kind
 from cluedin_steward.kinds.placeholders import names_like_fillers, without_marks
 from cluedin_steward.kinds.role import Role
@@ -73,4 +74,9 @@ def clean_title(values: pa.Array) -> pa.Array:
     return clean_text(with_standard_quantities(without_marks(values)))
 
 
-KIND = Kind(clean=clean_text, clean_for_role={Role.TITLE: clean_title}, real_values=names_like_fillers)
+KIND = Kind(
+    topic_as_subject=Topic.THING,
+    clean=clean_text,
+    clean_for_role={Role.TITLE: clean_title},
+    real_values=names_like_fillers,
+)

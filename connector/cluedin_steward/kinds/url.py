@@ -4,6 +4,7 @@ import pyarrow as pa
 
 from cluedin_steward.arrays import any_of, blank, each, matches, rewrite, where
 from cluedin_steward.folding import fold_one
+from cluedin_steward.kinds.comparing.topics import Topic
 from cluedin_steward.kinds.kind import Kind
 from cluedin_steward.kinds.word_lists import word_lists
 
@@ -56,4 +57,4 @@ def _decode_host(host: str) -> str:
         return host
 
 
-KIND = Kind(clean=clean_url)
+KIND = Kind(topic=Topic.WEBSITE, clean=clean_url)

@@ -62,7 +62,12 @@ def align(field: WeightedWords, left: Indexes, right: Indexes) -> Scores:
     shared = np.zeros((2, MOST_WORDS), np.float32)
     slots, seen = np.zeros(_SLOTS, np.int64), np.zeros(TRIGRAMS, np.int32)
     for pair in range(len(left)):
-        a, a_end, b, b_end = first[left[pair]], first[left[pair] + 1], first[right[pair]], first[right[pair] + 1]
+        a, a_end, b, b_end = (
+            first[left[pair]],
+            first[left[pair] + 1],
+            first[right[pair]],
+            first[right[pair] + 1],
+        )
         if a == a_end or b == b_end:
             continue
         _find_exactly(hashes, a, a_end, b, b_end, shared[0], slots)
@@ -80,7 +85,9 @@ def align(field: WeightedWords, left: Indexes, right: Indexes) -> Scores:
 
 
 @kernel
-def _find_exactly(hashes: np.ndarray, a: int, a_end: int, b: int, b_end: int, found: Scores, slots: Offsets) -> None:
+def _find_exactly(
+    hashes: np.ndarray, a: int, a_end: int, b: int, b_end: int, found: Scores, slots: Offsets
+) -> None:
     """`slots` is an empty hash table, and is left so. It holds places of words, counted from 1."""
     for word in range(b, b_end):
         slots[_slot(hashes, slots, word)] = word + 1
@@ -102,7 +109,15 @@ def _slot(hashes: np.ndarray, slots: Offsets, word: int) -> int:
 
 @kernel
 def _find_loosely(
-    letters: Bytes, edges: Offsets, sorts: Bytes, a: int, a_end: int, b: int, b_end: int, ours: Scores, theirs: Scores
+    letters: Bytes,
+    edges: Offsets,
+    sorts: Bytes,
+    a: int,
+    a_end: int,
+    b: int,
+    b_end: int,
+    ours: Scores,
+    theirs: Scores,
 ) -> None:
     """Look for each of our unmatched words in one of theirs, or in a run of them."""
     for word in range(a, a_end):
@@ -113,7 +128,9 @@ def _find_loosely(
             degree, stop = _in_run(letters, edges, sorts, word, other, b_end)
             if degree == 0 and sorts[word] == NUMBER and sorts[other] == NUMBER:
                 # A model number may be part of a longer one. A plain number is never part of another.
-                is_part = end - start > 4 and contains(letters, edges[other], edges[other + 1], letters, start, end)
+                is_part = end - start > 4 and contains(
+                    letters, edges[other], edges[other + 1], letters, start, end
+                )
                 degree = _INITIAL if is_part and letters[start:end].max() >= ord("a") else 0
             elif degree == 0 and sorts[word] != NUMBER and sorts[other] != NUMBER:
                 degree = _respelt(letters, start, end, edges[other], edges[other + 1])
@@ -123,7 +140,9 @@ def _find_loosely(
 
 
 @kernel
-def _in_run(letters: Bytes, edges: Offsets, sorts: Bytes, word: int, other: int, last: int) -> tuple[float, int]:
+def _in_run(
+    letters: Bytes, edges: Offsets, sorts: Bytes, word: int, other: int, last: int
+) -> tuple[float, int]:
     """Whether a word is several others run together, or their acronym, and where those others stop."""
     start, length = edges[word], edges[word + 1] - edges[word]
     if letters[start] != letters[edges[other]]:
@@ -135,7 +154,11 @@ def _in_run(letters: Bytes, edges: Offsets, sorts: Bytes, word: int, other: int,
         if is_long_word and typos(letters, start, start + length, edges[other], edges[stop]) == 1:
             return _MISTYPED, stop
     spelt, stop = 0, other
-    while stop < last and spelt < length and (letters[edges[stop]] == letters[start + spelt] or sorts[stop] == FILLER):
+    while (
+        stop < last
+        and spelt < length
+        and (letters[edges[stop]] == letters[start + spelt] or sorts[stop] == FILLER)
+    ):
         spelt, stop = spelt + (letters[edges[stop]] == letters[start + spelt]), stop + 1
     return (_SHORTENED, stop) if spelt == length > 1 and sorts[word] == PLAIN else (0.0, other + 1)
 
@@ -159,13 +182,24 @@ def _respelt(letters: Bytes, a: int, a_end: int, b: int, b_end: int) -> float:
 
 @kernel
 def _measure(
-    rarity: Scores, sorts: Bytes, a: int, a_end: int, b: int, b_end: int, shared: Scores, details: Scores, pair: int
+    rarity: Scores,
+    sorts: Bytes,
+    a: int,
+    a_end: int,
+    b: int,
+    b_end: int,
+    shared: Scores,
+    details: Scores,
+    pair: int,
 ) -> None:
     one = _measure_side(rarity, sorts, a, a_end, shared[0])
     other = _measure_side(rarity, sorts, b, b_end, shared[1])
     details[pair, Detail.SHARED_RARITY.value] = min(one[0], other[0])
     for place, least in enumerate((1, 3, 5, 7, 11), 1):
-        details[pair, least], details[pair, least + 1] = min(one[place], other[place]), max(one[place], other[place])
+        details[pair, least], details[pair, least + 1] = (
+            min(one[place], other[place]),
+            max(one[place], other[place]),
+        )
     details[pair, Detail.RAREST_SHARED.value] = min(one[6], other[6])
     details[pair, Detail.RAREST_SHARED_NUMBER.value] = min(one[7], other[7])
     details[pair, Detail.LOOSE_WORDS.value] = min(one[8], other[8])

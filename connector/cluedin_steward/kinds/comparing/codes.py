@@ -1,5 +1,7 @@
 """Values that are right or mistyped: identifiers, phones, postcodes, emails and categories."""
 
+from typing import ClassVar
+
 import numpy as np
 
 from cluedin_steward.compiled import kernel
@@ -10,6 +12,7 @@ from cluedin_steward.kinds.comparing.comparer import (
     Agreement,
     Comparer,
     Expected,
+    ExpectedLevels,
     KeySet,
     Values,
     by_level,
@@ -35,14 +38,14 @@ _LONGEST_CODE = 100
 
 
 class Categories(Comparer):
-    LEVELS = {Level.SAME: Expected(0.9, 1), Level.DIFFERENT: Expected(0.1, np.inf)}
+    LEVELS: ClassVar[ExpectedLevels] = {Level.SAME: Expected(0.9, 1), Level.DIFFERENT: Expected(0.1, np.inf)}
 
     def compare(self, left: Indexes, right: Indexes) -> Agreement:
         return by_level(first_level((Level.SAME, left == right)))
 
 
 class Codes(Comparer):
-    LEVELS = {
+    LEVELS: ClassVar[ExpectedLevels] = {
         Level.SAME: Expected(0.75, 1),
         Level.TYPO: Expected(0.07, 15),
         Level.SIMILAR: Expected(0.04, 200),
@@ -143,9 +146,13 @@ def _mailboxes(offsets: Offsets, data: Bytes) -> tuple[Offsets, Hashes, Hashes]:
 
 
 @kernel
-def _spell(offsets: Offsets, data: Bytes, ends: Offsets, emails: Indexes, names: Words, words: Offsets) -> Flags:
+def _spell(
+    offsets: Offsets, data: Bytes, ends: Offsets, emails: Indexes, names: Words, words: Offsets
+) -> Flags:
     spelt = np.zeros(len(emails), np.bool_)
     for place, email in enumerate(emails):
         start, end = names.edges[words[place]], names.edges[min(words[place] + 1, len(names.edges) - 1)]
-        spelt[place] = end - start > 2 and contains(data, offsets[email], ends[email], names.letters, start, end)
+        spelt[place] = end - start > 2 and contains(
+            data, offsets[email], ends[email], names.letters, start, end
+        )
     return spelt

@@ -41,6 +41,10 @@ class Expected(NamedTuple):
     """As a multiple of the chance that two unrelated records have the very same value."""
 
 
+ExpectedLevels = Mapping[Level, Expected]
+"""The last level is that of unrelated values."""
+
+
 class Agreement(NamedTuple):
     levels: Levels
     similarity: Scores
@@ -64,7 +68,7 @@ WHOLE = KeySet("whole", 0.0)
 class Comparer:
     """Compares values by their places in `Values`. No outcome depends on what other values are there."""
 
-    LEVELS: ClassVar[Mapping[Level, Expected]]
+    LEVELS: ClassVar[ExpectedLevels]
     KEY_SETS: ClassVar[tuple[KeySet, ...]] = (WHOLE,)
     word_counts: WordCounts | None = None
 

@@ -44,7 +44,9 @@ def nickname_pairs() -> list[tuple[str, str]]:
 
     english = [(name, nick) for name, nicks in NickNamer().nickname_lookup.items() for nick in nicks]
     others = word_lists("comparing/given_names").table("nicknames").items()
-    return english + [(name, nick) for names, nicks in others for name in names.split() for nick in nicks.split()]
+    return english + [
+        (name, nick) for names, nicks in others for name in names.split() for nick in nicks.split()
+    ]
 
 
 @cache
@@ -99,7 +101,9 @@ def _one_letter_apart(names: NameWords, known: Lexicon, one: int, other: int) ->
     place = 0
     while a + place < a_end and letters[a + place] == letters[b + place]:
         place += 1
-    is_changed = a_end - a == b_end - b and equal(letters, a + place + 1, b + place + 1, a_end - a - place - 1)
+    is_changed = a_end - a == b_end - b and equal(
+        letters, a + place + 1, b + place + 1, a_end - a - place - 1
+    )
     is_at_an_end = place == 0 or place == a_end - a
     for usual, odd in ((one, other), (other, one)):
         is_attested = names.counts[usual] >= _SLIP_RATIO * names.counts[odd] or (

@@ -1,5 +1,7 @@
 """Values that lie at a distance from each other: dates, numbers, places on the map and embeddings."""
 
+from typing import ClassVar
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -15,6 +17,7 @@ from cluedin_steward.kinds.comparing.comparer import (
     Agreement,
     Comparer,
     Expected,
+    ExpectedLevels,
     KeySet,
     Values,
     by_level,
@@ -35,7 +38,7 @@ _BY_DISTANCE = {
 
 
 class Dates(Codes):
-    LEVELS = {
+    LEVELS: ClassVar[ExpectedLevels] = {
         Level.SAME: Expected(0.8, 1),
         Level.TYPO: Expected(0.08, 30),
         Level.SWAPPED: Expected(0.02, 1),
@@ -60,7 +63,10 @@ class Dates(Codes):
                 (Level.SAME, spelling == Level.SAME),
                 (Level.TYPO, spelling == Level.TYPO),
                 (Level.SWAPPED, is_swapped),
-                (Level.CLOSE, (years < 1.1) | same_birthday | (np.isnan(years) & (spelling == Level.SIMILAR))),
+                (
+                    Level.CLOSE,
+                    (years < 1.1) | same_birthday | (np.isnan(years) & (spelling == Level.SIMILAR)),
+                ),
                 (Level.FAR, years > _GENERATION),
                 # A garbled date contradicts nothing.
                 (Level.MISSING, np.isnan(years) & (np.isnan(year) != np.isnan(other_year))),
@@ -105,7 +111,7 @@ class Years(Amounts):
 class Locations(Comparer):
     LEVELS = _BY_DISTANCE
     KEY_SETS = (KeySet("block", 0.9, 0.3), KeySet("district", 1.0, 0.7))
-    _CELL_METRES = {"block": 200, "district": 3000}
+    _CELL_METRES: ClassVar = {"block": 200, "district": 3000}
 
     def __init__(self, values: Values) -> None:
         super().__init__(values)

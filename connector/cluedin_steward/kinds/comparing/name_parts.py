@@ -42,8 +42,13 @@ def relate_names(names: NameWords, ends: Offsets, known: Lexicon, left: Indexes,
             family = _families(letters, edges, hashes, a, a_end, b, b_end)
             if given == DIFFERENT and (family == DIFFERENT or hashes[a_end - 1] == hashes[b]):
                 # If the parts are swapped, either may be the given name, so the one that agrees less is.
-                one, other = relate_given(names, known, a, b_end - 1), relate_given(names, known, a_end - 1, b)
-                given, family = (max(one, other), min(one, other)) if min(one, other) <= TYPO else (given, family)
+                one, other = (
+                    relate_given(names, known, a, b_end - 1),
+                    relate_given(names, known, a_end - 1, b),
+                )
+                given, family = (
+                    (max(one, other), min(one, other)) if min(one, other) <= TYPO else (given, family)
+                )
             if given == DIFFERENT and (_has(hashes, b + 1, b_end, a) or _has(hashes, a + 1, a_end, b)):
                 given = INITIAL  # A given name is left out, or a child is named after a parent.
             is_middle_kept = a_end - a < 3 or _has(hashes, b, b_end, a + 1) or _has(hashes, a, a_end, b + 1)
@@ -104,10 +109,16 @@ def _wholes(letters: Bytes, edges: Offsets, a: int, a_end: int, b: int, b_end: i
         for word in range(b, b_end):
             head = edges[word] - edges[b]
             tail = length - head
-            if equal(letters, edges[a], edges[word], tail) and equal(letters, edges[a] + tail, edges[b], head):
+            if equal(letters, edges[a], edges[word], tail) and equal(
+                letters, edges[a] + tail, edges[b], head
+            ):
                 return SAME
     is_respaced = a_end - a != b_end - b and length > 8
-    return TYPO if is_respaced and typos(letters, edges[a], edges[a_end], edges[b], edges[b_end]) == 1 else DIFFERENT
+    return (
+        TYPO
+        if is_respaced and typos(letters, edges[a], edges[a_end], edges[b], edges[b_end]) == 1
+        else DIFFERENT
+    )
 
 
 @kernel

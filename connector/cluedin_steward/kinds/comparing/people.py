@@ -1,5 +1,7 @@
 """People's names, alone or mixed with the names of organisations."""
 
+from typing import ClassVar
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -11,6 +13,7 @@ from cluedin_steward.kinds.comparing.comparer import (
     NO_KEY,
     WHOLE,
     Expected,
+    ExpectedLevels,
     KeySet,
     Levels,
     Values,
@@ -31,7 +34,7 @@ _HALF_OF_EACH = KeySet("half of each name", 0.95, 0.4)
 
 
 class PersonNames(Phrases):
-    LEVELS = {
+    LEVELS: ClassVar[ExpectedLevels] = {
         Level.SAME: Expected(0.53, 1),
         Level.REARRANGED: Expected(0.03, 0.1),
         Level.FULLER: Expected(0.07, 0.3),
@@ -48,7 +51,7 @@ class PersonNames(Phrases):
         Level.OTHER_GIVEN_NAME: Expected(0.025, 400),
         Level.DIFFERENT: Expected(0.015, np.inf),
     }
-    KEY_SETS = (WHOLE, _BOTH_NAMES, _EITHER_NAME, _NAME_AND_HALF, _HALF_OF_EACH)
+    KEY_SETS: ClassVar[tuple[KeySet, ...]] = (WHOLE, _BOTH_NAMES, _EITHER_NAME, _NAME_AND_HALF, _HALF_OF_EACH)
 
     def __init__(self, values: Values) -> None:
         self._is_foreign = _has(values.texts, r"[^\p{Latin}\P{L}]")
@@ -87,7 +90,10 @@ class PersonNames(Phrases):
             (Level.ONE_NAME, one_word & (given <= relation.POSSIBLE_TYPO)),
             (Level.OTHER_SCRIPT, (self._is_foreign[left] != self._is_foreign[right]) & ~may_agree),
             (Level.DIFFERENT, one_word & ~is_respaced),
-            (Level.OTHER_MIDDLE_NAME, may_agree & ((middle == relation.POSSIBLE_TYPO) | (middle >= relation.SIMILAR))),
+            (
+                Level.OTHER_MIDDLE_NAME,
+                may_agree & ((middle == relation.POSSIBLE_TYPO) | (middle >= relation.SIMILAR)),
+            ),
             (Level.FULLER, (given == relation.SAME) & (family == relation.SAME)),
             (Level.NICKNAME, (given == relation.NICKNAME) & (family == relation.SAME)),
             (Level.TYPO, given_agrees & family_agrees & (np.minimum(given, family) == relation.SAME)),
@@ -129,7 +135,10 @@ class PersonNames(Phrases):
         else:
             size = np.minimum(ends - starts, [[2], [3]] if key_set is _NAME_AND_HALF else 2)
             given_halves, family_halves = (
-                [hash_ranges(letters, start, start + own), hash_ranges(letters, end - own, end) + np.uint64(2)]
+                [
+                    hash_ranges(letters, start, start + own),
+                    hash_ranges(letters, end - own, end) + np.uint64(2),
+                ]
                 for start, end, own in zip(starts, ends, size, strict=True)
             )
             if key_set is _HALF_OF_EACH:
@@ -140,14 +149,19 @@ class PersonNames(Phrases):
         return np.where(has_words[:, None], np.column_stack(keys), NO_KEY)
 
 
+def _mixed(*tables: ExpectedLevels) -> ExpectedLevels:
+    found = {level: [table[level] for table in tables if level in table] for level in Level}
+    return {
+        level: Expected(sum(own[0] for own in each) / len(tables), max(own[1] for own in each))
+        for level, each in found.items()
+        if each
+    }
+
+
 class Parties(PersonNames):
     """Two people are compared as people, and any other two names as those of organisations."""
 
-    LEVELS = {
-        level: Expected(sum(own.among_matches for own in both) / 2, max(own.among_others for own in both))
-        for level in Level
-        if (both := [table[level] for table in (PersonNames.LEVELS, Phrases.LEVELS) if level in table])
-    }
+    LEVELS = _mixed(PersonNames.LEVELS, Phrases.LEVELS)
     KEY_SETS = (*PersonNames.KEY_SETS, *Phrases.KEY_SETS[1:])
 
     def __init__(self, values: Values) -> None:
@@ -157,7 +171,9 @@ class Parties(PersonNames):
         self.generations = self.generations * self.is_person
 
     def _levels(self, left: Indexes, right: Indexes, details: Scores) -> Levels:
-        as_people, as_organizations = (way._levels(self, left, right, details) for way in (PersonNames, Phrases))
+        as_people, as_organizations = (
+            way._levels(self, left, right, details) for way in (PersonNames, Phrases)
+        )
         return np.where(self.is_person[left] & self.is_person[right], as_people, as_organizations)
 
 

@@ -1,6 +1,7 @@
 """Values made of words: names of organisations and things, addresses, and any other text."""
 
 from functools import cache
+from typing import ClassVar
 
 import numpy as np
 
@@ -13,6 +14,7 @@ from cluedin_steward.kinds.comparing.comparer import (
     Agreement,
     Comparer,
     Expected,
+    ExpectedLevels,
     KeySet,
     Levels,
     Values,
@@ -36,7 +38,7 @@ _LETTERS_AT_AN_END = 7
 
 
 class Phrases(Comparer):
-    LEVELS = {
+    LEVELS: ClassVar[ExpectedLevels] = {
         Level.SAME: Expected(0.45, 1),
         Level.REARRANGED: Expected(0.04, 0.2),
         Level.TYPO: Expected(0.1, 1),
@@ -47,7 +49,7 @@ class Phrases(Comparer):
         Level.FEW_WORDS: Expected(0.04, 2000),
         Level.DIFFERENT: Expected(0.06, np.inf),
     }
-    KEY_SETS: tuple[KeySet, ...] = (WHOLE, _RAREST_WORD, _RARE_WORDS, _WORD_PAIRS, _ENDS)  # type: ignore[misc]
+    KEY_SETS: ClassVar[tuple[KeySet, ...]] = (WHOLE, _RAREST_WORD, _RARE_WORDS, _WORD_PAIRS, _ENDS)
 
     def __init__(self, values: Values) -> None:
         super().__init__(values)
@@ -115,7 +117,7 @@ class Phrases(Comparer):
 
 
 class Addresses(Phrases):
-    LEVELS = {
+    LEVELS: ClassVar[ExpectedLevels] = {
         Level.SAME: Expected(0.5, 1),
         Level.SAME_HOUSE: Expected(0.27, 1),
         Level.OTHER_UNIT: Expected(0.02, 0.5),

@@ -22,7 +22,7 @@ def main():
     parser.add_argument("--model", help="in place of the default")
     arguments = parser.parse_args()
     for name, (records, truth) in read_tables(arguments.folder, arguments.only).items():
-        fields = infer_fields(as_records(records)[0])
+        fields = infer_fields(as_records(records)[0]).fields
         if "title" not in fields:
             continue
         meaning = Field(column=fields["title"].column, model=Model(task="embedding", name=arguments.model))

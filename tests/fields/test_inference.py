@@ -49,7 +49,9 @@ def people(count=80):
 
 
 def inferred(columns):
-    return {name: (*field.column, field.type) for name, field in infer_fields(text_frame(columns)).items()}
+    return {
+        name: (*field.column, field.type) for name, field in infer_fields(text_frame(columns)).fields.items()
+    }
 
 
 @pytest.mark.parametrize(
@@ -65,7 +67,7 @@ def inferred(columns):
 )
 def test_a_table_of_people_under_any_headings(headings):
     names = headings.split()
-    fields = infer_fields(text_frame(dict(zip(names, people().values(), strict=True))))
+    fields = infer_fields(text_frame(dict(zip(names, people().values(), strict=True)))).fields
     found = [([names.index(c) for c in f.column], f.type, role_of(name, f)) for name, f in fields.items()]
     assert next(iter(fields)) == "name"
     assert found == [
@@ -133,7 +135,7 @@ def test_one_fact_from_two_systems_is_one_field():
 
 def test_a_birth_date_in_three_columns_is_one_field():
     columns = {"birth_day": ["25", "3"], "birth_month": ["3", "11"], "birth_year": ["1985", "1990"]}
-    fields = infer_fields(text_frame(columns))
+    fields = infer_fields(text_frame(columns)).fields
     assert per_record(prepared(columns, fields=fields)["born"]) == ["1985-03-25", "1990-11-03"]
 
 

@@ -22,6 +22,7 @@ from cluedin_steward.progress import timed
 from cluedin_steward.workers import Workers
 
 if TYPE_CHECKING:
+    from cluedin_steward.fields.inference.inferred import Inferred
     from cluedin_steward.matcher.scoring import Scored
 
 
@@ -38,7 +39,8 @@ def match_records(
     seconds: dict[str, float] = {}
     bound = bind_verdicts(verdicts, text_array(records[ID]), scope)
     with timed(seconds, "clean"):
-        job = job if job.fields else with_inferred_fields(job, records[selection.shared_columns])
+        inferred = None if job.fields else infer(job, records[selection.shared_columns])
+        job = job.model_copy(update={"fields": inferred.fields}) if inferred else job
         second_table = int(scope.wanted.sum()) if scope.across and scope.wanted is not None else 0
         fields = prepare_fields(records, job, workers, second_table=second_table)
     with timed(seconds, "match"):
@@ -53,6 +55,7 @@ def match_records(
 
     summary = summarize(job, fields, grouping, selection)
     summary |= {"scoring": scored and scored.summary, "seconds": seconds}
+    summary["inferred"] = inferred and inferred.as_summary()
     summary["warnings"] += [*bound.warnings, *(scored.warnings if scored else ())]
     if scope.wanted is not None and not scope.across:
         unscoped = group_records([own for own in links if own.action == "match"], apart, bound, Scope(), job)
@@ -72,11 +75,14 @@ def match_records(
     )
 
 
-def with_inferred_fields(job: Job, records: pd.DataFrame) -> Job:
+def infer(job: Job, records: pd.DataFrame) -> "Inferred":
     from cluedin_steward.fields.inference import infer_fields
 
-    fields = infer_fields(records.drop(columns=job.label_property, errors="ignore"))
-    return job.model_copy(update={"fields": fields})
+    return infer_fields(records.drop(columns=job.label_property, errors="ignore"))
+
+
+def with_inferred_fields(job: Job, records: pd.DataFrame) -> Job:
+    return job.model_copy(update={"fields": infer(job, records).fields})
 
 
 def _score(job: Job, fields: dict[str, FieldValues], scope: Scope, workers: Workers) -> "Scored":

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from cluedin_steward.publisher.inferred_text import inferred_lines
+
 
 def summary_text(summary: dict[str, Any]) -> str:
     lines = []
@@ -25,6 +27,8 @@ def summary_text(summary: dict[str, Any]) -> str:
             f"Since the last run: {counted(changes['new_groups'], 'new group')}, "
             f"{changes['changed_groups']:,} changed, {changes['dissolved_groups']:,} dissolved."
         )
+    if inferred := summary.get("inferred"):
+        lines += inferred_lines(inferred)
     return "\n".join(lines)
 
 

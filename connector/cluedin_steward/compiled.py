@@ -1,19 +1,26 @@
 """Compiles kernels with numba, and keeps the machine code wherever it safely can."""
 
+import hashlib
+import inspect
 import os
 import stat
+import sys
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from enum import EnumMeta
 from functools import cache
 from pathlib import Path
+from types import ModuleType
 from typing import Any, Literal, TypeVar
 
 import numba
+import numpy as np
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # The shortcut below uses numba's internals, so later releases go the slow way until they have been tried.
 _KNOWN_CACHE = numba.version_info.short <= (0, 68)
+_kernel_modules: set[str] = set()
 
 
 def kernel(function: Function) -> Function:
@@ -27,6 +34,11 @@ def inlined(function: Function) -> Function:
 
 
 def _compile(function: Function, inline: Literal["always", "never"] = "never") -> Function:
+    # numba checks only a kernel's own file, though its machine code holds the kernels that it calls and the
+    # constants that it reads. Cached code is filed by name, so the name carries a digest of all of those.
+    _kernel_modules.add(function.__module__)
+    function.__qualname__ += f"_{_digest_of_inputs(function.__module__)}"
+
     def jit(cached: bool) -> Function:
         dispatcher: Any = numba.njit(nogil=True, cache=cached, error_model="numpy", inline=inline)(function)
         if cached and _KNOWN_CACHE and hasattr(dispatcher, "_cache"):
@@ -41,6 +53,47 @@ def _compile(function: Function, inline: Literal["always", "never"] = "never") -
         if folder is not None:
             numba.config.CACHE_DIR = str(folder)  # type: ignore[attr-defined]
         return jit(cached=folder is not None)
+
+
+def _digest_of_inputs(module: str) -> str:
+    """Covers the source and the numbers of the module, and of every kernel module that it reaches."""
+    digest = hashlib.sha256(_source_digest(__name__))
+    reached = [module]
+    for name in reached:
+        digest.update(_source_digest(name))
+        for value in list(vars(sys.modules[name]).values()):
+            home = _kernel_module_of(value)
+            if home and home not in reached:
+                reached.append(home)
+            digest.update(b"".join(_numbers_in(value)))
+    return digest.hexdigest()[:12]
+
+
+def _kernel_module_of(value: object) -> str | None:
+    """Where a kernel or an intrinsic was written, or the name of a module that holds kernels."""
+    if isinstance(value, ModuleType):
+        return value.__name__ if value.__name__ in _kernel_modules else None
+    if not type(value).__module__.startswith("numba."):
+        return None
+    home = getattr(getattr(value, "__wrapped__", None), "__module__", None)
+    return home if home in sys.modules else None
+
+
+def _numbers_in(value: object) -> Iterator[bytes]:
+    if isinstance(value, int | float | np.number):
+        yield f"{value!r},".encode()
+    elif isinstance(value, np.ndarray) and not value.dtype.hasobject:
+        yield value.tobytes()
+    elif isinstance(value, type) and issubclass(value, tuple):  # a named tuple's fields are read by position
+        yield repr(getattr(value, "_fields", ())).encode()
+    elif isinstance(value, tuple | EnumMeta):
+        for item in value:
+            yield from _numbers_in(item)
+
+
+@cache
+def _source_digest(module: str) -> bytes:
+    return hashlib.sha256(inspect.getsource(sys.modules[module]).encode()).digest()
 
 
 def _load_without_the_compiler(saved: Any) -> None:

@@ -53,9 +53,12 @@ __all__ = [
 
 
 def __getattr__(name: str) -> Any:
+    from cluedin_steward.installation import explained_imports
+
     for module, names in _NAMES_BY_MODULE.items():
         if name in names:
-            return getattr(import_module(f"{__name__}.{module}"), name)
+            with explained_imports():
+                return getattr(import_module(f"{__name__}.{module}"), name)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
 

@@ -12,6 +12,7 @@ import click
 
 from cluedin_steward.cli.logs import add_log_options
 from cluedin_steward.errors import StewardError, Terminated, exit_code_of, nearest_hint
+from cluedin_steward.installation import explained_imports
 from cluedin_steward.progress import log
 
 COMMANDS = (
@@ -71,4 +72,9 @@ def main() -> None:
     signal.signal(signal.SIGTERM, _terminate)
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(encoding="utf-8", errors="replace")  # type: ignore[union-attr]
-    steward()
+    try:
+        with explained_imports():
+            steward()
+    except StewardError as error:
+        click.echo(f"Error: {error}", err=True)
+        sys.exit(error.exit_code)

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from functools import lru_cache
 from typing import Any
 
+from cluedin_steward.errors import InputError
 from cluedin_steward.fields.models.pinning import PinnedModel, download_folder, unavailable
 from cluedin_steward.progress import log
 
@@ -25,7 +26,13 @@ def predict(model: PinnedModel, texts: list[str]) -> list[bytes]:
 @lru_cache(maxsize=2)
 def _load(model: PinnedModel) -> Predict:
     import torch
+    from transformers.utils import is_torch_available
 
+    if not is_torch_available():
+        raise InputError(
+            f"The installed transformers does not work with torch {torch.__version__}. To keep this torch, "
+            'run: pip install "transformers<5" "sentence-transformers<6". Or upgrade torch.'
+        )
     device = "cuda" if torch.cuda.is_available() else "mps" if torch.backends.mps.is_available() else "cpu"
     log.info("Loading the model %s on the %s", model.name, "CPU" if device == "cpu" else "GPU")
     try:

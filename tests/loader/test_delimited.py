@@ -106,6 +106,12 @@ def test_a_column_without_a_name_is_numbered(tmp_path):
     assert rows_of(read_table(path)) == [["column 1", "Kunde"], ["0", "Ute"], ["1", "Anna"]]
 
 
+def test_repeated_headings_are_numbered(tmp_path, caplog):
+    path = saved(tmp_path, "t.csv", "id,tel, tel,tel.1,tel\n1,a,b,c,d\n")
+    assert rows_of(read_table(path)) == [["id", "tel", "tel.2", "tel.1", "tel.3"], ["1", "a", "b", "c", "d"]]
+    assert "are called tel.2, tel.3" in caplog.text
+
+
 def test_a_company_called_total_is_a_record(tmp_path):
     path = saved(tmp_path, "t.csv", "name,city,staff\nAcme,Ulm,3\nTotal,Paris,\n")
     assert rows_of(read_table(path))[-1] == ["Total", "Paris", None]
@@ -132,7 +138,6 @@ def test_a_stray_quote_among_tabs_swallows_nothing(tmp_path):
         ('id,name\n1,Ann\n2,"Bo', "line 3: a quote is opened and not closed"),
         ('id,name\n1,"Ann\n2,Bo\n3,"Li, Bo"\n', "line 2: a quote is opened and not closed"),
         ('name\n"Ann"\n"B', "line 3: a quote is opened and not closed"),
-        ("id,name, name\n1,a,b\n", "the header 'name' is repeated"),
         ("1,Ann,ann@example.com\n2,Bo,bo@example.com\n", "has no header"),
         (" \n,,\n", "is empty"),
         ("", "is empty"),

@@ -91,3 +91,35 @@ def test_a_zip_that_is_no_workbook_is_refused(path):
     with zipfile.ZipFile(path, "w") as archive:
         archive.writestr("t.csv", "id\n1\n")
     assert "not an XLSX workbook" in refusal(path)
+
+
+SUPPLIERS = [
+    ["Supplier", "Town", "VAT"],
+    *([f"Firm {name}", "York", f"GB{len(name)}21"] for name in ("Oak", "Birch", "Rowan")),
+]
+NOTES = {
+    "labels and values": [
+        ["Report name", "All suppliers"],
+        ["Company", "Acme"],
+        ["Email", "ann@acme.org"],
+        [],
+    ],
+    "as wide as the table": [["Acme Ltd", "Finance", "Internal use only"], ["Filters", "Active", "All"], []],
+    "a common heading": [["Description"], ["All active suppliers as at May"]],
+    "a band over the columns": [["Who", "", "Tax details"]],
+    "numbered": [["Notes"], [1, "Names are as entered"], [2, "Closed accounts are left out"], []],
+}
+
+
+@pytest.mark.parametrize("notes", NOTES)
+def test_notes_above_the_table_are_not_its_header(path, notes):
+    save(path, {"Sheet": NOTES[notes] + SUPPLIERS})
+    assert rows_of(read_table(path)) == SUPPLIERS
+
+
+@pytest.mark.parametrize("blank_at", [1, 2, 3])
+def test_records_above_a_blank_row_are_not_notes(path, blank_at):
+    names = ["Kurt Evan", "Cher", "Ann Lee", "Bo Li", "Ute Alt", "Jo Day"]
+    table = [["Wer", "Wo"], *([name, f"Ort{'abcdef'[at]}"] for at, name in enumerate(names))]
+    save(path, {"Sheet": [*table[:blank_at], [], *table[blank_at:]]})
+    assert rows_of(read_table(path)) == table

@@ -13,6 +13,7 @@ from cluedin_steward.column_names import column_key
 from cluedin_steward.errors import InputError
 from cluedin_steward.loader.cells import NamedColumns
 from cluedin_steward.loader.limits import MAX_HEADER_CHARACTERS, check_column_count
+from cluedin_steward.loader.notes import header_below_notes
 from cluedin_steward.progress import log
 
 Row = Sequence[str]
@@ -63,7 +64,11 @@ def find_header(rows: Sequence[Row], expected: Collection[str]) -> int:
             common = 0
         return wanted, common, at == by_shape
 
-    return max(occupied, key=likeness)
+    best = max(occupied, key=likeness)
+    below_notes = header_below_notes(rows, best, common_names_in)
+    return (
+        below_notes if expected_in(rows[below_notes], expected) >= expected_in(rows[best], expected) else best
+    )
 
 
 def _header_by_shape(rows: Sequence[Row], occupied: list[int]) -> int:
@@ -122,7 +127,7 @@ def accept(rows: Sequence[Row], at: int, path: Path) -> None:
                 "Add a first row that names the columns."
             )
     if any(map(filled, rows[:at])):
-        log.info("%s: row %d is the header, and the rows above it are titles", path, at + 1)
+        log.info("%s: row %d is the header, and the rows above it are titles or notes", path, at + 1)
 
 
 def name_columns(header: Row, columns: Sequence[pa.Array], path: Path) -> NamedColumns:

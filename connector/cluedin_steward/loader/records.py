@@ -9,7 +9,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from cluedin_steward.column_names import DISPLACED_ID, column_key, find_column
+from cluedin_steward.column_names import DISPLACED_ID, column_key, find_column, numbered_apart
 from cluedin_steward.errors import InputError, nearest_hint
 from cluedin_steward.frames import ID, text_array, text_frame
 from cluedin_steward.loader.cells import NamedColumns, cell_text, texts_of
@@ -21,10 +21,10 @@ Records: TypeAlias = pd.DataFrame | pd.Series | pa.Table | Iterable[Mapping[str,
 
 def as_records(frame: Records, id: str | None = None) -> tuple[pd.DataFrame, bool]:
     """A new frame of text, and whether its ids are the user's own rather than row numbers."""
-    named_columns = _named_columns(frame)
-    columns: dict[str, pa.Array] = {}
-    for name, values in named_columns:
-        columns[_unused(name, columns)] = values
+    named = _named_columns(frame)
+    columns = dict(
+        zip(numbered_apart([name for name, _ in named]), (values for _, values in named), strict=True)
+    )
     if not columns:
         raise InputError("There are no records to compare: the table has no columns. Check how it was made.")
     id_column = _id_column(id, columns)
@@ -34,7 +34,8 @@ def as_records(frame: Records, id: str | None = None) -> tuple[pd.DataFrame, boo
         ids = columns.pop(id_column)
         _check_ids(ids, id_column)
     others = {
-        _unused(DISPLACED_ID, columns) if name == ID else name: values for name, values in columns.items()
+        numbered_apart([*columns, DISPLACED_ID])[-1] if name == ID else name: values
+        for name, values in columns.items()
     }
     records = text_frame({ID: ids, **others})
     records.attrs = dict(getattr(frame, "attrs", {}))
@@ -86,12 +87,6 @@ def _series_columns(name: str, values: pd.Series | pd.Index) -> NamedColumns:
         with suppress(pa.ArrowException, OverflowError, UnicodeEncodeError):
             return table_columns(pa.table({name: pa.array(values, from_pandas=True)}))
     return [(name, texts_of(values))]
-
-
-def _unused(name: str, taken: Mapping[str, Any]) -> str:
-    """`name`, or else `name.1`, `name.2`, as pandas numbers repeated headers."""
-    numbered = (f"{name}.{number}" if number else name for number in range(len(taken) + 1))
-    return next(candidate for candidate in numbered if candidate not in taken)
 
 
 def _id_column(id: str | None, columns: Mapping[str, pa.Array]) -> str | None:

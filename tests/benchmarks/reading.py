@@ -13,7 +13,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from cluedin_steward.frames import text_frame
-from cluedin_steward.loader.files import write_table
+from cluedin_steward.publisher.data_files import write_table
 from tests.benchmarks.measure import measure
 
 OURS = "as_records(read_table(path))"

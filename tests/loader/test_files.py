@@ -11,7 +11,8 @@ from pyarrow import parquet
 from cluedin_steward.errors import InputError
 from cluedin_steward.frames import text_frame
 from cluedin_steward.loader import limits
-from cluedin_steward.loader.files import read_table, write_table
+from cluedin_steward.loader.files import read_table
+from cluedin_steward.publisher.data_files import write_table
 from tests.support.inputs import refusal, rows_of, saved
 
 ENDINGS = ["csv", "TSV", "csv.gz", "json", "jsonl", "JSONL.GZ", "parquet", "xlsx"]

@@ -1,3 +1,6 @@
+import errno
+import json
+from pathlib import Path
 from zipfile import ZipFile
 
 import pytest
@@ -107,3 +110,31 @@ def test_a_workbook_is_kept_until_its_verdicts_are_imported(tmp_path):
     steward.decide(path, decisions=tmp_path / "decisions.csv")
     steward.match(table, job, decisions=tmp_path / "decisions.csv").save(tmp_path, "xlsx")
     assert path.read_bytes() != filled_in
+
+
+def test_replaced_files_keep_their_permissions(tmp_path):
+    save(tmp_path, named(a="Ann", b="Ann"), "html,xlsx")
+    files = [file for file in tmp_path.iterdir() if not file.name.startswith(".")]
+    for file in files:
+        file.chmod(0o600)
+    save(tmp_path, named(a="Ann", b="Ann"), "html,xlsx", sample=1)
+    with pytest.raises(KeyboardInterrupt), open_folder(tmp_path):
+        raise KeyboardInterrupt
+    assert {file.stat().st_mode & 0o777 for file in [*files, *tmp_path.glob(".groups*")]} == {0o600}
+
+
+def test_on_a_disk_with_no_room_for_a_new_file_the_summary_still_says_failed(tmp_path, monkeypatch):
+    save(tmp_path, named(a="Ann", b="Ann"))
+    before, open_file = contents(tmp_path), Path.open
+
+    def open_if_it_needs_no_room(path, mode="r", *arguments, **options):
+        if "w" in mode:
+            raise OSError(errno.ENOSPC, "No space left on device")
+        return open_file(path, mode, *arguments, **options)
+
+    monkeypatch.setattr(Path, "open", open_if_it_needs_no_room)
+    with pytest.raises(steward.InputError, match="No space"):
+        save(tmp_path, named(c="Bo", d="Bo", e="Bo"))
+    summary = json.loads((tmp_path / "summary.json").read_bytes())
+    assert (summary["outcome"], summary["exit_code"], summary["records"]) == ("failed", 2, 2)
+    assert contents(tmp_path) == before

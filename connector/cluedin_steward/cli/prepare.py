@@ -28,10 +28,11 @@ def command(
     from cluedin_steward.engines import check_engine, open_workers
     from cluedin_steward.fields.prepare import prepared_table
     from cluedin_steward.job import load_job
-    from cluedin_steward.loader.files import check_ending, read_table, write_table
+    from cluedin_steward.loader.files import read_table
     from cluedin_steward.loader.records import as_records
     from cluedin_steward.matcher.run import with_inferred_fields
     from cluedin_steward.pipeline import expected_columns
+    from cluedin_steward.publisher.data_files import check_ending, write_table
 
     check_ending(out)
     if engine:

@@ -13,7 +13,7 @@ def command(job: Path, out: Path) -> None:
     from cluedin_steward.api import connect
     from cluedin_steward.job import load_job
     from cluedin_steward.loader.entities import load_source
-    from cluedin_steward.loader.files import check_ending, write_table
+    from cluedin_steward.publisher.data_files import check_ending, write_table
 
     checked = load_job(job)
     check_ending(out)

@@ -4,15 +4,15 @@ import gzip
 import os
 import re
 import zlib
-from collections import Counter
 from collections.abc import Iterable
 from io import BytesIO
 from pathlib import Path
 
 import pandas as pd
+import pyarrow as pa
 import pyarrow.compute as pc
 
-from cluedin_steward.column_names import column_key
+from cluedin_steward.column_names import column_key, numbered_apart
 from cluedin_steward.errors import InputError
 from cluedin_steward.frames import text_array, text_frame
 from cluedin_steward.loader.cells import NamedColumns
@@ -20,11 +20,9 @@ from cluedin_steward.loader.delimited import read_delimited
 from cluedin_steward.loader.json_records import read_json
 from cluedin_steward.loader.limits import MAX_CELL_BYTES, check_unpacked_size
 from cluedin_steward.loader.parquet import read_parquet
-from cluedin_steward.loader.writing import check_ending, write_table
+from cluedin_steward.progress import log
 from cluedin_steward.spreadsheet_text import restore
 from cluedin_steward.user_files import decode, read_bytes, without_code_fence
-
-__all__ = ["check_ending", "read_table", "write_table"]
 
 _GZIP, _ZIP, _OLD_OFFICE, _PARQUET = b"\x1f\x8b", b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"PAR1\x15"
 _STARTS_AS_JSON = re.compile(r'\s*(?:\[\s*)?\{\s*"')
@@ -49,8 +47,8 @@ def read_table(
     if _is_our_report(named):
         names = restore(text_array([name for name, _ in named])).to_pylist()
         named = [(name, restore(values)) for name, (_, values) in zip(names, named, strict=True)]
-    _check_columns(named, path)
-    return text_frame(dict(named))
+    _check_cells(named, path)
+    return text_frame(_under_unique_names(named, path))
 
 
 def _read_columns(path: Path, sheet: str | None, encoding: str | None, expected: set[str]) -> NamedColumns:
@@ -118,10 +116,17 @@ def _is_our_report(named: NamedColumns) -> bool:
     return names[:3] == ["left_id", "right_id", "action"]
 
 
-def _check_columns(named: NamedColumns, path: Path) -> None:
-    for name, count in Counter(name for name, _ in named).items():
-        if count > 1:
-            raise InputError(f"{path}: the header '{name}' is repeated. Give each column a name of its own.")
+def _under_unique_names(named: NamedColumns, path: Path) -> dict[str, pa.Array]:
+    names = numbered_apart([name for name, _ in named])
+    if renamed := [new for new, (old, _) in zip(names, named, strict=True) if new != old]:
+        more = f" and {len(renamed) - 5:,} more" if len(renamed) > 5 else ""
+        log.warning(
+            "%s repeats headings. The later columns are called %s%s.", path, ", ".join(renamed[:5]), more
+        )
+    return {name: values for name, (_, values) in zip(names, named, strict=True)}
+
+
+def _check_cells(named: NamedColumns, path: Path) -> None:
     for name, values in named:
         is_too_long = pc.greater(pc.binary_length(values), MAX_CELL_BYTES)
         if pc.any(is_too_long).as_py():

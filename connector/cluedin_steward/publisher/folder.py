@@ -1,5 +1,6 @@
 """The output folder: locked for a run, and replaced only once every new file is complete."""
 
+import errno
 import json
 import shutil
 import signal
@@ -7,6 +8,7 @@ import threading
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
+from functools import partial
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -14,7 +16,7 @@ from typing import Any
 import pandas as pd
 from filelock import FileLock, Timeout
 
-from cluedin_steward.atomic import replacing
+from cluedin_steward.atomic import copy_permissions, move_into_place, replacing
 from cluedin_steward.clock import now
 from cluedin_steward.errors import (
     HeldForApprovalError,
@@ -47,15 +49,16 @@ def open_folder(path: str | PathLike[str]) -> Iterator["OutputFolder"]:
             f"Another run is using the output folder {path}. Wait for it to end, or choose another folder."
         ) from None
     except OSError as error:
-        raise InputError(f"Cannot write to the folder {path}: {error.strerror}. Choose another.") from None
+        refusal = InputError(f"Cannot write to the folder {path}: {error.strerror}. Choose another.")
+        if error.errno in (errno.ENOSPC, errno.EDQUOT):
+            folder.record_failure(refusal)
+        raise refusal from None
     try:
         yield folder
     except BaseException as error:
-        with suppress(OSError):
-            folder.record_failure(error)
+        folder.record_failure(error)
         raise
     finally:
-        shutil.rmtree(folder.path / _DRAFT, ignore_errors=True)
         lock.release()
 
 
@@ -100,18 +103,18 @@ class OutputFolder:
             writers = {
                 name: write for name, write in file_writers(matching, kinds, plan).items() if name not in kept
             }
-            draft = self.path / _DRAFT
-            _write_all(writers, draft)
+            self._draft(writers)
         stale = _OPTIONAL_FILES.intersection(last.get("files", ())) - writers.keys() - kept
         summary["files"] = sorted({*writers, *kept})
-        _write_summary(draft / file_names.SUMMARY, summary)
+        self._draft({file_names.SUMMARY: partial(_write_summary, summary)})
         with _signals_held():
             self._keep_ids_of_full_run(is_partial(summary), is_partial(last))
             for name in [*writers, file_names.SUMMARY]:
-                self._move_in(draft / name)
+                self._move_in(name)
             self._saved = summary
             for name in stale:
                 (self.path / name).unlink(missing_ok=True)
+        self._discard_drafts()
 
     def finish(self, matching: Matching) -> None:
         """Say that a run whose files were saved before its write-back is done."""
@@ -120,10 +123,15 @@ class OutputFolder:
         if page in matching.summary["files"]:
             with replacing(self.path / page) as draft:
                 file_writers(matching, ["html"], None)[page](draft)
-        _write_summary(self.path / file_names.SUMMARY, matching.summary)
+        _write_summary(matching.summary, self.path / file_names.SUMMARY)
 
     def record_failure(self, error: BaseException) -> None:
         """The figures in summary.json go on describing the files beside it, whichever run wrote them."""
+        self._discard_drafts()
+        with suppress(OSError):
+            self._write_ending(error)
+
+    def _write_ending(self, error: BaseException) -> None:
         last = self._saved or self._last_summary()
         if not last and (self.path / file_names.SUMMARY).exists():
             return  # not ours
@@ -136,7 +144,10 @@ class OutputFolder:
             "error": str(error) if isinstance(error, StewardError) else type(error).__name__,
             "files_from": last.get("files_from", last.get("started")),
         }
-        _write_summary(self.path / file_names.SUMMARY, last | ending)
+        try:
+            _write_summary(last | ending, self.path / file_names.SUMMARY)
+        except OSError:
+            _squeeze_in(last, ending, self.path / file_names.SUMMARY)
 
     def _last_summary(self) -> dict[str, Any]:
         try:
@@ -172,32 +183,47 @@ class OutputFolder:
         if not is_partial_run:
             kept.unlink(missing_ok=True)
         elif groups.exists() and not was_partial_run:
-            shutil.copyfile(groups, kept)
+            with replacing(kept) as draft:
+                shutil.copyfile(groups, draft)
+                copy_permissions(groups, draft)
 
-    def _move_in(self, draft: Path) -> None:
+    def _draft(self, writers: dict[str, Callable[[Path], None]]) -> None:
+        drafts = self.path / _DRAFT
         try:
-            draft.replace(self.path / draft.name)
+            drafts.mkdir(mode=0o700, exist_ok=True)  # private until each file has its own permissions
+            with ThreadPoolExecutor(2) as pool:
+                list(pool.map(lambda name: writers[name](drafts / name), writers))
         except OSError as error:
             raise InputError(
-                f"Cannot replace {self.path / draft.name}: {error.strerror}. "
-                "Close it if it is open, and run again."
+                f"Cannot write to {self.path}: {error.strerror or error}. Free some space, or choose another."
             ) from None
 
+    def _move_in(self, name: str) -> None:
+        try:
+            move_into_place(self.path / _DRAFT / name, self.path / name)
+        except OSError as error:
+            raise InputError(
+                f"Cannot replace {self.path / name}: {error.strerror}. Close it if it is open, and run again."
+            ) from None
 
-def _write_all(writers: dict[str, Callable[[Path], None]], draft: Path) -> None:
-    try:
-        draft.mkdir(exist_ok=True)
-        with ThreadPoolExecutor(2) as pool:
-            list(pool.map(lambda name: writers[name](draft / name), writers))
-    except OSError as error:
-        raise InputError(
-            f"Cannot write to {draft.parent}: {error.strerror or error}. Free some space, or choose another."
-        ) from None
+    def _discard_drafts(self) -> None:
+        shutil.rmtree(self.path / _DRAFT, ignore_errors=True)
 
 
-def _write_summary(path: Path, summary: dict[str, Any]) -> None:
+def _write_summary(summary: dict[str, Any], path: Path) -> None:
     with replacing(path) as draft:
         draft.write_text(json.dumps(summary, indent=2, ensure_ascii=False) + "\n", encoding="utf-8")
+
+
+def _squeeze_in(last: dict[str, Any], ending: dict[str, Any], path: Path) -> None:
+    """On a full disk, the old summary's own space is all there is. It must not go on saying `done`."""
+    essentials = {key: last[key] for key in ("files", "sample", "against") if key in last}
+    for summary in (last | ending, essentials | ending):
+        with suppress(OSError), path.open("r+b") as file:
+            file.write(json.dumps(summary, separators=(",", ":")).encode())
+            file.truncate()
+            return
+    path.unlink(missing_ok=True)
 
 
 @contextmanager

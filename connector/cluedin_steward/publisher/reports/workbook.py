@@ -7,8 +7,7 @@ from secrets import token_hex
 
 import pandas as pd
 import pyarrow as pa
-import xlsxwriter
-from xlsxwriter.exceptions import FileCreateError
+from xlsxwriter import Workbook
 
 from cluedin_steward.decisions.fingerprint import fingerprints, pack
 from cluedin_steward.frames import ID, TEXT, text_array
@@ -26,6 +25,7 @@ from cluedin_steward.publisher.reports.excerpt import (
 )
 from cluedin_steward.publisher.reports.overview import Overview
 from cluedin_steward.publisher.reports.sheets import Sheet, Styles
+from cluedin_steward.xlsx_file import new_workbook
 
 _VERDICTS = ["same", "different", "unsure"]
 # The Review sheet needs two of Excel's columns for each of the records', and a few of its own.
@@ -34,7 +34,14 @@ _ROWS_AT_A_TIME = 5_000
 
 
 def write(matching: Matching, path: Path) -> None:
-    book = xlsxwriter.Workbook(path, {"constant_memory": True, "tmpdir": path.parent, "use_zip64": True})
+    with new_workbook(path) as book:
+        left_out = _fill(book, matching)
+    for note in left_out:
+        log.warning("%s: %s", path.name, note)
+
+
+def _fill(book: Workbook, matching: Matching) -> list[str]:
+    """Gives notes on what did not fit."""
     styles = Styles(book)
     summary, groups, review = (Sheet(book, name, styles) for name in ("Summary", "Groups", "Review"))
     names = own_columns(matching)[:_MOST_OWN_COLUMNS]
@@ -44,13 +51,8 @@ def write(matching: Matching, path: Path) -> None:
     left_out = list(_left_out(matching, group_rows, review_rows, len(names)))
     if groups.has_cut_text or review.has_cut_text:
         left_out.append(f"Values longer than Excel's {sheets.MOST_CHARACTERS:,} characters are cut short.")
-    for note in left_out:
-        log.warning("%s: %s", path.name, note)
     _write_summary(summary, Overview(matching), left_out)
-    try:
-        book.close()
-    except FileCreateError as error:
-        raise error.args[0] from None
+    return left_out
 
 
 def _left_out(matching: Matching, group_rows: int, review_rows: int, columns: int) -> Iterator[str]:

@@ -1,4 +1,4 @@
-"""A frame of text -> a data file, with every value as it is."""
+"""Writes records as the data files of `pull` and `prepare`, with every value as it is."""
 
 import gzip
 import os
@@ -36,15 +36,18 @@ def write_table(frame: pd.DataFrame, path: str | os.PathLike[str]) -> None:
     table = pa.table({name: text_array(frame[name]) for name in frame.columns})
     name = path.name.lower()
     try:
-        with replacing(path) as draft, draft.open("wb") as file:
-            if name.endswith(".gz"):
-                with gzip.GzipFile("", "wb", compresslevel=3, fileobj=file, mtime=0) as packed:
+        with replacing(path) as draft:
+            if name.endswith(".xlsx"):
+                _write_workbook(table, draft)
+            elif name.endswith(".gz"):
+                with draft.open("wb") as file, gzip.GzipFile("", "wb", 3, file, mtime=0) as packed:
                     _write(table, cast(IO[bytes], packed), name.removesuffix(".gz"))
             else:
-                _write(table, file, name)
+                with draft.open("wb") as file:
+                    _write(table, file, name)
     except OSError as error:
         raise InputError(
-            f"{path} cannot be written: {error.strerror or error}. Choose another place."
+            f"{path} cannot be written: {error.strerror or error}. Free some space, or choose another place."
         ) from None
 
 
@@ -53,8 +56,6 @@ def _write(table: pa.Table, file: IO[bytes], name: str) -> None:
         from pyarrow import parquet
 
         parquet.write_table(table, file)
-    elif name.endswith(".xlsx"):
-        _write_workbook(table, file)
     elif name.endswith((".csv", ".tsv")):
         csv.write_csv(table, file, csv.WriteOptions(delimiter="," if name.endswith(".csv") else "\t"))
     elif name.endswith(".json"):
@@ -70,10 +71,10 @@ def _rows(table: pa.Table) -> Iterator[dict[str, str | None]]:
         yield from batch.to_pylist()
 
 
-def _write_workbook(table: pa.Table, file: IO[bytes]) -> None:
-    from xlsxwriter import Workbook
+def _write_workbook(table: pa.Table, path: Path) -> None:
+    from cluedin_steward.xlsx_file import new_workbook
 
-    with Workbook(file, {"constant_memory": True, "use_zip64": True}) as workbook:
+    with new_workbook(path) as workbook:
         sheet = workbook.add_worksheet("Records")
         for number, values in enumerate(chain([table.column_names], map(dict.values, _rows(table)))):
             for column, value in enumerate(values):

@@ -19,6 +19,7 @@ import numpy as np
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # The shortcut below uses numba's internals, so later releases go the slow way until they have been tried.
+# tests/benchmarks/start_up.py measures what it saves.
 _KNOWN_CACHE = numba.version_info.short <= (0, 68)
 _kernel_modules: set[str] = set()
 
@@ -97,7 +98,7 @@ def _source_digest(module: str) -> bytes:
 
 
 def _load_without_the_compiler(saved: Any) -> None:
-    """numba imports its whole compiler before it loads saved code, which is a third of a small run."""
+    """numba imports its whole compiler before it loads saved code, which is a fifth of a small run."""
 
     def load_overload(signature: Any, context: Any) -> Any:
         from numba.core.runtime import rtsys

@@ -12,6 +12,7 @@ import pandas as pd
 import pyarrow as pa
 
 from cluedin_steward.column_names import find_column
+from cluedin_steward.decisions.seen import with_fingerprints
 from cluedin_steward.engines import check_engine, is_distributed, match_on_cluster, open_workers
 from cluedin_steward.errors import InputError, JobError, StewardError
 from cluedin_steward.job import Job, JobSource, check_columns, load_job, require_writable
@@ -26,6 +27,7 @@ from cluedin_steward.matcher.selection import (
     select_all,
     select_sample,
 )
+from cluedin_steward.matcher.suspension import Doubt
 from cluedin_steward.progress import log, timed
 from cluedin_steward.publisher.folder import open_folder
 from cluedin_steward.publisher.run_files import report_kinds
@@ -185,11 +187,22 @@ class _Run:
         if self.sample is not None:
             selection = select_sample(selection, self.sample)
         log.info("Matching %s records", f"{len(selection.records):,}")
+        verdicts, doubts = self._verdicts_for(selection)
         matching = match_records(
-            selection, self.job, workers=workers, verdicts=self.verdicts, allow_slow=self.allow_slow
+            selection, self.job, workers=workers, verdicts=verdicts, doubts=doubts, allow_slow=self.allow_slow
         )
+        if selection.has_real_ids:
+            shown = selection.records[selection.shared_columns]
+            matching.pairs = with_fingerprints(matching.pairs, shown, matching.job)
         matching.summary["warnings"] += warnings
         return matching
+
+    def _verdicts_for(self, selection: Selection) -> tuple[pd.DataFrame | None, list[Doubt]]:
+        if self.verdicts is None:
+            return None, []
+        from cluedin_steward.decisions.changed_records import with_doubts
+
+        return with_doubts(self.verdicts, selection.records, self.job)
 
     def on_tables(self, id: str | None, *tables: Any, workers: Workers) -> Matching:
         selection = _select(id, *tables)

@@ -1,5 +1,6 @@
 """Records and a job -> groups, pairs and figures."""
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -17,6 +18,7 @@ from cluedin_steward.matcher.matching import Matching
 from cluedin_steward.matcher.rules import find_links
 from cluedin_steward.matcher.selection import Selection
 from cluedin_steward.matcher.summary import summarize
+from cluedin_steward.matcher.suspension import Doubt, reconsider
 from cluedin_steward.matcher.tables import make_tables
 from cluedin_steward.progress import timed
 from cluedin_steward.workers import Workers
@@ -32,6 +34,7 @@ def match_records(
     *,
     workers: Workers,
     verdicts: pd.DataFrame | None = None,
+    doubts: Sequence[Doubt] = (),
     allow_slow: bool = False,
 ) -> Matching:
     """Match by the job's fields, or else by inferred ones."""
@@ -51,6 +54,9 @@ def match_records(
     with timed(seconds, "group"):
         apart = _apart(job, fields, len(records))
         grouping = group_records(links, apart, bound, scope, job)
+        if doubts:
+            bound, asked_again = reconsider(doubts, text_array(records[ID]), bound, grouping)
+            grouping = group_records([asked_again, *links], apart, bound, scope, job)
         groups, pairs = make_tables(selection, grouping, job.title)
 
     summary = summarize(job, fields, grouping, selection)

@@ -9,7 +9,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from cluedin_steward.simulator.query_strings import code_of
-from cluedin_steward.simulator.store import Index
+from cluedin_steward.simulator.store import SOURCE_DATES, USUAL_DATE, Index
 from cluedin_steward.simulator.switches import Switches
 
 _DATES = ("discoveryDate", "createdDate", "modifiedDate", "lastProcessedDate", "sortDate")
@@ -24,7 +24,6 @@ _FIELDS = (
     "tags",
     *_DATES,
 )
-_DATE = "2024-03-01T09:00:00Z"
 
 STAND_IN = {
     **{field: field for field in _FIELDS},
@@ -56,8 +55,16 @@ def _field(index: Index, rows: Sequence[int], field: str, switches: Switches) ->
     if field == "tags":
         return [_shaped(index.tags[row], switches) for row in rows]
     if field in _DATES:
-        return [_DATE] * len(rows)
+        return [_date(index.dates.get(row), field) for row in rows]
     return [None if field in _FIELDS else field] * len(rows)  # what is no field is __typename
+
+
+def _date(own: Mapping[str, str] | None, field: str) -> str | None:
+    if not own or field == "lastProcessedDate":
+        return USUAL_DATE
+    if field == "sortDate":
+        return next(own[name] for name in SOURCE_DATES if name in own)
+    return own.get(field, min(own.values()) if field == "discoveryDate" else None)
 
 
 def _shaped(tags: Sequence[str], switches: Switches) -> object:

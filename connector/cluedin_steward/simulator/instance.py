@@ -16,7 +16,7 @@ from cluedin_steward.simulator.exchange import Reply, Request, Route, refusal
 from cluedin_steward.simulator.faults import FAULTS, Fault, Scheduled
 from cluedin_steward.simulator.reading import answer_graphql
 from cluedin_steward.simulator.server import Server
-from cluedin_steward.simulator.store import Index, Record, Store
+from cluedin_steward.simulator.store import SOURCE_DATES, Index, Record, Store
 from cluedin_steward.simulator.switches import Switches
 from cluedin_steward.simulator.tokens import ORG_NAME, USER_EMAIL, Tokens
 from cluedin_steward.simulator.writing import Writing
@@ -25,8 +25,8 @@ from cluedin_steward.simulator.writing import Writing
 class Simulator:
     """Serves a frame on a free loopback port, until its `with` block ends.
 
-    The columns `id` and `name` are the record's own, and the others are its properties. Without `id`,
-    records get GUIDs. Further keywords set `Switches`, which may also be changed while it runs.
+    The columns `id`, `name` and the `SOURCE_DATES` are the record's own, and the others are its properties.
+    Without `id`, records get GUIDs. Further keywords set `Switches`, which may be changed while it runs.
     """
 
     def __init__(
@@ -172,4 +172,9 @@ def _index_of(records: pd.DataFrame, entity_type: str) -> Index:
     }
     ids = columns.get(ID) or [str(uuid5(NAMESPACE_OID, str(row))) for row in range(len(records))]
     properties = {key_of(name): values for name, values in columns.items() if name not in RECORD_FIELDS}
-    return Index(ids, entity_type, columns.get("name") or [None] * len(ids), properties)
+    index = Index(ids, entity_type, columns.get("name") or [None] * len(ids), properties)
+    for name in columns.keys() & SOURCE_DATES:
+        for row, date in enumerate(columns[name]):
+            if date:
+                index.dates.setdefault(row, {})[name] = date
+    return index

@@ -9,6 +9,9 @@ from typing import Any
 from cluedin_steward.simulator.switches import Switches
 from cluedin_steward.simulator.vocabularies import Vocabularies
 
+SOURCE_DATES = ("modifiedDate", "createdDate", "discoveryDate")
+USUAL_DATE = "2024-03-01T09:00:00Z"
+
 
 @dataclass
 class Record:
@@ -17,6 +20,12 @@ class Record:
     name: str | None = None
     properties: dict[str, str] = field(default_factory=dict)
     tags: list[str] = field(default_factory=list)
+    dates: dict[str, str] = field(default_factory=dict)
+    """Any of `SOURCE_DATES`. A record that has none is of `USUAL_DATE`."""
+
+    @property
+    def sort_date(self) -> str:
+        return next((self.dates[name] for name in SOURCE_DATES if name in self.dates), USUAL_DATE)
 
 
 class Index:
@@ -30,6 +39,8 @@ class Index:
         self.names = names
         self.tags: list[tuple[str, ...]] = [()] * len(ids)
         self.properties: dict[str, list[str | None]] = dict(values)
+        self.dates: dict[int, dict[str, str]] = {}
+        """By row, for the records that have dates of their own."""
         self.row_of = {id: row for row, id in enumerate(ids)}
         self.rows_by_id = sorted(range(len(ids)), key=ids.__getitem__)
         self.results: dict[str, list[int]] = {}
@@ -40,7 +51,9 @@ class Index:
         if row is None:
             return None
         properties = {key: value for key, values in self.properties.items() if (value := values[row])}
-        return Record(id, self.types[row], self.names[row], properties, list(self.tags[row]))
+        return Record(
+            id, self.types[row], self.names[row], properties, list(self.tags[row]), self.dates.get(row, {})
+        )
 
     def put(self, id: str, record: Record | None) -> None:
         self.results.clear()
@@ -49,6 +62,8 @@ class Index:
             return
         row = self.row_of[id] if id in self.row_of else self._new_row(id)
         self.types[row], self.names[row], self.tags[row] = record.entity_type, record.name, tuple(record.tags)
+        if record.dates:
+            self.dates[row] = record.dates
         for key in record.properties.keys() - self.properties.keys():
             self.properties[key] = [None] * len(self.ids)
         for key, values in self.properties.items():
@@ -85,11 +100,12 @@ class Store:
             return self.index.get(id)
         record = self._unindexed[id][-1][1]
         return record and Record(
-            id, record.entity_type, record.name, dict(record.properties), list(record.tags)
+            id, record.entity_type, record.name, dict(record.properties), list(record.tags), record.dates
         )
 
     def put(self, id: str, record: Record | None) -> None:
         """Replace a record, or with None delete it."""
+        self.survivor_of.pop(id, None)
         if self._switches.index_lag or id in self._unindexed:
             self._unindexed[id].append((self._searches + self._switches.index_lag, record))
         else:

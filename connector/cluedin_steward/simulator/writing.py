@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 from uuid import uuid4
 
+from dateutil.parser import isoparse
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
 
 from cluedin_steward.simulator.exchange import Reply, Request, json_reply, refusal
@@ -98,14 +99,24 @@ class Writing:
             self._merge(*self._queued_merges.pop(0))
 
     def _merge(self, target: str, source_ids: list[str], choices: list[_Choice]) -> None:
-        """The target keeps its own values, and takes those that it lacks or that were chosen."""
+        """Each property takes the chosen value, or else the newest record's. A tie goes to the target."""
         survivor = self._store.get(target)
         if survivor is None:
             return
-        for source in filter(None, map(self._store.get, source_ids)):
-            chosen = {choice.propertyName for choice in choices if choice.id == source.id}
-            taken = {key: value for key, value in source.properties.items() if key in chosen}
-            survivor.properties = source.properties | survivor.properties | taken
+        sources = list(filter(None, map(self._store.get, source_ids)))
+        oldest_first = sorted([*reversed(sources), survivor], key=lambda record: isoparse(record.sort_date))
+        newest = {key: value for record in oldest_first for key, value in record.properties.items()}
+        chosen = {
+            choice.propertyName: record.properties[choice.propertyName]
+            for choice in choices
+            for record in oldest_first
+            if record.id == choice.id and choice.propertyName in record.properties
+        }
+        survivor.properties = newest | chosen
+        survivor.name = next((record.name for record in reversed(oldest_first) if record.name), None)
+        if oldest_first[-1].dates:
+            survivor.dates = survivor.dates | {"modifiedDate": oldest_first[-1].sort_date}
+        for source in sources:
             survivor.tags = list(dict.fromkeys(survivor.tags + source.tags))
             self._store.put(source.id, None)
             self._store.survivor_of[source.id] = target

@@ -30,7 +30,9 @@ from cluedin_steward.matcher.selection import (
 from cluedin_steward.matcher.suspension import Doubt
 from cluedin_steward.progress import log, timed
 from cluedin_steward.publisher.folder import open_folder
+from cluedin_steward.publisher.record_links import record_url_of
 from cluedin_steward.publisher.run_files import report_kinds
+from cluedin_steward.publisher.spot_checks import mark_of, measure_quality
 from cluedin_steward.result import Result
 from cluedin_steward.workers import Workers
 
@@ -212,7 +214,14 @@ class _Run:
 
 def _as_result(matching: Matching, seconds: dict[str, float]) -> Result:
     seconds.update(matching.summary["seconds"])
-    matching.summary["seconds"] = seconds
+    matching.summary |= {
+        "seconds": seconds,
+        "record_url": record_url_of(matching),
+        "spot_check_mark": mark_of(matching.given_job),
+        "quality": None,
+    }
+    if matching.job.decisions:
+        measure_quality(matching)
     for warning in matching.summary["warnings"]:
         log.warning("%s", warning)
     return Result(**vars(matching))

@@ -1,10 +1,13 @@
 """What `match` and `sync` return."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from os import PathLike
 from typing import TYPE_CHECKING
 
+import pandas as pd
+
+from cluedin_steward.job import Job
 from cluedin_steward.matcher.explanation import Explanation
 from cluedin_steward.matcher.matching import Matching
 from cluedin_steward.matcher.selection import with_unique_ids
@@ -13,13 +16,18 @@ from cluedin_steward.publisher.summary_text import summary_text
 
 if TYPE_CHECKING:
     from cluedin_steward.publisher.labels import Plan
+    from cluedin_steward.publisher.spot_checks import Quality
 
 
+@dataclass(frozen=True, repr=False)
 class _ShownExplanation(Explanation):
+    job: Job
+
     def _repr_html_(self) -> str:
+        from cluedin_steward.publisher.reports.evidence import thresholds_of
         from cluedin_steward.publisher.reports.notebook import explanation_html
 
-        return explanation_html(self)
+        return explanation_html(self, thresholds_of(self.job))
 
 
 @dataclass(repr=False, eq=False)
@@ -28,10 +36,31 @@ class Result(Matching):
 
     plan: "Plan | None" = None
     """After `sync`, the changes to the labels in CluedIn."""
+    _sampled: set[frozenset[str]] = field(default_factory=set, init=False)
 
     def explain(self, left_id: object, right_id: object) -> Explanation:
         """Why two records do or do not match."""
-        return _ShownExplanation(**vars(self.explainer(left_id, right_id)))
+        return _ShownExplanation(**vars(self.explainer(left_id, right_id)), job=self.job)
+
+    def spot_checks(self, count: int = 100) -> pd.DataFrame:
+        """A random sample of the grouped pairs, the same at each call, without those already checked.
+
+        Add a `verdict` column and give the frame to `decide`. `quality` then measures the precision.
+        """
+        from cluedin_steward.publisher.spot_checks import draw_spot_checks
+
+        sample = draw_spot_checks(self, count)
+        self._sampled.update(map(frozenset, zip(sample["left_id"], sample["right_id"], strict=True)))
+        return sample
+
+    def quality(self, decisions: str | PathLike[str] | None = None) -> "Quality":
+        """The `precision` and its 95% `precision_interval`, from the spot checks that have been answered.
+
+        `decisions` is the job's file by default. The figures also go into `summary`, and so into reports.
+        """
+        from cluedin_steward.publisher.spot_checks import measure_quality
+
+        return measure_quality(self, decisions, self._sampled)
 
     def save(self, folder: str | PathLike[str], report: str | Iterable[str] = "html") -> None:
         """Write the output folder. `report` is any of html, xlsx and json.

@@ -44,15 +44,39 @@ def desk_of(path, pairs=(), groups=()):
 
 
 @contextmanager
-def serving(folder, decisions):
+def serving(folder, decisions, who=""):
     """The address of a review page that is up until the block ends."""
-    server, address = review_server(folder, decisions)
+    server, address = review_server(folder, decisions, who=who)
     with server:
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
         try:
             yield address
         finally:
             server.shutdown()
+
+
+def open_page(page, address):
+    """The review page, without its half second of waiting for the steward to read each case."""
+    page.add_init_script("const wait = setTimeout; window.setTimeout = (task) => wait(task)")
+    page.goto(address)
+    wait_until_ready(page)
+    return page
+
+
+def search(page, words):
+    choose(page, lambda: page.fill("[name=search]", words))
+
+
+def choose(page, change_a_filter):
+    with page.expect_response("**/look"):
+        change_a_filter()
+    page.focus("#case")
+    wait_until_ready(page)
+
+
+def click(page, text):
+    page.get_by_role("button", name=text).first.click()
+    wait_until_ready(page)
 
 
 def wait_until_ready(page):

@@ -59,3 +59,41 @@ def hostile_run():
     ids = [f"{text}#{n}".replace("\0", "") for text in HOSTILE for n in range(4)]
     rules = [exact_rule("key") | {"name": HOSTILE[0]}, exact_rule("hint", "review")]
     return keyed_run(keys, hints, {"id": ids, HOSTILE[1]: values}, {"rules": rules})
+
+
+SEARCHES = {
+    "ostergaard": "s00",
+    "Lodz": "s02",
+    "Phillips, Claire": "s08",
+    "claire phillips-smith": "s06",
+    "07730234492": "s10",
+    "+447730234492": "s10",
+    "Müller": "s12",
+    "obrien": "s14",
+    "ΝΙΚΟΣ": "s16",
+    "hidden marks": "s18",
+}
+"""What a steward may type, and the first record of the group that must come first in `searchable_run`."""
+
+
+def searchable_run():
+    people = [
+        ("Søren", "Østergaard", None),
+        ("Ola", "Nowak", "Łódź"),
+        ("Clairette", "Phillipson", None),
+        ("Claire", "Phillips-Smith", None),
+        ("Claire", "Phillips", None),
+        ("Tom", "Hart", "+44 7730 234492"),
+        ("Jan", "MULLER", None),
+        ("Pat", "O'Brien", None),
+        ("Νίκος", "Pappas", None),
+    ]
+    rows = [
+        *(person for person in people for _ in "ab"),
+        ("Hid\u200bden", "\u202eMarks", None),
+        ("Hidden", "Marks", None),
+    ]
+    columns = dict(zip(("first", "last", "other"), map(list, zip(*rows, strict=True)), strict=True))
+    return keyed_run(
+        [str(n // 2) for n in range(20)], others={"id": [f"s{n:02}" for n in range(20)], **columns}
+    )

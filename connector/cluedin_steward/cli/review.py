@@ -18,14 +18,15 @@ from cluedin_steward.progress import log
     "--decisions", type=PATH, metavar="FILE", required=True, help="The decisions file, created if need be."
 )
 @click.option("--port", type=click.IntRange(0, 65535), default=0, help="Default: any free port.")
-def command(folder: Path, decisions: Path, port: int) -> None:
+@click.option("--as", "who", metavar="NAME", default="", help="The steward's name. Default: the login name.")
+def command(folder: Path, decisions: Path, port: int, who: str) -> None:
     """Decide on a run's pairs and groups, in a page on this machine.
 
     DIR is the output folder of a match or sync.
     """
     from cluedin_steward.review.page.server import review_server
 
-    server, address = review_server(folder, decisions, port)
+    server, address = review_server(folder, decisions, port, who)
     # Otherwise the collector goes through a million records now and then, in the middle of a verdict.
     gc.freeze()
     with server, suppress(KeyboardInterrupt):

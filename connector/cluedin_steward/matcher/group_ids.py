@@ -9,7 +9,8 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from cluedin_steward.frames import ID, TEXT, text_array, text_series
+from cluedin_steward.frames import ID, TEXT, text_array, text_frame, text_series
+from cluedin_steward.matcher.changes import Change, GroupChanges
 from cluedin_steward.matcher.matching import Matching
 
 GROUP_ID = "group_id"
@@ -32,7 +33,7 @@ def new_ids(job_name: str, first_members: Iterable[str], taken: Iterable[str] = 
 
 def adopt_ids(matching: Matching, earlier: Earlier) -> None:
     """Give each earlier id to the group that holds most of its members, and the other groups new ids."""
-    earlier = ids_of_job(earlier, matching.job.title)
+    earlier = _ids_of_job(earlier, matching.job.title)
     if earlier.empty:
         return
     groups = matching.groups
@@ -52,27 +53,30 @@ def adopt_ids(matching: Matching, earlier: Earlier) -> None:
     fresh = new_ids(matching.job.title, first_members, earlier_ids.to_pylist() if first_members else ())
     ids = pa.concat_arrays([earlier_ids, pa.array(fresh, TEXT)])
     matching.groups = groups.assign(**{GROUP_ID: text_series(ids.take(place[group]))})
-    matching.summary["changes"] = count_changes(groups, earlier)
+    note_changes(matching, earlier)
 
 
-def count_changes(groups: pd.DataFrame, earlier: pd.Series) -> dict[str, int]:
-    group, earlier_group, earlier_ids = _line_up(groups, earlier)
+def note_changes(matching: Matching, earlier: pd.Series) -> None:
+    """Groups are compared by their members, so the earlier ones may be those of a job with another name."""
+    group, earlier_group, earlier_ids = _line_up(matching.groups, earlier)
     overlaps = _overlaps(group, earlier_group)
-    sizes = np.bincount(group)
-    earlier_sizes = np.bincount(pc.index_in(text_array(earlier), earlier_ids).to_numpy())
+    group_of_earlier = pc.index_in(text_array(earlier), earlier_ids).to_numpy()
+    sizes, earlier_sizes = np.bincount(group), np.bincount(group_of_earlier)
     shared, now, before = (overlaps[column].to_numpy() for column in ("shared", "group", "earlier"))
-    unchanged = int(((shared == sizes[now]) & (shared == earlier_sizes[before])).sum())
-    continued, stayed = overlaps["group"].nunique(), int(shared.sum())
-    return {
-        "new_groups": len(sizes) - continued,
-        "changed_groups": continued - unchanged,
-        "dissolved_groups": len(earlier_ids) - overlaps["earlier"].nunique(),
-        "records_joined": len(groups) - stayed,
-        "records_left": len(earlier) - stayed,
-    }
+    of_groups = np.full(len(sizes), Change.NEW, np.int8)
+    of_groups[now] = Change.CHANGED
+    of_groups[now[(shared == sizes[now]) & (shared == earlier_sizes[before])]] = Change.UNCHANGED
+    dissolved, stayed = earlier[~np.isin(group_of_earlier, before)], int(shared.sum())
+    matching.group_changes = GroupChanges(
+        of_groups,
+        text_frame({GROUP_ID: text_array(dissolved), ID: text_array(dissolved.index.to_series())}),
+        records_joined=len(group) - stayed,
+        records_left=len(earlier) - stayed,
+    )
+    matching.summary["changes"] = matching.group_changes.summary
 
 
-def ids_of_job(earlier: Earlier, job_name: str) -> pd.Series:
+def _ids_of_job(earlier: Earlier, job_name: str) -> pd.Series:
     series = pd.Series(earlier, dtype="string[pyarrow]")
     return series[series.str.startswith(f"{job_name}.").fillna(False).to_numpy(bool)]
 

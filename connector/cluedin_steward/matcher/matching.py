@@ -9,6 +9,7 @@ import pandas as pd
 from cluedin_steward.fields.values import FieldValues
 from cluedin_steward.frames import Flags
 from cluedin_steward.job import Job
+from cluedin_steward.matcher.changes import GroupChanges, PairChanges
 from cluedin_steward.matcher.explanation import Explanation
 
 
@@ -34,3 +35,6 @@ class Matching:
     """False when the ids are row numbers, which neither decisions nor labels can refer to."""
     origin: dict[str, Any] = field(default_factory=dict)
     """The `attrs` of the frame that was matched, where `load` leaves its receipt."""
+    group_changes: GroupChanges | None = None
+    """How the groups differ from the last run's, once that is known."""
+    pair_changes: PairChanges | None = None

@@ -7,4 +7,5 @@ PLAN = "plan.csv"
 REPORTS = {"html": "report.html", "xlsx": "report.xlsx", "json": "duplicates.json"}
 # Named so that they will not be a file that a user keeps in the same folder.
 LINKED_RECORDS = "linked-records.parquet"
+CHANGES = "changes-since-last-run.csv"
 JOB_AS_RUN = "job-as-run.json"

@@ -16,7 +16,7 @@ from typing import Any
 import pandas as pd
 from filelock import FileLock, Timeout
 
-from cluedin_steward.atomic import copy_permissions, move_into_place, replacing
+from cluedin_steward.atomic import move_into_place, replacing
 from cluedin_steward.clock import now
 from cluedin_steward.errors import (
     HeldForApprovalError,
@@ -28,12 +28,12 @@ from cluedin_steward.errors import (
 from cluedin_steward.matcher.matching import Matching
 from cluedin_steward.progress import log, timed
 from cluedin_steward.publisher import file_names
-from cluedin_steward.publisher.earlier_groups import FULL_RUN_GROUPS, carry_over_ids, is_partial
+from cluedin_steward.publisher.earlier_groups import compare_with_last_run, keep_last_full_run
 from cluedin_steward.publisher.run_files import file_writers, report_kinds
 
 _LOCK = ".steward-lock"
 _DRAFT = ".steward-draft"
-_OPTIONAL_FILES = {*file_names.REPORTS.values(), file_names.PLAN}
+_OPTIONAL_FILES = {*file_names.REPORTS.values(), file_names.PLAN, file_names.CHANGES}
 
 
 @contextmanager
@@ -93,7 +93,7 @@ class OutputFolder:
         summary["seconds"].pop("report", None)
         last = self._last_summary()
         with timed(summary["seconds"], "report"):
-            carry_over_ids(matching, self.path, is_partial(last))
+            compare_with_last_run(matching, self.path, last)
             summary |= {
                 "started": self._started,
                 "outcome": outcome,
@@ -108,7 +108,7 @@ class OutputFolder:
         summary["files"] = sorted({*writers, *kept})
         self._draft({file_names.SUMMARY: partial(_write_summary, summary)})
         with _signals_held():
-            self._keep_ids_of_full_run(is_partial(summary), is_partial(last))
+            keep_last_full_run(self.path, summary, last)
             for name in [*writers, file_names.SUMMARY]:
                 self._move_in(name)
             self._saved = summary
@@ -177,15 +177,6 @@ class OutputFolder:
         log.warning("%s", warning)
         matching.summary["warnings"].append(warning)
         return {workbook.name}
-
-    def _keep_ids_of_full_run(self, is_partial_run: bool, was_partial_run: bool) -> None:
-        groups, kept = self.path / file_names.GROUPS, self.path / FULL_RUN_GROUPS
-        if not is_partial_run:
-            kept.unlink(missing_ok=True)
-        elif groups.exists() and not was_partial_run:
-            with replacing(kept) as draft:
-                shutil.copyfile(groups, draft)
-                copy_permissions(groups, draft)
 
     def _draft(self, writers: dict[str, Callable[[Path], None]]) -> None:
         drafts = self.path / _DRAFT

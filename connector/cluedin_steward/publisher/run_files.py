@@ -7,14 +7,16 @@ from pathlib import Path
 
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as parquet
 
-from cluedin_steward.frames import text_array
+from cluedin_steward.frames import ID, TEXT, Flags, text_array
 from cluedin_steward.job import Job, dump_job
 from cluedin_steward.matcher.matching import Matching
 from cluedin_steward.matcher.selection import with_unique_ids
 from cluedin_steward.publisher import file_names
 from cluedin_steward.publisher.csv_reports import write_report_csv
+from cluedin_steward.publisher.earlier_pairs import changes_table
 from cluedin_steward.publisher.reports import check_reports, write_report
 
 # Up to here every record is saved, so that `evaluate` can also show the pairs that a run missed.
@@ -40,6 +42,8 @@ def file_writers(
         file_names.GROUPS: partial(write_report_csv, matching.groups),
         file_names.JOB_AS_RUN: partial(_write_job, matching.job),
     }
+    if matching.group_changes:
+        writers[file_names.CHANGES] = partial(write_report_csv, changes_table(matching))
     if plan is not None:
         writers[file_names.PLAN] = partial(write_report_csv, plan)
     return writers
@@ -48,8 +52,22 @@ def file_writers(
 def _write_linked_records(matching: Matching, path: Path) -> None:
     records = pa.table({name: text_array(values) for name, values in matching.records.items()})
     if len(records) > _MOST_RECORDS_SAVED_WHOLE:
-        records = records.filter(matching.is_linked)
+        records = records.filter(matching.is_linked | _are_of_interest(matching))
     parquet.write_table(records, path, use_dictionary=False, write_statistics=False)
+
+
+def _are_of_interest(matching: Matching) -> Flags:
+    """The records that a steward may look up although nothing links them: the decided and the dissolved."""
+    tables = [changes.dissolved for changes in (matching.group_changes, matching.pair_changes) if changes]
+    if matching.job.decisions and matching.job.decisions.is_file():
+        from cluedin_steward.decisions.decisions import read_verdicts
+
+        tables.append(read_verdicts(matching.job.decisions))
+    named = [
+        text_array(table[name]) for table in tables for name in (ID, "left_id", "right_id") if name in table
+    ]
+    ids = pa.chunked_array(named, TEXT).combine_chunks()
+    return pc.is_in(text_array(matching.records[ID]), value_set=ids).to_numpy(zero_copy_only=False)
 
 
 def _write_job(job: Job, path: Path) -> None:

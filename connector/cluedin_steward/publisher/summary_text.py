@@ -3,6 +3,7 @@
 from typing import Any
 
 from cluedin_steward.publisher.inferred_text import inferred_lines
+from cluedin_steward.publisher.quality import quality_in
 
 
 def summary_text(summary: dict[str, Any]) -> str:
@@ -27,6 +28,8 @@ def summary_text(summary: dict[str, Any]) -> str:
             f"Since the last run: {counted(changes['new_groups'], 'new group')}, "
             f"{changes['changed_groups']:,} changed, {changes['dissolved_groups']:,} dissolved."
         )
+    if quality := quality_in(summary):
+        lines.append(str(quality))
     if inferred := summary.get("inferred"):
         lines += inferred_lines(inferred)
     return "\n".join(lines)

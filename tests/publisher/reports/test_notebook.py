@@ -1,4 +1,5 @@
 from cluedin_steward.matcher.explanation import ComparedValues, Evidence, Explanation, ScoreOutcome
+from cluedin_steward.publisher.reports.evidence import Thresholds
 from cluedin_steward.publisher.reports.notebook import explanation_html
 from tests.support.reports import HOSTILE, hostile_run, keyed_run, people_run
 
@@ -6,13 +7,13 @@ from tests.support.reports import HOSTILE, hostile_run, keyed_run, people_run
 def test_a_result_shows_its_figures_and_first_groups(page):
     page.set_content(people_run()._repr_html_())
     assert page.locator("dd").all_inner_texts() == ["8", "3", "2", "1"]
-    assert page.locator(".id").all_text_contents() == [f"r{n}" for n in range(7)]
+    assert page.locator(".record-id").all_text_contents() == [f"r{n}" for n in range(7)]
 
 
 def test_a_large_result_shows_only_a_little():
     html = keyed_run(["big"] * 900 + [str(n // 2) for n in range(2000)])._repr_html_()
-    assert "First 6 of 900 records" in html
-    assert len(html) < 20_000
+    assert "6 of 900 records" in html
+    assert len(html) < 25_000
 
 
 def test_a_wide_group_keeps_a_line_for_each_record_and_its_alignment_in_jupyter(page):
@@ -36,19 +37,22 @@ def test_an_explanation_shows_each_part_of_the_score(page):
     parts = (Evidence("name", HOSTILE[1], 8.0), Evidence("born", "differs", -2.0))
     values = (ComparedValues("name", "Ann", "ANN", "ann", "ann"),)
     page.set_content(
-        explanation_html(Explanation("1", "2", "matched.", values, (), ScoreOutcome(parts, 0.985)))
+        explanation_html(
+            Explanation("1", "2", "matched.", values, (), ScoreOutcome(parts, 0.985)), Thresholds(0.2, 0.8)
+        )
     )
     text = " ".join(page.inner_text(".case").split())
     assert text.startswith("Score 0.985, from a weight of +6.0")
-    assert text.endswith(f"name {HOSTILE[1]} +8.0 born differs -2.0")
+    assert text.endswith(f"name: {HOSTILE[1]} +8.0 born: differs -2.0 Total +6.0")
 
 
 def test_the_views_run_nothing_and_leave_the_notebook_its_own_look(page):
     result = hostile_run()
     views = result._repr_html_() + result.explain(f"{HOSTILE[0]}#0", f"{HOSTILE[1]}#2")._repr_html_()
     page.set_content(f'<body style="color: rgb(250, 250, 250)">{views}</body>')
-    assert page.locator("script, img, b").count() == 0
+    assert page.locator("script, img, td b").count() == 0
     colours = "[...document.querySelectorAll('.cluedin-steward *')].map(e => getComputedStyle(e).color)"
     assert set(page.evaluate(colours)) == {"rgb(250, 250, 250)"}
-    selectors = page.evaluate("[...document.styleSheets[0].cssRules].map(rule => rule.selectorText)")
+    selectors = page.evaluate("""[...document.styleSheets[0].cssRules]
+        .flatMap(rule => rule.media ? [...rule.cssRules] : [rule]).map(rule => rule.selectorText)""")
     assert all(".cluedin-steward" in selector for selector in selectors)

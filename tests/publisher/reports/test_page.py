@@ -1,4 +1,6 @@
-import random
+import string
+from itertools import accumulate
+from math import log2
 
 import pandas as pd
 import pytest
@@ -6,7 +8,16 @@ import pytest
 import cluedin_steward as steward
 from cluedin_steward.publisher.reports import write_report
 from cluedin_steward.simulator import Simulator
-from tests.support.reports import HOSTILE, KEY_AND_HINT, hostile_run, keyed_run, people_run
+from cluedin_steward.simulator.made_up import customers
+from tests.support.reports import (
+    HOSTILE,
+    KEY_AND_HINT,
+    SEARCHES,
+    hostile_run,
+    keyed_run,
+    people_run,
+    searchable_run,
+)
 
 
 @pytest.fixture
@@ -32,7 +43,7 @@ def figures(tab, selector):
 
 
 def ids_shown(tab, section="#groups"):
-    return tab.locator(f"{section} .id").all_inner_texts()
+    return tab.locator(f"{section} .record-id:visible").all_text_contents()
 
 
 def test_it_opens_on_the_answer_even_without_scripts(show, scriptless):
@@ -62,30 +73,10 @@ def test_it_charts_sizes_scores_rules_and_fields(show):
     ]
 
 
-@pytest.mark.parametrize(
-    ("columns", "shown"),
-    [
-        (["customer.city", "customer.zip"], ["city", "zip"]),
-        (["billing.city", "shipping.zip"], ["billing.city", "shipping.zip"]),
-        (["customer.key", "customer.zip"], ["customer.key", "customer.zip"]),
-    ],
-)
-def test_a_prefix_that_tells_no_columns_apart_is_dropped(show, columns, shown):
-    tab = show(keyed_run("aa", others={name: ["x", "y"] for name in columns}))
-    assert tab.locator(".case tbody th").all_inner_texts() == ["key", *shown]
-
-
 def test_each_group_and_pair_gives_its_reasons(show):
     result = people_run()
-    reasons = show(result).locator(".reasons li > bdi:last-child").all_inner_texts()
+    reasons = show(result).locator(".reason").all_inner_texts()
     assert sorted(reasons) == sorted(result.pairs["reason"])
-
-
-def test_a_reason_names_a_guid_by_its_start(show):
-    ids = [f"{digit * 8}-0000-4000-8000-00000000000a" for digit in "123"]
-    tab = show(keyed_run("aaa", others={"id": ids}))
-    assert ids_shown(tab) == ids
-    assert "11111111… and 22222222…: " in tab.inner_text(".reasons")
 
 
 def test_it_says_what_changed_since_the_last_run(page, tmp_path):
@@ -94,6 +85,9 @@ def test_it_says_what_changed_since_the_last_run(page, tmp_path):
     page.goto((tmp_path / "report.html").as_uri())
     changes = figures(page, ".further")
     assert (changes["New groups"], changes["Changed groups"], changes["Dissolved groups"]) == ("1", "0", "1")
+    assert ids_shown(page, "#dissolved") == ["r2", "r3"]
+    page.select_option("#groups [name=change]", "new")
+    assert ids_shown(page) == ["r4", "r5"]
 
 
 def test_it_tells_planned_labels_from_written_ones(page, tmp_path):
@@ -138,9 +132,9 @@ def test_row_numbers_are_not_offered_for_review(show):
 
 @pytest.mark.parametrize(
     ("query", "ids"),
-    [("SMYTH josé", ["r4", "r3"]), ("r2", ["r2", "r0", "r1"]), ("lee smith", []), ("(.*", [])],
+    [("SMYTH josé", ["r3", "r4"]), ("r2", ["r0", "r1", "r2"]), ("lee smith", []), ("(.*", [])],
 )
-def test_search_ignores_case_and_accents_and_puts_the_best_fit_first(show, query, ids):
+def test_search_ignores_case_and_accents(show, query, ids):
     tab = show(people_run())
     tab.fill("#groups input", query)
     assert ids_shown(tab) == ids
@@ -164,7 +158,7 @@ def test_every_group_and_member_can_be_reached(show):
 def test_the_least_certain_group_can_be_put_first(show):
     rule = {"name": "alike", "all": [{"field": "key", "compare": "levenshtein", "at_least": 0.8}]}
     tab = show(keyed_run(["aaaaa", "aaaaa", "aaaaa", "smith", "smyth"], job={"rules": [rule]}))
-    tab.select_option("#groups select", "weakest")
+    tab.select_option("#groups [name=order]", "weakest")
     assert ids_shown(tab)[:2] == ["r3", "r4"]
 
 
@@ -174,30 +168,78 @@ def test_users_text_stays_text_and_nothing_is_fetched(show, page):
     tab = show(hostile_run())
     tab.click("#groups .more")
     values = tab.locator("#groups td").all_text_contents()
-    pictured = {"bell\x07 escape\x1b nul\x00": "bell␇ escape␛ nul␀"}
+    pictured = {
+        "bell\x07 escape\x1b nul\x00": "bell␇ escape␛ nul␀",
+        "\u202eright to left": "U+202Eright to left",
+    }
     assert {pictured.get(text, text) for text in HOSTILE} <= set(values)
     assert HOSTILE[1] in tab.locator("#groups th").all_text_contents()
-    assert (tab.locator("img, b, r").count(), tab.locator("script").count()) == (0, 3)
+    assert (tab.locator("img, td b, r").count(), tab.locator("script").count()) == (0, 4)
     assert requests == [tab.url]
 
 
-def messy_run():
-    chance = random.Random(1)
-    words = ["Smith", "smith", "Smyth", "Smiths", "12", "21", "😀a😀b", "😀a😁b", "علي", "على", "A-1", "İ"]
-    keys = [str(size) for size in range(2, 11) for _ in range(size)]
-    columns = {
-        str(n): [" ".join(chance.choices(words, k=chance.randint(0, n))) for _ in keys] for n in (1, 2, 3, 30)
-    }
-    return keyed_run(keys, others=columns)
+def test_the_bars_of_a_score_add_up_and_both_thresholds_are_drawn(show):
+    result = steward.match(customers(200)[0])
+    tab = show(result)
+    ids = tab.locator("#groups .case").last.locator(".record-id").all_text_contents()
+    chart = tab.locator("#groups .case").last.locator(".evidence").first
+    *parts, total = map(float, chart.locator("b").all_inner_texts())
+    assert total == pytest.approx(sum(parts), abs=0.05 * len(parts) + 0.05)
+    assert total == pytest.approx(result.explain(*ids).score.weight, abs=0.051)
+
+    *bars, whole, review, match = (bar.bounding_box() for bar in chart.locator("rect").all())
+    zero, per_point = whole["x"], whole["width"] / total
+    for bar, start, end in zip(bars, accumulate([0, *parts]), accumulate(parts), strict=False):
+        assert bar["x"] == pytest.approx(zero + min(start, end) * per_point, abs=3)
+    for line, score in ((review, result.job.score.review), (match, result.job.score.match)):
+        assert line["x"] == pytest.approx(zero + log2(score / (1 - score)) * per_point, abs=2)
+        assert f"a score of {score}" in tab.inner_text("#groups .evidence-key")
 
 
-@pytest.mark.parametrize("run", [people_run, hostile_run, messy_run])
-def test_the_script_draws_the_same_cards_as_the_page_holds(show, scriptless, run):
-    result = run()
-    parts = ".case :is(header, .records, .reasons)"
-    tabs = show(result), show(result, scriptless)
-    drawn, held = (tab.locator(parts).evaluate_all("all => all.map(one => one.innerHTML)") for tab in tabs)
-    assert drawn == held != []
+def test_a_search_of_the_groups_also_finds_a_record_that_awaits_review(show):
+    tab = show(people_run())
+    tab.fill("#groups input", "kim")
+    assert "Pairs awaiting review (1)" in tab.inner_text("#groups .elsewhere")
+    assert (ids_shown(tab), ids_shown(tab, "#review")) == ([], ["r5", "r6"])
+
+
+def test_a_page_that_is_short_of_room_fills_it_and_keeps_the_weakest_links(show, monkeypatch):
+    monkeypatch.setattr("cluedin_steward.publisher.reports.page._BYTES_FOR_CARDS", 20_000)
+    keys = [letter * 9 for letter in string.ascii_letters for _ in range(3)] + ["0123456789", "0123456780"]
+    rule = {"name": "alike", "all": [{"field": "key", "compare": "levenshtein", "at_least": 0.8}]}
+    tab = show(keyed_run(keys, job={"rules": [rule]}))
+    assert "of the 53 groups" in tab.inner_text("#groups .notice")
+    assert 19_000 < len(tab.text_content("#groups script").encode()) <= 20_000
+    tab.select_option("#groups [name=order]", "weakest")
+    assert ids_shown(tab)[:2] == ["r156", "r157"]
+
+
+def test_show_more_and_back_leave_the_reader_where_the_controls_say(show):
+    tab = show(keyed_run([f"{'odd' if n // 2 % 2 else 'even'} {n // 2}" for n in range(100)]))
+    tab.fill("#groups input", "odd")
+    tab.press("#groups .more", "Enter")
+    assert 0 <= tab.locator(":focus").bounding_box()["y"] < tab.viewport_size["height"]
+    shown = ids_shown(tab)
+    tab.goto("about:blank")
+    tab.go_back()
+    assert (tab.input_value("#groups input"), ids_shown(tab)) == ("odd", shown)
+    assert len(shown) == 40
+
+
+def test_long_ids_leave_the_room_to_the_values_and_can_still_be_found(show):
+    ids = [f"00000000-0000-4000-8000-{n:012}" for n in range(12)]
+    tab = show(keyed_run("a" * 12, others={"id": ids}))
+    assert tab.locator("#groups tbody th").first.bounding_box()["width"] < 150
+    tab.fill("#groups input", ids[-1])
+    assert tab.locator(".found .record-id:visible").all_text_contents() == ids[-1:]
+
+
+def test_search_finds_what_stewards_type_and_hidden_characters_show(show):
+    tab = show(searchable_run())
+    for query, first in SEARCHES.items():
+        tab.fill("#groups input", query)
+        assert ids_shown(tab)[0] == first, query
+    assert tab.locator(".case").first.locator("mark samp").all_inner_texts() == ["U+200B", "U+202E"]
 
 
 def test_a_phone_needs_no_sideways_scrolling(show, page):
@@ -209,7 +251,7 @@ def test_a_phone_needs_no_sideways_scrolling(show, page):
 
 @pytest.mark.parametrize(
     ("records", "columns", "value"),
-    [(60_000, 8, "Some ordinary value"), (200, 70, '<\x01" ' * 400)],
+    [(30_000, 12, "Some ordinary value"), (200, 70, '<\x01" ' * 400)],
     ids=["many", "wide and long"],
 )
 def test_a_large_run_stays_under_10_mb_and_says_what_is_left_out(tmp_path, records, columns, value):

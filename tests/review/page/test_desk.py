@@ -8,7 +8,8 @@ from hypothesis import strategies as st
 from cluedin_steward.decisions.decisions import decide
 from cluedin_steward.errors import InputError
 from cluedin_steward.review.page.agenda import State
-from cluedin_steward.review.page.desk import Case, Filter
+from cluedin_steward.review.page.desk import Case, Signature
+from cluedin_steward.review.page.filters import Filter
 from tests.support.desk import desk_of, standing
 
 
@@ -19,11 +20,7 @@ def path(tmp_path):
 
 def listed(desk, **chosen):
     """The records of each case that a filter admits, in the order in which they are asked."""
-    cases, start = [], 0
-    while (case := desk.find(Filter(**chosen), start)) and case.question >= start:
-        cases.append("".join(case.records))
-        start = case.question + 1
-    return cases
+    return ["".join(desk.case(question).records) for question in desk.queue(Filter(**chosen))]
 
 
 def answer(desk, question, answer, leaving=""):
@@ -33,8 +30,8 @@ def answer(desk, question, answer, leaving=""):
 def test_pairs_come_before_groups_and_skipping_goes_round(path):
     desk = desk_of(path, ["ab", "cd"], ["xyz"])
     assert listed(desk) == ["ab", "cd", "xyz"]
-    assert desk.find(Filter(), 3).question == 0
-    assert desk.find(Filter(), -1, backwards=True).question == 2
+    assert desk.queue(Filter(), 2, "on").tolist() == [0, 1, 2]
+    assert desk.queue(Filter(), 0, "back").tolist() == [2, 1, 0]
     assert standing(path) == []
 
 
@@ -84,9 +81,8 @@ def test_a_split_group_stays_until_every_member_is_placed(path):
     desk = desk_of(path, groups=["abcde", "xy"])
     shown = []
     for reply, leaving in [("split", "de"), ("same", ""), ("different", "")]:
-        case = desk.case(0)
-        desk.answer(case, reply, list(leaving))
-        shown.append("".join(desk.after(case, reply, Filter()).records))
+        answer(desk, 0, reply, leaving)
+        shown.append(listed(desk)[0])
     assert shown == ["abc", "de", "xy"]
     apart = {frozenset(row[:2]) for row in standing(path) if row[2] == "different"}
     assert apart == {frozenset(pair) for pair in [*itertools.product("de", "abc"), "de"]}
@@ -129,8 +125,26 @@ def test_undo_does_not_take_back_what_someone_else_decided(path):
     desk = desk_of(path, ["ab"])
     step = answer(desk, 0, "same")
     decide([("a", "b", "different")], decisions=path)
-    with pytest.raises(InputError, match="changed elsewhere"):
-        desk.undo(step)
+    assert desk.undo(step).taken_back == 0
+    assert standing(path) == [("a", "b", "different")]
+
+
+def test_undo_puts_a_colleagues_verdict_back_under_their_name_and_they_can_still_undo_it(path):
+    desk = desk_of(path, ["ab"])
+    first, second = (
+        desk.answer(desk.case(0), reply, [], Signature(who))
+        for reply, who in [("same", "A"), ("different", "B")]
+    )
+    desk.undo(second, "B")
+    assert desk.ledger.standing.on("a", "b")[2:4] == ("same", "A")
+    assert desk.undo(first, "A").taken_back == 1
+
+
+def test_undo_leaves_the_same_answer_from_another_server_standing(path):
+    one, other = desk_of(path, ["ab"]), desk_of(path, ["ab"])
+    step = answer(one, 0, "different")
+    answer(other, 0, "different")
+    assert one.undo(step).answered_since
     assert standing(path) == [("a", "b", "different")]
 
 
@@ -138,7 +152,7 @@ def test_a_tab_that_has_fallen_behind_does_not_overrule_unknowingly(path):
     desk = desk_of(path, groups=["abc"])
     stale = desk.case(0)
     answer(desk, 0, "split", "c")
-    with pytest.raises(InputError, match="are different"):
+    with pytest.raises(InputError, match="decided otherwise"):
         desk.answer(stale, "same", [])
     assert {row[2] for row in standing(path)} == {"different"}
 
@@ -167,6 +181,9 @@ def test_filters(path):
     assert listed(desk, search="XXX name") == ["cx", "xyz"]
     assert listed(desk, search="people.pq") == ["pq"]
     assert listed(desk, search=".*") == []
+    assert listed(desk, least_size=3) == ["xyz"]
+    assert listed(desk, kind="groups", most_size=2, least_score=1) == ["pq"]
+    assert listed(desk, most_score=0.9) == []
     assert desk.counts(Filter(kind="groups", search="xxx"))["open"] == 1
 
 

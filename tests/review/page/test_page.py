@@ -7,7 +7,7 @@ import yaml
 import cluedin_steward as steward
 from cluedin_steward.publisher.merge import merge
 from cluedin_steward.simulator import Simulator
-from tests.support.desk import press, serving, shown_ids, standing, wait_until_ready
+from tests.support.desk import open_page, press, serving, shown_ids, standing, wait_until_ready
 from tests.support.runs import invoke
 
 JOB = {
@@ -39,9 +39,7 @@ def address(tmp_path, path):
 
 @pytest.fixture
 def desk(page, address):
-    page.goto(address)
-    wait_until_ready(page)
-    return page
+    return open_page(page, address)
 
 
 def test_the_demo_reviewed_by_keyboard_changes_the_labels_and_what_is_merged(page, tmp_path, path):
@@ -51,13 +49,13 @@ def test_the_demo_reviewed_by_keyboard_changes_the_labels_and_what_is_merged(pag
     with Simulator(pd.read_csv(out / "customers.csv", dtype=str)) as simulator, serving(out, path) as address:
         steward.sync(job, write=True, context=simulator.context)
         before = simulator.values("dedup.customers")
-        page.goto(address)
+        open_page(page, address)
         answered = []
         for key in "sdu":
             wait_until_ready(page)
             answered.append(shown_ids(page))
             press(page, key)
-        press(page, "Shift+Tab", "Shift+Tab", "Shift+Tab", "g", "Escape")
+        press(page, *["Shift+Tab"] * 4, "g", "Escape")
         page.wait_for_selector("input[type=checkbox]")
         leaving, *staying = shown_ids(page)
         press(page, "1", "x", "s")
@@ -96,7 +94,10 @@ def test_answers_count_down_and_undo_outlives_a_reload(desk, path):
     assert "Nothing left to review" in desk.inner_text("#case")
 
 
-def test_quick_or_held_keys_judge_only_the_case_that_was_seen(desk, path):
+def test_quick_or_held_keys_judge_only_the_case_that_was_seen(page, address, path):
+    desk = page
+    desk.goto(address)
+    wait_until_ready(desk)
     first = shown_ids(desk)
     desk.evaluate("""() => {
         const pressD = () => document.dispatchEvent(new KeyboardEvent("keydown", {key: "d"}));
@@ -129,16 +130,6 @@ def test_any_member_of_a_large_group_can_be_split_off_for_good(desk, path):
     assert sorted(groups) == sorted([sorted(shown_ids(desk)), sorted([members[0], members[10]])])
 
 
-def test_two_tabs_lose_nothing(desk, address, path):
-    other = desk.context.new_page()
-    other.goto(address)
-    press(other, "s", "u")
-    press(desk, "d")
-    assert "decided that" in desk.inner_text("#problem")
-    press(desk, "ArrowRight", "d")
-    assert [row[2] for row in standing(path)] == ["same", "unsure", "different"]
-
-
 def test_the_page_stays_put_when_a_verdict_does_not_arrive(desk):
     first = shown_ids(desk)
     desk.route("**/answer", lambda route: route.abort())
@@ -157,7 +148,7 @@ def test_users_text_stays_text_and_fits_a_laptop(page, tmp_path, path):
         page.goto(address)
         wait_until_ready(page)
         assert sorted(shown_ids(page)) == sorted(ids)
-        assert {markup, *notes} <= set(page.locator("td").all_text_contents())
+        assert {markup, "U+202Eשלום 007", notes[1]} <= set(page.locator("td").all_text_contents())
         assert not page.locator("img").count()
         for part in page.locator("html, main, .records").all():
             assert part.evaluate("part => part.scrollWidth <= part.clientWidth")

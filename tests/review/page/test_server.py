@@ -43,7 +43,7 @@ def test_a_very_large_group_is_shown_whole(path):
     html = (
         create_app(desk_of(path, groups=[members]), "s").test_client().post("/s/look", json={}).json["html"]
     )
-    assert html.count('type="checkbox"') == html.count('<td class="differs">') == 150
+    assert html.count("type=checkbox") == html.count("<td class=differs>") == 150
 
 
 def test_a_verdict_on_values_that_have_since_changed_is_flagged_until_given_again(client, path):
@@ -99,7 +99,7 @@ def test_a_verdict_that_cannot_be_saved_is_reported_and_asked_again(client, monk
         raise OSError(28, "No space left on device")
 
     monkeypatch.setattr("os.fsync", full_disk)
-    assert "Nothing was saved" in client.post("/secret/answer", json=ANSWER).json["problem"]
+    assert "No space left" in client.post("/secret/answer", json=ANSWER).json["problem"]
     assert client.post("/secret/look", json={}).json["case"]["records"] == ["a", "b"]
 
 

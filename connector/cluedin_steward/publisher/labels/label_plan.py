@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -130,8 +131,18 @@ class Plan:
         if self.records is None:
             return pa.nulls(len(ids), TEXT)
         rows = pc.index_in(ids, text_array(self.records[ID]))
-        columns = self.job.compared_columns[:_DESCRIBING_COLUMNS]
-        values = [text_array(self.records[column]).take(rows).fill_null("") for column in columns]
-        joined = pc.utf8_trim_whitespace(pc.binary_join_element_wise(*values, pa.scalar(" ", TEXT)))
+        compared = self.job.compared_columns
+        joined, found = pa.repeat(pa.scalar("", TEXT), len(ids)), np.zeros(len(ids), int)
+        # The first values that each record has, which need not be in the first columns.
+        for column in [*compared, *(name for name in self.records.columns[1:] if name not in compared)]:
+            values = text_array(self.records[column]).take(rows)
+            is_taken = values.is_valid().to_numpy(zero_copy_only=False) & (found < _DESCRIBING_COLUMNS)
+            joined = pc.if_else(
+                is_taken, pc.binary_join_element_wise(joined, values, pa.scalar(" ", TEXT)), joined
+            )
+            found += is_taken
+            if column == compared[-1]:
+                found[found > 0] = _DESCRIBING_COLUMNS
+        joined = pc.utf8_trim_whitespace(joined)
         short = pc.utf8_slice_codeunits(joined, 0, _LONGEST_DESCRIPTION)
         return pc.if_else(pc.equal(short, ""), pa.scalar(None, TEXT), short)

@@ -14,7 +14,7 @@ from rapidfuzz.process import cpdist
 from cluedin_steward.fields.recipe import join_columns
 from cluedin_steward.frames import ID, text_array
 from cluedin_steward.matcher.matching import Matching
-from cluedin_steward.publisher.reports.excerpt import group_starts
+from cluedin_steward.publisher.result_rows import group_starts
 
 # Listing all of a group's values under each of them is quadratic, so a larger group gives only its links.
 _MOST_VALUES_TO_CROSS = 25

@@ -1,52 +1,147 @@
-"""The first groups or pairs as plain HTML, for notebooks and for mail programs that run no script."""
+"""Records and their links as HTML. The report, the notebook views and the review page all draw with this.
 
-from collections.abc import Iterator
+A report holds thousands of cards, so the markup leaves out the end tags and quotes that HTML does not need.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from html import escape
+from math import floor
+from urllib.parse import quote
 
 from markupsafe import Markup
 
-from cluedin_steward.publisher.reports.excerpt import Cases
-from cluedin_steward.publisher.reports.markup import isolated, record_table
+from cluedin_steward.matcher.explanation import ScoreOutcome
+from cluedin_steward.publisher.reports.differences import Span, differences
+from cluedin_steward.publisher.reports.evidence import Thresholds, evidence_chart
+from cluedin_steward.publisher.reports.markup import isolated, visible
 
-FIRST_RECORDS = 8
-FIRST_LINKS = 3
-_ROOM_IN_BYTES = 200_000
-
-
-def first_cards(cases: Cases, most: int) -> list[Markup]:
-    cards, used = [], 0
-    for case in range(min(most, len(cases.sizes))):
-        cards.append(_card(cases, case))
-        used += len(cards[-1].encode())
-        if used > _ROOM_IN_BYTES:
-            break
-    return cards
+MOST_SIDE_BY_SIDE = 4
+_ID_CHARACTERS = 8
+_LONGEST_ON_ONE_LINE = 36
+_BUT = "; but "
 
 
-def _card(cases: Cases, case: int) -> Markup:
-    start, size, title = cases.starts[case], cases.sizes[case], cases.titles[case]
-    end = min(cases.starts[case + 1], start + FIRST_RECORDS)
-    columns = {name: values[start:end] for name, values in zip(cases.names, cases.columns, strict=True)}
-    first = f"first {end - start} of " if end - start < size else ""
-    return Markup(
-        '<article class="card case"><header><h3>{}</h3><span class="muted">{}</span></header>'
-        '{}<ul class="reasons">{}</ul></article>'
-    ).format(
-        f"{first}{size:,} records".capitalize() if title else f"Pair {case + 1}",
-        title,
-        record_table(cases.ids[start:end], columns),
-        Markup().join(_reasons(cases, case)),
-    )
+@dataclass(frozen=True)
+class FactValues:
+    """One fact, with each record's value of it."""
+
+    label: str
+    values: Sequence[str | None]
+    is_compared: bool = True
 
 
-def _reasons(cases: Cases, case: int) -> Iterator[Markup]:
-    links = cases.links
-    for link in range(cases.link_starts[case], cases.link_starts[case + 1])[:FIRST_LINKS]:
-        pair = Markup("{} and {}: ").format(
-            isolated(links["left_id"][link]), isolated(links["right_id"][link])
-        )
-        yield Markup('<li><span class="badge">{} · {:.3f}</span> {}{}</li>').format(
-            isolated(links["rule"][link]),
-            links["score"][link],
-            pair if cases.sizes[case] > 2 else "",
-            isolated(links["reason"][link]),
-        )
+@dataclass(frozen=True)
+class ShownLink:
+    """A row of pairs.csv, with the parts of its score if the scorer made it."""
+
+    left_id: str
+    right_id: str
+    action: str
+    score: float
+    rule: str
+    reason: str
+    evidence: ScoreOutcome | None = None
+
+
+def record_table(
+    ids: Sequence[str], facts: Sequence[FactValues], *, record_url: str | None = None, ticks: bool = False
+) -> Markup:
+    """A row for each record, and a column for each fact that one of them holds.
+
+    The stylesheet turns a table of a few records on its side. `ticks` gives each record a checkbox.
+    """
+    facts = [fact for fact in facts if any(fact.values)]
+    names = _brief_ids(ids) if len(ids) > 2 else list(map(visible, ids))
+    heads = [
+        _record_head(number, record, name, record_url, ticks)
+        for number, (record, name) in enumerate(zip(ids, names, strict=True), 1)
+    ]
+    rows = map("".join, zip(heads, *(_cells(fact.values) for fact in facts), strict=True))
+    labels = "".join(_fact_head(fact.label, fact.is_compared) for fact in facts)
+    layout = "side-by-side" if len(ids) <= MOST_SIDE_BY_SIDE else "listed"
+    table = f"<table class={layout}><thead><tr><td>{labels}<tbody>{''.join(rows)}</table>"
+    return Markup(f"<div class=records>{table}</div>")
+
+
+def link_list(ids: Sequence[str], links: Sequence[ShownLink], thresholds: Thresholds | None = None) -> Markup:
+    """Why records were linked. In a group, each link names its two records by their numbers."""
+    numbers = {record: number for number, record in enumerate(ids, 1)} if len(ids) > 2 else {}
+    return Markup(f"<ul class=links>{''.join(_link(link, numbers, thresholds) for link in links)}</ul>")
+
+
+def score_text(score: float) -> str:
+    """Rounded down, so that only certainty shows as 1."""
+    return f"{floor(score * 1000 + 1e-3) / 1000:.3f}"
+
+
+def _record_head(number: int, record: str, name: str, record_url: str | None, ticks: bool) -> str:
+    ordinal = f"<b class=ordinal>{number}</b>"
+    if ticks:
+        ordinal = f'<label><input type=checkbox aria-label="Split off record {number}">{ordinal}</label>'
+    if record_url is None:
+        return f"<tr><th>{ordinal}<span class=record-id>{name}</span>"
+    address = escape(record_url.replace("{id}", quote(record, safe="")))
+    return f'<tr><th>{ordinal}<a class=record-id href="{address}" target=_blank rel=noreferrer>{name}</a>'
+
+
+def _brief_ids(ids: Sequence[str]) -> list[str]:
+    """Of long ids, only the part that tells them apart is shown. The rest is there to be copied or found."""
+    if max(map(len, ids)) <= _ID_CHARACTERS + 2:
+        return list(map(visible, ids))
+    first, last = min(ids), max(ids)
+    shared = next((n for n, (a, b) in enumerate(zip(first, last, strict=False)) if a != b), len(first))
+    start = max(0, min(shared, min(map(len, ids)) - _ID_CHARACTERS))
+    width = _ID_CHARACTERS
+    while len({record[start : start + width] for record in ids}) < len(set(ids)):
+        width *= 2
+    return [
+        _folded_away(record[:start]) + visible(record[start:][:width]) + _folded_away(record[start + width :])
+        for record in ids
+    ]
+
+
+def _folded_away(text: str) -> str:
+    return f"<i>{visible(text)}</i>" if len(text) > 1 else visible(text)
+
+
+@lru_cache(maxsize=256)
+def _fact_head(label: str, is_compared: bool) -> str:
+    return f"<th>{visible(label)}" if is_compared else f"<th class=uncompared>{visible(label)}"
+
+
+def _cells(values: Sequence[str | None]) -> list[str]:
+    if values.count(values[0]) == len(values):
+        return [_cell(values[0], None)] * len(values)
+    return list(map(_cell, values, differences(values)))
+
+
+def _cell(value: str | None, marks: list[Span] | None) -> str:
+    if not value:
+        return "<td>"
+    if len(value) > _LONGEST_ON_ONE_LINE:
+        opening = "<td class=long>" if marks is None else '<td class="long differs">'
+    else:
+        opening = "<td>" if marks is None else "<td class=differs>"
+    return opening + visible(value, marks or ())
+
+
+def _link(link: ShownLink, numbers: Mapping[str, int], thresholds: Thresholds | None) -> str:
+    ends = "".join(f"<b class=ordinal>{numbers[end]}</b>" for end in (link.left_id, link.right_id) if numbers)
+    findings, _, doubt = link.reason.partition(_BUT)
+    if link.evidence and thresholds:
+        why = evidence_chart(link.evidence, thresholds)
+    else:
+        why = f"<p class=reason>{'; '.join(map(isolated, findings.split('; ')))}</p>"
+    if link.action == "review":
+        doubt = doubt or _plain_doubt(link, thresholds)
+        why += f"<p class=doubt>Not grouped, because {isolated(doubt)}.</p>"
+    return f"<li>{ends}<span class=badge>{isolated(link.rule)} · {score_text(link.score)}</span>{why}"
+
+
+def _plain_doubt(link: ShownLink, thresholds: Thresholds | None) -> str:
+    """For a reason that names no obstacle, as in an output folder of an earlier release."""
+    if link.rule == "score" and thresholds:
+        return f"the score is under {thresholds.match:g}"
+    return "this rule only asks for a review"

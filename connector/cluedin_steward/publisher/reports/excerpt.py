@@ -1,171 +1,195 @@
-"""The groups and review pairs that a page has room for. The work grows with the room, not with the result."""
+"""A run's groups and pairs as cases to show. They are made lazily, so the work grows with what is shown."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import islice
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
-from numpy.typing import NDArray
 
-from cluedin_steward.frames import ID, text_array
+from cluedin_steward.frames import ID, TEXT, text_array
+from cluedin_steward.matcher.changes import Change
 from cluedin_steward.matcher.group_ids import GROUP_ID
 from cluedin_steward.matcher.matching import Matching
+from cluedin_steward.publisher.reports.cards import FactValues, ShownLink
+from cluedin_steward.publisher.reports.facts import facts_of
+from cluedin_steward.publisher.result_rows import Rows, group_starts, match_count, own_columns, places_of
 
 MOST_COLUMNS = 60
 MOST_CHARACTERS = 600
-_MOST_MEMBERS_WHEN_SHORT_OF_ROOM = 20
-_GUID = r"^([[:xdigit:]]{8})(?:-[[:xdigit:]]{4}){3}-[[:xdigit:]]{12}$"
-
-Rows = NDArray[np.int64]
+_FIRST_BATCH = 250
+_MOST_CHARTS_IN_A_GROUP = 10
+_MOST_CHARTS = 400
+_SCORED = "score"
 
 
 @dataclass(frozen=True)
-class Cases:
-    """Groups or pairs, column by column, as the page's script reads them.
+class ShownCase:
+    number: int
+    """Its place in the full list of its kind."""
+    group_id: str | None
+    size: int
+    """The number of its records, shown or not."""
+    ids: Sequence[str]
+    links: Sequence[ShownLink] = ()
+    """Weakest first."""
+    change: Change = Change.UNCHANGED
+    facts: Sequence[FactValues] = ()
+    gone: int = 0
+    """How many of the records shown are no longer in the data."""
 
-    Case n has the records from starts[n] to starts[n + 1], and the links from link_starts[n] likewise.
-    """
-
-    titles: list[str]
-    sizes: list[int]
-    """The records in each case, shown or not."""
-    starts: list[int]
-    ids: list[str]
-    names: list[str]
-    columns: list[list[str]]
-    link_starts: list[int]
-    links: dict[str, list]
-    has_cut_text: bool
-
-
-def group_starts(groups: pd.DataFrame) -> Rows:
-    """The first row of each group, and then the number of rows."""
-    group_ids = text_array(groups[GROUP_ID])
-    if len(group_ids) == 0:
-        return np.zeros(1, np.int64)
-    changes = pc.not_equal(group_ids[1:], group_ids[:-1]).to_numpy(zero_copy_only=False)
-    return np.concatenate([[0], np.flatnonzero(changes) + 1, [len(group_ids)]])
-
-
-def grouped_records(matching: Matching) -> pd.DataFrame:
-    """The rows of `groups` under the records' column names, one of which may itself be group_id."""
-    own = (values for _, values in list(matching.groups.items())[1:])
-    return pd.DataFrame(dict(zip(matching.records.columns, own, strict=True)), copy=False)
-
-
-def own_columns(matching: Matching) -> list[str]:
-    """The records' columns, compared ones first. Before them, which of two files a record is from."""
-    columns, compared = list(matching.records.columns[1:]), set(matching.job.compared_columns)
-    side = [columns.pop()] if "against" in matching.summary else []
-    return side + sorted(columns, key=lambda name: name not in compared)
-
-
-def match_count(pairs: pd.DataFrame) -> int:
-    """How many rows of `pairs` come before the review rows."""
-    return int((pairs["action"] == "match").sum())
+    def shortened(self, count: int) -> "ShownCase":
+        ids = self.ids[:count]
+        links = [link for link in self.links if {link.left_id, link.right_id} <= set(ids)]
+        facts = [replace(fact, values=fact.values[:count]) for fact in self.facts]
+        return replace(self, ids=ids, links=links, facts=facts)
 
 
 class Excerpt:
     def __init__(self, matching: Matching) -> None:
         self._matching = matching
-        self._names = own_columns(matching)[:MOST_COLUMNS]
+        self._ids = text_array(matching.records[ID])
+        names = own_columns(matching)[:MOST_COLUMNS]
+        self._columns = {name: text_array(matching.records[name]) for name in names}
+        self._facts = facts_of(matching.job, self._columns)
         self._starts = group_starts(matching.groups)
         self.sizes = np.diff(self._starts)
         matches = match_count(matching.pairs)
         self.links, self.review = matching.pairs.iloc[:matches], matching.pairs.iloc[matches:]
+        self.has_cut_text = False
+        self._charts = 0
 
-    def groups(self, most_records: int, most_members: int = _MOST_MEMBERS_WHEN_SHORT_OF_ROOM) -> Cases:
-        """Every group whole if there is room; else the first members of the largest groups."""
-        shown = self.sizes
-        if self._starts[-1] > most_records:
-            shown = np.minimum(self.sizes[:most_records], min(most_members, most_records))
-            shown = shown[np.cumsum(shown) <= most_records]
-        starts = np.concatenate([[0], np.cumsum(shown)])
-        case_of = np.repeat(np.arange(len(shown)), shown)
-        rows = self._starts[case_of] + np.arange(starts[-1]) - starts[case_of]
-        members = grouped_records(self._matching).take(rows)
-        links, link_cases = self._links_of(text_array(members[ID]), case_of)
-        return Cases(
-            titles=_clipped(self._matching.groups[GROUP_ID].take(self._starts[: len(shown)])),
-            sizes=self.sizes[: len(shown)].tolist(),
-            starts=starts.tolist(),
-            link_starts=np.searchsorted(link_cases, np.arange(len(starts))).tolist(),
-            **self._contents(members, links),
+    def groups_by_interest(self, most: int) -> Rows:
+        """The least certain, the largest and the new or changed groups, by turns."""
+        weakest = np.argsort(self.links["score"].to_numpy(float), kind="stable")[:most]
+        members = places_of(text_array(self.links["right_id"]).take(weakest), self._matching.groups[ID])
+        changes = self._matching.group_changes
+        changed = np.flatnonzero(changes.of_groups)[:most] if changes else weakest[:0]
+        least_certain = pd.unique(np.searchsorted(self._starts, members, "right") - 1)
+        return _by_turns(least_certain, np.arange(min(most, len(self.sizes))), changed)
+
+    def pairs_by_interest(self, most: int) -> Rows:
+        """The best, the weakest and the new or changed review pairs, by turns."""
+        numbers, changes = np.arange(len(self.review)), self._matching.pair_changes
+        changed = np.flatnonzero(changes.of_pairs)[:most] if changes else numbers[:0]
+        return _by_turns(numbers[:most], numbers[::-1][:most], changed)
+
+    def groups(self, numbers: Rows, most_members: int) -> Iterator[ShownCase]:
+        for batch in _batches(numbers):
+            yield from self._filled_in(list(self._groups(batch, most_members)))
+
+    def review_pairs(self, numbers: Rows) -> Iterator[ShownCase]:
+        changes = self._matching.pair_changes
+        for batch in _batches(numbers):
+            cases = [
+                ShownCase(number, None, 2, [link.left_id, link.right_id], [link], change)
+                for number, link in zip(batch.tolist(), _shown_links(self.review.take(batch)), strict=True)
+                for change in [Change(changes.of_pairs[number] if changes else 0)]
+            ]
+            yield from self._filled_in(cases)
+
+    def dissolved(self, most_members: int) -> Iterator[ShownCase]:
+        """The last run's groups, and then its review pairs, that this run does not have."""
+        cases = (
+            ShownCase(number, group_id, len(ids), ids[:most_members], change=Change.DISSOLVED)
+            for number, (group_id, ids) in enumerate(self._dissolved())
         )
+        while batch := list(islice(cases, 8 * _FIRST_BATCH)):
+            yield from self._filled_in(batch)
 
-    def review_pairs(self, most_records: int) -> Cases:
-        pairs = self.review.iloc[: most_records // 2]
-        starts = np.arange(len(pairs) + 1)
-        return Cases(
-            titles=[""] * len(pairs),
-            sizes=[2] * len(pairs),
-            starts=(2 * starts).tolist(),
-            link_starts=starts.tolist(),
-            **self._contents(records_of_pairs(self._matching.records, pairs), pairs),
-        )
+    def _dissolved(self) -> Iterator[tuple[str | None, list[str]]]:
+        if changes := self._matching.group_changes:
+            for group_id, members in changes.dissolved.groupby(GROUP_ID, sort=False)[ID]:
+                yield group_id, members.tolist()
+        if pair_changes := self._matching.pair_changes:
+            yield from ((None, list(pair)) for pair in pair_changes.dissolved.itertuples(index=False))
 
-    def bytes_per_record(self) -> float:
-        """A rough figure, from the sizes of the columns alone."""
-        columns = [self._matching.records[name] for name in (ID, *self._names)]
-        columns += [self._matching.pairs[name] for name in ("left_id", "right_id", "rule", "reason")]
-        return 1 + sum(min(values.nbytes / max(len(values), 1), MOST_CHARACTERS) for values in columns)
+    def _groups(self, numbers: Rows, most_members: int) -> Iterator[ShownCase]:
+        groups, changes, sizes = self._matching.groups, self._matching.group_changes, self.sizes[numbers]
+        ends, case_of = np.cumsum(sizes), np.repeat(np.arange(len(numbers)), sizes)
+        ids = text_array(groups[ID]).take((self._starts[numbers + 1] - ends)[case_of] + np.arange(ends[-1]))
+        links = self._weakest_links(ids, case_of, most_members)
+        titles = text_array(groups[GROUP_ID]).take(self._starts[numbers]).to_pylist()
+        for case, (number, size, end) in enumerate(
+            zip(*map(np.ndarray.tolist, (numbers, sizes, ends)), strict=True)
+        ):
+            members, own = ids[end - size : end][:most_members].to_pylist(), links.get(case, [])
+            if size > most_members:
+                linked = (record for link in own for record in (link.left_id, link.right_id))
+                members = list(dict.fromkeys([*linked, *members]))[:most_members]
+                own = [link for link in own if link.left_id in members and link.right_id in members]
+            change = Change(changes.of_groups[number] if changes else 0)
+            yield ShownCase(number, titles[case], size, members, own, change)
 
-    def _links_of(self, ids: pa.Array, case_of: Rows) -> tuple[pd.DataFrame, Rows]:
-        """The links that brought these records into their groups: case by case, weakest first."""
+    def _weakest_links(self, ids: pa.Array, case_of: Rows, most: int) -> dict[int, list[ShownLink]]:
+        """For each case, the links that brought its records in."""
         places = pc.index_in(text_array(self.links["right_id"]), value_set=ids)
         rows = np.flatnonzero(places.is_valid().to_numpy(zero_copy_only=False))
-        links, cases = self.links.take(rows), case_of[places.drop_null().to_numpy()]
-        order = np.lexsort((links["score"].to_numpy(float), cases))
-        return links.take(order), cases[order]
+        links = self.links.take(rows).assign(case=case_of[places.drop_null().to_numpy()])
+        links = links.sort_values("score", kind="stable").groupby("case").head(most)
+        by_case: dict[int, list[ShownLink]] = {}
+        for case, link in zip(links["case"].tolist(), _shown_links(links), strict=True):
+            by_case.setdefault(case, []).append(link)
+        return by_case
 
-    def _contents(self, records: pd.DataFrame, links: pd.DataFrame) -> dict:
-        lengths = (pc.max(pc.utf8_length(text_array(records[name]))).as_py() or 0 for name in self._names)
-        return {
-            "has_cut_text": any(length > MOST_CHARACTERS for length in lengths),
-            "ids": _clipped(records[ID]),
-            "names": _clipped(_without_vocabulary(self._names)),
-            "columns": [_clipped(records[name]) for name in self._names],
-            "links": {
-                # Rounded down, so that only certainty shows as 1.
-                "score": (np.floor(links["score"].to_numpy(float) * 1000 + 1e-3) / 1000).tolist(),
-                **{name: _clipped(_brief_ids(links[name])) for name in ("left_id", "right_id")},
-                **{name: _clipped(links[name]) for name in ("rule", "reason")},
-            },
-        }
+    def _filled_in(self, cases: list[ShownCase]) -> Iterator[ShownCase]:
+        ids = [record for case in cases for record in case.ids]
+        rows = places_of(pa.array(ids, TEXT), self._ids)
+        present = pa.array(rows, mask=rows < 0)
+        columns = {name: self._clipped(values.take(present)) for name, values in self._columns.items()}
+        values = [(fact.label, fact.values(columns), fact.is_compared) for fact in self._facts]
+        row_of, end = dict(zip(ids, rows.tolist(), strict=True)), 0
+        for case in cases:
+            start, end = end, end + len(case.ids)
+            yield replace(
+                case,
+                facts=[FactValues(label, own[start:end], is_compared) for label, own, is_compared in values],
+                links=self._with_evidence(case.links, row_of),
+                gone=sum(row_of[record] < 0 for record in case.ids),
+            )
 
+    def _with_evidence(self, links: Sequence[ShownLink], row_of: dict[str, int]) -> Sequence[ShownLink]:
+        explain = getattr(self._matching.explainer, "explain_score", None)
+        if explain is None or self._charts > _MOST_CHARTS:
+            return links
+        self._charts += len(links)
+        return [
+            replace(link, evidence=explain(row_of[link.left_id], row_of[link.right_id]))
+            if link.rule == _SCORED and place < _MOST_CHARTS_IN_A_GROUP
+            else link
+            for place, link in enumerate(links)
+        ]
 
-def records_of_pairs(records: pd.DataFrame, pairs: pd.DataFrame) -> pd.DataFrame:
-    """The left record and then the right record of each pair."""
-    if pairs.empty:
-        return records.iloc[:0]
-    wanted = pa.concat_arrays([text_array(pairs["left_id"]), text_array(pairs["right_id"])])
-    ids = text_array(records[ID])
-    # Hashing the few wanted ids is much cheaper than hashing every record's.
-    rows = np.flatnonzero(pc.is_in(ids, value_set=wanted).to_numpy(zero_copy_only=False))
-    rows = rows[pc.index_in(wanted, value_set=ids.take(rows)).to_numpy()]
-    return records.take(rows.reshape(2, -1).T.ravel())
-
-
-def _without_vocabulary(names: list[str]) -> list[str]:
-    """customer.firstName and customer.city -> firstName and city."""
-    prefixes = [name.rpartition(".")[0] for name in names if "." in name]
-    if len(prefixes) < 2 or len(set(prefixes)) > 1:
-        return names
-    short = [name.rpartition(".")[2] for name in names]
-    return short if all(short) and len({ID, *short}) > len(names) else names
-
-
-def _brief_ids(ids: pd.Series) -> pa.Array:
-    """The start of a GUID is enough to find it in its own group."""
-    return pc.replace_substring_regex(text_array(ids), _GUID, r"\1…")
+    def _clipped(self, texts: pa.Array) -> list[str | None]:
+        self.has_cut_text |= (pc.max(pc.utf8_length(texts)).as_py() or 0) > MOST_CHARACTERS
+        return _clipped(texts)
 
 
-def _clipped(values: pd.Series | pa.Array | list[str]) -> list[str]:
-    texts = text_array(values)
+def _shown_links(pairs: pd.DataFrame) -> list[ShownLink]:
+    names = (text_array(pairs[name]).to_pylist() for name in ("left_id", "right_id", "action"))
+    words = (_clipped(text_array(pairs[name]).fill_null("")) for name in ("rule", "reason"))
+    return list(map(ShownLink, *names, pairs["score"].tolist(), *words))
+
+
+def _batches(numbers: Rows) -> Iterator[Rows]:
+    """Each batch costs a pass over all the records, so they grow."""
+    size = _FIRST_BATCH
+    while len(numbers):
+        yield numbers[:size]
+        numbers, size = numbers[size:], 3 * size
+
+
+def _by_turns(*orders: Rows) -> Rows:
+    turns = np.concatenate([np.arange(len(order)) for order in orders])
+    return pd.unique(np.concatenate(orders)[np.argsort(turns, kind="stable")])
+
+
+def _clipped(texts: pa.Array) -> list:
     too_long = pc.greater(pc.utf8_length(texts), MOST_CHARACTERS)
     if pc.any(too_long).as_py():
         ellipsis, nothing = pa.scalar("…", texts.type), pa.scalar("", texts.type)
         beginnings = pc.utf8_slice_codeunits(texts, 0, MOST_CHARACTERS)
         texts = pc.if_else(too_long, pc.binary_join_element_wise(beginnings, ellipsis, nothing), texts)
-    return texts.fill_null("").to_numpy(zero_copy_only=False).tolist()
+    return texts.to_numpy(zero_copy_only=False).tolist()

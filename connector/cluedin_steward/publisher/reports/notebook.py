@@ -1,39 +1,53 @@
 """How a Result and an Explanation show themselves in a notebook."""
 
+import numpy as np
+from markupsafe import Markup
+
 from cluedin_steward.matcher.explanation import Explanation
 from cluedin_steward.matcher.matching import Matching
-from cluedin_steward.publisher.reports.cards import first_cards
+from cluedin_steward.publisher.reports.cards import FactValues, record_table
+from cluedin_steward.publisher.reports.evidence import Thresholds, evidence_chart, thresholds_of
 from cluedin_steward.publisher.reports.excerpt import Excerpt
-from cluedin_steward.publisher.reports.markup import asset, record_table
+from cluedin_steward.publisher.reports.listings import case_card
+from cluedin_steward.publisher.reports.markup import asset
 from cluedin_steward.publisher.reports.overview import Overview
 from cluedin_steward.publisher.reports.rendering import render
 
-_GROUPS, _MEMBERS, _PAIRS = 3, 6, 3
+_CASES, _MEMBERS = 3, 6
 
 
 def result_html(matching: Matching) -> str:
     """The figures and the first groups and pairs, with no script, in the notebook's own colours."""
-    excerpt = Excerpt(matching)
+    excerpt, thresholds = Excerpt(matching), thresholds_of(matching.job)
+    groups = excerpt.groups(np.arange(min(_CASES, len(excerpt.sizes))), _MEMBERS)
+    pairs = excerpt.review_pairs(np.arange(min(_CASES, len(excerpt.review))))
     return render(
         "result.html",
-        style=asset("notebook.css"),
+        style=_style(),
         overview=Overview(matching),
-        groups=first_cards(excerpt.groups(_GROUPS * _MEMBERS, _MEMBERS), _GROUPS),
-        pairs=first_cards(excerpt.review_pairs(2 * _PAIRS), _PAIRS),
+        thresholds=thresholds,
+        groups=[case_card(case, thresholds) for case in groups],
+        pairs=[case_card(case, thresholds) for case in pairs],
     )
 
 
-def explanation_html(explanation: Explanation) -> str:
+def explanation_html(explanation: Explanation, thresholds: Thresholds | None) -> str:
     """The two records side by side, each rule's conditions, and each field's part in the score."""
-    ids = [explanation.left_id, explanation.right_id]
-    written = {value.field: [value.left, value.right] for value in explanation.values}
-    cleaned = {value.field: [value.left_cleaned, value.right_cleaned] for value in explanation.values}
-    parts = explanation.score.parts if explanation.score else ()
+    ids, values = [explanation.left_id, explanation.right_id], explanation.values
+    written = [FactValues(value.field, [value.left, value.right]) for value in values]
+    cleaned = [FactValues(value.field, [value.left_cleaned, value.right_cleaned]) for value in values]
     return render(
         "explanation.html",
-        style=asset("notebook.css"),
+        style=_style(),
         explanation=explanation,
         records=record_table(ids, written),
         cleaned=record_table(ids, cleaned) if cleaned != written else None,
-        heaviest=max((abs(part.weight) for part in parts), default=0),
+        thresholds=thresholds,
+        chart=Markup(evidence_chart(explanation.score, thresholds))
+        if explanation.score and thresholds
+        else None,
     )
+
+
+def _style() -> Markup:
+    return asset("cards.css") + asset("notebook.css")

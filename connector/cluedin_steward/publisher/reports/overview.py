@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import PurePosixPath
 
 from cluedin_steward.matcher.matching import Matching
+from cluedin_steward.publisher.quality import quality_in
 from cluedin_steward.publisher.reports.charts import percent
 from cluedin_steward.publisher.summary_text import counted
 
@@ -20,6 +21,9 @@ _CHANGES = {
     "dissolved_groups": "Dissolved groups",
     "records_joined": "Records that joined a group",
     "records_left": "Records that left a group",
+    "new_pairs": "New pairs",
+    "changed_pairs": "Changed pairs",
+    "dissolved_pairs": "Pairs no longer asked",
 }
 _PLANNED = {"add": "To add", "change": "To change", "remove": "To remove", "unchanged": "Unchanged"}
 _WRITTEN = {"written": "Written", "unchanged": "Unchanged", "skipped": "Records deleted meanwhile"}
@@ -82,6 +86,11 @@ class Overview:
         return "No records were grouped, and none await review."
 
     @property
+    def quality(self) -> str:
+        quality = quality_in(self.summary)
+        return str(quality) if quality else ""
+
+    @property
     def found(self) -> Figures:
         return _figures(
             "Found in the sample" if self.summary.get("sample") else "Found", _FIGURES, self.summary
@@ -91,7 +100,7 @@ class Overview:
         if sample := self.summary.get("sample"):
             yield _figures("Estimated for a full run", _FIGURES, sample["estimated"])
         if changes := self.summary.get("changes"):
-            yield _figures("Since the last run", _CHANGES, changes)
+            yield _figures("Since the last run", _CHANGES, changes | (self.summary.get("pair_changes") or {}))
         if (labels := self.summary.get("labels")) and labels["applied"]:
             yield _figures("Labels in CluedIn", _WRITTEN, labels)
         elif labels:

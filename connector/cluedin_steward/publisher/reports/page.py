@@ -2,44 +2,31 @@
 
 import base64
 import hashlib
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+import re
+from collections.abc import Iterator
 from pathlib import Path
 
-import orjson
-from markupsafe import Markup
-
 from cluedin_steward.matcher.matching import Matching
+from cluedin_steward.publisher import file_names
 from cluedin_steward.publisher.reports import charts
-from cluedin_steward.publisher.reports.cards import first_cards
-from cluedin_steward.publisher.reports.excerpt import MOST_CHARACTERS, MOST_COLUMNS, Cases, Excerpt
+from cluedin_steward.publisher.reports.evidence import thresholds_of
+from cluedin_steward.publisher.reports.excerpt import MOST_CHARACTERS, MOST_COLUMNS, Excerpt
+from cluedin_steward.publisher.reports.listings import Listing, fill_listings
 from cluedin_steward.publisher.reports.markup import asset
 from cluedin_steward.publisher.reports.overview import Overview
 from cluedin_steward.publisher.reports.rendering import render
+from cluedin_steward.publisher.reports.search import folded_letters
 
-# The rest of the 10 MB is for the cards that are shown without a script, at their very longest.
-_BYTES_FOR_GROUPS = 4_000_000
-_BYTES_FOR_PAIRS = 800_000
-_CARDS_WITHOUT_A_SCRIPT = 10
-
-
-@dataclass(frozen=True)
-class Listing:
-    cases: Cases
-    data: Markup
-    """The cases as JSON, for the page's script."""
-
-    @property
-    def cards(self) -> list[Markup]:
-        return first_cards(self.cases, _CARDS_WITHOUT_A_SCRIPT)
+# The rest of the 10 MB is for the summary, and for the cards that are shown without a script.
+_BYTES_FOR_CARDS = 9_200_000
+_NOT_ASCII = re.compile(r"[^\0-\x7f]")
 
 
 def write(matching: Matching, path: Path) -> None:
     excerpt, overview, summary = Excerpt(matching), Overview(matching), matching.summary
-    record_bytes = excerpt.bytes_per_record()
-    groups = _fitted(excerpt.groups, _BYTES_FOR_GROUPS, record_bytes)
-    pairs = _fitted(excerpt.review_pairs, _BYTES_FOR_PAIRS, record_bytes)
-    script = asset("report.js")
+    groups, pairs, dissolved = listings = fill_listings(excerpt, matching, _BYTES_FOR_CARDS)
+    cards = (card for listing in listings for card in listing.cards.values() if not card.isascii())
+    script = asset("search.js") + asset("report.js")
     page = render(
         "report.html",
         overview=overview,
@@ -49,52 +36,47 @@ def write(matching: Matching, path: Path) -> None:
         scores=charts.score_bars(excerpt.links["score"].to_numpy(), excerpt.review["score"].to_numpy()),
         rules=charts.rule_bars(summary["rules"]),
         completeness=charts.completeness_bars(summary["completeness"]),
+        thresholds=thresholds_of(matching.job),
         groups=groups,
         pairs=pairs,
-        groups_left_out=[
-            *_groups_left_out(groups.cases, matching),
-            *_values_left_out(groups.cases, matching),
-        ],
-        pairs_left_out=[*_pairs_left_out(pairs.cases, matching), *_values_left_out(pairs.cases, matching)],
-        style=asset("steward.css") + asset("report.css"),
+        dissolved=dissolved,
+        groups_left_out=[*_groups_left_out(groups, matching), *_values_left_out(excerpt, matching)],
+        pairs_left_out=[*_pairs_left_out(pairs), *_values_left_out(excerpt, matching)],
+        dissolved_left_out=list(_dissolved_left_out(dissolved)),
+        folded_letters=folded_letters(_NOT_ASCII.findall("".join(cards))),
+        style=asset("steward.css") + asset("cards.css") + asset("report.css"),
         script=script,
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
     )
     path.write_bytes(page.encode())
 
 
-def _fitted(choose: Callable[[int], Cases], room: int, record_bytes: float) -> Listing:
-    """As many cases as fit, by an estimate that is lowered if the chosen records prove longer than most."""
-    records = max(int(room / record_bytes), 2)
-    while True:
-        cases = choose(records)
-        # No user's text may close the <script> element that holds it.
-        data = orjson.dumps(cases).replace(b"<", b"\\u003c")
-        if len(data) <= room or records == 2:
-            return Listing(cases, Markup(data.decode()))
-        records = max(int(0.9 * len(cases.ids) * room / len(data)), 2)
-
-
-def _groups_left_out(cases: Cases, matching: Matching) -> Iterator[str]:
-    if len(cases.ids) < len(matching.groups):
+def _groups_left_out(groups: Listing, matching: Matching) -> Iterator[str]:
+    if groups.records < len(matching.groups):
         yield (
-            f"To stay small enough to mail, this page holds the largest {len(cases.sizes):,} of the "
-            f"{matching.summary['groups']:,} groups, and {len(cases.ids):,} of the {len(matching.groups):,} "
-            "grouped records. The search covers only those; groups.csv has them all."
+            f"To stay small enough to mail, this page holds {len(groups.cards):,} of the {groups.total:,} "
+            f"groups, and {groups.records:,} of the {len(matching.groups):,} grouped records. The least "
+            "certain, the largest and the newest were chosen. The search covers only those; groups.csv has "
+            "them all."
         )
 
 
-def _pairs_left_out(cases: Cases, matching: Matching) -> Iterator[str]:
-    if len(cases.sizes) < matching.summary["review_pairs"]:
+def _pairs_left_out(pairs: Listing) -> Iterator[str]:
+    if len(pairs.cards) < pairs.total:
         yield (
-            f"This page holds the best {len(cases.sizes):,} of the {matching.summary['review_pairs']:,} "
-            "pairs. The search covers only those; pairs.csv has them all."
+            f"This page holds {len(pairs.cards):,} of the {pairs.total:,} pairs: the best, the weakest and "
+            "the newest. The search covers only those; pairs.csv has them all."
         )
 
 
-def _values_left_out(cases: Cases, matching: Matching) -> Iterator[str]:
-    columns = matching.records.shape[1] - 1
-    if cases.ids and columns > MOST_COLUMNS:
+def _dissolved_left_out(dissolved: Listing) -> Iterator[str]:
+    if len(dissolved.cards) < dissolved.total:
+        held = len(dissolved.cards)
+        yield f"This page holds {held:,} of the {dissolved.total:,}; {file_names.CHANGES} has them all."
+
+
+def _values_left_out(excerpt: Excerpt, matching: Matching) -> Iterator[str]:
+    if (columns := matching.records.shape[1] - 1) > MOST_COLUMNS:
         yield f"It shows {MOST_COLUMNS} of the {columns:,} columns."
-    if cases.has_cut_text:
+    if excerpt.has_cut_text:
         yield f"Values are cut after {MOST_CHARACTERS} characters."

@@ -9,22 +9,22 @@ import pandas as pd
 import pyarrow as pa
 from xlsxwriter import Workbook
 
-from cluedin_steward.decisions.fingerprint import fingerprints, pack
+from cluedin_steward.decisions.seen import SEEN_COLUMNS, with_fingerprints
 from cluedin_steward.frames import ID, TEXT, text_array
 from cluedin_steward.matcher.group_ids import GROUP_ID
 from cluedin_steward.matcher.matching import Matching
 from cluedin_steward.progress import log, track
 from cluedin_steward.publisher.reports import sheets
 from cluedin_steward.publisher.reports.differences import odd_ones
-from cluedin_steward.publisher.reports.excerpt import (
+from cluedin_steward.publisher.reports.overview import Overview
+from cluedin_steward.publisher.reports.sheets import Sheet, Styles
+from cluedin_steward.publisher.result_rows import (
     group_starts,
     grouped_records,
     match_count,
     own_columns,
     records_of_pairs,
 )
-from cluedin_steward.publisher.reports.overview import Overview
-from cluedin_steward.publisher.reports.sheets import Sheet, Styles
 from cluedin_steward.xlsx_file import new_workbook
 
 _VERDICTS = ["same", "different", "unsure"]
@@ -74,7 +74,7 @@ def _write_summary(sheet: Sheet, overview: Overview, left_out: list[str]) -> Non
     styles, summary = sheet.styles, overview.summary
     sheet.start_page([44, 16, 16, 30])
     sheet.add_paragraph(overview.headline, styles.title)
-    for text in (overview.caption, overview.meaning):
+    for text in filter(None, (overview.caption, overview.meaning, overview.quality)):
         sheet.add_paragraph(text, styles.note)
     for text in (*left_out, *summary["warnings"]):
         sheet.add_paragraph(text, styles.caution)
@@ -131,14 +131,13 @@ def _review_columns(matching: Matching, pairs: pd.DataFrame, names: list[str]) -
     """The verdict, the score, each column's two values, the reason, and then what `decide` needs."""
     records = records_of_pairs(matching.records, pairs)
     sides = {"left": records.iloc[0::2], "right": records.iloc[1::2]}
-    compared = matching.job.compared_columns
+    seen = pairs if SEEN_COLUMNS[0] in pairs else with_fingerprints(pairs, matching.records, matching.job)
     return {
         "verdict": pa.nulls(len(pairs), TEXT),
         "score": pa.array(pairs["score"]),
         **{f"{name} ({side})": text_array(sides[side][name]) for name in names for side in sides},
         **{name: text_array(pairs[name]) for name in ("rule", "reason", "left_id", "right_id")},
-        **{f"{side}_seen": fingerprints(sides[side], compared) for side in sides},
-        "seen_columns": pa.repeat(pa.scalar(pack(compared), TEXT), len(pairs)),
+        **{name: text_array(seen[name]) for name in SEEN_COLUMNS},
         "workbook": pa.repeat(pa.scalar(f"x{token_hex(4)}", TEXT), len(pairs)),
     }
 

@@ -6,7 +6,10 @@ from itertools import count
 
 import numpy as np
 
-from cluedin_steward.decisions.verdicts import DIFFERENT, SAME, UNSURE, Standing
+from cluedin_steward.decisions.seen import changed_since
+from cluedin_steward.decisions.verdicts import DIFFERENT, SAME, UNSURE, Standing, Verdict
+from cluedin_steward.frames import ID
+from cluedin_steward.matcher.links import SUSPENDED
 from cluedin_steward.matcher.packed_pairs import pack_unordered
 from cluedin_steward.review.page.findings import NO_GROUP, Findings
 
@@ -16,7 +19,7 @@ class State(IntEnum):
     UNSURE = 1
     DECIDED = 2
     IMPLIED = 3
-    """A pair that other verdicts settle. It is never shown."""
+    """A pair that other verdicts settle. It is not asked, but can be opened."""
 
 
 class Agenda:
@@ -32,20 +35,44 @@ class Agenda:
         self._cluster = np.where(findings.group_of == NO_GROUP, np.arange(rows), rows + findings.group_of)
         self._cluster_of_named: dict[str, int] = {}
         self._unused_clusters = count(rows + len(findings.group_ids))
+        self._suspended = np.flatnonzero(findings.found_by(SUSPENDED)[: findings.pair_count])
         self.states = np.full(findings.count, State.OPEN, np.int8)
         self.update(standing.records())
 
-    def update(self, named: Iterable[str]) -> None:
-        """Take in new verdicts about these records."""
+    def update(self, named: Iterable[str]) -> list[str]:
+        """Take in new verdicts about these records. Returns all the records that they may bear on."""
         touched = []
         for region in self._regions(named):
             self._recluster(region)
             touched += region
-        if not touched:
-            return
-        self._update_pairs(touched)
+        if touched:
+            self._update_pairs(touched)
         for group in set(map(self._findings.group_holding, touched)) - {NO_GROUP}:
-            self.states[self._findings.pair_count + group] = self._state_of(self._findings.members(group))
+            self.states[self._findings.pair_count + group] = self.state_of(self._findings.members(group))
+        return touched
+
+    def state_of(self, members: list[str]) -> State:
+        """Of records that are judged together, by the verdicts on them alone."""
+        if not (undecided := undecided_members(members, self._standing)):
+            return State.DECIDED
+        verdicts = self._standing.among(undecided)
+        is_unsure = any(verdict.verdict == UNSURE and not verdict.is_withdrawal for verdict in verdicts)
+        return State.UNSURE if is_unsure else State.OPEN
+
+    def verdicts_behind(self, one: str, other: str) -> list[Verdict]:
+        """The verdicts on other pairs that keep these two records apart, or else hold them together."""
+        ones, others = self._cluster_around(one), self._cluster_around(other)
+        if one in others:
+            found = self._standing.among(ones)
+        else:
+            about = (self._standing.about(record).items() for record in ones)
+            found = [verdict for own in about for record, verdict in own if record in others]
+        wanted = SAME if one in others else DIFFERENT
+        return [old for old in found if old.verdict == wanted and {*old.pair} != {one, other}]
+
+    def _cluster_around(self, record: str) -> dict[str, None]:
+        clusters = self._clusters_in(next(self._regions([record])))
+        return dict.fromkeys(next(members for members in clusters if record in members))
 
     def _regions(self, named: Iterable[str]) -> Iterator[list[str]]:
         """The records that `same` verdicts and groups join to each of these."""
@@ -64,9 +91,12 @@ class Agenda:
             if region:
                 yield region
 
-    def _recluster(self, region: list[str]) -> None:
+    def _clusters_in(self, region: list[str]) -> Iterable[list[str]]:
         is_broken = any(verdict.verdict == DIFFERENT for verdict in self._standing.among(region))
-        for members in self._standing.same_sets(region) if is_broken else [region]:
+        return self._standing.same_sets(region) if is_broken else [region]
+
+    def _recluster(self, region: list[str]) -> None:
+        for members in self._clusters_in(region):
             cluster = next(self._unused_clusters)
             for record in members:
                 self._cluster_of_named[record] = cluster
@@ -94,13 +124,26 @@ class Agenda:
             [State.DECIDED.value, State.IMPLIED.value, State.UNSURE.value],
             State.OPEN.value,
         )
+        # A run asks again about a `same` whose records have changed. That old verdict is no answer.
+        for pair in np.intersect1d(self._suspended, pairs, assume_unique=True).tolist():
+            verdict = self._standing.on(*findings.records_of(pair))
+            if verdict and verdict.verdict == SAME and columns_changed_since([verdict], findings):
+                self.states[pair] = State.OPEN
 
-    def _state_of(self, members: list[str]) -> State:
-        if not (undecided := undecided_members(members, self._standing)):
-            return State.DECIDED
-        verdicts = self._standing.among(undecided)
-        is_unsure = any(verdict.verdict == UNSURE and not verdict.is_withdrawal for verdict in verdicts)
-        return State.UNSURE if is_unsure else State.OPEN
+
+def columns_changed_since(verdicts: list[Verdict], findings: Findings) -> list[str]:
+    """The columns in which the verdicts' records are no longer as their stewards saw them."""
+    seen = {
+        (record, fingerprint, old.seen_columns): old
+        for old in verdicts
+        for record, fingerprint in old.seen.items()
+        if record in findings.row_of
+    }
+    rows = findings.records.take(np.array([findings.row_of[key[0]] for key in seen], np.intp)).to_pylist()
+    changed = (
+        changed_since(old, row[ID], row, findings.job) for old, row in zip(seen.values(), rows, strict=True)
+    )
+    return list(dict.fromkeys(column for columns in changed for column in columns))
 
 
 def undecided_members(members: list[str], standing: Standing) -> list[str]:

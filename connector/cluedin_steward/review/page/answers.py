@@ -13,6 +13,8 @@ def pairs_to_judge(verdict: str, shown: list[str], standing: Standing) -> list[P
     if verdict == DIFFERENT:
         _limit(len(shown) * (len(shown) - 1) // 2)
         return list(combinations(shown, 2))
+    if len(shown) == 2:
+        return [(shown[0], shown[1])]
     earlier = standing.among(shown)
     first, *others = (members[0] for members in Standing(earlier).same_sets(shown))
     if verdict == SAME:

@@ -1,30 +1,20 @@
 """A case as the page shows it."""
 
-import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from markupsafe import Markup
-
-from cluedin_steward.decisions.fingerprint import unpack
 from cluedin_steward.decisions.verdicts import DIFFERENT, SAME, UNSURE, Standing, Verdict
-from cluedin_steward.frames import ID
-from cluedin_steward.publisher.reports.differences import odd_ones
-from cluedin_steward.publisher.reports.markup import MOST_SIDE_BY_SIDE, isolated, value_cells
+from cluedin_steward.matcher.changes import Change
+from cluedin_steward.publisher.reports.cards import FactValues, link_list, record_table
+from cluedin_steward.publisher.reports.evidence import thresholds_of
+from cluedin_steward.review.page.agenda import State, columns_changed_since
 from cluedin_steward.review.page.desk import Case, Desk
 from cluedin_steward.review.page.findings import NO_GROUP, Findings
 
-_MOST_LISTED = 6
-_MOST_RECORDS_MARKED_BY_LETTER = 100
-_WORD_BREAK = re.compile(r"_|(?<=[a-z])(?=[A-Z][a-z])")
-
-
-@dataclass(frozen=True)
-class Column:
-    name: str
-    label: str
-    is_compared: bool
-    cells: list[Markup]
+MOST_LISTED = 6
+_VALUES_IN_A_NAME = 3
+_LONGEST_NAME = 60
 
 
 @dataclass(frozen=True)
@@ -34,60 +24,52 @@ class Companions:
     record: str
     count: int
     other_values: list[tuple[str, list[str]]]
-    """For each column, the values that they hold and the record does not."""
+    """For each fact, the values that they hold and the record does not."""
 
 
 def card_of(desk: Desk, case: Case) -> dict[str, Any]:
     """What the template card.html needs."""
-    findings, records = desk.findings, case.records
-    is_pair = findings.is_pair(case.question)
+    findings, records, question = desk.findings, case.records, case.question
+    is_own, is_pair = question < findings.count, len(desk.records_of(question)) == 2
     numbers = {record: number for number, record in enumerate(records, 1)}
-    links = findings.links(case.question)
-    links = [link for link in links if link["left_id"] in numbers and link["right_id"] in numbers]
+    links = findings.links(question) if is_own else []
+    links = [link for link in links if link.left_id in numbers and link.right_id in numbers]
     verdicts = [verdict for verdict in desk.ledger.standing.among(records) if not verdict.is_withdrawal]
+    groups = set(map(findings.group_holding, records))
+    is_grouped = len(groups) == 1 and NO_GROUP not in groups
+    behind = desk.agenda.verdicts_behind(*records) if is_pair else []
+    is_settled = desk.state(question) in (State.IMPLIED, State.DECIDED)
+    facts, url = _facts(findings, records), findings.summary.get("record_url")
     return {
         "numbers": numbers,
-        "group_id": None if is_pair else findings.group_ids[case.question - findings.pair_count],
-        "set_aside": len(findings.records_of(case.question)) - len(records),
-        "side_by_side": len(records) <= MOST_SIDE_BY_SIDE,
-        "columns": _columns(findings, records),
-        "links": sorted(links, key=lambda link: float(link["score"])),
+        "group_id": findings.group_ids[min(groups)] if is_grouped else None,
+        "change": Change(findings.change_of[question] if is_own else 0),
+        "set_aside": [record for record in desk.records_of(question) if record not in numbers],
+        "gone": [record for record in records if record not in findings.row_of],
+        "table": record_table(records, facts, record_url=url, ticks=len(records) > 2),
+        "has_uncompared": any(any(fact.values) for fact in facts if not fact.is_compared),
+        "link_count": len(links),
+        "links": link_list(records, links[:MOST_LISTED], thresholds_of(findings.job)),
         "outcomes": _outcomes(records, verdicts),
         "latest": max(verdicts, key=lambda verdict: verdict.when, default=None),
-        "has_changed": _has_changed(desk, records, verdicts),
-        "companions": _companions(findings, records) if is_pair else [],
-        "most_listed": _MOST_LISTED,
+        "changed_columns": columns_changed_since(verdicts, findings),
+        "behind": [old for old in behind if old.verdict == DIFFERENT or (is_settled and not verdicts)],
+        "companions": _companions(findings, records) if is_pair and not is_grouped else [],
     }
 
 
-def _label(column: str, findings: Findings) -> str:
-    """`customer.firstName` is "First name", unless another column ends in the same way."""
-    own = column.rpartition(".")[2]
-    if sum(other.rpartition(".")[2] == own for other in findings.records.column_names) > 1:
-        return column
-    words = " ".join(word.lower() if word.istitle() else word for word in _WORD_BREAK.split(own)).strip()
-    return words[:1].upper() + words[1:] or column
+def name_of(findings: Findings, record: str) -> str:
+    """The first of a record's values, by which a steward knows it. Empty if it has left the data."""
+    facts = _facts(findings, [record])
+    first_field = findings.job.columns_of(next(iter(findings.job.fields)))
+    values = [fact.values[0] for fact in facts if fact.values[0]][: min(len(first_field), _VALUES_IN_A_NAME)]
+    name = " ".join(str(value).partition("\n")[0] for value in values)
+    return name if len(name) <= _LONGEST_NAME else name[:_LONGEST_NAME] + "…"
 
 
-def _columns(findings: Findings, records: list[str]) -> list[Column]:
-    """Those that any of the records fills, compared ones first."""
-    values, compared = findings.values(records), findings.job.compared_columns
-    return [
-        Column(name, _label(name, findings), name in compared, _cells(values[name]))
-        for name in dict.fromkeys([*compared, *values])
-        if name != ID and any(values.get(name, ()))
-    ]
-
-
-def _cells(values: list[str | None]) -> list[Markup]:
-    if len(values) <= _MOST_RECORDS_MARKED_BY_LETTER:
-        return value_cells(values)
-    # Finding the changed letters of thousands of values would keep the steward waiting.
-    cells = {}
-    for value, is_odd in set(zip(values, odd_ones(values), strict=True)):
-        style = "differs" if is_odd else "" if value else "missing"
-        cells[value] = Markup(f'<td class="{style}">{isolated(value or "")}</td>')
-    return [cells[value] for value in values]
+def _facts(findings: Findings, records: Sequence[str]) -> list[FactValues]:
+    columns = findings.values(records)
+    return [FactValues(fact.label, fact.values(columns), fact.is_compared) for fact in findings.facts]
 
 
 def _outcomes(records: list[str], verdicts: list[Verdict]) -> list[tuple[list[str], str]]:
@@ -97,7 +79,7 @@ def _outcomes(records: list[str], verdicts: list[Verdict]) -> list[tuple[list[st
     standing = Standing(verdicts)
     sets = list(standing.same_sets(records))
     lone = [members[0] for members in sets if len(members) == 1]
-    apart = [record for record in lone if len(standing.linked(record, DIFFERENT)) == len(records) - 1]
+    apart = [record for record in lone if 2 * len(standing.linked(record, DIFFERENT)) > len(records) - 1]
     unsure = [record for record in lone if standing.linked(record, UNSURE)]
     outcomes = [
         *((members, SAME) for members in sets if len(members) > 1),
@@ -112,26 +94,11 @@ def _companions(findings: Findings, records: list[str]) -> list[Companions]:
     for record in records:
         if (group := findings.group_holding(record)) != NO_GROUP:
             members = findings.members(group)
-            own, theirs = findings.values([record]), findings.values(members)
             other_values = [
-                (_label(name, findings), values)
-                for name in findings.job.compared_columns
-                if (
-                    values := [
-                        value for value in dict.fromkeys(theirs[name]) if value and [value] != own[name]
-                    ]
-                )
+                (fact.label, values)
+                for fact in _facts(findings, [record, *members])
+                if fact.is_compared
+                and (values := [value for value in list(dict.fromkeys(fact.values))[1:] if value])
             ]
             found.append(Companions(record, len(members) - 1, other_values))
     return found
-
-
-def _has_changed(desk: Desk, records: list[str], verdicts: list[Verdict]) -> bool:
-    column_sets = {verdict.seen_columns for verdict in verdicts}
-    now = {packed: desk.fingerprints(records, unpack(packed)) for packed in column_sets if unpack(packed)}
-    return any(
-        now[verdict.seen_columns][record] != seen
-        for verdict in verdicts
-        if verdict.seen_columns in now
-        for record, seen in verdict.seen.items()
-    )

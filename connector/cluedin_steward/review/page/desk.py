@@ -1,29 +1,26 @@
 """One run's questions and one decisions file, shared by every open tab."""
 
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
 from typing import Literal
 
 import numpy as np
 
-from cluedin_steward.decisions.fingerprint import fingerprint, pack
+from cluedin_steward.decisions.fingerprint import fingerprints, pack
 from cluedin_steward.decisions.ledger import Ledger
-from cluedin_steward.decisions.verdicts import DIFFERENT, UNSURE, Verdict
+from cluedin_steward.decisions.verdicts import DIFFERENT, SAME, UNSURE, Pair, Verdict
 from cluedin_steward.errors import InputError
-from cluedin_steward.frames import Flags
+from cluedin_steward.frames import text_frame
+from cluedin_steward.publisher.reports.search import NOT_FOUND
 from cluedin_steward.review.page.agenda import Agenda, State, undecided_members
 from cluedin_steward.review.page.answers import pairs_to_judge, pairs_to_split
+from cluedin_steward.review.page.filters import Filter, Sieve
 from cluedin_steward.review.page.findings import Findings
+from cluedin_steward.review.page.other_cases import OtherCases
+from cluedin_steward.review.page.undo_log import UndoLog, Undone
 
 Answer = Literal["same", "different", "unsure", "split"]
-
-
-@dataclass(frozen=True)
-class Filter:
-    state: Literal["open", "unsure", "decided"] = "open"
-    kind: Literal["", "pairs", "groups"] = ""
-    rule: str = ""
-    search: str = ""
+Way = Literal["here", "on", "back"]
 
 
 @dataclass(frozen=True)
@@ -37,10 +34,23 @@ class Case:
 
 
 @dataclass(frozen=True)
-class _Step:
-    question: int
-    written: list[Verdict]
-    undoing: list[Verdict]
+class Signature:
+    """What each verdict of an answer bears."""
+
+    who: str = ""
+    note: str = ""
+    spot_check: str = ""
+
+
+_UNSIGNED = Signature()
+
+
+class UnseenVerdictsError(InputError):
+    """An answer would overrule verdicts that came after its case was shown."""
+
+    def __init__(self, verdicts: Iterable[Verdict]) -> None:
+        super().__init__("These records were decided otherwise while they were open here. Nothing was saved.")
+        self.verdicts = tuple(verdicts)
 
 
 class Desk:
@@ -49,122 +59,151 @@ class Desk:
     def __init__(self, findings: Findings, ledger: Ledger) -> None:
         self.findings, self.ledger = findings, ledger
         ledger.prepare()
-        self._steps: list[_Step] = []
-        self._admitted = lru_cache(maxsize=8)(self._admit)
+        self._undo_log = UndoLog(ledger)
+        self._others = OtherCases(findings, lambda records: self.agenda.state_of(records))
+        self._sieve = Sieve(findings, self._others)
         self._start_agenda()
 
     def refresh(self) -> None:
         self.ledger.refresh()
         self._update_agenda()
 
+    def has(self, question: int) -> bool:
+        return 0 <= question < self.findings.count + len(self._others.records)
+
+    def records_of(self, question: int) -> list[str]:
+        place = question - self.findings.count
+        return self.findings.records_of(question) if place < 0 else self._others.records[place]
+
+    def question_about(self, one: str, other: str) -> int:
+        question = self.findings.review_pair_of(one, other)
+        return self._others.question_about([one, other]) if question is None else question
+
     def state(self, question: int) -> State:
-        return State(self._agenda.states[question])
+        is_own = question < self.findings.count
+        return (
+            State(self.agenda.states[question]) if is_own else self.agenda.state_of(self.records_of(question))
+        )
 
     def counts(self, chosen: Filter) -> dict[str, int]:
         """How many of the questions that pass the filter's other parts are in each state."""
-        admitted = self._admitted(chosen.kind, chosen.rule, chosen.search)
-        states = self._agenda.states
+        admitted = self._sieve.fits(chosen) != NOT_FOUND
+        states = self._states()
         return {
             state.name.lower(): int(np.count_nonzero(admitted & (states == state.value))) for state in State
         }
 
-    def find(self, chosen: Filter, start: int, backwards: bool = False) -> Case | None:
-        """The first question from `start` on that passes the filter, going round at the end."""
-        admitted = self._admitted(chosen.kind, chosen.rule, chosen.search)
-        passing = np.flatnonzero(admitted & (self._agenda.states == State[chosen.state.upper()].value))
-        if not len(passing):
-            return None
-        place = np.searchsorted(passing, start, "right") - 1 if backwards else np.searchsorted(passing, start)
-        return self.case(int(passing[place % len(passing)]))
+    def queue(self, chosen: Filter, start: int | None = None, way: Way = "here") -> np.ndarray:
+        """The questions that pass the filter, best fit first, from `start` on and going round at the end."""
+        fits = self._sieve.fits(chosen)
+        passing = np.flatnonzero((fits != NOT_FOUND) & (self._states() == State[chosen.state.upper()].value))
+        order = np.sort(fits[passing] * np.int64(len(fits)) + passing) if chosen.search else passing
+        place = 0
+        if start is not None and self.has(start):
+            key = int(fits[start]) * len(fits) + start if chosen.search else start
+            place = int(np.searchsorted(order, key, "right" if way == "on" else "left"))
+        questions = np.roll(order % len(fits) if chosen.search else order, -place)
+        return questions[::-1] if way == "back" else questions
 
-    def case(self, question: int) -> Case:
-        records = self.findings.records_of(question)
-        if not self.findings.is_pair(question):
-            records = undecided_members(records, self.ledger.standing) or records
-        return Case(question, records, len(self.ledger.history))
+    def case(self, question: int, records: Sequence[str] = ()) -> Case:
+        """Unless `records` says which to show, those of a group that have been split off are set aside."""
+        members = self.records_of(question)
+        if not (len(set(records)) == len(records) > 1 and set(records) <= set(members)):
+            records = undecided_members(members, self.ledger.standing) or members
+        return Case(question, list(records), len(self.ledger.history))
 
-    def after(self, case: Case, answer: Answer, chosen: Filter) -> Case | None:
-        """What to show next. A group stays until each of its members has been placed."""
-        if answer != UNSURE and self.state(case.question) in (State.OPEN, State.UNSURE):
-            return self.case(case.question)
-        return self.find(chosen, case.question + 1)
-
-    def answer(self, case: Case, answer: Answer, leaving: list[str]) -> int:
+    def answer(self, case: Case, answer: Answer, leaving: list[str], signature: Signature = _UNSIGNED) -> int:
         """Put the answer's verdicts on disk. Returns the number with which to undo it."""
-        is_asked = (
-            0 <= case.question < self.findings.count and len(set(case.records)) == len(case.records) > 1
-        )
-        if not is_asked or not set(leaving) <= set(case.records) <= set(
-            self.findings.records_of(case.question)
-        ):
+        is_asked = self.has(case.question) and self.case(case.question, case.records).records == case.records
+        if not is_asked or not set(leaving) <= set(case.records):
             raise InputError("These records are not a question of this run. Reload the page.")
         with self.ledger.locked():
-            standing = self.ledger.standing
-            verdicts = self._verdicts_of(case, answer, leaving)
+            self._update_agenda()
+            verdicts = self._verdicts_of(case, answer, leaving, signature)
             self._refuse_overruling_unseen(case, verdicts)
-            earlier = {new.pair: standing.on(*new.pair) or new.withdrawal() for new in verdicts}
-            written = self.ledger.add(verdicts)
+            step = self._undo_log.write(case.question, verdicts)
         self._update_agenda()
-        undoing = [earlier[new.pair]._replace(who="", when="") for new in written]
-        self._steps.append(_Step(case.question, written, undoing))
-        return len(self._steps) - 1
+        return step
 
-    def undo(self, number: int) -> Case:
-        """Append the verdicts that stood before an answer."""
-        if not 0 <= number < len(self._steps):
-            raise InputError("There is nothing to undo.")
-        step = self._steps[number]
+    def confirm(self, questions: Sequence[int], signature: Signature) -> tuple[int, int]:
+        """Confirm those of these groups that are still untouched, as one step. Returns it and their count."""
         with self.ledger.locked():
-            now = (self.ledger.standing.on(*own.pair) or own for own in step.written)
-            if any(last.verdict != own.verdict for last, own in zip(now, step.written, strict=True)):
-                raise InputError("That answer has since been changed elsewhere, so it was not undone.")
-            self.ledger.add(step.undoing)
+            self._update_agenda()
+            if not (groups := self.untouched(questions)):
+                raise InputError("These groups have all been answered in the meantime.")
+            pairs: list[Pair] = []
+            for question in groups:
+                first, *others = (own[0] for own in self.ledger.standing.same_sets(self.records_of(question)))
+                pairs += [(first, other) for other in others]
+            step = self._undo_log.write(groups[0], self._signed(pairs, SAME, signature))
         self._update_agenda()
-        return self.case(step.question)
+        return step, len(groups)
 
-    def fingerprints(self, records: list[str], columns: tuple[str, ...]) -> dict[str, str]:
-        values = self.findings.values(records)
-        rows = zip(*(values.get(name, [None] * len(records)) for name in columns), strict=True)
-        return dict(zip(records, map(fingerprint, rows), strict=False))
-
-    def _verdicts_of(self, case: Case, answer: Answer, leaving: list[str]) -> list[Verdict]:
-        if answer == "split":
-            verdict, pairs = DIFFERENT, pairs_to_split(leaving, case.records)
-        else:
-            verdict, pairs = answer, pairs_to_judge(answer, case.records, self.ledger.standing)
-        columns = self.findings.job.compared_columns
-        seen, packed = self.fingerprints(case.records, columns), pack(columns)
+    def untouched(self, questions: Iterable[int]) -> list[int]:
+        """The open ones among these questions in which no record has been told from another."""
+        standing = self.ledger.standing
         return [
-            Verdict(left, right, verdict, left_seen=seen[left], right_seen=seen[right], seen_columns=packed)
+            question
+            for question in questions
+            if self.state(question) == State.OPEN
+            and all(verdict.verdict != DIFFERENT for verdict in standing.among(self.records_of(question)))
+        ]
+
+    def undo(self, step: int, who: str = "") -> Undone:
+        with self.ledger.locked():
+            undone = self._undo_log.undo(step, who)
+        self._update_agenda()
+        return undone
+
+    def _states(self) -> np.ndarray:
+        return np.concatenate([self.agenda.states, self._others.states])
+
+    def _verdicts_of(
+        self, case: Case, answer: Answer, leaving: list[str], signature: Signature
+    ) -> list[Verdict]:
+        if answer == "split":
+            return self._signed(pairs_to_split(leaving, case.records), DIFFERENT, signature)
+        pairs = pairs_to_judge(answer, case.records, self.ledger.standing)
+        # The card of a pair lists the verdicts that keep its two sides apart, and says that Same ends them.
+        behind = self.agenda.verdicts_behind(*case.records) if answer == SAME and not case.records[2:] else []
+        ended = [old.withdrawal()._replace(who=signature.who) for old in behind if old.verdict == DIFFERENT]
+        return self._signed(pairs, answer, signature) + ended
+
+    def _signed(self, pairs: list[Pair], verdict: str, signature: Signature) -> list[Verdict]:
+        records = list({record for pair in pairs for record in pair if record in self.findings.row_of})
+        columns = self.findings.seen_columns
+        seen = fingerprints(text_frame(self.findings.values(records)), columns).to_pylist()
+        seen_of, packed = dict(zip(records, seen, strict=True)), pack(columns)
+        signed = Verdict("", "", verdict, seen_columns=packed)._replace(**vars(signature))
+        return [
+            signed._replace(
+                left_id=left,
+                right_id=right,
+                left_seen=seen_of.get(left, ""),
+                right_seen=seen_of.get(right, ""),
+            )
             for left, right in pairs
         ]
 
     def _refuse_overruling_unseen(self, case: Case, verdicts: list[Verdict]) -> None:
         unseen = {verdict.pair: verdict for verdict in self.ledger.history[case.verdicts_known :]}
-        for verdict in verdicts:
-            other = unseen.get(verdict.pair)
-            if other and other.verdict not in (verdict.verdict, UNSURE):
-                raise InputError(
-                    f"While this was open, {other.who or 'someone'} decided that {other}. "
-                    "Nothing was saved. To overrule that, answer again."
-                )
+        overruled = [
+            other
+            for verdict in verdicts
+            if (other := unseen.get(verdict.pair)) and other.verdict not in (verdict.verdict, UNSURE)
+        ]
+        if overruled:
+            raise UnseenVerdictsError(dict.fromkeys(overruled))
 
     def _start_agenda(self) -> None:
         self._history, self._taken_in = self.ledger.history, len(self.ledger.history)
-        self._agenda = Agenda(self.findings, self.ledger.standing)
+        self.agenda = Agenda(self.findings, self.ledger.standing)
+        named = (records[0] for records in self._others.records)
+        self._others.take_in(self.ledger.standing.among(self.ledger.standing.records()), named)
 
     def _update_agenda(self) -> None:
         if self.ledger.history is not self._history:
             self._start_agenda()
-        self._agenda.update(record for verdict in self._history[self._taken_in :] for record in verdict.pair)
-        self._taken_in = len(self._history)
-
-    def _admit(self, kind: str, rule: str, search: str) -> Flags:
-        admitted = np.ones(self.findings.count, bool)
-        admitted[: self.findings.pair_count] = kind != "groups"
-        admitted[self.findings.pair_count :] = kind != "pairs"
-        if rule:
-            admitted &= self.findings.found_by(rule)
-        if words := search.split():
-            admitted &= self.findings.mentioning(words)
-        return admitted
+        new, self._taken_in = self._history[self._taken_in :], len(self._history)
+        touched = self.agenda.update(record for verdict in new for record in verdict.pair)
+        self._others.take_in(new, touched)

@@ -1,8 +1,8 @@
 """What a run found, read from its output folder as numbered questions: review pairs first, then groups."""
 
 import json
-from collections.abc import Iterable
-from functools import reduce
+from collections.abc import Iterable, Mapping
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -12,11 +12,17 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
+from cluedin_steward.decisions.seen import columns_to_fingerprint
 from cluedin_steward.errors import InputError
-from cluedin_steward.frames import ID, Flags, text_array
+from cluedin_steward.frames import ID, Flags, text_array, text_frame
 from cluedin_steward.job import Job, load_job
 from cluedin_steward.loader.files import read_table
+from cluedin_steward.matcher.changes import Change
+from cluedin_steward.matcher.packed_pairs import pack_unordered
 from cluedin_steward.publisher import file_names
+from cluedin_steward.publisher.reports.cards import ShownLink
+from cluedin_steward.publisher.reports.facts import facts_of
+from cluedin_steward.publisher.reports.search import SearchableRecords
 
 NO_GROUP = -1
 
@@ -24,17 +30,29 @@ NO_GROUP = -1
 class Findings:
     """Records are known by their row in `records`."""
 
-    def __init__(self, job: Job, records: pa.Table, groups: pd.DataFrame, pairs: pd.DataFrame) -> None:
-        self.job = job
+    def __init__(
+        self,
+        job: Job,
+        records: pa.Table,
+        groups: pd.DataFrame,
+        pairs: pd.DataFrame,
+        summary: Mapping[str, Any] | None = None,
+        changes: pd.DataFrame | None = None,
+    ) -> None:
+        self.job, self.summary, self.changes = job, summary or {}, changes
         self.records = records.combine_chunks()
         self.ids: list[str] = records[ID].to_pylist()
         self.row_of = {record: row for row, record in enumerate(self.ids)}
+        columns = {name: text_array(self.records[name]) for name in records.column_names}
+        self.seen_columns = columns_to_fingerprint(job, text_frame(columns))
+        self.facts = facts_of(job, {name: values for name, values in columns.items() if name != ID})
 
         group_numbers, self.group_ids = pd.factorize(groups["group_id"])
         members = self._rows_of(groups[ID])
         self.group_of = np.full(len(self.ids), NO_GROUP)
         self.group_of[members] = group_numbers
         self._members = _Buckets(members, group_numbers, len(self.group_ids))
+        self.group_sizes = np.bincount(group_numbers, minlength=len(self.group_ids))
 
         self._links = pa.table({name: text_array(pairs[name]) for name in pairs})
         left, right = self._rows_of(pairs["left_id"]), self._rows_of(pairs["right_id"])
@@ -46,6 +64,7 @@ class Findings:
             is_review, np.cumsum(is_review) - 1, self.pair_count + self.group_of[left]
         )
         self._links_of = _Buckets(np.arange(len(pairs)), self._question_of_link, self.count)
+        self._review_pairs = pd.Index(pack_unordered(self.left, self.right))
         self.rules: list[str] = self._links["rule"].unique().to_pylist()
 
     def is_pair(self, question: int) -> bool:
@@ -62,13 +81,27 @@ class Findings:
     def group_holding(self, record: str) -> int:
         return int(self.group_of[self.row_of[record]]) if record in self.row_of else NO_GROUP
 
-    def links(self, question: int) -> list[dict[str, Any]]:
-        """The rows of pairs.csv behind a question."""
-        return self._links.take(self._links_of[question]).to_pylist()
+    def review_pair_of(self, one: str, other: str) -> int | None:
+        """The question that asks about just these two records, if there is one."""
+        if one not in self.row_of or other not in self.row_of:
+            return None
+        key = pack_unordered(np.array([self.row_of[one]]), np.array([self.row_of[other]]))[0]
+        return int(np.r_[self._review_pairs.get_loc(key)][0]) if key in self._review_pairs else None
+
+    def links(self, question: int) -> list[ShownLink]:
+        """The rows of pairs.csv behind a question, weakest first."""
+        rows = self._links_of[question]
+        rows = rows[np.argsort(self._scores[rows], kind="stable")]
+        return [
+            ShownLink(row["left_id"], row["right_id"], row["action"], score, row["rule"], row["reason"] or "")
+            for row, score in zip(
+                self._links.take(rows).to_pylist(), self._scores[rows].tolist(), strict=True
+            )
+        ]
 
     def values(self, records: Iterable[str]) -> dict[str, list[str | None]]:
-        rows = pa.array([self.row_of[record] for record in records], pa.int64())
-        return self.records.take(rows).to_pydict()
+        """A record that the run did not save has no values."""
+        return self.records.take(pa.array(map(self.row_of.get, records), pa.int64())).to_pydict()
 
     def found_by(self, rule: str) -> Flags:
         """For each question, whether this rule gave one of its links."""
@@ -76,15 +109,38 @@ class Findings:
         found[self._question_of_link[pc.equal(self._links["rule"], rule).to_numpy()]] = True
         return found
 
-    def mentioning(self, words: Iterable[str]) -> Flags:
-        """For each question, whether one of its records holds all the words, or its group's id does."""
-        has_words = np.ones(len(self.ids), bool)
-        is_named = np.ones(len(self.group_ids), bool)
-        for word in words:
-            has_words &= reduce(np.logical_or, (_holds(column, word) for column in self.records.columns))
-            is_named &= _holds(text_array(self.group_ids.to_series()), word)
-        is_named[self.group_of[has_words & (self.group_of != NO_GROUP)]] = True
-        return np.concatenate([has_words[self.left] | has_words[self.right], is_named])
+    @cached_property
+    def weakest_scores(self) -> np.ndarray:
+        """For each question, the score of its weakest link."""
+        scores = np.ones(self.count)
+        np.minimum.at(scores, self._question_of_link, self._scores)
+        return scores
+
+    @cached_property
+    def change_of(self) -> np.ndarray:
+        """For each question, how it differs from the run before."""
+        found = np.zeros(self.count, np.int8)
+        for change in (Change.NEW, Change.CHANGED) if self.changes is not None else ():
+            pairs = self.changed("pair", change)
+            keys = pack_unordered(self._rows_of(pairs[ID]), self._rows_of(pairs["other_id"]))
+            found[: self.pair_count][self._review_pairs.isin(keys)] = change
+            found[self.pair_count + self.group_of[self._rows_of(self.changed("group", change)[ID])]] = change
+        return found
+
+    def changed(self, kind: str, change: Change) -> pd.DataFrame:
+        """Rows of the file of changes."""
+        assert self.changes is not None
+        return self.changes[(self.changes["kind"] == kind) & (self.changes["change"] == change.word)]
+
+    @cached_property
+    def searchable(self) -> SearchableRecords:
+        return SearchableRecords(self.records.columns)
+
+    @cached_property
+    def _scores(self) -> np.ndarray:
+        # A spreadsheet may have saved the file with decimal commas.
+        texts = pc.replace_substring(self._links["score"], ",", ".").to_pandas()
+        return pd.to_numeric(texts, errors="coerce").fillna(0).to_numpy(float)
 
     def _rows_of(self, ids: pd.Series) -> np.ndarray:
         rows = pc.index_in(text_array(ids), text_array(self.records[ID]))
@@ -107,10 +163,6 @@ class _Buckets:
         return self._items[self._starts[bucket] : self._starts[bucket + 1]]
 
 
-def _holds(texts: pa.Array | pa.ChunkedArray, word: str) -> Flags:
-    return np.asarray(pc.match_substring(texts, word, ignore_case=True).fill_null(False), bool)
-
-
 def read_findings(folder: Path) -> Findings:
     needed = (file_names.SUMMARY, file_names.JOB_AS_RUN, file_names.LINKED_RECORDS)
     for name in (file_names.GROUPS, file_names.PAIRS, *needed):
@@ -130,4 +182,6 @@ def read_findings(folder: Path) -> Findings:
             "Run the job again with --id, naming a column that is different for every record."
         )
     groups, pairs = (read_table(folder / name) for name in (file_names.GROUPS, file_names.PAIRS))
-    return Findings(job, records, groups, pairs)
+    has_changes = file_names.CHANGES in summary.get("files", ()) and (folder / file_names.CHANGES).is_file()
+    changes = read_table(folder / file_names.CHANGES) if has_changes else None
+    return Findings(job, records, groups, pairs, summary, changes)

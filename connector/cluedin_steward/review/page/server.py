@@ -4,9 +4,10 @@ import logging
 import secrets
 import socket
 import threading
-from dataclasses import asdict, dataclass, field
+from collections.abc import Callable
+from functools import cache, partial
 from pathlib import Path
-from typing import Any, Literal, TypeVar
+from typing import Any
 
 from flask import Blueprint, Flask, Response, abort, render_template, request
 from pydantic import TypeAdapter, ValidationError
@@ -15,9 +16,11 @@ from werkzeug.serving import BaseWSGIServer, make_server
 from cluedin_steward.decisions.ledger import Ledger
 from cluedin_steward.errors import InputError, StewardError
 from cluedin_steward.publisher.reports.markup import asset, isolated
-from cluedin_steward.review.page.card import card_of
-from cluedin_steward.review.page.desk import Answer, Case, Desk, Filter
+from cluedin_steward.review.page.card import MOST_LISTED, name_of
+from cluedin_steward.review.page.desk import Desk
 from cluedin_steward.review.page.findings import read_findings
+from cluedin_steward.review.page.messages import Answered, FromTab, Look, Open, Stay, Undo
+from cluedin_steward.review.page.screens import Screen, Screens
 
 _LOOPBACK = "127.0.0.1"
 _MOST_BYTES_IN_A_REQUEST = 10_000_000
@@ -33,34 +36,12 @@ _HEADERS = {
     "X-Content-Type-Options": "nosniff",
     "X-Frame-Options": "DENY",
 }
+# Each is posted to the path of its name, and handled by the method of Screens of that name.
+_MESSAGES = {"look": Look, "open": Open, "answer": Answered, "confirm": FromTab, "undo": Undo, "stay": Stay}
+_reader = cache(TypeAdapter)
 
 
-@dataclass(frozen=True)
-class _Look:
-    filter: Filter = field(default_factory=Filter)
-    start: int = 0
-    way: Literal["on", "back", "stay"] = "on"
-
-
-@dataclass(frozen=True)
-class _Answered:
-    case: Case
-    answer: Answer
-    leaving: list[str] = field(default_factory=list)
-    filter: Filter = field(default_factory=Filter)
-
-
-@dataclass(frozen=True)
-class _Undo:
-    step: int
-    filter: Filter = field(default_factory=Filter)
-
-
-Message = TypeVar("Message")
-_READERS: dict[type, TypeAdapter] = {kind: TypeAdapter(kind) for kind in (_Look, _Answered, _Undo)}
-
-
-def review_server(folder: Path, decisions: Path, port: int = 0) -> tuple[BaseWSGIServer, str]:
+def review_server(folder: Path, decisions: Path, port: int = 0, who: str = "") -> tuple[BaseWSGIServer, str]:
     """A server that is ready for `serve_forever`, and the page's address, which holds its secret."""
     findings = read_findings(folder)
     try:
@@ -70,19 +51,20 @@ def review_server(folder: Path, decisions: Path, port: int = 0) -> tuple[BaseWSG
     with listener:
         # In the path and not in a cookie, which the browser would also send to other servers on this machine.
         secret = secrets.token_urlsafe(24)
-        app = create_app(Desk(findings, Ledger(decisions)), secret)
+        app = create_app(Desk(findings, Ledger(decisions)), secret, who)
         logging.getLogger("werkzeug").setLevel(logging.ERROR)
         server = make_server(_LOOPBACK, port, app, threaded=True, fd=listener.fileno())
         return server, f"http://{_LOOPBACK}:{listener.getsockname()[1]}/{secret}/"
 
 
-def create_app(desk: Desk, secret: str) -> Flask:
+def create_app(desk: Desk, secret: str, who: str = "") -> Flask:
     app = Flask(
         __name__, static_folder="assets", static_url_path=f"/{secret}/assets", template_folder="assets"
     )
     app.config["MAX_CONTENT_LENGTH"] = _MOST_BYTES_IN_A_REQUEST
     app.jinja_env.filters.update(isolated=isolated, count="{:,}".format)
-    app.register_blueprint(_routes(desk), url_prefix=f"/{secret}")
+    app.jinja_env.globals.update(name_of=partial(name_of, desk.findings), most_listed=MOST_LISTED)
+    app.register_blueprint(_routes(Screens(desk, who)), url_prefix=f"/{secret}")
     app.before_request(lambda: _refuse_strangers(secret))
     app.after_request(_add_headers)
     app.register_error_handler(StewardError, lambda error: ({"problem": str(error)}, 409))
@@ -90,66 +72,33 @@ def create_app(desk: Desk, secret: str) -> Flask:
     return app
 
 
-def _routes(desk: Desk) -> Blueprint:
-    routes = Blueprint("desk", __name__)
+def _routes(screens: Screens) -> Blueprint:
+    routes, desk = Blueprint("desk", __name__), screens.desk
     turn = threading.Lock()
 
     @routes.get("/")
     def page() -> str:
-        return render_template("review.html", findings=desk.findings, decisions=desk.ledger.path.name)
+        return render_template(
+            "review.html", findings=desk.findings, decisions=desk.ledger.path.name, who=screens.who
+        )
 
     @routes.get("/steward.css")
     def shared_stylesheet() -> Response:
-        return Response(asset("steward.css"), mimetype="text/css")
+        return Response(asset("steward.css") + asset("cards.css"), mimetype="text/css")
 
-    @routes.post("/look")
-    def look() -> dict[str, Any]:
-        sent = _read(_Look)
+    def reply(handler: Callable[[Any], Screen], reader: TypeAdapter) -> Screen:
+        try:
+            sent = reader.validate_python(request.get_json())
+        except ValidationError:
+            abort(400)
         with turn:
-            desk.refresh()
-            if sent.way == "stay" and 0 <= sent.start < desk.findings.count:
-                return _screen(desk, desk.case(sent.start), sent.filter)
-            return _screen(desk, desk.find(sent.filter, sent.start, sent.way == "back"), sent.filter)
+            return handler(sent)
 
-    @routes.post("/answer")
-    def answer() -> dict[str, Any]:
-        sent = _read(_Answered)
-        with turn:
-            step = desk.answer(sent.case, sent.answer, sent.leaving)
-            return {
-                **_screen(desk, desk.after(sent.case, sent.answer, sent.filter), sent.filter),
-                "step": step,
-            }
-
-    @routes.post("/undo")
-    def undo() -> dict[str, Any]:
-        sent = _read(_Undo)
-        with turn:
-            return _screen(desk, desk.undo(sent.step), sent.filter)
-
+    for name, message in _MESSAGES.items():
+        routes.add_url_rule(
+            f"/{name}", name, partial(reply, getattr(screens, name), _reader(message)), methods=["POST"]
+        )
     return routes
-
-
-def _screen(desk: Desk, case: Case | None, chosen: Filter) -> dict[str, Any]:
-    counts = desk.counts(chosen)
-    if case is None:
-        return {
-            "case": None,
-            "counts": counts,
-            "html": render_template("empty.html", chosen=chosen, counts=counts),
-        }
-    return {
-        "case": asdict(case),
-        "counts": counts,
-        "html": render_template("card.html", **card_of(desk, case)),
-    }
-
-
-def _read(kind: type[Message]) -> Message:
-    try:
-        return _READERS[kind].validate_python(request.get_json())
-    except ValidationError:
-        abort(400)
 
 
 def _refuse_strangers(secret: str) -> None:

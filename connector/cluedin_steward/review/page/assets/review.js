@@ -1,19 +1,20 @@
 // Shows one case at a time and sends the steward's answers. The server builds and escapes the markup.
 
-// Nobody can read a case in less, so an earlier key was meant for the one before.
-const MILLISECONDS_TO_SEE = 250;
+import { boxes, listenToKeys } from "./keys.js";
+
+// Nobody can read a case in less, so an earlier key or click was meant for the one before.
+const MILLISECONDS_TO_SEE = 500;
 const MILLISECONDS_AFTER_TYPING = 250;
+const MILLISECONDS_BETWEEN_SIGNS_OF_LIFE = 20_000;
 const ANSWERS = ["same", "different", "unsure", "split"];
-const KEYS = {
-  s: "same", d: "different", u: "unsure", x: "split", z: "undo", arrowleft: "back", arrowright: "skip",
-};
+const UNREACHABLE = "That did not reach steward review. If it has stopped, start it again and open its new address.";
 
 const element = (id) => document.getElementById(id);
 const form = element("filter");
-const boxes = () => [...element("case").querySelectorAll("input[type=checkbox]")];
 const isAnyTicked = () => boxes().some((box) => box.checked);
-const filter = () => Object.fromEntries(new FormData(form));
-const steps = JSON.parse(sessionStorage.getItem(location.pathname) ?? "[]");
+// What outlives a reload. Each step is an answer that can be undone, with the view in which it was given.
+const kept = JSON.parse(sessionStorage.getItem(location.pathname))
+  ?? { tab: crypto.randomUUID(), who: element("who").value, view: "review", steps: [] };
 
 let shown = null;
 let isWaiting = false;
@@ -24,39 +25,59 @@ let seenTimer, typingTimer;
 
 class Refusal extends Error {}
 
-async function send(path, message) {
-  const reply = await fetch(path, {
-    method: "POST",
-    headers: { "Content-Type": "application/json" },
-    body: JSON.stringify({ ...message, filter: filter() }),
-  });
+function keep() {
+  sessionStorage.setItem(location.pathname, JSON.stringify(kept));
+}
+
+function post(path, message, options = {}) {
+  const filter = Object.fromEntries([...new FormData(form)].filter(
+    ([name, value]) => value && (name === "state" || form.elements[name].checkValidity())));
+  const { tab, who, view } = kept;
+  const body = JSON.stringify({ tab, who, view, note: element("note").value, filter, ...message });
+  return fetch(path, { method: "POST", headers: { "Content-Type": "application/json" }, body, ...options });
+}
+
+async function send(path, message = {}) {
+  const reply = await post(path, message);
   const screen = await reply.json();
   if (!reply.ok) throw new Refusal(screen.problem);
+  kept.view = message.view ?? kept.view;
+  if ("step" in screen) kept.steps.push({ step: screen.step, view: kept.view });
   show(screen);
-  return screen;
 }
 
 function show(screen) {
+  // A note belongs to one case, and must not go along with the answer to another.
+  if ("step" in screen || screen.case?.question !== shown?.question) element("note").value = "";
   shown = screen.case;
   element("case").innerHTML = screen.html;
   element("case").scrollTo(0, 0);
-  if (!form.contains(document.activeElement)) element("case").focus();
+  if (!document.activeElement.matches(":is(.top, .bottom) :is(input, select)")) element("case").focus();
+  if (screen.said) element("saved").textContent = screen.said;
+  showProblem(screen.problem, screen.conflict);
   showCounts(screen.counts);
+  showControls();
+  isNew = true;
+  clearTimeout(seenTimer);
+  seenTimer = setTimeout(() => { isNew = false; showReadiness(); }, MILLISECONDS_TO_SEE);
+}
+
+function showControls() {
   const many = shown?.records.length > 2;
   document.querySelector("[data-action=split]").hidden = !many;
   for (const label of document.querySelectorAll("[data-many]")) {
     label.textContent = many ? label.dataset.many : label.dataset.two;
   }
-  isNew = true;
-  clearTimeout(seenTimer);
-  seenTimer = setTimeout(() => { isNew = false; showReadiness(); }, MILLISECONDS_TO_SEE);
+  document.body.dataset.showing = kept.view;
+  for (const button of document.querySelectorAll("nav button")) {
+    button.setAttribute("aria-current", button.dataset.view === (kept.view === "bulk" ? "review" : kept.view));
+  }
 }
 
 function showCounts(counts) {
   const total = Object.values(counts).reduce((sum, count) => sum + count);
   element("left").textContent = counts.open.toLocaleString();
   element("progress").value = total ? 1 - counts.open / total : 1;
-  element("implied").textContent = counts.implied ? `${counts.implied.toLocaleString()} settled by other answers` : "";
   for (const count of form.querySelectorAll("[data-count]")) {
     count.textContent = counts[count.dataset.count].toLocaleString();
   }
@@ -64,8 +85,9 @@ function showCounts(counts) {
 
 function isAllowed(action) {
   if (isWaiting) return false;
-  if (action === "undo") return steps.length > 0;
-  return shown !== null && !(isNew && ANSWERS.includes(action));
+  if (action === "undo") return kept.steps.length > 0;
+  if (action === "skip" || action === "back") return shown !== null && kept.view === "review";
+  return !isNew && (shown !== null || !ANSWERS.includes(action));
 }
 
 function showReadiness() {
@@ -75,26 +97,24 @@ function showReadiness() {
   }
 }
 
-function showProblem(text) {
+function showProblem(text = "", verdicts = "") {
   element("problem").textContent = text;
+  element("problem").insertAdjacentHTML("beforeend", verdicts);
   element("problem").hidden = !text;
   if (text) element("saved").textContent = "";
 }
 
 // One request at a time, so that what is on the page is always what an answer is about.
 async function run(task) {
+  if (isWaiting) return;
   isWaiting = true;
   showReadiness();
   try {
     await task();
-    showProblem("");
   } catch (error) {
-    const isRefusal = error instanceof Refusal;
-    if (isRefusal && shown) await send("look", { start: shown.question, way: "stay" }).catch(() => {});
-    showProblem(isRefusal ? error.message
-      : "That did not reach steward review. If it has stopped, start it again and open its new address.");
+    showProblem(error instanceof Refusal ? error.message : UNREACHABLE);
   }
-  sessionStorage.setItem(location.pathname, JSON.stringify(steps));
+  keep();
   isWaiting = false;
   showReadiness();
   if (isFilterStale) applyFilter();
@@ -102,79 +122,59 @@ async function run(task) {
 
 function applyFilter() {
   clearTimeout(typingTimer);
+  typingTimer = undefined;
   isFilterStale = isWaiting;
-  if (!isWaiting) run(() => send("look", {}));
+  run(() => send("look"));
 }
 
-function leaving() {
-  const all = boxes();
-  const anyTicked = isAnyTicked();
-  return shown.records.filter((_, place) => (anyTicked ? all[place].checked : all[place] === document.activeElement));
-}
-
-async function answer(action) {
-  const { step } = await send("answer", { case: shown, answer: action, leaving: action === "split" ? leaving() : [] });
-  steps.push(step);
-  element("saved").textContent = action === "split" ? "Saved the split" : `Saved as ${action}`;
-}
-
+// The step is forgotten only once the server has dealt with it, so that a failed undo can be tried again.
 async function undo() {
-  await send("undo", { step: steps.pop() });
-  element("saved").textContent = "Undone";
+  await send("undo", kept.steps.at(-1));
+  kept.steps.pop();
 }
 
 function act(action) {
   if (!isAllowed(action)) return;
+  const leaving = shown?.records.filter((_, place) => boxes()[place]?.checked);
   if (action === "undo") run(undo);
-  else if (action === "skip") run(() => send("look", { start: shown.question + 1 }));
-  else if (action === "back") run(() => send("look", { start: shown.question - 1, way: "back" }));
-  else if (action !== "split" && isAnyTicked()) showProblem("Press X to split off the ticked records, or untick them.");
-  else run(() => answer(action));
+  else if (action === "skip") run(() => send("look", { start: shown.question, way: "on" }));
+  else if (action === "back") run(() => send("look", { start: shown.question, way: "back" }));
+  else if (!ANSWERS.includes(action)) run(() => send(action));
+  else if (action !== "split" && leaving.length) showProblem("Press X to split off the ticked records, or untick them.");
+  else run(() => send("answer", { case: shown, answer: action, leaving }));
 }
 
-function moveFocus(by) {
-  const all = boxes();
-  all[Math.max(0, Math.min(all.length - 1, all.indexOf(document.activeElement) + by))].focus();
-}
-
-// On a keyboard with no Latin letters, the key's place stands in for its letter.
-function keyOf(event) {
-  const isOtherScript = /^\p{L}$/u.test(event.key) && !/\p{Script=Latin}/u.test(event.key);
-  return (isOtherScript ? event.code.replace("Key", "") : event.key).toLowerCase();
-}
-
-function onKey(event) {
-  if (event.ctrlKey || event.metaKey || event.altKey) return;
-  isUsingPointer = false;
-  const key = keyOf(event);
-  const inFilter = form.contains(event.target);
-  if (inFilter && (key === "escape" || (key === "enter" && event.target.tagName === "INPUT"))) {
-    if (event.target.type === "search") applyFilter();
-    element("case").focus();
-  } else if (inFilter && (event.target.type !== "radio" || key.startsWith("arrow"))) return;
-  else if (event.repeat && (key in KEYS || key === "enter")) { /* A held key answers once. */ }
-  else if (key in KEYS) act(KEYS[key]);
-  else if (key === "/") form.elements.search.select();
-  else if (/^[1-9]$/.test(key)) boxes()[key - 1]?.click();
-  else if (["arrowup", "arrowdown"].includes(key) && boxes().length) moveFocus(key === "arrowup" ? -1 : 1);
-  else return;
-  event.preventDefault();
-}
-
-document.addEventListener("keydown", onKey);
+listenToKeys(act, () => {
+  if (typingTimer) applyFilter();
+  element("case").focus();
+});
+document.addEventListener("keydown", () => { isUsingPointer = false; });
 document.addEventListener("click", (event) => {
-  const button = event.target.closest("[data-action]");
-  if (button) act(button.dataset.action);
+  const { action, view, open } = event.target.closest("button")?.dataset ?? {};
+  if (action) act(action);
+  else if (view) run(() => send("look", { view }));
+  else if (open) run(() => send("open", JSON.parse(open)));
+});
+element("more-filters").addEventListener("click", ({ target }) => {
+  target.setAttribute("aria-expanded", target.getAttribute("aria-expanded") === "false");
+});
+element("who").addEventListener("input", ({ target }) => {
+  kept.who = target.value;
+  keep();
 });
 form.addEventListener("input", (event) => {
-  const isTyping = event.target.type === "search";
+  const isTyping = ["search", "number"].includes(event.target.type);
   if (isUsingPointer && !isTyping) element("case").focus();
   clearTimeout(typingTimer);
   typingTimer = setTimeout(applyFilter, isTyping ? MILLISECONDS_AFTER_TYPING : 0);
 });
 form.addEventListener("pointerdown", () => { isUsingPointer = true; });
 document.addEventListener("visibilitychange", () => {
-  // Another tab may have settled this case in the meantime.
-  if (!document.hidden && !isWaiting && !isAnyTicked()) run(() => send("look", { start: shown?.question ?? 0 }));
+  // Another tab may have answered this case in the meantime, which the card then shows.
+  const isIdle = !isAnyTicked() && element("problem").hidden;
+  if (!document.hidden && isIdle) run(() => (shown ? send("open", shown) : send("look")));
 });
+setInterval(() => post("stay", { question: shown?.question }).catch(() => {}), MILLISECONDS_BETWEEN_SIGNS_OF_LIFE);
+addEventListener("pagehide", () => post("stay", {}, { keepalive: true }).catch(() => {}));
+element("who").value = kept.who;
 applyFilter();

@@ -1,0 +1,54 @@
+"""Finding rows in a run's records, groups and pairs."""
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from cluedin_steward.frames import ID, text_array
+from cluedin_steward.matcher.group_ids import GROUP_ID
+from cluedin_steward.matcher.matching import Matching
+
+Rows = NDArray[np.int64]
+
+
+def group_starts(groups: pd.DataFrame) -> Rows:
+    """The first row of each group, and then the number of rows."""
+    group_ids = text_array(groups[GROUP_ID])
+    if len(group_ids) == 0:
+        return np.zeros(1, np.int64)
+    changes = pc.not_equal(group_ids[1:], group_ids[:-1]).to_numpy(zero_copy_only=False)
+    return np.concatenate([[0], np.flatnonzero(changes) + 1, [len(group_ids)]])
+
+
+def grouped_records(matching: Matching) -> pd.DataFrame:
+    """The rows of `groups` under the records' column names, one of which may itself be group_id."""
+    own = (values for _, values in list(matching.groups.items())[1:])
+    return pd.DataFrame(dict(zip(matching.records.columns, own, strict=True)), copy=False)
+
+
+def own_columns(matching: Matching) -> list[str]:
+    """The records' columns, compared ones first. Before them, which of two files a record is from."""
+    columns, compared = list(matching.records.columns[1:]), set(matching.job.compared_columns)
+    side = [columns.pop()] if "against" in matching.summary else []
+    return side + sorted(columns, key=lambda name: name not in compared)
+
+
+def match_count(pairs: pd.DataFrame) -> int:
+    """How many rows of `pairs` come before the review rows."""
+    return int((pairs["action"] == "match").sum())
+
+
+def places_of(wanted: pa.Array | pd.Series, among: pa.Array | pd.Series) -> Rows:
+    """Where each wanted id is among the others, or -1."""
+    wanted, among = text_array(wanted), text_array(among)
+    # Hashing the few wanted ids is much cheaper than hashing all the others.
+    rows = np.flatnonzero(pc.is_in(among, value_set=wanted).to_numpy(zero_copy_only=False))
+    return np.append(rows, -1)[pc.index_in(wanted, value_set=among.take(rows)).fill_null(-1).to_numpy()]
+
+
+def records_of_pairs(records: pd.DataFrame, pairs: pd.DataFrame) -> pd.DataFrame:
+    """The left record and then the right record of each pair."""
+    wanted = pa.concat_arrays([text_array(pairs["left_id"]), text_array(pairs["right_id"])])
+    return records.take(places_of(wanted, records[ID]).reshape(2, -1).T.ravel())

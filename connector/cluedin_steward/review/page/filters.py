@@ -1,0 +1,108 @@
+"""Which questions the steward's filters admit, and how well each fits the search."""
+
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from typing import Literal
+
+import numpy as np
+
+from cluedin_steward.frames import Flags, text_array
+from cluedin_steward.matcher.changes import Change
+from cluedin_steward.publisher.reports.search import NOT_FOUND, WHOLE_VALUES, Fits, SearchableRecords
+from cluedin_steward.review.page.findings import NO_GROUP, Findings
+from cluedin_steward.review.page.other_cases import ListedAs, OtherCases
+
+
+@dataclass(frozen=True)
+class Filter:
+    state: Literal["open", "unsure", "decided", "implied"] = "open"
+    kind: Literal["", "pairs", "groups"] = ""
+    rule: str = ""
+    search: str = ""
+    change: Literal["", "new", "changed", "new or changed", "dissolved"] = ""
+    least_score: float | None = None
+    """The scores are those of a case's weakest link."""
+    most_score: float | None = None
+    least_size: int | None = None
+    most_size: int | None = None
+
+    @property
+    def is_narrowed(self) -> bool:
+        return self != Filter(self.state)
+
+    @property
+    def asks_about_links(self) -> bool:
+        return bool(self.rule) or self.least_score is not None or self.most_score is not None
+
+
+class Sieve:
+    def __init__(self, findings: Findings, others: OtherCases) -> None:
+        self._findings, self._others = findings, others
+        self._fits_of_own = lru_cache(maxsize=8)(self._sift_own)
+        self._fits_of_others = lru_cache(maxsize=8)(self._sift_others)
+        self._fits_of_records = lru_cache(maxsize=8)(lambda search: findings.searchable.fits(search))
+
+    def fits(self, chosen: Filter) -> Fits:
+        """For each question, whatever its state. One that a filter leaves out is NOT_FOUND."""
+        chosen = replace(chosen, state="open", search=chosen.search.strip())
+        if chosen.change == "dissolved":
+            self._others.list_dissolved()
+        others = self._fits_of_others(chosen, len(self._others.records))
+        return np.concatenate([self._fits_of_own(chosen), np.where(self._listed(chosen), others, NOT_FOUND)])
+
+    def _sift_own(self, chosen: Filter) -> Fits:
+        findings = self._findings
+        admitted = _between(
+            np.r_[np.full(findings.pair_count, 2), findings.group_sizes], chosen.least_size, chosen.most_size
+        )
+        admitted[: findings.pair_count] &= chosen.kind != "groups"
+        admitted[findings.pair_count :] &= chosen.kind != "pairs"
+        if chosen.rule:
+            admitted &= findings.found_by(chosen.rule)
+        if chosen.asks_about_links:
+            admitted &= _between(findings.weakest_scores, chosen.least_score, chosen.most_score)
+        if chosen.change:
+            admitted &= np.isin(
+                findings.change_of, [Change[word.upper()] for word in chosen.change.split(" or ")]
+            )
+        fits = self._search_own(chosen.search) if chosen.search else WHOLE_VALUES
+        return np.where(admitted, fits, NOT_FOUND).astype(np.int8)
+
+    def _search_own(self, search: str) -> Fits:
+        findings, of_records = self._findings, self._fits_of_records(search)
+        of_groups = SearchableRecords([text_array(findings.group_ids.to_series())]).fits(search)
+        found = np.flatnonzero((of_records != NOT_FOUND) & (findings.group_of != NO_GROUP))
+        np.minimum.at(of_groups, findings.group_of[found], of_records[found])
+        return np.concatenate([np.minimum(of_records[findings.left], of_records[findings.right]), of_groups])
+
+    def _listed(self, chosen: Filter) -> Flags:
+        """The other cases have no links, and are neither new nor changed."""
+        wanted = ListedAs.NOTHING
+        if chosen.change == "dissolved":
+            wanted |= ListedAs.DISSOLVED_PAIR if chosen.kind != "groups" else ListedAs.NOTHING
+            wanted |= ListedAs.DISSOLVED_GROUP if chosen.kind != "pairs" else ListedAs.NOTHING
+        elif not chosen.change and chosen.kind != "groups":
+            wanted = ListedAs.VERDICT
+        return self._others.are_listed_as(ListedAs.NOTHING if chosen.asks_about_links else wanted)
+
+    def _sift_others(self, chosen: Filter, count: int) -> Fits:
+        cases = self._others.records
+        fits = np.full(count, WHOLE_VALUES, np.int8)
+        if chosen.search and count:
+            of_records, row_of = self._fits_of_records(chosen.search).tolist(), self._findings.row_of
+            # A record that has left the data can still be found by its id.
+            fits[:] = [
+                min(
+                    of_records[row_of[id]] if id in row_of else (id != chosen.search) * NOT_FOUND
+                    for id in ids
+                )
+                for ids in cases
+            ]
+        fits[~_between(np.fromiter(map(len, cases), int, count), chosen.least_size, chosen.most_size)] = (
+            NOT_FOUND
+        )
+        return fits
+
+
+def _between(values: np.ndarray, least: float | None, most: float | None) -> Flags:
+    return (values >= (-np.inf if least is None else least)) & (values <= (np.inf if most is None else most))

@@ -1,0 +1,51 @@
+"""What a tab sends to the server."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from cluedin_steward.review.page.desk import Answer, Case, Way
+from cluedin_steward.review.page.filters import Filter
+
+
+@dataclass(frozen=True, kw_only=True)
+class FromTab:
+    tab: str = ""
+    who: str = ""
+    note: str = ""
+    view: Literal["review", "spot", "bulk"] = "review"
+    filter: Filter = field(default_factory=Filter)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Look(FromTab):
+    """Show the next case of the view."""
+
+    start: int | None = None
+    way: Way = "here"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Open(FromTab):
+    """Show these records of a question, or else this pair."""
+
+    question: int | None = None
+    records: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Answered(FromTab):
+    case: Case
+    answer: Answer
+    leaving: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Undo(FromTab):
+    step: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class Stay(FromTab):
+    """Keep the tab's seat, or with no question give it up."""
+
+    question: int | None = None

@@ -1,0 +1,50 @@
+import re
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from cluedin_steward.frames import text_array
+from cluedin_steward.job import load_job
+from cluedin_steward.publisher.reports.cards import FactValues, record_table
+from cluedin_steward.publisher.reports.facts import facts_of
+from cluedin_steward.publisher.reports.markup import visible
+
+
+def facts(fields, **columns):
+    columns = {name.replace("__", "."): values for name, values in columns.items()}
+    found = facts_of(load_job({"fields": fields}), {name: text_array(own) for name, own in columns.items()})
+    return {fact.label: list(fact.values(columns)) for fact in found}
+
+
+def test_a_column_that_no_record_fills_is_left_out():
+    table = record_table(["1", "2"], [FactValues("city", ["Oslo", None]), FactValues("fax", [None, None])])
+    assert "city" in table
+    assert "fax" not in table
+
+
+def test_one_key_in_two_vocabularies_is_one_fact_unless_a_record_holds_both():
+    assert facts({"key": {}}, key=["k", "k"], crm__postCode=["1", None], erp__post_code=[None, "2"]) == {
+        "Key": ["k", "k"],
+        "Post code": ["1", "2"],
+    }
+    assert list(facts({"key": {}}, key=["k"], billing__city=["Oslo"], shipping__city=["Rome"]))[1:] == [
+        "billing.city",
+        "shipping.city",
+    ]
+
+
+@pytest.mark.parametrize("hidden", "\u200b\u200e\u202e\u2066\xa0\xad\ufeff\u3164\ufe0f\x85\x7f\U000e0041")
+def test_a_character_that_cannot_be_seen_is_named(hidden):
+    assert visible(f"a{hidden}é<") == f"a<samp>U+{ord(hidden):04X}</samp>é&lt;"
+
+
+@given(
+    st.lists(st.text("ab", min_size=1, max_size=30), min_size=3, max_size=6, unique=True),
+    st.text("x", max_size=20),
+)
+def test_shortened_ids_still_differ(ends, start):
+    ids = [start + end for end in ends]
+    names = re.findall(r"class=record-id>(.*?)</span>", record_table(ids, []))
+    assert [re.sub("</?i>", "", name) for name in names] == ids
+    assert len({re.sub("<i>.*?</i>", "…", name) for name in names}) == len(ids)

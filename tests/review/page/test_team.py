@@ -1,0 +1,124 @@
+"""Several stewards, and the views beside the review, in a real browser."""
+
+import time
+
+import pandas as pd
+import pytest
+
+import cluedin_steward as steward
+from cluedin_steward.decisions.ledger import read_history
+from cluedin_steward.review.page.server import create_app
+from cluedin_steward.simulator import Simulator
+from tests.support.desk import choose, click, desk_of, open_page, press, serving, shown_ids, standing
+from tests.support.reports import KEY_AND_HINT, keyed_run
+
+KEYS = [str(n // 2) for n in range(40)] + ["large"] * 3
+
+
+@pytest.fixture
+def path(tmp_path):
+    return tmp_path / "decisions.csv"
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("out")
+    keyed_run([*KEYS[:36], "a", "b", "c", "d", "e", "e", "f", "g", "g"]).save(folder, report="")
+    keyed_run(KEYS).save(folder, report="")
+    return folder
+
+
+@pytest.fixture
+def tab(page, folder, path):
+    with serving(folder, path, who="Steward A") as address:
+        yield open_page(page, address)
+
+
+def test_stewards_get_different_cases_and_sign_their_answers(tab, folder, path):
+    with serving(folder, path, who="Steward C") as own_server:
+        tabs = [tab, *(open_page(tab.context.new_page(), address) for address in (tab.url, own_server))]
+        cases = [shown_ids(each) for each in tabs]
+        assert len({ids[0] for ids in cases}) == 3
+        tabs[1].fill("#who", "Steward B")
+        press(tabs[1], "Enter", "n", *"sud", "Enter")
+        for each in tabs:
+            press(each, "s")
+        assert len({shown_ids(each)[0] for each in tabs} - {ids[0] for ids in cases}) == 3
+    signed = {(verdict.who, verdict.note) for verdict in read_history(path)}
+    assert signed == {("Steward A", ""), ("Steward B", "sud"), ("Steward C", "")}
+
+
+def test_a_case_is_free_again_when_its_tab_closes_or_falls_silent(path, monkeypatch):
+    client = create_app(desk_of(path, ["ab", "cd"]), "s").test_client()
+
+    def look(tab):
+        screen = client.post("/s/look", json={"tab": tab, "who": tab}).json
+        return screen["case"]["question"], "has this open too" in screen["html"]
+
+    assert [look(tab) for tab in "ABC"] == [(0, False), (1, False), (0, True)]
+    client.post("/s/stay", json={"tab": "B"})
+    assert look("C") == (1, False)
+    later = time.time() + 200
+    monkeypatch.setattr("time.time", lambda: later)
+    assert look("B") == (0, False)
+
+
+def confirm_groups_of_two(tab):
+    click(tab, "More")
+    choose(tab, lambda: tab.fill("[name=most_size]", "2"))
+    click(tab, "Confirm all groups shown")
+
+
+def test_the_groups_of_a_filter_are_confirmed_after_a_sample_and_undone_at_once(tab, path):
+    confirm_groups_of_two(tab)
+    assert tab.request.post(tab.url + "confirm", data={"filter": {"most_size": 2}}).status == 409
+    press(tab, *"sssss")
+    click(tab, "Confirm the other 15")
+    assert [row[2] for row in standing(path)] == ["same"] * 20
+    press(tab, "z")
+    assert [row[2] for row in standing(path)].count("same") == 5
+
+
+def test_one_wrong_group_in_the_sample_stops_the_rest(tab):
+    confirm_groups_of_two(tab)
+    press(tab, *"sd")
+    click(tab, "Back to the review")
+    click(tab, "Confirm all groups shown")
+    assert "cannot be confirmed unseen" in tab.inner_text(".panel")
+    assert not tab.locator("[data-action=confirm], .case").count()
+
+
+def test_a_spot_check_asks_the_results_sample_and_counts_nothing_else(tab, path):
+    press(tab, "ArrowLeft", "s")
+    click(tab, "Spot check")
+    result = keyed_run(KEYS)
+    for left, right, key in zip(*result.spot_checks(4).iloc[:, :2].T.to_numpy(), "sssd", strict=True):
+        assert set(shown_ids(tab)) == {left, right}
+        press(tab, key)
+    assert (tab.inner_text("#precision"), tab.inner_text("#interval")) == ("75.0%", "19.4% to 99.4%")
+    assert keyed_run(KEYS).quality(path).precision == 0.75
+
+
+def test_what_is_new_changed_or_dissolved_can_be_reviewed_by_itself(tab):
+    shown = {}
+    for change in ("new", "changed", "dissolved"):
+        choose(tab, lambda change=change: tab.select_option("[name=change]", change))
+        assert f"{change.capitalize()} since the last run" in tab.inner_text("#case")
+        shown[change] = tab.inner_text("#left"), shown_ids(tab)
+    assert shown == {
+        "new": ("2", ["r36", "r37"]),
+        "changed": ("1", ["r40", "r41", "r42"]),
+        "dissolved": ("1", ["r43", "r44"]),
+    }
+
+
+def test_each_record_links_to_its_page_in_cluedin(page, tmp_path, path):
+    job = KEY_AND_HINT | {"source": {"entity_type": "/Person"}}
+    with Simulator(pd.DataFrame({"key": ["a", "a"], "hint": ["h", "i"]}), entity_type="/Person") as cluedin:
+        ids = steward.sync(job, out=tmp_path, context=cluedin.context).groups["id"]
+        wanted = [f"{cluedin.context['org_url']}/entity/{id}" for id in ids]
+    with serving(tmp_path, path) as address:
+        for url in ((tmp_path / "report.html").as_uri(), address):
+            page.goto(url)
+            page.wait_for_selector("a.record-id")
+            assert page.locator("a.record-id").evaluate_all("all => all.map(a => a.href)") == wanted

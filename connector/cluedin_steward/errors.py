@@ -67,7 +67,7 @@ def exit_code_of(error: BaseException) -> int:
 def nearest_hint(word: str, choices: Iterable[str]) -> str:
     """A remedy for a misspelt name: the nearest choice, or else what there is to choose from."""
     by_lower_case = {choice.lower(): choice for choice in choices}
-    if nearest := get_close_matches(word.lower(), by_lower_case, n=1):
+    if nearest := get_close_matches(word[:200].lower(), by_lower_case, n=1):
         return f"Did you mean '{by_lower_case[nearest[0]]}'?"
     names = list(by_lower_case.values())
     more = f" and {len(names) - 20} more" if len(names) > 20 else ""

@@ -25,6 +25,8 @@ CASES = {
     "deep": ("a: " + "[" * 100_000, "more than 20 levels"),
     "alias loop": ("fields: &a {b: *a}\n", "more than 20 levels"),
     "merge loop": ("fields: &a {<<: *a}\n", "more than 20 levels"),
+    "one long value, often": (f"name: &a {'x' * 400_000}\nkeep_apart: [{'*a, ' * 40_000}]", "2,000,000 char"),
+    "one long key, often": (f"name: &a {'x' * 400_000}\nrules: [{'{*a : 1}, ' * 9_000}]", "2,000,000 char"),
     "alias bomb": (ALIAS_BOMB, "more than 50,000 values"),
 }
 

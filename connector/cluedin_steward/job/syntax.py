@@ -14,6 +14,7 @@ from cluedin_steward.job.origin import Mistake, Origin, Place
 MAX_BYTES = 1_000_000
 MAX_DEPTH = 20
 MAX_VALUES = 50_000
+MAX_CHARACTERS = 2_000_000
 
 _Loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 _STANDARD_TAG = re.compile(r"tag:yaml\.org,2002:\w+")
@@ -24,6 +25,9 @@ _TOO_DEEP = (
     f"The job is nested more than {MAX_DEPTH} levels deep. Look for an unclosed bracket or an alias loop."
 )
 _TOO_MANY = f"The job holds more than {MAX_VALUES:,} values, counting each use of an alias. Shorten it."
+_TOO_LONG = (
+    f"The job holds more than {MAX_CHARACTERS:,} characters, counting each use of an alias. Shorten it."
+)
 # What the parser says, and what to do about it.
 _REMEDIES = {
     "nesting": _TOO_DEEP,
@@ -88,7 +92,7 @@ class _Reader:
     def __init__(self, origin: Origin) -> None:
         self.origin = origin
         self.mistakes: list[Mistake] = []
-        self.values_read = 0
+        self.values_read = self.characters_read = 0
 
     def note(self, message: str, node: yaml.Node) -> None:
         self.mistakes.append(Mistake((), message, _line(node)))
@@ -109,9 +113,10 @@ class _Reader:
         self.values_read += 1
         if depth > MAX_DEPTH or self.values_read > MAX_VALUES:
             self.refuse(_TOO_DEEP if depth > MAX_DEPTH else _TOO_MANY, _line(node))
+        self.count_characters(node)
         if not _STANDARD_TAG.fullmatch(node.tag):
             self.note(
-                f"The YAML tag '{node.tag}' is not allowed. Put text that starts with ! in quotes.", node
+                f"The YAML tag '{node.tag[:60]}' is not allowed. Put text that starts with ! in quotes.", node
             )
         if isinstance(node, yaml.MappingNode):
             return self._read_mapping(node, place, depth + 1)
@@ -122,9 +127,15 @@ class _Reader:
         is_placeholder = node.value and "missing" in place[2:]
         return None if node.tag.endswith(":null") and not is_placeholder else node.value
 
+    def count_characters(self, node: yaml.Node) -> None:
+        self.characters_read += len(node.value)
+        if self.characters_read > MAX_CHARACTERS:
+            self.refuse(_TOO_LONG, _line(node))
+
     def _read_mapping(self, node: yaml.MappingNode, place: Place, depth: int) -> dict[str, Any]:
         data: dict[str, Any] = {}
         for key, value in node.value:
+            self.count_characters(key)
             if key.tag.endswith(":merge"):
                 continue
             if not isinstance(key, yaml.ScalarNode):

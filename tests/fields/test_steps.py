@@ -6,6 +6,7 @@ from cluedin_steward.job.model import StepName
 from tests.support.fields import cleaned
 
 EXAMPLES = {
+    "type": {" As it IS ": " As it IS "},
     "lower": {"ÄDA İ ΟΔΟΣ": "ÄDA İ ΟΔΟΣ".lower(), "ADA": "ada"},
     "strip_urls": {"See https://tern.example/a?b=1, or WWW.tern.example.": "See , or ."},
     "strip_html": {

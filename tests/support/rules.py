@@ -3,8 +3,9 @@
 import re
 from datetime import date
 from fractions import Fraction
-from functools import cache
+from functools import cache, partial
 from itertools import combinations, product
+from math import asin, cos, radians, sin, sqrt
 
 import numpy as np
 import pyarrow as pa
@@ -12,26 +13,36 @@ from anyascii import anyascii
 from metaphone import doublemetaphone
 from rapidfuzz.distance import JaroWinkler, Levenshtein
 
-from cluedin_steward.fields.values import MISSING, FieldValues
+from cluedin_steward.fields.values import FieldValues, first_and_further
 from cluedin_steward.job import Condition, Job, Rule
 from cluedin_steward.matcher.links import Scope
 from cluedin_steward.matcher.rules import find_links
 from cluedin_steward.matcher.rules.comparisons.simhash import simhash, simhash_distance
+from cluedin_steward.matcher.scoring.comparers.nicknames import nickname_pairs
 from cluedin_steward.workers import Threads
 
 
 def field_of(name, values):
-    """None is missing. The name gives the type, and a `vector` is numbers with spaces between."""
-    encoded = pa.array(values, pa.large_string()).dictionary_encode()
+    """None is missing, and a tuple is several values.
+
+    The name gives the type, and a `vector` is numbers with spaces between.
+    """
+    records = np.array([record for record, own in enumerate(values) for _ in all_of(own)], np.int32)
+    encoded = pa.array(
+        [value for own in values for value in all_of(own)], pa.large_string()
+    ).dictionary_encode()
     vectors = None
     if name == "vector":
         vectors = np.array([unit_vector(v) for v in encoded.dictionary.to_pylist()], np.float32).reshape(
             -1, 3
         )
-    kind = name if name in ("date", "number") else "raw"
-    return FieldValues(
-        name, kind, encoded.dictionary, encoded.indices.fill_null(MISSING).to_numpy(), {}, vectors
-    )
+    kind = name if name in ("date", "number", "location") else "raw"
+    codes, further = first_and_further(records, encoded.indices.to_numpy(), len(values))
+    return FieldValues(name, kind, encoded.dictionary, codes, {}, vectors, further=further)
+
+
+def all_of(held):
+    return held if isinstance(held, tuple) else () if held is None else (held,)
 
 
 def fields_of(columns):
@@ -63,13 +74,14 @@ def links_of(columns, *rules, action="review", scope=None, threads=1, allow_slow
 def record_pairs(links):
     """Every pair of records that the links stand for, sorted, and repeated if they repeat it."""
     members = {}
-    for record, node in enumerate(links.node_of.tolist()):
+    for record, node in zip(*(own.tolist() for own in links.members()), strict=True):
         members.setdefault(node, []).append(record)
     pairs = []
     for left, right in zip(links.left.tolist(), links.right.tolist(), strict=True):
         both = combinations(members[left], 2) if left == right else product(members[left], members[right])
         pairs += [tuple(sorted(pair)) for pair in both]
-    return sorted(pairs)
+    # Records with several values meet once for each value, and also meet themselves.
+    return sorted(pairs if links.records is None else {(a, b) for a, b in pairs if a != b})
 
 
 def brute_force(columns, rule):
@@ -82,7 +94,8 @@ def brute_force(columns, rule):
 
 
 def holds(condition, a, b):
-    return a is not None and b is not None and globals()[f"_{condition['compare']}"](condition, a, b)
+    test = globals()[f"_{condition['compare']}"]
+    return any(test(condition, *pair) for pair in product(all_of(a), all_of(b)))
 
 
 @cache
@@ -135,7 +148,42 @@ def _simhash(condition, a, b):
     return bool(a.split() and b.split()) and simhash_distance(*hashes) <= condition.get("max_bits", 6)
 
 
+def _is_part(condition, a, b, holds):
+    shorter, longer = sorted((a, b), key=len)
+    return len(shorter) >= condition.get("min_length", 1) and holds(longer, shorter)
+
+
+_contains = partial(_is_part, holds=str.__contains__)
+_starts_with = partial(_is_part, holds=str.startswith)
+_ends_with = partial(_is_part, holds=str.endswith)
+
+
+def _first_token(condition, a, b):
+    return bool(a.split()) and a.split()[:1] == b.split()[:1]
+
+
+@cache
+def _nicknames():
+    return set(map(frozenset, nickname_pairs()))
+
+
+def _nickname(condition, a, b):
+    if not (a.split() and b.split()):
+        return False
+    (ours, *our_rest), (theirs, *their_rest) = (text.strip().split(maxsplit=1) for text in (a, b))
+    names = frozenset((ours.lower(), theirs.lower()))
+    return our_rest == their_rest and (len(names) == 1 or names in _nicknames())
+
+
+def _metres(a, b):
+    (north, east), (other_north, other_east) = (map(radians, map(float, text.split())) for text in (a, b))
+    across = cos(north) * cos(other_north) * sin((east - other_east) / 2) ** 2
+    return 2 * 6_371_008.8 * asin(min(1, sqrt(sin((north - other_north) / 2) ** 2 + across)))
+
+
 def _within(condition, a, b):
+    if condition["field"] == "location":
+        return "nowhere" not in (a, b) and _metres(a, b) <= condition["distance"] + 1e-6
     read = (lambda v: date.fromisoformat(v).toordinal()) if condition["field"] == "date" else Fraction
     try:
         return abs(read(a) - read(b)) <= Fraction(repr(condition["distance"]))

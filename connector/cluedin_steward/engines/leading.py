@@ -5,7 +5,7 @@ Only what is linked comes back to the driver.
 """
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -13,8 +13,6 @@ import numpy as np
 
 from cluedin_steward.engines.choice import check_engine, engine_of_frame, is_distributed, open_engine
 from cluedin_steward.errors import InputError
-from cluedin_steward.fields.values import MISSING, FieldValues
-from cluedin_steward.frames import Flags
 from cluedin_steward.matcher.explanation import Explanation
 from cluedin_steward.matcher.matching import Matching
 from cluedin_steward.workers import Outcome, Workers
@@ -91,17 +89,9 @@ def _linked_part(matching: Matching) -> dict[str, Any]:
     linked = matching.is_linked
     return {name: value for name, value in vars(matching).items() if name != "explainer"} | {
         "records": matching.records[linked].reset_index(drop=True),
-        "fields": {name: _of_linked(field, linked) for name, field in matching.fields.items()},
+        "fields": {
+            name: field.take(np.flatnonzero(linked).astype(np.int32))
+            for name, field in matching.fields.items()
+        },
         "is_linked": linked[linked],
     }
-
-
-def _of_linked(field: FieldValues, linked: Flags) -> FieldValues:
-    codes = field.codes[linked]
-    used = np.unique(codes[codes != MISSING])
-    return replace(
-        field,
-        values=field.values.take(used),
-        codes=np.where(codes == MISSING, MISSING, np.searchsorted(used, codes)).astype(codes.dtype),
-        vectors=None if field.vectors is None else field.vectors[used],
-    )

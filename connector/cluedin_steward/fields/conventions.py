@@ -1,11 +1,16 @@
 """Picks a field's cleaner, with the choices that only the whole column can make."""
 
+from collections.abc import Sequence
+from typing import NamedTuple
+
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from cluedin_steward.arrays import Clean, among, blank, flags
 from cluedin_steward.errors import InputError
+from cluedin_steward.fields.recipe import steps_around_type
 from cluedin_steward.fields.roles import role_of
+from cluedin_steward.fields.steps import apply_steps
 from cluedin_steward.folding import fold
 from cluedin_steward.job.model import Job
 from cluedin_steward.kinds.kind import Conventions
@@ -14,27 +19,38 @@ from cluedin_steward.kinds.registry import kind_named
 from cluedin_steward.progress import log
 
 
-def cleaners_for(name: str, job: Job, column: pa.Array, tables: list[range], shown: bool) -> list[Clean]:
-    """One for each table's rows. A table whose own values leave a doubt is read as all of them suggest.
+class Spellings(NamedTuple):
+    """The distinct values, as written, of one alternative of a field in one table."""
+
+    heading: str
+    values: pa.Array
+
+
+def cleaners_for(name: str, job: Job, sources: Sequence[Spellings], shown: bool) -> list[Clean]:
+    """One for each source. A source whose own values leave a doubt is read as all of them suggest.
 
     `shown` says that the cleaned values are themselves the result, so that no reading may be a guess.
     """
     field = job.fields[name]
     kind, role = kind_named(field.type), role_of(name, field)
     if (read := kind.readings) is None:
-        return [kind.cleaner_for(role)] * len(tables)
-    given = Conventions(role, job.columns_of(name)[0], field.date_order, field.decimal_mark)
+        return [kind.cleaner_for(role)] * len(sources)
 
-    def readings_of(values: pa.Array) -> list[Clean]:
-        return read(values, given)
+    def prepared(written: pa.Array) -> pa.Array:
+        return _folded(apply_steps(written, steps_around_type(field)[0], None))
 
-    own = [readings_of(_folded(column[rows.start : rows.stop].unique().drop_null())) for rows in tables]
-    if all(len(readings) == 1 for readings in own):
+    def readings_of(heading: str, values: pa.Array) -> list[Clean]:
+        return read(values, Conventions(role, heading, field.date_order, field.decimal_mark))
+
+    own = [readings_of(heading, prepared(values)) for heading, values in sources]
+    if all(
+        len(readings) == 1 or not len(source.values) for readings, source in zip(own, sources, strict=True)
+    ):
         return [readings[0] for readings in own]
-    written = column.unique().drop_null()
-    folded = _folded(written)
-    shared = readings_of(folded)
-    if len(shared) > 1 and field.normalize is None:
+    written = pa.concat_arrays([source.values for source in sources]).unique()
+    folded = prepared(written)
+    shared = readings_of(sources[0].heading, folded)
+    if len(shared) > 1 and (field.normalize is None or "type" in field.normalize):
         _refuse_to_guess(name, job, written, [read(folded) for read in shared], shown)
     return [readings[0] if len(readings) == 1 else shared[0] for readings in own]
 
@@ -50,7 +66,7 @@ def _refuse_to_guess(name: str, job: Job, written: pa.Array, readings: list[pa.A
     doubtful = flags(pc.not_equal(first, second))
     if not doubtful.any():
         return
-    comparisons = {part.compare for rule in job.rules for part in rule.all if part.field == name}
+    comparisons = {part.compare for rule in job.enabled_rules for part in rule.all if part.field == name}
     if not shown and comparisons <= {"exact"}:
         certain = first.filter(pa.array(~doubtful))
         doubtful &= among(first, certain) | among(second, certain)

@@ -1,4 +1,4 @@
-"""Cleans a run of records' values for one field. This is the work that is shared out."""
+"""Cleans a run of records' values for one field."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -22,7 +22,7 @@ from cluedin_steward.arrays import (
 from cluedin_steward.fields.steps import apply_steps
 from cluedin_steward.folding import fold, mend
 from cluedin_steward.frames import TEXT, Flags, Indexes
-from cluedin_steward.job.model import Field
+from cluedin_steward.job.model import Field, Replace, StepName
 from cluedin_steward.kinds.placeholders import is_filler
 
 
@@ -44,9 +44,21 @@ class Recipe:
 
     @property
     def uses_type_steps(self) -> bool:
+        if self.field.normalize is not None:
+            return self.clean is not None and "type" in self.field.normalize
         # A model reads case and punctuation, so plain text reaches it with both.
-        is_prose = self.field.model is not None and self.field.type == "text"
-        return self.clean is not None and self.field.normalize is None and not is_prose
+        return self.clean is not None and not (self.field.model is not None and self.field.type == "text")
+
+    @property
+    def has_steps_after_type(self) -> bool:
+        return self.uses_type_steps and bool(steps_around_type(self.field)[1])
+
+    def before_type(self, written: pa.Array) -> pa.Array:
+        return apply_steps(written, steps_around_type(self.field)[0], self.clean)
+
+    def after_type(self, values: pa.Array) -> pa.Array:
+        """These steps wait for the whole column, because the type's cleaning ends with mending by it."""
+        return apply_steps(values, steps_around_type(self.field)[1], self.clean)
 
     def apply(self, columns: Sequence[pa.Array]) -> Cleaned:
         if len(columns) > 1:
@@ -63,12 +75,17 @@ class Recipe:
     def clean_values(self, written: pa.Array) -> pa.Array:
         steps = self.field.normalize
         if self.clean is None:
-            return blank(apply_steps(written, steps or ()), among(written, self.field.missing))
+            return blank(apply_steps(written, steps or (), None), among(written, self.field.missing))
         folded = fold(written)
         ignored = self._is_placeholder(written, folded)
         if self.uses_type_steps:
-            return self.clean(blank(folded, ignored))
-        values = mend(written) if steps is None else apply_steps(written, steps)
+            if steps_around_type(self.field)[0]:
+                changed = self.before_type(written)
+                folded = fold(changed)
+                ignored |= self._is_placeholder(changed, folded)
+            values = self.clean(blank(folded, ignored))
+            return blank(values, among(values, self.cleaned_missing())) if self.field.missing else values
+        values = mend(written) if steps is None else apply_steps(written, steps, None)
         # The type's own placeholders still apply, and only its cleaner knows them.
         typed = fold(values) if self.field.type == "text" else self.clean(fold(values))
         return blank(values, ignored | (lengths(typed) == 0))
@@ -77,7 +94,7 @@ class Recipe:
         """The job's own placeholders as the type spells them, which finds their other spellings too."""
         if self.clean is None or not self.uses_type_steps:
             return texts([])
-        return self.clean(fold(texts(self.field.missing)))
+        return self.clean(fold(self.before_type(texts(self.field.missing))))
 
     def _is_placeholder(self, written: pa.Array, folded: pa.Array) -> Flags:
         found = is_filler(folded)
@@ -112,18 +129,22 @@ class Recipe:
         return is_name
 
 
-def join_columns(columns: Sequence[pa.Array], ignored: Sequence[Flags] | None = None) -> pa.Array:
-    """The columns' values with a space between them, leaving out those that are absent or ignored."""
+def join_columns(
+    columns: Sequence[pa.Array], ignored: Sequence[Flags] | None = None, separator: str = " "
+) -> pa.Array:
+    """The columns' values one after another, leaving out those that are absent or ignored."""
     parts = [column.fill_null("") for column in columns]
     if ignored:
         parts = [blank(part, flags) for part, flags in zip(parts, ignored, strict=True)]
     whole = parts[0]
     for part in parts[1:]:
         both = pa.array((pc.binary_length(whole).to_numpy() > 0) & (pc.binary_length(part).to_numpy() > 0))
-        whole = joined(whole, pc.if_else(both, pa.scalar(" ", TEXT), pa.scalar("", TEXT)), part)
+        whole = joined(whole, pc.if_else(both, pa.scalar(separator, TEXT), pa.scalar("", TEXT)), part)
     return whole
 
 
-def clean_part(recipes: dict[str, list[Recipe]], part: tuple[str, int, list[pa.Array]]) -> Cleaned:
-    name, table, columns = part
-    return recipes[name][table].apply(columns)
+def steps_around_type(field: Field) -> tuple[Sequence[StepName | Replace], Sequence[StepName | Replace]]:
+    """The steps before the last `type`, and those after it. Without that step, there are none."""
+    steps = field.normalize or ()
+    places = [at for at, step in enumerate(steps) if step == "type"]
+    return (steps[: places[-1]], steps[places[-1] + 1 :]) if places else ((), ())

@@ -25,7 +25,7 @@ def role_of(field_name: str, field: Field) -> Role | None:
     if field.role:
         return Role(field.role)
     roles = _ROLES_OF_TYPE.get("text" if field.type == "raw" else field.type, ())
-    for names in ((field_name,), field.column):
+    for names in ((field_name,), field.named_columns):
         headings = [read_heading(name) for name in names]
         if field.type == "person_name" and {heading.owner for heading in headings} == {"related_person"}:
             return Role.RELATED

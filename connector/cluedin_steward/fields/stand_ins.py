@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from cluedin_steward.arrays import MISSING, blank, encode, encode_filled
+from cluedin_steward.arrays import MISSING, blank, encode
 from cluedin_steward.fields.values import FieldValues
 
 _FEWEST_RECORDS = 20
@@ -21,7 +21,7 @@ def without_stand_ins(
     """A stand-in is held by many records that share nothing else, and is not made of common names."""
     changed = {}
     for name, field in fields.items():
-        if field.type in ("person_name", "party") and field.role is None and field.further is None:
+        if field.type in ("person_name", "party") and field.role is None:
             others = [other for other in fields.values() if other is not field]
             if found := [code for code in _suspects(field) if _are_strangers(field.codes == code, others)]:
                 changed[name] = _without(field, found, columns[name])
@@ -58,11 +58,9 @@ def _are_strangers(chosen: np.ndarray, others: list[FieldValues]) -> bool:
 
 def _without(field: FieldValues, stand_ins: list[int], columns: Sequence[pa.Array]) -> FieldValues:
     is_stand_in = np.isin(np.arange(len(field.values)), stand_ins)
-    values, codes = encode_filled(blank(field.values, is_stand_in), field.codes)
     placeholders = dict(field.placeholders)
     for code in stand_ins:
         records = np.flatnonzero(field.codes == code)
-        written = " ".join(filter(None, (column[records[0]].as_py() for column in columns)))
+        written = " ".join(filter(None, dict.fromkeys(column[records[0]].as_py() for column in columns)))
         placeholders[written] = len(records)
-    is_person = None if field.is_person is None else field.is_person[~is_stand_in]
-    return replace(field, values=values, codes=codes, placeholders=placeholders, is_person=is_person)
+    return replace(field.with_values(blank(field.values, is_stand_in)), placeholders=placeholders)

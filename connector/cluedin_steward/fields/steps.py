@@ -16,6 +16,7 @@ from cluedin_steward.arrays import (
     rewrite,
     where,
 )
+from cluedin_steward.folding import fold
 from cluedin_steward.job.model import Replace, StepName
 
 # The punctuation that ends a sentence is not part of the address before it.
@@ -32,10 +33,13 @@ _INLINE_TAG = rf"(?i)</?(?:a|b|i|u|s|em|strong|span|font|sub|sup|small|mark|code
 _OTHER_TAGS = rf"(?i)(?:</?[a-z][a-z0-9:-]*{_ATTRIBUTES}>)+"
 
 
-def apply_steps(values: pa.Array, steps: Iterable[StepName | Replace]) -> pa.Array:
+def apply_steps(values: pa.Array, steps: Iterable[StepName | Replace], clean: Clean | None) -> pa.Array:
+    """`clean` is the type's own cleaning of folded text, if it has any."""
     for step in steps:
         if isinstance(step, Replace):
             values = pc.replace_substring_regex(values, step.pattern, step.replace)
+        elif step == "type":
+            values = clean(fold(values)) if clean else values
         else:
             values = _STEPS[step](values)
     return values

@@ -1,13 +1,16 @@
 """One field of every record, ready to compare."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from cluedin_steward.arrays import MISSING as MISSING
+from cluedin_steward.arrays import encode_filled
 from cluedin_steward.frames import Flags, Indexes
 from cluedin_steward.kinds.role import Role
 
@@ -41,8 +44,87 @@ class FieldValues:
     """For a party: whether each of `values` names a person, and not an organisation."""
 
     def of_records(self, records: Indexes) -> pa.Array:
-        """The cleaned value of each of these records, null where it is missing."""
+        """The first cleaned value of each of these records, null where it is missing."""
         return values_at(self.values, self.codes[records])
+
+    @cached_property
+    def entry_codes(self) -> Indexes:
+        """An entry is one value of one record. These are each record's first, and then the further ones."""
+        return self.codes if self.further is None else np.concatenate([self.codes, self.further.codes])
+
+    def further_counts(self) -> NDArray[np.int64]:
+        records = self.codes[:0] if self.further is None else self.further.records
+        return np.bincount(records, minlength=len(self.codes))
+
+    def entries_of(self, records: Indexes) -> tuple[NDArray[np.int64], Indexes]:
+        """Every entry of these records, in order: its record's place among them, and the entry itself."""
+        if self.further is None:
+            return np.arange(len(records)), records
+        starts, ends = (np.searchsorted(self.further.records, records, side) for side in ("left", "right"))
+        counts = 1 + ends - starts
+        places = np.arange(len(records)).repeat(counts)
+        nth = np.arange(len(places)) - (counts.cumsum() - counts)[places]
+        further = len(self.codes) + starts[places] + nth - 1
+        return places, np.where(nth == 0, records[places], further).astype(np.int32)
+
+    def take(self, records: Indexes) -> "FieldValues":
+        """The field of a table of just these records, with only the values that they hold."""
+        places, entries = self.entries_of(records)
+        codes = self.entry_codes[entries]
+        held = np.unique(codes[codes != MISSING])
+        codes = np.where(codes == MISSING, MISSING, np.searchsorted(held, codes)).astype(np.int32)
+        is_further = entries >= len(self.codes)
+        further = FurtherValues(places[is_further].astype(np.int32), codes[is_further])
+        return replace(
+            self.of_values(held),
+            codes=codes[~is_further],
+            sexes=None if self.sexes is None else self.sexes[records],
+            further=further if is_further.any() else None,
+        )
+
+    def of_values(self, places: Indexes) -> "FieldValues":
+        """With only these values, and what is known of each. The caller must replace the codes."""
+        return replace(
+            self,
+            values=self.values.take(places),
+            vectors=None if self.vectors is None else self.vectors[places],
+            is_person=None if self.is_person is None else self.is_person[places],
+        )
+
+    def with_values(self, changed: pa.Array) -> "FieldValues":
+        """With each value replaced. Those that became equal are one value, and the empty ones are missing."""
+        _, places = encode_filled(changed, np.arange(len(changed), dtype=np.int32))
+        kept, first_places = np.unique(places, return_index=True)
+        field = replace(self, values=changed).of_values(first_places[kept != MISSING].astype(np.int32))
+        codes = np.append(places, np.int32(MISSING))[self.entry_codes]
+        if self.further is None:
+            return replace(field, codes=codes)
+        records, entries = self.entries_of(np.arange(len(self.codes), dtype=np.int32))
+        first, further = first_and_further(records, codes[entries], len(self.codes))
+        return replace(field, codes=first, further=further)
+
+    def all_of_records(self, records: Indexes) -> pa.Array:
+        """All the cleaned values of each of these records, with "; " between them. Null where missing."""
+        if self.further is None:
+            return self.of_records(records)
+        places, entries = self.entries_of(records)
+        starts = np.searchsorted(places, np.arange(len(records) + 1))
+        lists = pa.LargeListArray.from_arrays(starts, values_at(self.values, self.entry_codes[entries]))
+        return pc.binary_join(lists, pa.scalar("; ", self.values.type))
+
+
+def first_and_further(
+    records: np.ndarray, codes: Indexes, count: int
+) -> tuple[Indexes, FurtherValues | None]:
+    """From entries in order of record, which may be missing or repeat, to what `FieldValues` holds."""
+    records, codes = records[codes != MISSING], codes[codes != MISSING]
+    is_first = np.diff(records, prepend=-1) != 0
+    first = np.full(count, MISSING, np.int32)
+    first[records[is_first]] = codes[is_first]
+    is_other = codes != first[records]
+    records, codes = records[is_other].astype(np.int32), codes[is_other]
+    kept = np.sort(np.unique(records.astype(np.int64) << 32 | codes, return_index=True)[1])
+    return first, FurtherValues(records[kept], codes[kept]) if len(kept) else None
 
 
 def values_at(values: pa.Array, codes: Indexes) -> pa.Array:

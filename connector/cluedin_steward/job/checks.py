@@ -7,7 +7,13 @@ from cluedin_steward.column_names import DISPLACED_ID, column_key, find_column
 from cluedin_steward.errors import InputError, nearest_hint
 from cluedin_steward.job.origin import Mistake
 from cluedin_steward.job.part import Part
-from cluedin_steward.job.references import check_field_name, check_range, check_share, is_embedding
+from cluedin_steward.job.references import (
+    check_field_name,
+    check_range,
+    check_share,
+    is_embedding,
+    named_columns,
+)
 from cluedin_steward.job.rule_checks import check_rules
 from cluedin_steward.job.score import LEVEL_NAMES
 from cluedin_steward.job.structure import shown
@@ -52,9 +58,9 @@ def check_columns_exist(job: Part, columns: Sequence[str]) -> Iterator[Mistake]:
 
 def _compared_columns(job: Part) -> Iterator[tuple[str, Part]]:
     for name, field in job["fields"].entries.items():
-        if field.is_section and not field["column"].value:
+        if field.is_section and not named_columns(field):
             yield name, field
-        yield from ((column.text, column) for column in field["column"].items if column.text)
+        yield from ((column.text, column) for column in named_columns(field) if column.text)
 
 
 def _check_spelling(part: Part, pattern: str, remedy: str) -> Iterator[Mistake]:
@@ -75,9 +81,10 @@ def _check_source(source: Part) -> Iterator[Mistake]:
 def _check_field(name: str, field: Part) -> Iterator[Mistake]:
     if not name.strip():
         yield field.mistake("This field has no name. Give it one.")
-    for column in field["column"].items:
+    for column in named_columns(field):
         if column.text == "":
-            yield column.mistake("This column has no name. Name it, or remove 'column'.")
+            yield column.mistake("This column has no name. Name it, or remove it.")
+    yield from _check_several_values(field)
     for step in field["normalize"].items:
         yield from _check_replacement(step)
     for key, type_name in (("date_order", "date"), ("decimal_mark", "number")):
@@ -91,6 +98,31 @@ def _check_field(name: str, field: Part) -> Iterator[Mistake]:
         yield task.mistake(
             f"The task {shown(task.text)} has no default model. {hint} Or give the model's 'name'."
         )
+
+
+def _check_several_values(field: Part) -> Iterator[Mistake]:
+    if field["any_of"].is_given and field["column"].value:
+        yield field["any_of"].mistake("This field has both 'column' and 'any_of'. List all under 'any_of'.")
+    for own in [field["any_of"], *field["any_of"].items]:
+        if own.value == []:
+            yield own.mistake("This list under 'any_of' is empty. Name its columns, or remove it.")
+    for separator in field["split"].items:
+        mistakes = list(_check_replacement(separator))
+        yield from mistakes
+        if separator.text == "" or (not mistakes and _can_match_nothing(separator["pattern"].text)):
+            yield separator.mistake("This 'split' can be empty. Give what parts the values, such as ';'.")
+
+
+def _can_match_nothing(pattern: str | None) -> bool:
+    """Arrow would never get past such a match. Anchors are tried between every kind of character."""
+    if pattern is None:
+        return False
+    import pyarrow as pa
+    import pyarrow.compute as pc
+
+    # Each match is put between brackets, so an empty one shows as [].
+    marked = pc.replace_substring_regex(pa.array(["", "a b", " a\n"]), pattern, r"[\0]")
+    return any("[]" in text for text in marked.to_pylist())
 
 
 def _check_replacement(step: Part) -> Iterator[Mistake]:
@@ -121,7 +153,8 @@ def _check_score(score: Part, fields: Part) -> Iterator[Mistake]:
 
 def _check_keep_apart(keep_apart: Part, fields: Part) -> Iterator[Mistake]:
     for entry in keep_apart.items:
-        if entry.text is None:
+        # With no fields, the name is checked against the inferred ones.
+        if entry.text is None or not fields.entries:
             continue
         yield from check_field_name(entry.text, entry, fields)
         if is_embedding(fields[entry.text]):

@@ -18,12 +18,13 @@ else:
     FieldType = Literal[KIND_NAMES]
     RoleName = Literal[tuple(role.value for role in Role)]
 Comparison = Literal[
-    "exact", "phonetic", "levenshtein", "jaro_winkler", "tokens", "simhash", "within", "cosine"
-]
+    "exact", "phonetic", "levenshtein", "jaro_winkler", "tokens", "simhash", "within", "cosine",
+    "contains", "starts_with", "ends_with", "first_token", "nickname",
+]  # fmt: skip
 Action = Literal["match", "review"]
 StepName = Literal[
     "lower", "strip_urls", "strip_html", "drop_non_ascii", "transliterate", "drop_control",
-    "strip_symbols", "collapse_punctuation", "strip_digits", "squeeze_spaces",
+    "strip_symbols", "collapse_punctuation", "strip_digits", "squeeze_spaces", "type",
 ]  # fmt: skip
 
 
@@ -32,6 +33,12 @@ class Replace(Section):
 
     pattern: str
     replace: str = ""
+
+
+class Separator(Section):
+    """A `split` at each match of a regular expression."""
+
+    pattern: str
 
 
 class Source(Section):
@@ -49,6 +56,8 @@ class Model(Section):
 
 class Field(Section):
     column: Listed[str] = ()
+    any_of: Listed[Listed[str]] = ()
+    split: Listed[str | Separator] = ()
     type: FieldType = "text"
     role: RoleName | None = None
     normalize: Listed[StepName | Replace] | None = None
@@ -56,6 +65,14 @@ class Field(Section):
     date_order: Literal["dmy", "mdy", "ymd"] | None = None
     decimal_mark: Literal[".", ","] | None = None
     model: Model | None = None
+
+    @property
+    def named_columns(self) -> tuple[str, ...]:
+        return self.column or tuple(dict.fromkeys(column for columns in self.any_of for column in columns))
+
+    @pydantic.field_serializer("any_of")
+    def _as_users_write_it(self, any_of: tuple[tuple[str, ...], ...]) -> list[str | list[str]]:
+        return [columns[0] if len(columns) == 1 else list(columns) for columns in any_of]
 
 
 class Condition(Section):
@@ -69,10 +86,12 @@ class Condition(Section):
     max_bits: int | None = None
     ordered: bool = False
     distance: float | None = None
+    min_length: int | None = None
 
 
 class Rule(Section):
     name: str
+    enabled: bool = True
     action: Action = "match"
     all: Listed[Condition]
 
@@ -114,8 +133,12 @@ class Job(Section):
             return self.publish.tag
         return f"PossibleDuplicate-{self.title}"
 
+    @property
+    def enabled_rules(self) -> tuple[Rule, ...]:
+        return tuple(rule for rule in self.rules if rule.enabled)
+
     def columns_of(self, field: str) -> tuple[str, ...]:
-        return self.fields[field].column or (field,)
+        return self.fields[field].named_columns or (field,)
 
     @property
     def compared_columns(self) -> tuple[str, ...]:

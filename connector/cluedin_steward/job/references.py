@@ -11,11 +11,17 @@ def is_embedding(field: Part) -> bool:
     return field["model"]["task"].text == "embedding"
 
 
+def named_columns(field: Part) -> list[Part]:
+    return [*field["column"].items, *(column for own in field["any_of"].items for column in own.items)]
+
+
 def check_field_name(name: str, part: Part, fields: Part) -> Iterator[Mistake]:
     is_malformed = fields.is_given and not fields.is_section
     if name in fields.entries or is_malformed:
         return
-    readers = [key for key, field in fields.entries.items() if name in (field["column"].value or [])]
+    readers = [
+        key for key, field in fields.entries.items() if name in (own.text for own in named_columns(field))
+    ]
     if readers:
         hint = f"That is a column: did you mean its field, '{readers[0]}'?"
     elif fields.entries:

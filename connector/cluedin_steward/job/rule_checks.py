@@ -18,8 +18,13 @@ OPTIONS: dict[str, tuple[str, ...]] = {
     "simhash": ("max_bits", "ordered"),
     "within": ("distance",),
     "cosine": THRESHOLDS,
+    "contains": ("min_length",),
+    "starts_with": ("min_length",),
+    "ends_with": ("min_length",),
+    "first_token": (),
+    "nickname": (),
 }
-_TYPES_WITHOUT_DISTANCE = set(get_args(FieldType)) - {"number", "date"}
+_TYPES_WITHOUT_DISTANCE = set(get_args(FieldType)) - {"number", "date", "location"}
 
 
 def check_rules(rules: Part, fields: Part) -> Iterator[Mistake]:
@@ -47,6 +52,7 @@ def _check_condition(condition: Part, fields: Part) -> Iterator[Mistake]:
         yield from check_share(condition[threshold])
     for limit in ("max_edits", "max_length_difference", "distance"):
         yield from check_range(condition[limit], 0)
+    yield from check_range(condition["min_length"], 1)
     yield from check_range(condition["max_bits"], 0, 64)
     if compare in OPTIONS:
         yield from _check_foreign_options(condition, compare)
@@ -93,5 +99,6 @@ def _check_field_suits(compare: Part, name: str, field: Part) -> Iterator[Mistak
         yield compare.mistake(f"'cosine' compares embeddings. Give '{name}' `model: {{task: embedding}}`.")
     elif compare.text == "within" and (field["type"].text or "text") in _TYPES_WITHOUT_DISTANCE:
         yield compare.mistake(
-            f"'within' compares numbers or dates. Give '{name}' `type: number` or `type: date`."
+            f"'within' compares numbers, dates or places. Give '{name}' `type: number`, `type: date` "
+            "or `type: location`."
         )

@@ -8,6 +8,7 @@ import pandas as pd
 import pyarrow.compute as pc
 
 from cluedin_steward.errors import InputError
+from cluedin_steward.fields.alternatives import alternatives_of, as_written
 from cluedin_steward.fields.values import MISSING, FieldValues
 from cluedin_steward.frames import ID, text_array
 from cluedin_steward.job import Job
@@ -44,9 +45,10 @@ class Explainer:
         return found
 
     def _values(self, name: str, left: int, right: int) -> ComparedValues:
-        columns = list(self.job.columns_of(name))
-        written = [" ".join(self.records.iloc[record][columns].dropna()) or None for record in (left, right)]
-        cleaned = self.fields[name].of_records(np.array([left, right], np.int32)).to_pylist()
+        alternatives = alternatives_of(name, self.job, self.records)
+        both = np.array([left, right], np.int32)
+        written = [text or None for text in as_written(self.records.iloc[both], alternatives).to_pylist()]
+        cleaned = self.fields[name].all_of_records(both).to_pylist()
         return ComparedValues(name, *written, *cleaned)
 
     def _outcome(self, left: int, right: int) -> str:
@@ -64,8 +66,11 @@ class Explainer:
             doubt = self._doubt(rows)
             return f"offered for review, because {doubt}." if doubt else "offered for review."
         for name in self.job.keep_apart:
-            codes = self.fields[name].codes[[left, right]]
-            if MISSING not in codes and codes[0] != codes[1]:
+            field = self.fields[name]
+            held = [
+                field.entry_codes[field.entries_of(np.array([own], np.int32))[1]] for own in (left, right)
+            ]
+            if MISSING not in field.codes[[left, right]] and not np.isin(*held).any():
                 return f"left apart, because keep_apart separates their values of {name}."
         return "not matched."
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
+import numpy as np
 import pyarrow as pa
 
 from cluedin_steward.frames import Flags, Indexes, Scores
@@ -42,3 +43,10 @@ class Links:
     score: Scores
     describe: Callable[[Indexes, Indexes], pa.Array]
     """The reason, in plain words, for each of many pairs of records."""
+    records: Indexes | None = None
+    """If records with several values belong to several nodes: the record at each place of `node_of`."""
+
+    def members(self) -> tuple[Indexes, Indexes]:
+        """A record and a node for each time that a record belongs to a node."""
+        places = np.flatnonzero(self.node_of != NO_NODE).astype(np.int32)
+        return places if self.records is None else self.records[places], self.node_of[places]

@@ -3,16 +3,16 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-import numpy as np
 import pandas as pd
 
 from cluedin_steward.fields.prepare import prepare_fields
 from cluedin_steward.fields.values import FieldValues
-from cluedin_steward.frames import ID, Indexes, text_array
+from cluedin_steward.frames import ID, text_array
 from cluedin_steward.job import Job
+from cluedin_steward.job.apart_names import with_apart_names_resolved
 from cluedin_steward.matcher.estimates import estimate_totals
 from cluedin_steward.matcher.explainer import Explainer
-from cluedin_steward.matcher.grouping import bind_verdicts, group_records
+from cluedin_steward.matcher.grouping import bind_verdicts, group_records, values_kept_apart
 from cluedin_steward.matcher.links import Scope
 from cluedin_steward.matcher.matching import Matching
 from cluedin_steward.matcher.rules import find_links
@@ -43,7 +43,7 @@ def match_records(
     bound = bind_verdicts(verdicts, text_array(records[ID]), scope)
     with timed(seconds, "clean"):
         inferred = None if job.fields else infer(job, records[selection.shared_columns])
-        job = job.model_copy(update={"fields": inferred.fields}) if inferred else job
+        job = with_apart_names_resolved(job.model_copy(update={"fields": inferred.fields})) if inferred else job
         second_table = int(scope.wanted.sum()) if scope.across and scope.wanted is not None else 0
         fields = prepare_fields(records, job, workers, second_table=second_table)
     with timed(seconds, "match"):
@@ -52,7 +52,7 @@ def match_records(
     if scored:
         job, links = job.model_copy(update={"score": scored.score}), [*links, *scored.links]
     with timed(seconds, "group"):
-        apart = _apart(job, fields, len(records))
+        apart = values_kept_apart([fields[name] for name in job.keep_apart], len(records))
         grouping = group_records(links, apart, bound, scope, job)
         if doubts:
             bound, asked_again = reconsider(doubts, text_array(records[ID]), bound, grouping)
@@ -88,17 +88,10 @@ def infer(job: Job, records: pd.DataFrame) -> "Inferred":
 
 
 def with_inferred_fields(job: Job, records: pd.DataFrame) -> Job:
-    return job.model_copy(update={"fields": infer(job, records).fields})
+    return with_apart_names_resolved(job.model_copy(update={"fields": infer(job, records).fields}))
 
 
 def _score(job: Job, fields: dict[str, FieldValues], scope: Scope, workers: Workers) -> "Scored":
     from cluedin_steward.matcher.scoring import score_records
 
     return score_records(job, fields, scope, workers)
-
-
-def _apart(job: Job, fields: dict[str, FieldValues], count: int) -> Indexes:
-    apart = np.empty((count, len(job.keep_apart)), np.int32)
-    for column, name in enumerate(job.keep_apart):
-        apart[:, column] = fields[name].codes
-    return apart

@@ -51,7 +51,7 @@ def _by_rule(job: Job, grouping: Grouping) -> list[dict[str, Any]]:
     def tally(name: str, action: str) -> dict[str, Any]:
         return {"name": name, "action": action, "match_links": 0, "review_pairs": 0}
 
-    rules = {rule.name: tally(rule.name, rule.action) for rule in job.rules}
+    rules = {rule.name: tally(rule.name, rule.action) for rule in job.enabled_rules}
     for key, parts in (("match_links", grouping.matches), ("review_pairs", [grouping.reviews])):
         for pairs in parts:
             for source, count in zip(grouping.sources, np.bincount(pairs.source).tolist(), strict=False):
@@ -92,6 +92,8 @@ def _warnings(job: Job, summary: dict[str, Any], fields: dict[str, FieldValues])
         "under the field's `missing`; if the group is real, raise `max_group_size`."
         for group in islice(by_value.values(), 3)
     ]
+    if job.rules and not job.enabled_rules and not job.score:
+        warnings.append("Every rule is switched off, so none links any records. Remove an `enabled: false`.")
     if left_out := summary["review_pairs_left_out"]:
         warnings.append(
             f"Only the best {job.max_review_pairs:,} review pairs are kept, and {left_out:,} are left out. "

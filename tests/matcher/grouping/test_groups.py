@@ -9,8 +9,9 @@ from hypothesis import strategies as st
 
 from cluedin_steward.errors import InputError
 from cluedin_steward.job import Job
-from cluedin_steward.matcher.grouping import Verdicts, bind_verdicts, group_records
+from cluedin_steward.matcher.grouping import Verdicts, bind_verdicts, group_records, values_kept_apart
 from cluedin_steward.matcher.links import Links, Scope
+from tests.support.rules import field_of
 
 
 def links_of(node_of, pairs, action="match", rule="rule"):
@@ -19,9 +20,18 @@ def links_of(node_of, pairs, action="match", rule="rule"):
     return Links(rule, action, np.array(node_of, np.int32), left, right, score, None)
 
 
+def held(own):
+    """A number is one value, -1 is none, and text has a value for each digit."""
+    return {int(digit) for digit in str(own)} if own != -1 else set()
+
+
 def group(all_links, apart=None, same=(), different=(), scope=None, **limits):
     count = len(all_links[0].node_of)
-    apart = np.array(apart if apart is not None else [[]] * count, np.int32).reshape(count, -1)
+    rows = [row if isinstance(row, tuple) else (row,) for row in apart or ()]
+    fields = [
+        field_of("key", [tuple(map(str, held(own))) for own in column]) for column in zip(*rows, strict=True)
+    ]
+    apart = values_kept_apart(fields, count)
     verdicts = Verdicts(*(np.array(pairs, np.int32).reshape(-1, 2) for pairs in (same, different)))
     return group_records(all_links, apart, verdicts, scope or Scope(), Job(**limits))
 
@@ -36,7 +46,9 @@ def rows(*parts):
 
 
 def conflict(apart, one, other):
-    return any(a != b and min(a, b) >= 0 for a, b in zip(apart[one], apart[other], strict=True))
+    return any(
+        held(a) and held(b) and not held(a) & held(b) for a, b in zip(apart[one], apart[other], strict=True)
+    )
 
 
 def admitted(links, apart, scope):
@@ -66,7 +78,8 @@ def cases(draw):
         node = st.integers(0, max(0, *node_of))
         pairs = draw(st.lists(st.tuples(node, node), max_size=5)) if max(node_of) >= 0 else []
         all_links.append(links_of(node_of, pairs, action))
-    apart = for_each_record(st.tuples(*[st.integers(-1, 1)] * draw(st.integers(0, 2))))
+    values = draw(st.sampled_from([[-1, 0, 1], [-1, 0, 1, 2, "01", "12", "02", "012", "23"]]))
+    apart = for_each_record(st.tuples(*[st.sampled_from(values)] * draw(st.integers(0, 2))))
     different = draw(st.lists(st.sampled_from(list(combinations(range(count), 2))), max_size=2))
     wanted = np.array(for_each_record(st.booleans()))
     scope = draw(st.sampled_from([Scope(), Scope(wanted), Scope(wanted, across=True)]))

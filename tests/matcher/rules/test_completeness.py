@@ -13,7 +13,7 @@ from rapidfuzz.process import cdist
 from cluedin_steward.matcher.links import Scope
 from cluedin_steward.matcher.rules import explain_rules, key_index, planner
 from cluedin_steward.matcher.rules.comparisons import base, cosine, levenshtein_pieces
-from tests.support.rules import brute_force, fields_of, job_of, links_of, record_pairs
+from tests.support.rules import all_of, brute_force, fields_of, job_of, links_of, record_pairs
 from tests.support.texts import edited_copies, similar_texts
 
 COUNT = 20
@@ -27,13 +27,27 @@ def as_words(texts):
     return [" ".join(f"{char}{place // 3}" for place, char in enumerate(text)) for text in texts]
 
 
+def stretches(text, ends):
+    return [text[min(own) : max(own) + 1] for own in ends]
+
+
+ENDS = st.sampled_from([0, 1, 3, 10, 11, 17, 39, 44])
 SHORT, LONG = similar_texts(COUNT), similar_texts(COUNT, longest=60) | similar_texts(COUNT, longest=300)
 SOUNDS = ["Smith", "Schmidt", "Smyth", "Smid", "Шмидт", "Xmit", "Smith 2", "2 Smyth", "?", "12", "aw", "af"]
 NUMBERS = ["0", "0.8", "1.1", "0.1", "0.3", "0.4", "-0.2", "-1", "2", "3", "1000000.1", "1000000.4", "x"]
 HUGE = ["1e22", "10000000000000000000001", "10000000000000000000001.3", "0.30000000000000000001", "-1e300"]
 DATES = [f"{year}-{day}" for year in (2020, 2021) for day in ("02-28", "02-29", "03-01", "12-31", "01-01")]
 DATES += ["2020-13-01", "2021-01-00", "2020", "0001-01-01", "9999-12-31"]
+NAMES = [
+    f"{name}{rest}" for name in ("bill", "William", "will", "bob", "robert", "zyx") for rest in ("", " li")
+]
+PLACES = [
+    f"{north} {east}" for north in (0, 0.001, -0.0009, 89.9995, 90) for east in (0, 0.001, 180, -179.9995)
+]
 COLUMNS = {
+    "parts": st.builds(stretches, st.text("abé", min_size=45, max_size=45), exactly(st.tuples(ENDS, ENDS))),
+    "name": exactly(st.sampled_from([*NAMES, " ", " bill  li "])),
+    "location": exactly(st.sampled_from([*PLACES, "nowhere"])),
     "block": exactly(st.sampled_from(["a", "a", "b", None])),
     "text": SHORT | LONG,
     "words": SHORT | (SHORT | LONG).map(as_words),
@@ -73,6 +87,13 @@ CONDITIONS = {
     "number": condition("number", "within", option("distance", 0, 0.1, 0.3, 0.25, 1, 1.3, 1e30)),
     "date": condition("date", "within", option("distance", 0, 1, 1.5, 2, 366)),
     "cosine": condition("vector", "cosine", THRESHOLD),
+    **{
+        compare: condition("parts", compare, min_length=st.sampled_from([1, 2, 5, 10**30]))
+        for compare in ("contains", "starts_with", "ends_with")
+    },
+    "first_token": condition("name", "first_token"),
+    "nickname": condition("name", "nickname"),
+    "location": condition("location", "within", option("distance", 0, 60, 112, 160, 250, 1e7, 1e30)),
 }
 SCOPES = st.just(Scope()) | st.builds(Scope, exactly(st.booleans()).map(np.array), st.booleans())
 
@@ -118,11 +139,17 @@ def assert_complete(columns, rule, scope):
 
 
 def draw_columns(data, rule):
-    return {name: data.draw(COLUMNS[name]) for name in dict.fromkeys(c["field"] for c in rule)}
+    columns = {name: data.draw(COLUMNS[name]) for name in dict.fromkeys(c["field"] for c in rule)}
+    for values in columns.values():
+        # Some records also take over the values of others.
+        original, place = list(values), st.integers(0, COUNT - 1)
+        for record, other in data.draw(st.just([]) | st.lists(st.tuples(place, place), max_size=8)):
+            values[record] = all_of(values[record]) + all_of(original[other])
+    return columns
 
 
 @pytest.mark.parametrize("kind", CONDITIONS)
-@settings(max_examples=50)
+@settings(max_examples=40)
 @given(data=st.data(), scope=SCOPES)
 def test_each_comparison_finds_exactly_its_pairs(kind, data, scope):
     rule = [data.draw(CONDITIONS[kind])]

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from cluedin_steward.arrays import encode_filled, lengths, texts
+from cluedin_steward.arrays import lengths, texts
 from cluedin_steward.fields.models.answers import Answers
 from cluedin_steward.fields.models.pinning import PinnedModel
 from cluedin_steward.fields.models.predicting import predict
@@ -26,8 +26,7 @@ def apply_model(field: FieldValues, model: PinnedModel, workers: Workers) -> Fie
     answers = _answers(values, model, workers, f"Running the model of '{field.name}'")
     if not model.gives_vectors:
         labels = texts(answer.decode() for _, answer in sorted(answers))
-        labels, codes = encode_filled(labels, field.codes)
-        return replace(field, values=labels, codes=codes)
+        return field.with_values(labels)
     vectors = np.zeros((len(values), 0), np.float32)
     for at, answer in answers:
         vector = np.frombuffer(answer, "<f4")

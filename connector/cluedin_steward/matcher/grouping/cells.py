@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from cluedin_steward.compiled import inlined, kernel
 from cluedin_steward.fields.values import MISSING
 from cluedin_steward.frames import Flags, Indexes
+from cluedin_steward.matcher.grouping.apart import Apart, conflict
 from cluedin_steward.matcher.links import NO_NODE, Links, Scope
 
 
@@ -28,36 +29,38 @@ class CellLinks(NamedTuple):
 
 
 class Splitter:
-    def __init__(self, apart: Indexes, scope: Scope) -> None:
-        """`apart` has a row for each record, with the code of each of its `keep_apart` values."""
+    def __init__(self, apart: Apart, scope: Scope) -> None:
         self._apart = apart
         self._sides_needed = (1, 1) if scope.across else (1, 2)
-        self._wanted = np.ones(len(apart), np.bool_) if scope.wanted is None else scope.wanted
-        self._kinds = self._sort_into_kinds() if apart.shape[1] or scope.wanted is not None else None
+        self._wanted = np.ones(len(apart.codes), np.bool_) if scope.wanted is None else scope.wanted
+        self._kinds = self._sort_into_kinds() if apart.codes.shape[1] or scope.wanted is not None else None
 
     def _sort_into_kinds(self) -> NDArray[np.int64]:
-        """Kinds with a missing value come first, and those that differ only in side are neighbours."""
-        kinds = (self._apart != MISSING).all(axis=1).astype(np.int64)
-        for codes in self._apart.T:
-            kinds = np.unique((kinds << 32) + codes + 1, return_inverse=True)[1].astype(np.int64)
+        """Kinds with one value in every field come last. Those that differ only in side are neighbours."""
+        codes = self._apart.codes
+        kinds = ((codes != MISSING) & (codes < self._apart.first_set)).all(axis=1).astype(np.int64)
+        for column in codes.T:
+            kinds = np.unique((kinds << 32) + column + 1, return_inverse=True)[1].astype(np.int64)
         return kinds * 2 + self._wanted
 
     def split(self, links: Links) -> CellLinks:
-        nodes = int(links.node_of.max(initial=NO_NODE)) + 1
+        count = int(links.node_of.max(initial=NO_NODE)) + 1
+        records, nodes = links.members()
         if self._kinds is None:
-            return CellLinks(*members_by(links.node_of, nodes), links.left, links.right, links.score)
-        is_linked = np.zeros(nodes + 1, np.bool_)
+            starts, places = members_by(nodes, count)
+            return CellLinks(starts, records[places], links.left, links.right, links.score)
+        is_linked = np.zeros(count, np.bool_)
         is_linked[links.left] = is_linked[links.right] = True
-        records = np.flatnonzero(is_linked[links.node_of])
-        keys = (links.node_of[records].astype(np.int64) << 32) + self._kinds[records]
+        records, nodes = records[is_linked[nodes]], nodes[is_linked[nodes]]
+        keys = (nodes.astype(np.int64) << 32) + self._kinds[records]
         cell_keys, first, cells = np.unique(keys, return_index=True, return_inverse=True)
-        cell_of = np.full(len(links.node_of), NO_NODE, np.int32)
-        cell_of[records] = cells
-        first_cell = np.searchsorted(cell_keys >> 32, np.arange(nodes + 1))
-        apart, wanted = self._apart[records[first]], self._wanted[records[first]]
+        first_cell = np.searchsorted(cell_keys >> 32, np.arange(count + 1))
+        apart = self._apart._replace(codes=self._apart.codes[records[first]])
+        wanted = self._wanted[records[first]]
         found = _link_cells(links.left, links.right, first_cell, apart, wanted, self._sides_needed)
         left, right, link = np.ascontiguousarray(found.T)
-        return CellLinks(*members_by(cell_of, len(cell_keys)), left, right, links.score[link])
+        starts, places = members_by(cells.astype(np.int32), len(cell_keys))
+        return CellLinks(starts, records[places], left, right, links.score[link])
 
 
 @kernel
@@ -78,12 +81,17 @@ def members_by(owner_of: Indexes, owners: int) -> tuple[Indexes, Indexes]:
 
 
 @inlined
-def _conflict(apart: Indexes, one: int, other: int) -> bool:
-    conflict = False
-    for field in range(apart.shape[1]):
-        a, b = apart[one, field], apart[other, field]
-        conflict |= a != b and a != MISSING and b != MISSING
-    return conflict
+def _conflict(apart: Apart, one: int, other: int) -> bool:
+    found = False
+    for field in range(apart.codes.shape[1]):
+        found |= conflict(apart, apart.codes[one, field], apart.codes[other, field])
+    return found
+
+
+@inlined
+def _has_one_of_each(apart: Apart, cell: int) -> bool:
+    codes = apart.codes[cell]
+    return len(codes) > 0 and codes.min() != MISSING and codes.max() < apart.first_set
 
 
 @kernel
@@ -91,7 +99,7 @@ def _link_cells(
     left: Indexes,
     right: Indexes,
     first_cell: NDArray[np.int64],
-    apart: Indexes,
+    apart: Apart,
     wanted: Flags,
     sides_needed: tuple[int, int],
 ) -> Indexes:
@@ -106,7 +114,7 @@ def _link_cells(
                 stop = end
                 if left[link] == right[link]:
                     start = one
-                    if apart.shape[1] and apart[one].min() != MISSING:
+                    if _has_one_of_each(apart, one):
                         stop = min(end, one + 2)  # any later cell has other values
                 for other in range(start, stop):
                     sides = int(wanted[one]) + int(wanted[other])

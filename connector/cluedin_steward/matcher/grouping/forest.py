@@ -7,9 +7,10 @@ import numpy as np
 from cluedin_steward.compiled import inlined, kernel
 from cluedin_steward.fields.values import MISSING
 from cluedin_steward.frames import Flags, Indexes
+from cluedin_steward.matcher.grouping.apart import Apart, conflict, shared_value
 from cluedin_steward.matcher.grouping.cells import CellLinks, members_by
 
-# The value of a group in which `same` verdicts have put different `keep_apart` values.
+# The value of a group in which no one `keep_apart` value is known to be held by all who have any.
 _MIXED = -2
 # A value shared by more mutually exclusive groups than this says nothing about which belong together.
 # Its further records go to review, which keeps the work linear.
@@ -23,22 +24,23 @@ class Forest(NamedTuple):
     next_member: Indexes
     size: Indexes
     value: Indexes
+    """For each `keep_apart` field, the code of what all the members hold, leaving out those with nothing."""
     has_rival: Flags
 
 
 class Barriers(NamedTuple):
-    apart: Indexes
+    apart: Apart
     rival_starts: Indexes
     rivals: Indexes
     """For each record, those that a verdict says are different."""
 
 
-def plant(apart: Indexes, different: Indexes) -> tuple[Forest, Barriers]:
+def plant(apart: Apart, different: Indexes) -> tuple[Forest, Barriers]:
     """Every record on its own. `different` has a row for each pair that a verdict separates."""
-    count = len(apart)
+    count = len(apart.codes)
     starts, places = members_by(different.ravel(), count)
     alone = np.arange(count, dtype=np.int32)
-    forest = Forest(alone, alone.copy(), np.ones(count, np.int32), apart.copy(), np.diff(starts) > 0)
+    forest = Forest(alone, alone.copy(), np.ones(count, np.int32), apart.codes.copy(), np.diff(starts) > 0)
     return forest, Barriers(apart, starts, different[:, ::-1].ravel()[places])
 
 
@@ -59,7 +61,7 @@ def roots(parent: Indexes) -> Indexes:
 
 
 @kernel
-def _unite(forest: Forest, big: int, small: int) -> None:
+def _unite(forest: Forest, apart: Apart, big: int, small: int) -> None:
     if forest.size[big] < forest.size[small]:
         big, small = small, big
     forest.parent[small] = big
@@ -68,31 +70,50 @@ def _unite(forest: Forest, big: int, small: int) -> None:
     forest.next_member[big], forest.next_member[small] = forest.next_member[small], forest.next_member[big]
     for field in range(forest.value.shape[1]):
         kept, added = forest.value[big, field], forest.value[small, field]
-        if added != MISSING and added != kept:
-            forest.value[big, field] = added if kept == MISSING else _MIXED
+        if kept == MISSING:
+            forest.value[big, field] = added
+        elif added != MISSING and added != kept:
+            shared = MISSING if min(kept, added) == _MIXED else shared_value(apart, kept, added)
+            forest.value[big, field] = _MIXED if shared == MISSING else shared
 
 
 @kernel
-def _holds(forest: Forest, apart: Indexes, root: int, field: int, value: int) -> bool:
+def _holds(forest: Forest, codes: Indexes, root: int, field: int, value: int) -> bool:
     member = root
     for _ in range(forest.size[root]):
-        if apart[member, field] == value:
+        if codes[member, field] == value:
             return True
         member = forest.next_member[member]
     return False
 
 
 @kernel
-def _may_join(forest: Forest, barriers: Barriers, one: int, other: int) -> bool:
-    for field in range(forest.value.shape[1]):
-        low = min(forest.value[one, field], forest.value[other, field])
-        high = max(forest.value[one, field], forest.value[other, field])
-        if low == _MIXED and high != MISSING:
-            # A mixed group may take in more of a value that the steward has already accepted.
-            mixed = one if forest.value[one, field] == _MIXED else other
-            if not _holds(forest, barriers.apart, mixed, field, high):
+def _members_agree(forest: Forest, apart: Apart, one: int, other: int, field: int) -> bool:
+    """Whether every two members share a value. A group may also take in more of what a steward put there."""
+    codes, is_mixed = apart.codes, min(forest.value[one, field], forest.value[other, field]) == _MIXED
+    ours, theirs = one, other
+    for _ in range(forest.size[one]):
+        ours = forest.next_member[ours]
+        a = codes[ours, field]
+        if a == MISSING or (is_mixed and _holds(forest, codes, other, field, a)):
+            continue
+        for _ in range(forest.size[other]):
+            theirs = forest.next_member[theirs]
+            b = codes[theirs, field]
+            if conflict(apart, a, b) and not (is_mixed and _holds(forest, codes, one, field, b)):
                 return False
-        elif low >= 0 and low != high:
+    return True
+
+
+@kernel
+def _may_join(forest: Forest, barriers: Barriers, one: int, other: int) -> bool:
+    apart = barriers.apart
+    for field in range(forest.value.shape[1]):
+        ours, theirs = forest.value[one, field], forest.value[other, field]
+        is_mixed = min(ours, theirs) == _MIXED
+        if ours == MISSING or theirs == MISSING or not (is_mixed or conflict(apart, ours, theirs)):
+            continue
+        if not (is_mixed or len(apart.set_values)) or not _members_agree(forest, apart, one, other, field):
             return False
     if forest.has_rival[one] and forest.has_rival[other]:
         if forest.size[one] > forest.size[other]:
@@ -107,13 +128,13 @@ def _may_join(forest: Forest, barriers: Barriers, one: int, other: int) -> bool:
 
 
 @kernel
-def force_pairs(forest: Forest, pairs: Indexes) -> Flags:
+def force_pairs(forest: Forest, apart: Apart, pairs: Indexes) -> Flags:
     """Join each pair of records whatever the barriers, and tell which pairs joined two groups."""
     joined = np.zeros(len(pairs), np.bool_)
     for pair in range(len(pairs)):
         one, other = _find(forest.parent, pairs[pair, 0]), _find(forest.parent, pairs[pair, 1])
         if one != other:
-            _unite(forest, one, other)
+            _unite(forest, apart, one, other)
             joined[pair] = True
     return joined
 
@@ -158,7 +179,7 @@ def apply_links(forest: Forest, barriers: Barriers, links: CellLinks) -> tuple[I
             for partner in members[start:stop]:
                 one, other = _find(forest.parent, record), _find(forest.parent, partner)
                 if one != other and _may_join(forest, barriers, one, other):
-                    _unite(forest, one, other)
+                    _unite(forest, barriers.apart, one, other)
                     joins[count, 0], joins[count, 1], joins[count, 2] = partner, record, link
                     count += 1
                 elif one != other:

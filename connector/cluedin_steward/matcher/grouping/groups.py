@@ -7,6 +7,7 @@ import numpy as np
 
 from cluedin_steward.frames import Flags, Indexes, Scores
 from cluedin_steward.job import Job
+from cluedin_steward.matcher.grouping.apart import Apart
 from cluedin_steward.matcher.grouping.cells import CellLinks, Splitter
 from cluedin_steward.matcher.grouping.forest import Barriers, Forest, apply_links, force_pairs, plant, roots
 from cluedin_steward.matcher.grouping.review_pairs import choose_review_pairs
@@ -51,9 +52,8 @@ class Grouping(NamedTuple):
 
 
 def group_records(
-    all_links: Sequence[Links], apart: Indexes, verdicts: Verdicts, scope: Scope, job: Job
+    all_links: Sequence[Links], apart: Apart, verdicts: Verdicts, scope: Scope, job: Job
 ) -> Grouping:
-    """`apart` has a row for each record, with the code of each of its `keep_apart` values."""
     grouper = _Grouper(*plant(apart, verdicts.different), job.max_group_size)
     grouper.apply_verdicts(verdicts.same)
     splitter = Splitter(apart, scope)
@@ -78,7 +78,7 @@ class _Grouper:
 
     def apply_verdicts(self, same: Indexes) -> None:
         if len(same):
-            left, right = same[force_pairs(self.forest, same)].T
+            left, right = same[force_pairs(self.forest, self.barriers.apart, same)].T
             self._add_matches(Source(None), left, right, np.ones(len(left), np.float32))
 
     def apply(self, links: Links, cells: CellLinks) -> None:
@@ -127,8 +127,9 @@ def _as_cells(pairs: Indexes, score: Scores) -> CellLinks:
 
 def _name_oversized(links: Links, root_of: Indexes, records: np.ndarray) -> list[Oversized]:
     sizes = np.bincount(root_of[records])
-    records = records[links.node_of[records] >= 0]
-    nodes = links.node_of[records]
+    members, nodes = links.members()
+    is_undone = np.isin(members, records)
+    records, nodes = members[is_undone], nodes[is_undone]
     records = records[np.argsort(-np.bincount(nodes)[nodes], kind="stable")]
     groups, first = np.unique(root_of[records], return_index=True)
     return [

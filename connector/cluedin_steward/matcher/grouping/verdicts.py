@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 
 from cluedin_steward.errors import InputError
 from cluedin_steward.frames import Indexes, text_array
+from cluedin_steward.matcher.grouping.apart import values_kept_apart
 from cluedin_steward.matcher.grouping.forest import force_pairs, plant, roots
 from cluedin_steward.matcher.links import Scope
 
@@ -61,8 +62,8 @@ def _warn_of_strangers(named: pa.Array, record_of: Indexes) -> tuple[str, ...]:
 
 def connect(count: int, pairs: Indexes) -> Indexes:
     """For each of `count` things, a number shared by those that the pairs connect."""
-    forest, _ = plant(np.empty((count, 0), np.int32), _NO_PAIRS)
-    force_pairs(forest, np.ascontiguousarray(pairs, np.int32))
+    forest, barriers = plant(values_kept_apart([], count), _NO_PAIRS)
+    force_pairs(forest, barriers.apart, np.ascontiguousarray(pairs, np.int32))
     return roots(forest.parent)
 
 

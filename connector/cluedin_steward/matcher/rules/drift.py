@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from functools import partial
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -13,6 +13,9 @@ from cluedin_steward.matcher.rules.join import Pairs, stable_order
 from cluedin_steward.matcher.rules.nodes import Nodes
 from cluedin_steward.matcher.rules.search import nodes_in
 
+if TYPE_CHECKING:
+    from cluedin_steward.matcher.rules.chains import Chains
+
 
 class RuleLinks(NamedTuple):
     comparisons: Sequence[Comparison]
@@ -21,12 +24,17 @@ class RuleLinks(NamedTuple):
     cut: Flags
     """For each pair. Set by `cut_drift`."""
 
-    def inexact_on(self, field: str) -> list[Comparison]:
-        return [c for c in self.comparisons if c.field.name == field and not isinstance(c, Equivalence)]
+    def inexact_on(self, field: str) -> list[int]:
+        """The places of these conditions in the rule."""
+        return [at for at in self._on(field) if not isinstance(self.comparisons[at], Equivalence)]
 
-    def nodes_agree_on(self, field: str) -> bool:
-        exact = any(c.field.name == field and c.condition.compare == "exact" for c in self.comparisons)
-        return exact or bool(self.inexact_on(field))
+    def agreeing_on(self, field: str) -> list[int]:
+        """The conditions for which all of a node's records have one value."""
+        exact = [at for at in self._on(field) if self.comparisons[at].condition.compare == "exact"]
+        return exact + self.inexact_on(field)
+
+    def _on(self, field: str) -> list[int]:
+        return [at for at, comparison in enumerate(self.comparisons) if comparison.field.name == field]
 
 
 def cut_drift(rules: Sequence[RuleLinks]) -> None:
@@ -40,17 +48,26 @@ def cut_drift(rules: Sequence[RuleLinks]) -> None:
             continue
         from cluedin_steward.matcher.rules.chains import Chains
 
-        chains = Chains(field.codes)
+        chains = Chains(field.entry_codes)
         for rule in rules:
-            if rule.nodes_agree_on(name):
-                records = nodes_in(rule.nodes.node_of != NO_NODE)
-                chains.join_equal(records, rule.nodes.examples[rule.nodes.node_of[records]])
+            rows = nodes_in(rule.nodes.node_of != NO_NODE)
+            for at in rule.agreeing_on(name):
+                examples = rule.nodes.entries(at)[rule.nodes.node_of[rows]]
+                chains.join_equal(rule.nodes.rows.entries[at][rows], examples)
         for rule in linking:
-            order = _order_of_links(rule.pairs)
-            order = order[~rule.cut[order]]
-            left, right = (rule.nodes.examples[side[order]] for side in (rule.pairs.left, rule.pairs.right))
-            loosened = [comparison.loosened() for comparison in rule.inexact_on(name)]
-            rule.cut[order] = chains.cut(left, right, partial(_alike, loosened))
+            inexact = rule.inexact_on(name)
+            # Where records hold several values, each condition may have been met by a different one.
+            for conditions in [inexact] if field.further is None else [[at] for at in inexact]:
+                _follow(chains, rule, conditions)
+
+
+def _follow(chains: "Chains", rule: RuleLinks, conditions: list[int]) -> None:
+    order = _order_of_links(rule.pairs)
+    order = order[~rule.cut[order]]
+    entries = rule.nodes.entries(conditions[0])
+    loosened = [rule.comparisons[at].loosened() for at in conditions]
+    left, right = entries[rule.pairs.left[order]], entries[rule.pairs.right[order]]
+    rule.cut[order] = chains.cut(left, right, partial(_alike, loosened))
 
 
 def _order_of_links(pairs: Pairs) -> np.ndarray:

@@ -1,7 +1,6 @@
 """What each rule makes of one pair of records."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 
 import numpy as np
 
@@ -26,7 +25,7 @@ def explain_rules(
     job: Job, fields: Mapping[str, FieldValues], left: int, right: int
 ) -> tuple[RuleOutcome, ...]:
     outcomes = []
-    for rule in job.rules:
+    for rule in job.enabled_rules:
         conditions = tuple(_explain(c, fields[c.field], left, right) for c in rule.all)
         outcomes.append(
             RuleOutcome(rule.name, rule.action, all(holds for holds, _ in conditions), conditions)
@@ -35,16 +34,16 @@ def explain_rules(
 
 
 def _explain(condition: Condition, field: FieldValues, left: int, right: int) -> tuple[bool, str]:
-    codes = field.codes[[left, right]]
-    if MISSING in codes:
+    if MISSING in field.codes[[left, right]]:
         return False, f"{field.name} is missing"
     both = np.arange(2, dtype=np.int32)
-    vectors = None if field.vectors is None else field.vectors[codes]
-    just_these = replace(field, values=field.values.take(codes), codes=both, vectors=vectors)
-    comparison = comparison_for(condition, just_these, Threads(1))
-    if comparison.usable is not None and not comparison.usable.all():
-        return False, f"{field.name} holds nothing that `{condition.compare}` can compare"
-    pair = both[:1], both[:1] if codes[0] == codes[1] else both[1:]
+    comparison = comparison_for(condition, field.take(np.array([left, right], np.int32)), Threads(1))
+    pair = comparison.closest_values(both[:1], both[1:])
+    if not comparison.can_compare(np.concatenate(pair)).all():
+        lack = f"nothing that `{condition.compare}` can compare"
+        if condition.min_length:
+            lack = f"a value shorter than {condition.min_length:,} characters"
+        return False, f"{field.name} holds {lack}"
     finding = comparison.findings(*pair)[0].as_py()
     needs = [
         words.format(value)

@@ -5,10 +5,27 @@ from collections.abc import Mapping
 from cluedin_steward.errors import InputError
 from cluedin_steward.fields.values import MISSING, FieldValues
 from cluedin_steward.job import Rule
+from cluedin_steward.matcher.rules.combinations import count_combinations
 
 MOST_SECONDS = 3600
 MOST_PAIRS = 50_000_000
 MOST_PAIRS_FOR_A_RECORD = 20
+MOST_COMBINATIONS = 20_000_000
+
+
+def check_combinations(rule: Rule, fields: Mapping[str, FieldValues]) -> None:
+    """Refuse a rule whose fields hold so many values that their combinations would fill the memory."""
+    compared = [fields[condition.field] for condition in rule.all]
+    several = dict.fromkeys(field.name for field in compared if field.further is not None)
+    if not several:
+        return
+    counts = count_combinations(compared)
+    if counts.sum() > max(MOST_COMBINATIONS, MOST_PAIRS_FOR_A_RECORD * len(counts)):
+        raise InputError(
+            f"Rule '{rule.name}' would try about {_round(counts.sum())} combinations of the values of "
+            f"{', '.join(several)}, and {counts.max():,.0f} for one record. Check the fields' `split`, or "
+            "compare fewer of these fields in one rule."
+        )
 
 
 def most_pairs(records: int) -> int:

@@ -31,9 +31,9 @@ def find_links(
     job: Job, fields: Mapping[str, FieldValues], scope: Scope, workers: Workers, allow_slow: bool = False
 ) -> list[Links]:
     """Each rule's links, in rule order. Links that were cut for drift follow their rule's, as review."""
-    conditions = dict.fromkeys(condition for rule in job.rules for condition in rule.all)
+    conditions = dict.fromkeys(condition for rule in job.enabled_rules for condition in rule.all)
     comparisons = {c: comparison_for(c, fields[c.field], workers) for c in conditions}
-    runs = [RuleRun(rule, [comparisons[c] for c in rule.all], fields, scope) for rule in job.rules]
+    runs = [RuleRun(rule, [comparisons[c] for c in rule.all], fields, scope) for rule in job.enabled_rules]
     plans = [run.plan(workers, allow_slow) for run in runs]
     found = []
     for run, plan in zip(runs, plans, strict=True):
@@ -48,12 +48,16 @@ class RuleRun:
         self, rule: Rule, comparisons: list[Comparison], fields: Mapping[str, FieldValues], scope: Scope
     ) -> None:
         self.rule, self.comparisons, self.fields = rule, comparisons, fields
+        limits.check_combinations(rule, fields)
         self.nodes = collapse(comparisons)
-        inexact = sorted(
-            (c for c in comparisons if not isinstance(c, Equivalence)), key=lambda c: c.nanoseconds
-        )
+        inexact = [
+            (c, c.field.entry_codes[self.nodes.entries(at)])
+            for at, c in enumerate(comparisons)
+            if not isinstance(c, Equivalence)
+        ]
+        inexact.sort(key=lambda condition: condition[0].nanoseconds)
         ceiling = min((c.score for c in comparisons if isinstance(c, Equivalence)), default=1.0)
-        self.check = Check([(c, self.nodes.codes(c)) for c in inexact], self.nodes.sides(scope), ceiling)
+        self.check = Check(inexact, self.nodes.sides(scope), ceiling)
         self.most_pairs = limits.most_pairs(len(self.nodes.node_of))
 
     def plan(self, workers: Workers, allow_slow: bool) -> "Plan | None":
@@ -91,13 +95,13 @@ class RuleRun:
         return strongest_first(concatenate(batches))
 
     def links(self, pairs: Pairs, cut: Flags) -> Iterator[Links]:
-        name, node_of = self.rule.name, self.nodes.node_of
-        yield Links(name, self.rule.action, node_of, *pairs.take(~cut), self._reasons)
+        name, node_of, records = self.rule.name, self.nodes.node_of, self.nodes.rows.records
+        yield Links(name, self.rule.action, node_of, *pairs.take(~cut), self._reasons, records)
         if cut.any():
-            yield Links(name, "review", node_of, *pairs.take(cut), self._reasons_for_cut)
+            yield Links(name, "review", node_of, *pairs.take(cut), self._reasons_for_cut, records)
 
     def _reasons(self, left: Indexes, right: Indexes) -> pa.Array:
-        findings = [c.findings(c.field.codes[left], c.field.codes[right]) for c in self.comparisons]
+        findings = [c.findings(*c.closest_values(left, right)) for c in self.comparisons]
         return _joined(*findings) if len(findings) > 1 else findings[0]
 
     def _reasons_for_cut(self, left: Indexes, right: Indexes) -> pa.Array:

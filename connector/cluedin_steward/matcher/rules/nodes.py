@@ -6,25 +6,29 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from cluedin_steward.fields.values import MISSING
 from cluedin_steward.frames import Flags, Indexes
 from cluedin_steward.matcher.links import NO_NODE, Scope
 from cluedin_steward.matcher.packed_pairs import pack
+from cluedin_steward.matcher.rules.combinations import Combinations, combine
 from cluedin_steward.matcher.rules.comparisons.base import Comparison, Equivalence
 from cluedin_steward.matcher.rules.search import Sides, nodes_in
 
 
 @dataclass(frozen=True)
 class Nodes:
+    """A record with several values has several rows, and may so belong to several nodes."""
+
+    rows: Combinations
     node_of: Indexes
-    """For each record, its node, or NO_NODE if it lacks a value that the rule needs."""
+    """For each row, its node, or NO_NODE if it lacks a value that the rule needs."""
     examples: Indexes
-    """For each node, one of its records."""
+    """For each node, one of its rows."""
     blocks: Indexes
     """For each node, a number that it shares with the nodes that meet the rule's exact conditions."""
 
-    def codes(self, comparison: Comparison) -> Indexes:
-        return comparison.field.codes[self.examples]
+    def entries(self, condition: int) -> Indexes:
+        """Each node's value for the rule's nth condition, as a place in the field's `entry_codes`."""
+        return self.rows.entries[condition][self.examples]
 
     def with_several_records(self) -> Indexes:
         return nodes_in(np.bincount(self.node_of + 1, minlength=1)[1:] > 1)
@@ -33,34 +37,34 @@ class Nodes:
         every = np.ones(len(self.examples), bool)
         if scope.wanted is None:
             return Sides(self.blocks, every, every, whole=True)
-        filed = self._holding(~scope.wanted) if scope.across else every
-        return Sides(self.blocks, self._holding(scope.wanted), filed, whole=False)
+        wanted = scope.wanted if self.rows.records is None else scope.wanted[self.rows.records]
+        filed = self._holding(~wanted) if scope.across else every
+        return Sides(self.blocks, self._holding(wanted), filed, whole=False)
 
-    def _holding(self, records: Flags) -> Flags:
-        return np.bincount(self.node_of[records] + 1, minlength=len(self.examples) + 1)[1:] > 0
+    def _holding(self, rows: Flags) -> Flags:
+        return np.bincount(self.node_of[rows] + 1, minlength=len(self.examples) + 1)[1:] > 0
 
 
 def collapse(comparisons: Sequence[Comparison]) -> Nodes:
-    records = nodes_in(np.logical_and.reduce([_has_value(comparison) for comparison in comparisons]))
-    blocks = np.zeros(len(records), np.int32)
-    for comparison in comparisons:
+    combinations = combine([comparison.field for comparison in comparisons])
+    conditions = [
+        (c, c.field.codes if combinations.records is None else c.field.entry_codes[entries])
+        for c, entries in zip(comparisons, combinations.entries, strict=True)
+    ]
+    rows = nodes_in(np.logical_and.reduce([c.can_compare(codes) for c, codes in conditions]))
+    blocks = np.zeros(len(rows), np.int32)
+    for comparison, codes in conditions:
         if isinstance(comparison, Equivalence):
-            blocks = _refine(blocks, comparison.classes[comparison.field.codes[records]])
+            blocks = _refine(blocks, comparison.classes[codes[rows]])
     nodes = blocks
-    for comparison in comparisons:
+    for comparison, codes in conditions:
         if not isinstance(comparison, Equivalence):
-            nodes = _refine(nodes, comparison.field.codes[records])
-    node_of = np.full(len(comparisons[0].field.codes), NO_NODE, np.int32)
-    node_of[records] = nodes
+            nodes = _refine(nodes, codes[rows])
+    node_of = np.full(len(combinations.entries[0]), NO_NODE, np.int32)
+    node_of[rows] = nodes
     places = np.empty(nodes.max(initial=-1) + 1, np.int32)
-    places[nodes] = np.arange(len(records), dtype=np.int32)
-    return Nodes(node_of, records[places], blocks[places])
-
-
-def _has_value(comparison: Comparison) -> Flags:
-    codes = comparison.field.codes
-    # MISSING picks the last place.
-    return codes != MISSING if comparison.usable is None else np.append(comparison.usable, False)[codes]
+    places[nodes] = np.arange(len(rows), dtype=np.int32)
+    return Nodes(combinations, node_of, rows[places], blocks[places])
 
 
 def _refine(numbers: Indexes, codes: Indexes) -> Indexes:

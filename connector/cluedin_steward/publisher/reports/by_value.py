@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from rapidfuzz.distance import Levenshtein
 from rapidfuzz.process import cpdist
 
-from cluedin_steward.fields.recipe import join_columns
+from cluedin_steward.fields.alternatives import alternatives_of, as_written
 from cluedin_steward.frames import ID, text_array
 from cluedin_steward.matcher.matching import Matching
 from cluedin_steward.publisher.result_rows import group_starts
@@ -46,8 +46,9 @@ def write(matching: Matching, path: Path) -> None:
 
 def _values_as_written(matching: Matching) -> tuple[NDArray[np.object_], Numbers]:
     """The field's distinct values in order, the missing one as "", and each record's place among them."""
-    columns = [text_array(matching.records[name]) for name in matching.job.compared_columns]
-    encoded = join_columns(columns).dictionary_encode()
+    (name,) = matching.job.fields
+    alternatives = alternatives_of(name, matching.job, matching.records)
+    encoded = as_written(matching.records, alternatives).dictionary_encode()
     order = pc.sort_indices(encoded.dictionary).to_numpy()
     values = encoded.dictionary.take(order).to_numpy(zero_copy_only=False)
     return values, np.argsort(order)[encoded.indices.to_numpy()]

@@ -7,6 +7,9 @@ from cluedin_steward.job import Condition
 from cluedin_steward.matcher.rules.comparisons.base import Comparison
 from cluedin_steward.workers import Workers
 
+_SHARED_MODULES = dict.fromkeys(("contains", "starts_with", "ends_with"), "containment")
+
 
 def comparison_for(condition: Condition, field: FieldValues, workers: Workers) -> Comparison:
-    return import_module(f"{__name__}.{condition.compare}").prepare(condition, field, workers)
+    module = _SHARED_MODULES.get(condition.compare, condition.compare)
+    return import_module(f"{__name__}.{module}").prepare(condition, field, workers)

@@ -10,7 +10,7 @@ import pandas as pd
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from cluedin_steward.fields.values import FieldValues
+from cluedin_steward.fields.values import MISSING, FieldValues
 from cluedin_steward.frames import TEXT, Flags, Indexes
 from cluedin_steward.job import Condition
 from cluedin_steward.matcher.rules.search import Index
@@ -20,6 +20,8 @@ Similarities = NDArray[np.float64]
 Outcome = TypeVar("Outcome")
 
 FAILS = -1.0
+SCORE_LOST_AT_THE_LIMIT = 0.25
+"""By a pair that is just within a `distance`."""
 _VALUES_IN_A_BATCH = 25_000
 
 
@@ -56,6 +58,24 @@ class Comparison(ABC):
     def indexes(self) -> Sequence[Index]:
         """The ways to propose pairs. Each proposes every pair for which the condition holds."""
         return ()
+
+    def can_compare(self, codes: Indexes) -> Flags:
+        # MISSING picks the last place.
+        return codes != MISSING if self.usable is None else np.append(self.usable, False)[codes]
+
+    def closest_values(self, left: Indexes, right: Indexes) -> tuple[Indexes, Indexes]:
+        """For each pair of records, the codes of the two values that agree best."""
+        field = self.field
+        if field.further is None:
+            return field.codes[left], field.codes[right]
+        pairs, ours = field.entries_of(left)
+        places, theirs = field.entries_of(right[pairs])
+        pairs, ours, theirs = pairs[places], field.entry_codes[ours[places]], field.entry_codes[theirs]
+        comparable = self.can_compare(ours) & self.can_compare(theirs)
+        similarity = np.full(len(pairs), 2 * FAILS)
+        similarity[comparable] = self.similarity(ours[comparable], theirs[comparable])
+        best = np.lexsort((-similarity, pairs))[np.searchsorted(pairs, np.arange(len(left)))]
+        return ours[best], theirs[best]
 
     def findings(self, left: Indexes, right: Indexes) -> pa.Array:
         places, amounts = pd.factorize(self.amounts(left, right))

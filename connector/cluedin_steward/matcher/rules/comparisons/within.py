@@ -10,7 +10,13 @@ import pyarrow.compute as pc
 from cluedin_steward.fields.values import FieldValues
 from cluedin_steward.frames import Flags, Indexes
 from cluedin_steward.job import Condition
-from cluedin_steward.matcher.rules.comparisons.base import FAILS, Comparison, Similarities
+from cluedin_steward.matcher.rules.comparisons.base import (
+    FAILS,
+    SCORE_LOST_AT_THE_LIMIT,
+    Comparison,
+    Similarities,
+)
+from cluedin_steward.matcher.rules.comparisons.metres import Metres
 from cluedin_steward.matcher.rules.key_index import ListedKeys
 from cluedin_steward.workers import Workers
 
@@ -18,7 +24,6 @@ _NUMBER = r"^[+-]?(\d{1,400}\.?\d{0,400}|\.\d{1,400})([eE][+-]?\d{1,3})?$"
 _DATE = r"^\d{4}-\d\d-\d\d$"
 _EXACT = Context(prec=MAX_PREC)
 _LARGEST_SAFE_IN_A_FLOAT = 2**50
-_SCORE_LOST_AT_THE_LIMIT = 0.25
 
 
 class Within(Comparison):
@@ -42,7 +47,7 @@ class Within(Comparison):
 
     def similarity(self, left: Indexes, right: Indexes) -> Similarities:
         gaps, reach = self.amounts(left, right), self.reach
-        lost = _SCORE_LOST_AT_THE_LIMIT * (np.minimum(gaps, reach) / max(reach, 1)).astype(float)
+        lost = SCORE_LOST_AT_THE_LIMIT * (np.minimum(gaps, reach) / max(reach, 1)).astype(float)
         return np.where(gaps <= reach, 1 - lost, FAILS)
 
     def amounts(self, left: Indexes, right: Indexes) -> np.ndarray:
@@ -63,8 +68,8 @@ class Within(Comparison):
         return [ListedKeys(f"ranges of {self.field.name}", keys[:, :1], keys)]
 
 
-def prepare(condition: Condition, field: FieldValues, workers: Workers) -> Within:
-    return Within(condition, field)
+def prepare(condition: Condition, field: FieldValues, workers: Workers) -> Comparison:
+    return (Metres if field.type == "location" else Within)(condition, field)
 
 
 def _has_dates(values: pa.Array) -> bool:

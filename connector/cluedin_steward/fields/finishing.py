@@ -1,0 +1,96 @@
+"""Makes one field out of its cleaned runs, with the mending that needs all of its distinct values."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from cluedin_steward.arrays import MISSING, among, blank, encode, encode_filled, lengths
+from cluedin_steward.fields.plan import CleanedRun, FieldPlan, stacked
+from cluedin_steward.fields.roles import role_of
+from cluedin_steward.fields.values import FieldValues, first_and_further, values_at
+from cluedin_steward.frames import Indexes
+from cluedin_steward.kinds.registry import kind_named
+
+
+def country_field(plans: Mapping[str, FieldPlan]) -> str | None:
+    """The field by which to read phone numbers, if there are any and just one field says the country."""
+    typed = {name: plan.field for name, plan in plans.items() if plan.recipe.uses_type_steps}
+    names = [name for name, field in typed.items() if field.type == "country" and not role_of(name, field)]
+    is_needed = any(kind_named(field.type).with_countries for field in typed.values())
+    return names[0] if is_needed and len(names) == 1 else None
+
+
+def with_countries(plan: FieldPlan, run: CleanedRun, countries: CleanedRun) -> CleanedRun:
+    """The run with each value completed by its record's first country, if its type has a use for that."""
+    complete = kind_named(plan.field.type).with_countries
+    if complete is None or not plan.recipe.uses_type_steps:
+        return run
+    names, codes = encode_filled(countries.values, countries.codes)
+    if countries.counts is not None:
+        codes, _ = first_and_further(
+            np.arange(countries.size).repeat(countries.counts), codes, countries.size
+        )
+    codes = codes if run.counts is None else codes.repeat(run.counts)
+    values, codes = encode(complete(values_at(run.values, run.codes), values_at(names, codes)))
+    return run._replace(values=values, codes=codes)
+
+
+def finish_field(plan: FieldPlan, runs: Sequence[CleanedRun]) -> FieldValues:
+    recipe, kind = plan.recipe, kind_named(plan.field.type)
+    placeholders: Counter[str] = Counter()
+    for run in runs:
+        placeholders.update(run.placeholders)
+    values, codes = stacked(runs)
+    if recipe.uses_type_steps and kind.reconcile:
+        values = _reconciled(plan, values, codes, placeholders)
+    values, codes = encode_filled(values, codes)
+    values, is_person = kind.people(values, recipe.uses_type_steps) if kind.people else (values, None)
+    field = FieldValues(
+        plan.name,
+        plan.field.type,
+        values,
+        codes,
+        dict(sorted(placeholders.items(), key=lambda item: (-item[1], item[0]))),
+        sexes=_sexes(runs),
+        role=role_of(plan.name, plan.field),
+        is_person=is_person,
+    )
+    if any(run.counts is not None for run in runs):
+        field = _gathered_by_record(field, runs)
+    return field.with_values(recipe.after_type(field.values)) if recipe.has_steps_after_type else field
+
+
+def _reconciled(plan: FieldPlan, values: pa.Array, codes: Indexes, placeholders: Counter[str]) -> pa.Array:
+    """Mending may also turn a value into one of the job's placeholders, which is then counted."""
+    reconcile = kind_named(plan.field.type).reconcile
+    assert reconcile
+    both = reconcile(pa.concat_arrays([values, plan.recipe.cleaned_missing()]))
+    mended, missing = both[: len(values)], both[len(values) :]
+    if not len(missing):
+        return mended
+    is_listed = among(mended, missing) & (lengths(values) > 0)
+    found = pc.value_counts(values.take(codes[np.append(is_listed, False)[codes]]))
+    placeholders.update(dict(zip(*(side.to_pylist() for side in found.flatten()), strict=True)))
+    return blank(mended, is_listed)
+
+
+def _gathered_by_record(field: FieldValues, runs: Sequence[CleanedRun]) -> FieldValues:
+    """From a code for each entry to one for each record, with the values in order of first appearance."""
+    counts = np.concatenate(
+        [np.ones(run.size, np.int32) if run.counts is None else run.counts for run in runs]
+    )
+    held, codes = encode(pa.array(field.codes, mask=field.codes == MISSING))
+    first, further = first_and_further(np.arange(len(counts)).repeat(counts), codes, len(counts))
+    return replace(field.of_values(held.to_numpy()), codes=first, further=further)
+
+
+def _sexes(runs: Sequence[CleanedRun]) -> Indexes | None:
+    if all(run.sexes is None for run in runs):
+        return None
+    return np.concatenate(
+        [np.full(run.size, MISSING, np.int32) if run.sexes is None else run.sexes for run in runs]
+    )

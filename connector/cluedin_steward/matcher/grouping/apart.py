@@ -1,0 +1,71 @@
+"""The values of the `keep_apart` fields, which separate two records that share none."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from cluedin_steward.compiled import inlined, kernel
+from cluedin_steward.fields.values import MISSING, FieldValues
+from cluedin_steward.frames import Indexes
+
+
+class Apart(NamedTuple):
+    codes: Indexes
+    """A row for each record and a column for each field: MISSING, a value's code, or a set's."""
+    first_set: int
+    """The codes from here on each stand for several values."""
+    set_starts: Indexes
+    set_values: Indexes
+    """Set s has the ascending codes set_values[set_starts[s]:set_starts[s + 1]]."""
+
+
+def values_kept_apart(fields: Sequence[FieldValues], count: int) -> Apart:
+    codes = np.empty((count, len(fields)), np.int32)
+    first_set = max((len(field.values) for field in fields), default=0)
+    sets: dict[tuple[int, ...], int] = {}
+    for column, field in enumerate(fields):
+        codes[:, column] = field.codes
+        if field.further is not None:
+            records, starts = np.unique(field.further.records, return_index=True)
+            further = np.split(field.further.codes, starts[1:])
+            for record, first, others in zip(records, field.codes[records].tolist(), further, strict=True):
+                held = tuple(sorted([first, *others.tolist()]))
+                codes[record, column] = first_set + sets.setdefault(held, len(sets))
+    starts = np.cumsum([0, *map(len, sets)]).astype(np.int32)
+    return Apart(codes, first_set, starts, np.array([code for held in sets for code in held], np.int32))
+
+
+@inlined
+def conflict(apart: Apart, one: int, other: int) -> bool:
+    """Whether two codes, of one field, both stand for values and share none."""
+    if one == other or min(one, other) == MISSING:
+        return False
+    return max(one, other) < apart.first_set or shared_value(apart, one, other) == MISSING
+
+
+@kernel
+def shared_value(apart: Apart, one: int, other: int) -> int:
+    """A value that both codes stand for, or MISSING."""
+    low, high = min(one, other), max(one, other)
+    if high < apart.first_set:
+        return low if low == high else MISSING
+    held = _set(apart, high)
+    if low < apart.first_set:
+        return low if _has(held, low) else MISSING
+    for value in _set(apart, low):
+        if _has(held, value):
+            return value
+    return MISSING
+
+
+@inlined
+def _set(apart: Apart, code: int) -> Indexes:
+    place = code - apart.first_set
+    return apart.set_values[apart.set_starts[place] : apart.set_starts[place + 1]]
+
+
+@inlined
+def _has(held: Indexes, value: int) -> bool:
+    place = np.searchsorted(held, value)
+    return place < len(held) and held[place] == value

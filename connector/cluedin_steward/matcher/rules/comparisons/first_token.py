@@ -1,0 +1,30 @@
+"""`first_token`: the values begin with the same word."""
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from cluedin_steward.arrays import encode, lengths
+from cluedin_steward.fields.values import FieldValues
+from cluedin_steward.job import Condition
+from cluedin_steward.matcher.rules.comparisons.base import Equivalence
+from cluedin_steward.workers import Workers
+
+
+class FirstToken(Equivalence):
+    score = 0.6
+
+    def __init__(self, condition: Condition, field: FieldValues) -> None:
+        super().__init__(condition, field)
+        words = first_words(field.values)
+        self.classes, self.usable = encode(words)[1], lengths(words) > 0
+
+    def finding(self, amount: bool) -> str:
+        return "has the same first word" if amount else "has a different first word"
+
+
+def first_words(values: pa.Array) -> pa.Array:
+    return pc.list_element(pc.utf8_split_whitespace(pc.utf8_ltrim_whitespace(values), max_splits=1), 0)
+
+
+def prepare(condition: Condition, field: FieldValues, workers: Workers) -> FirstToken:
+    return FirstToken(condition, field)

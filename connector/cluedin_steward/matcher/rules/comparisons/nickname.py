@@ -1,0 +1,107 @@
+"""`nickname`: the first words are equal or one is a nickname of the other, and the rest is equal."""
+
+import copy
+from functools import cache, partial
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from cluedin_steward.arrays import encode, lengths, texts
+from cluedin_steward.fields.values import FieldValues
+from cluedin_steward.frames import Indexes
+from cluedin_steward.job import Condition
+from cluedin_steward.matcher.packed_pairs import Pairs, among, distinct_pairs, pack, unpack
+from cluedin_steward.matcher.rules.comparisons.base import FAILS, Comparison, Similarities
+from cluedin_steward.matcher.rules.comparisons.first_token import first_words
+from cluedin_steward.matcher.rules.key_index import KeyIndex, Keys, Recipe, Sizes
+from cluedin_steward.matcher.scoring.comparers.nicknames import nickname_pairs
+from cluedin_steward.workers import Workers
+
+_FINDINGS = ("differs by more than a nickname", "differs only by a nickname", "is the same")
+_SCORES = np.array([FAILS, 0.8, 1.0])
+
+
+class _KnownNames(NamedTuple):
+    names: pa.Array
+    related: Pairs
+    """Sorted, each both ways round, and each name with itself."""
+
+
+class Nickname(Comparison):
+    nanoseconds = 60.0
+
+    def __init__(self, condition: Condition, field: FieldValues) -> None:
+        super().__init__(condition, field)
+        known, self.related = _known_names()
+        words = first_words(field.values)
+        self.usable = lengths(words) > 0
+        # The known names come first, so they keep the numbers that `related` has for them.
+        self.names = encode(pa.concat_arrays([known, pc.utf8_lower(words)]))[1][len(known) :]
+        rests = pc.replace_substring_regex(pc.utf8_trim_whitespace(field.values), r"^[^\pZ\s]*[\pZ\s]*", "")
+        self.rests = encode(rests)[1]
+
+    def similarity(self, left: Indexes, right: Indexes) -> Similarities:
+        return _SCORES[self.amounts(left, right)]
+
+    def amounts(self, left: Indexes, right: Indexes) -> NDArray[np.int64]:
+        ours, theirs = self.names[left], self.names[right]
+        closeness = np.where(ours == theirs, 2, among(pack(ours, theirs), self.related))
+        return np.where(self.rests[left] == self.rests[right], closeness, 0)
+
+    def finding(self, amount: int) -> str:
+        return _FINDINGS[amount]
+
+    def indexes(self) -> list["RelatedNames"]:
+        return [RelatedNames(self)]
+
+    def loosened(self) -> "Nickname":
+        """Two steps: Bill also meets Will, through William."""
+        loose = copy.copy(self)
+        loose.related = _related_through_a_third()
+        return loose
+
+
+class RelatedNames(KeyIndex):
+    """A value is filed under its own name and looks up each related one. Its size is their number."""
+
+    def __init__(self, comparison: Nickname) -> None:
+        self.name, self.comparison = f"the nicknames of {comparison.field.name}", comparison
+        owners, self.related = unpack(comparison.related)
+        self.starts = np.searchsorted(owners, comparison.names)
+        self.sizes = (np.searchsorted(owners, comparison.names, side="right") - self.starts).clip(1)
+        self.signatures = np.zeros(len(self.sizes), np.uint64)
+
+    def filing(self, size: int, partners: Sizes, shelf: None) -> Recipe:
+        return Recipe(partial(self._keys, 1), np.zeros(1, np.int64))
+
+    def probing(self, size: int, partners: Sizes, shelf: None) -> Recipe:
+        return Recipe(partial(self._keys, size), np.zeros(size, np.int64))
+
+    def _keys(self, count: int, codes: Indexes) -> Keys:
+        if count == 1:
+            names = self.comparison.names[codes, None]
+        else:
+            names = self.related[self.starts[codes, None] + np.arange(count)]
+        return pack(self.comparison.rests[codes, None], names).astype(np.uint64)
+
+
+def prepare(condition: Condition, field: FieldValues, workers: Workers) -> Nickname:
+    return Nickname(condition, field)
+
+
+@cache
+def _known_names() -> _KnownNames:
+    names, codes = encode(texts(name for pair in nickname_pairs() for name in pair))
+    full, short = codes[::2], codes[1::2]
+    both_ways = np.concatenate([pack(full, short), pack(short, full), pack(codes, codes)])
+    return _KnownNames(names, distinct_pairs(both_ways))
+
+
+@cache
+def _related_through_a_third() -> Pairs:
+    thirds, names = unpack(_known_names().related)
+    circles = np.split(names, np.flatnonzero(np.diff(thirds)) + 1)
+    return distinct_pairs(np.concatenate([pack(circle[:, None], circle).ravel() for circle in circles]))

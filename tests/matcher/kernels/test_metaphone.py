@@ -6,7 +6,7 @@ import pyarrow as pa
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cluedin_steward.matcher.kernels.metaphone import sound_codes
+from cluedin_steward.matcher.kernels.metaphone import compiled_sound_codes, sound_codes
 from cluedin_steward.matcher.kernels.metaphone_rules import RULES, STARTS
 from tests.support.rules import sounds_of
 from tests.support.texts import ANY_CHARACTER
@@ -14,7 +14,7 @@ from tests.support.texts import ANY_CHARACTER
 
 def assert_codes_are_the_packages(values):
     primaries, alternates = (
-        sound_codes(pa.array(values, pa.string()), kind).to_pylist() for kind in (False, True)
+        compiled_sound_codes(pa.array(values, pa.string()), kind).to_pylist() for kind in (False, True)
     )
     for value, primary, alternate in zip(values, primaries, alternates, strict=True):
         *codes, digits = sounds_of(value)
@@ -54,4 +54,5 @@ def test_codes_are_the_packages_for_any_text(values):
 def test_values_are_reduced_to_letters_and_digits_first():
     values = ["O'Brien", "O’Brien", "(OBrien)", "Иванов", "Ivanov", "Unit 12", "12 unit", "Unit 13", "123"]
     expected = ["APRN", "APRN", "APRN", "AFNF", "AFNF", "ANT#12", "ANT#12", "ANT#13", ""]
-    assert sound_codes(pa.array(values)).to_pylist() == expected
+    for code in (sound_codes, compiled_sound_codes):
+        assert code(pa.array(values), False).to_pylist() == expected

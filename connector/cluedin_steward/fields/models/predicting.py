@@ -3,16 +3,19 @@
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 
 from cluedin_steward.errors import InputError
+from cluedin_steward.fields.models.batching import BatchSize
 from cluedin_steward.fields.models.pinning import PinnedModel, download_folder, unavailable
 from cluedin_steward.progress import log
 
-Predict = Callable[[list[str]], list[bytes]]
+Predict = Callable[[list[str], int], list[bytes]]
+"""From texts and a batch size to the answers."""
 
-_BATCH_SIZE = 32
+# It shares the memory of the whole machine, of which this much is modest.
+_BYTES_ON_APPLES_GPU = 4 * 2**30
 # A process holds one copy of a model. Its tokenizer is not thread-safe, and torch uses every core anyway.
 _one_at_a_time = threading.Lock()
 
@@ -20,11 +23,12 @@ _one_at_a_time = threading.Lock()
 def predict(model: PinnedModel, texts: list[str]) -> list[bytes]:
     """For each text, its label in UTF-8 or its unit vector in little-endian float32."""
     with _one_at_a_time:
-        return _load(model)(texts)
+        read, batch_size = _load(model)
+        return batch_size.run(partial(read, texts))
 
 
 @lru_cache(maxsize=2)
-def _load(model: PinnedModel) -> Predict:
+def _load(model: PinnedModel) -> tuple[Predict, BatchSize]:
     import torch
     from transformers.utils import is_torch_available
 
@@ -38,9 +42,18 @@ def _load(model: PinnedModel) -> Predict:
     try:
         with _without_progress_bars():
             load = _load_embedder if model.gives_vectors else _load_classifier
-            return load(model, device, download_folder(model.name, model.revision))
+            read = load(model, device, download_folder(model.name, model.revision))
     except Exception as error:  # The loaders raise many kinds, which differ between their releases.
         raise unavailable(model.name, error) from error
+    return read, BatchSize(_free_bytes(device))
+
+
+def _free_bytes(device: str) -> int | None:
+    import torch
+
+    if device == "mps":
+        return _BYTES_ON_APPLES_GPU
+    return torch.cuda.mem_get_info()[0] if device == "cuda" else None
 
 
 def _load_embedder(model: PinnedModel, device: str, folder: str | None) -> Predict:
@@ -50,9 +63,9 @@ def _load_embedder(model: PinnedModel, device: str, folder: str | None) -> Predi
         model.name, revision=model.revision, device=device, cache_folder=folder, trust_remote_code=False
     )
 
-    def embed(texts: list[str]) -> list[bytes]:
+    def embed(texts: list[str], batch_size: int) -> list[bytes]:
         vectors = embedder.encode(
-            texts, batch_size=_BATCH_SIZE, normalize_embeddings=True, show_progress_bar=False
+            texts, batch_size=batch_size, normalize_embeddings=True, show_progress_bar=False
         )
         return [vector.astype("<f4").tobytes() for vector in vectors]
 
@@ -73,8 +86,8 @@ def _load_classifier(model: PinnedModel, device: str, folder: str | None) -> Pre
     # Some tokenizers state no limit, and RoBERTa's family keeps two positions for itself.
     longest = min(tokenizer.model_max_length, getattr(network.config, "max_position_embeddings", 514) - 2)
 
-    def classify(texts: list[str]) -> list[bytes]:
-        answers = classifier(texts, batch_size=_BATCH_SIZE, truncation=True, max_length=longest)
+    def classify(texts: list[str], batch_size: int) -> list[bytes]:
+        answers = classifier(texts, batch_size=batch_size, truncation=True, max_length=longest)
         return [answer["label"].encode() for answer in answers]
 
     return classify

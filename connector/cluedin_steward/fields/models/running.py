@@ -15,7 +15,9 @@ from cluedin_steward.fields.values import FieldValues
 from cluedin_steward.progress import track
 from cluedin_steward.workers import Workers
 
-_TEXTS_IN_A_PART = 128
+# Progress shows, and answers are saved, after each part. A long run has parts that can fill a GPU.
+_TEXTS_IN_A_PART, _MOST_TEXTS_IN_A_PART = 128, 4096
+_PARTS_IN_A_LONG_RUN = 25
 _TEXTS_IN_A_LOOK_UP = 10_000
 # Far more than a model reads. The tokenizer cuts to the model's own limit, but only after reading it all.
 _LONGEST_TEXT = 20_000
@@ -51,7 +53,8 @@ def _answers(
     # Texts of like length share a batch, so that little of it is padding.
     by_length = np.argsort(lengths(values), kind="stable")
     new = by_length[is_new[by_length]]
-    parts = [new[start : start + _TEXTS_IN_A_PART] for start in range(0, len(new), _TEXTS_IN_A_PART)]
+    size = min(max(len(new) // _PARTS_IN_A_LONG_RUN, _TEXTS_IN_A_PART), _MOST_TEXTS_IN_A_PART)
+    parts = [new[start : start + size] for start in range(0, len(new), size)]
     with track(label, len(new), "texts") as advance:
         outcomes = workers.map(predict, model, (values.take(part).to_pylist() for part in parts))
         for answers, part in zip(outcomes, parts, strict=True):

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 from anyascii import anyascii
+from metaphone import doublemetaphone
 from numpy.typing import NDArray
 
 from cluedin_steward.arrays import beyond_ascii, texts
@@ -21,6 +22,8 @@ _SYMBOLS = "_ABCDEFGHIJKLMNOPQRSTUVWXYZ^$"
 _SPACE, _A, _C, _K, _O, _S, _W, _Z, _START, _END = map(_SYMBOLS.index, "_ACKOSWZ^$")
 _SLAVIC, _SPANISH = (1 << TRAITS.index(trait) for trait in ("slavic", "spanish"))
 _BEHIND, _AHEAD = 4, 6
+# The `metaphone` package codes this many values in the time that loading the kernel takes.
+_FEW_VALUES = 1500
 _NOT_ASCII = re.compile(r"[^\x00-\x7f]+")
 _APOSTROPHE, _ZERO, _HASH = b"'0#"
 
@@ -42,6 +45,20 @@ def sound_codes(values: pa.Array, alternate: bool = False) -> pa.Array:
 
     Values are transliterated, apostrophes go, and each other run of non-letters separates two words.
     """
+    values = text_array(values)
+    if len(values) <= _FEW_VALUES:
+        return texts(_code_by_package(value or "", alternate) for value in values.to_pylist())
+    return compiled_sound_codes(values, alternate)
+
+
+def _code_by_package(value: str, alternate: bool) -> str:
+    plain = anyascii(value).replace("'", "")
+    primary, other = doublemetaphone(" ".join(re.findall("[A-Za-z]+", plain)))
+    code, digits = other if alternate and other else primary, re.sub("[^0-9]", "", plain)
+    return f"{code}#{digits}" if code and digits else code
+
+
+def compiled_sound_codes(values: pa.Array, alternate: bool) -> pa.Array:
     values = text_array(values)
     ascii_values = beyond_ascii(values, _transliterate)
     offsets, data = _encode(*utf8_buffers(ascii_values), _tables(), 3 if alternate else 1)

@@ -91,6 +91,11 @@ class FieldValues:
             is_person=None if self.is_person is None else self.is_person[places],
         )
 
+    def recoded(self, new_codes: Indexes) -> "FieldValues":
+        """With each code replaced by its entry in `new_codes`, which keeps different values different."""
+        further = self.further and self.further._replace(codes=new_codes[self.further.codes])
+        return replace(self, codes=np.append(new_codes, np.int32(MISSING))[self.codes], further=further)
+
     def with_values(self, changed: pa.Array) -> "FieldValues":
         """With each value replaced. Those that became equal are one value, and the empty ones are missing."""
         _, places = encode_filled(changed, np.arange(len(changed), dtype=np.int32))

@@ -23,17 +23,29 @@ class Apart(NamedTuple):
 def values_kept_apart(fields: Sequence[FieldValues], count: int) -> Apart:
     codes = np.empty((count, len(fields)), np.int32)
     first_set = max((len(field.values) for field in fields), default=0)
-    sets: dict[tuple[int, ...], int] = {}
-    for column, field in enumerate(fields):
+    held = [_sets_held(field) for field in fields]
+    # Sorted, so that the order of two sets does not depend on which other records there are.
+    sets = sorted({values for own in held for values in own.values()})
+    code_of = {values: first_set + place for place, values in enumerate(sets)}
+    for column, (field, own) in enumerate(zip(fields, held, strict=True)):
         codes[:, column] = field.codes
-        if field.further is not None:
-            records, starts = np.unique(field.further.records, return_index=True)
-            further = np.split(field.further.codes, starts[1:])
-            for record, first, others in zip(records, field.codes[records].tolist(), further, strict=True):
-                held = tuple(sorted([first, *others.tolist()]))
-                codes[record, column] = first_set + sets.setdefault(held, len(sets))
+        codes[list(own), column] = [code_of[values] for values in own.values()]
     starts = np.cumsum([0, *map(len, sets)]).astype(np.int32)
-    return Apart(codes, first_set, starts, np.array([code for held in sets for code in held], np.int32))
+    return Apart(codes, first_set, starts, np.array([code for values in sets for code in values], np.int32))
+
+
+def _sets_held(field: FieldValues) -> dict[int, tuple[int, ...]]:
+    """The sorted codes of each record that holds several values."""
+    if field.further is None:
+        return {}
+    records, starts = np.unique(field.further.records, return_index=True)
+    further = np.split(field.further.codes, starts[1:])
+    return {
+        record: tuple(sorted([first, *others.tolist()]))
+        for record, first, others in zip(
+            records.tolist(), field.codes[records].tolist(), further, strict=True
+        )
+    }
 
 
 @inlined

@@ -65,14 +65,17 @@ def _follow(chains: "Chains", rule: RuleLinks, conditions: list[int]) -> None:
     order = _order_of_links(rule.pairs)
     order = order[~rule.cut[order]]
     entries = rule.nodes.entries(conditions[0])
-    loosened = [rule.comparisons[at].loosened() for at in conditions]
     left, right = entries[rule.pairs.left[order]], entries[rule.pairs.right[order]]
+    linked = rule.comparisons[conditions[0]].field.entry_codes[np.concatenate([left, right])]
+    loosened = [rule.comparisons[at].loosened(linked) for at in conditions]
     rule.cut[order] = chains.cut(left, right, partial(_alike, loosened))
 
 
 def _order_of_links(pairs: Pairs) -> np.ndarray:
     """Strongest first. Ties are scattered, or each link of a sorted run would wait for the one before."""
-    scattered = (pairs.left * np.int32(0x2545F491) ^ pairs.right) * np.int32(0x61C88647)
+    # Counting only linked nodes makes the order the same with or without the other records.
+    ranks = np.cumsum(np.bincount(np.concatenate([pairs.left, pairs.right])) > 0, dtype=np.int32)
+    scattered = (ranks[pairs.left] * np.int32(0x2545F491) ^ ranks[pairs.right]) * np.int32(0x61C88647)
     return stable_order(scattered, -pairs.score.view(np.int32))
 
 

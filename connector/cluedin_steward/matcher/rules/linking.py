@@ -1,7 +1,7 @@
 """A job's rules -> the links that they admit."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -31,14 +31,27 @@ def find_links(
     job: Job, fields: Mapping[str, FieldValues], scope: Scope, workers: Workers, allow_slow: bool = False
 ) -> list[Links]:
     """Each rule's links, in rule order. Links that were cut for drift follow their rule's, as review."""
-    conditions = dict.fromkeys(condition for rule in job.enabled_rules for condition in rule.all)
-    comparisons = {c: comparison_for(c, fields[c.field], workers) for c in conditions}
-    runs = [RuleRun(rule, [comparisons[c] for c in rule.all], fields, scope) for rule in job.enabled_rules]
+    runs = rule_runs(job.enabled_rules, fields, scope, workers)
     plans = [run.plan(workers, allow_slow) for run in runs]
-    found = []
-    for run, plan in zip(runs, plans, strict=True):
-        pairs = run.pairs(plan, workers, allow_slow)
-        found.append(RuleLinks(run.comparisons, run.nodes, pairs, np.zeros(len(pairs.left), bool)))
+    return as_links(
+        runs, [run.pairs(plan, workers, allow_slow) for run, plan in zip(runs, plans, strict=True)]
+    )
+
+
+def rule_runs(
+    rules: Sequence[Rule], fields: Mapping[str, FieldValues], scope: Scope, workers: Workers
+) -> list["RuleRun"]:
+    conditions = dict.fromkeys(condition for rule in rules for condition in rule.all)
+    comparisons = {c: comparison_for(c, fields[c.field], workers) for c in conditions}
+    return [RuleRun(rule, [comparisons[c] for c in rule.all], fields, scope) for rule in rules]
+
+
+def as_links(runs: Sequence["RuleRun"], pairs: Sequence[Pairs]) -> list[Links]:
+    """From each rule's pairs of nodes, with the chains that drift cut."""
+    found = [
+        RuleLinks(run.comparisons, run.nodes, own, np.zeros(len(own.left), bool))
+        for run, own in zip(runs, pairs, strict=True)
+    ]
     cut_drift([links for run, links in zip(runs, found, strict=True) if run.rule.action == "match"])
     return [links for run, own in zip(runs, found, strict=True) for links in run.links(own.pairs, own.cut)]
 
@@ -78,8 +91,7 @@ class RuleRun:
         return best
 
     def pairs(self, plan: "Plan | None", workers: Workers, allow_slow: bool) -> Pairs:
-        shared = self.nodes.with_several_records()
-        within_nodes = self.check.admitted(shared, shared)
+        within_nodes = self.pairs_within_nodes()
         if plan is None:
             return within_nodes
         most_pairs = math.inf if allow_slow else self.most_pairs
@@ -93,6 +105,10 @@ class RuleRun:
                     raise limits.too_many_pairs(self.rule, self.fields, most_pairs, estimated=False)
                 advance(1)
         return strongest_first(concatenate(batches))
+
+    def pairs_within_nodes(self) -> Pairs:
+        shared = self.nodes.with_several_records()
+        return self.check.admitted(shared, shared)
 
     def links(self, pairs: Pairs, cut: Flags) -> Iterator[Links]:
         name, node_of, records = self.rule.name, self.nodes.node_of, self.nodes.rows.records

@@ -22,7 +22,7 @@ class Nodes:
     node_of: Indexes
     """For each row, its node, or NO_NODE if it lacks a value that the rule needs."""
     examples: Indexes
-    """For each node, one of its rows."""
+    """For each node, its first row."""
     blocks: Indexes
     """For each node, a number that it shares with the nodes that meet the rule's exact conditions."""
 
@@ -60,11 +60,19 @@ def collapse(comparisons: Sequence[Comparison]) -> Nodes:
     for comparison, codes in conditions:
         if not isinstance(comparison, Equivalence):
             nodes = _refine(nodes, codes[rows])
+    nodes, first_places = _in_order_of_appearance(nodes)
     node_of = np.full(len(combinations.entries[0]), NO_NODE, np.int32)
     node_of[rows] = nodes
-    places = np.empty(nodes.max(initial=-1) + 1, np.int32)
-    places[nodes] = np.arange(len(rows), dtype=np.int32)
-    return Nodes(combinations, node_of, rows[places], blocks[places])
+    return Nodes(combinations, node_of, rows[first_places], blocks[first_places])
+
+
+def _in_order_of_appearance(numbers: Indexes) -> tuple[Indexes, Indexes]:
+    """Renumbered, with each number's first place. Leaving other nodes out then keeps the order of links."""
+    first_places = np.empty(numbers.max(initial=-1) + 1, np.int32)
+    first_places[numbers[::-1]] = np.arange(len(numbers), dtype=np.int32)[::-1]
+    is_first = np.zeros(len(numbers), bool)
+    is_first[first_places] = True
+    return (np.cumsum(is_first, dtype=np.int32) - 1)[first_places][numbers], nodes_in(is_first)
 
 
 def _refine(numbers: Indexes, codes: Indexes) -> Indexes:

@@ -91,8 +91,11 @@ class Comparison(ABC):
     def passing(self, similarities: Similarities) -> Similarities:
         return np.where(similarities >= self.floor, similarities.clip(0, 1), FAILS)
 
-    def loosened(self) -> "Comparison":
-        """The comparison with twice the allowed distance: how far apart the ends of a chain may be."""
+    def loosened(self, linked: Indexes) -> "Comparison":
+        """The comparison with twice the allowed distance: how far apart the ends of a chain may be.
+
+        `linked` has the codes of the values that the chains are made of.
+        """
         changes = {}
         for option, value in self.condition:
             if value is not None and option in ("at_least", "above"):
@@ -113,6 +116,8 @@ class Equivalence(Comparison):
     """A comparison that sorts values into classes. It needs no index, and cannot drift."""
 
     classes: Indexes
+    class_names: pa.Array
+    """For each value, a text that stands for its class in any table."""
     score: float
 
     def similarity(self, left: Indexes, right: Indexes) -> Similarities:

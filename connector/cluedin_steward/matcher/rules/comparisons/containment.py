@@ -61,7 +61,7 @@ class Containment(Comparison):
         ends = {_ANYWHERE: (False, True), _AT_START: (False,), _AT_END: (True,)}[self.place]
         return [Stretches(self.field.name, self.text, self.place, from_end) for from_end in ends]
 
-    def loosened(self) -> "Containment":
+    def loosened(self, linked: Indexes) -> "Containment":
         loose = copy.copy(self)
         loose.shared_length = self.min_length
         return loose

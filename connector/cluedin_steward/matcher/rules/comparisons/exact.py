@@ -13,7 +13,7 @@ class Exact(Equivalence):
 
     def __init__(self, condition: Condition, field: FieldValues) -> None:
         super().__init__(condition, field)
-        self.classes = np.arange(len(field.values), dtype=np.int32)
+        self.classes, self.class_names = np.arange(len(field.values), dtype=np.int32), field.values
 
     def finding(self, amount: bool) -> str:
         return "is the same" if amount else "differs"

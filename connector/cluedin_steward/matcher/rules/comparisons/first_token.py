@@ -15,8 +15,8 @@ class FirstToken(Equivalence):
 
     def __init__(self, condition: Condition, field: FieldValues) -> None:
         super().__init__(condition, field)
-        words = first_words(field.values)
-        self.classes, self.usable = encode(words)[1], lengths(words) > 0
+        self.class_names = first_words(field.values)
+        self.classes, self.usable = encode(self.class_names)[1], lengths(self.class_names) > 0
 
     def finding(self, amount: bool) -> str:
         return "has the same first word" if amount else "has a different first word"

@@ -57,7 +57,7 @@ class Nickname(Comparison):
     def indexes(self) -> list["RelatedNames"]:
         return [RelatedNames(self)]
 
-    def loosened(self) -> "Nickname":
+    def loosened(self, linked: Indexes) -> "Nickname":
         """Two steps: Bill also meets Will, through William."""
         loose = copy.copy(self)
         loose.related = _related_through_a_third()

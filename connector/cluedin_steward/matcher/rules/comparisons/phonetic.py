@@ -31,7 +31,8 @@ class PrimarySound(Equivalence):
 
     def __init__(self, condition: Condition, field: FieldValues, workers: Workers) -> None:
         super().__init__(condition, field)
-        (self.classes,) = _sounds(field.values, (False,), workers)
+        self.class_names = _sounds(field.values, False, workers)
+        self.classes = _numbered(self.class_names)
         self.usable = self.classes != MISSING
 
     def finding(self, amount: bool) -> str:
@@ -41,7 +42,8 @@ class PrimarySound(Equivalence):
 class EitherSound(Comparison):
     def __init__(self, condition: Condition, field: FieldValues, workers: Workers) -> None:
         super().__init__(condition, field)
-        primary, alternate = _sounds(field.values, (False, True), workers)
+        both = pa.concat_arrays([_sounds(field.values, kind, workers) for kind in (False, True)])
+        primary, alternate = np.split(_numbered(both), 2)
         self.primary = np.where(primary == MISSING, alternate, primary)
         self.alternate = np.where(alternate == MISSING, primary, alternate)
         self.usable = self.primary != MISSING
@@ -67,10 +69,10 @@ class EitherSound(Comparison):
         keys: Keys = np.stack([self.primary, self.alternate], axis=1).astype(np.uint64)
         return [ListedKeys(f"the sounds of {self.field.name}", keys, keys)]
 
-    def loosened(self) -> "EitherSound":
-        """Two steps: the values also meet if a third value has a code of each."""
+    def loosened(self, linked: Indexes) -> "EitherSound":
+        """Two steps: the values also meet if a third, linked value has a code of each."""
         loose = copy.copy(self)
-        loose.bridges = np.unique(pack_unordered(self.primary, self.alternate))
+        loose.bridges = np.unique(pack_unordered(self.primary[linked], self.alternate[linked]))
         return loose
 
 
@@ -78,12 +80,13 @@ def prepare(condition: Condition, field: FieldValues, workers: Workers) -> Compa
     return (EitherSound if condition.alternate else PrimarySound)(condition, field, workers)
 
 
-def _sounds(values: pa.Array, alternates: tuple[bool, ...], workers: Workers) -> list[Indexes]:
-    """Each value's code of each kind, as a number that equal codes share, or MISSING."""
-    batches = [batch for kind in alternates for batch in in_batches(_code_batch, kind, values, workers)]
-    codes = pa.concat_arrays(batches)
-    numbers = np.where(pc.binary_length(codes).to_numpy() > 0, encode(codes)[1], np.int32(MISSING))
-    return np.split(numbers, len(alternates))
+def _sounds(values: pa.Array, alternate: bool, workers: Workers) -> pa.Array:
+    return pa.concat_arrays(in_batches(_code_batch, alternate, values, workers))
+
+
+def _numbered(sounds: pa.Array) -> Indexes:
+    """A number that equal sounds share, or MISSING for no sound."""
+    return np.where(pc.binary_length(sounds).to_numpy() > 0, encode(sounds)[1], np.int32(MISSING))
 
 
 def _code_batch(alternate: bool, values: pa.Array) -> pa.Array:

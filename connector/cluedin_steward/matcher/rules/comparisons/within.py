@@ -47,7 +47,9 @@ class Within(Comparison):
 
     def similarity(self, left: Indexes, right: Indexes) -> Similarities:
         gaps, reach = self.amounts(left, right), self.reach
-        lost = SCORE_LOST_AT_THE_LIMIT * (np.minimum(gaps, reach) / max(reach, 1)).astype(float)
+        limit = Decimal(repr(self.condition.distance)).scaleb(self.places) or Decimal(1)
+        shares = np.minimum(gaps, reach) / (limit if gaps.dtype == object else float(limit))
+        lost = SCORE_LOST_AT_THE_LIMIT * shares.astype(float)
         return np.where(gaps <= reach, 1 - lost, FAILS)
 
     def amounts(self, left: Indexes, right: Indexes) -> np.ndarray:

@@ -43,7 +43,8 @@ def match_records(
     bound = bind_verdicts(verdicts, text_array(records[ID]), scope)
     with timed(seconds, "clean"):
         inferred = None if job.fields else infer(job, records[selection.shared_columns])
-        job = with_apart_names_resolved(job.model_copy(update={"fields": inferred.fields})) if inferred else job
+        if inferred:
+            job = with_apart_names_resolved(job.model_copy(update={"fields": inferred.fields}))
         second_table = int(scope.wanted.sum()) if scope.across and scope.wanted is not None else 0
         fields = prepare_fields(records, job, workers, second_table=second_table)
     with timed(seconds, "match"):

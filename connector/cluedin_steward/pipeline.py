@@ -9,17 +9,15 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
-import pyarrow as pa
 
-from cluedin_steward.column_names import find_column
 from cluedin_steward.decisions.seen import with_fingerprints
 from cluedin_steward.engines import check_engine, is_distributed, match_on_cluster, open_workers
 from cluedin_steward.errors import InputError, JobError, StewardError
 from cluedin_steward.job import Job, JobSource, check_columns, load_job, require_writable
 from cluedin_steward.loader.files import read_table
-from cluedin_steward.loader.records import as_records
+from cluedin_steward.loader.records import as_records, id_of_second_table
 from cluedin_steward.matcher.matching import Matching
-from cluedin_steward.matcher.run import match_records
+from cluedin_steward.matcher.run import Linking, link_records, match_linked
 from cluedin_steward.matcher.selection import (
     Selection,
     check_shared_columns,
@@ -180,23 +178,27 @@ class _Run:
     allow_slow: bool
 
     def on_selection(self, selection: Selection, workers: Workers) -> Matching:
+        self._check(selection)
+        if self.sample is not None:
+            selection = select_sample(selection, self.sample)
+        log.info("Matching %s records", f"{len(selection.records):,}")
+        return self._grouped(link_records(selection, self.job, workers, self.allow_slow))
+
+    def _check(self, selection: Selection) -> None:
         if self.verdicts is not None and not selection.has_real_ids:
             raise InputError(
                 "Decisions refer to records by id, and these records have no ids of their own, or share "
                 "them with the other table. Name a column of unique ids with --id."
             )
-        warnings = check_shared_columns(selection, self.job)
-        if self.sample is not None:
-            selection = select_sample(selection, self.sample)
-        log.info("Matching %s records", f"{len(selection.records):,}")
-        verdicts, doubts = self._verdicts_for(selection)
-        matching = match_records(
-            selection, self.job, workers=workers, verdicts=verdicts, doubts=doubts, allow_slow=self.allow_slow
-        )
+        check_shared_columns(selection, self.job)
+
+    def _grouped(self, linking: Linking) -> Matching:
+        selection = linking.selection
+        matching = match_linked(linking, self.job, *self._verdicts_for(selection))
         if selection.has_real_ids:
             shown = selection.records[selection.shared_columns]
             matching.pairs = with_fingerprints(matching.pairs, shown, matching.job)
-        matching.summary["warnings"] += warnings
+        matching.summary["warnings"] += check_shared_columns(selection, self.job)
         return matching
 
     def _verdicts_for(self, selection: Selection) -> tuple[pd.DataFrame | None, list[Doubt]]:
@@ -236,10 +238,7 @@ def _select(id: str | None, table: Any, other: Any = None) -> Selection:
     selection = select_all(*as_records(table, id))
     if other is None:
         return selection
-    # `id` names a column of the first table, which the second need not have.
-    names = other.column_names if isinstance(other, pa.Table) else getattr(other, "columns", ())
-    other_id = id and find_column(id, [str(name) for name in names])
-    return select_across(selection, select_all(*as_records(other, other_id)))
+    return select_across(selection, select_all(*as_records(other, id_of_second_table(id, other))))
 
 
 def expected_columns(job: JobSource, id: str | None) -> list[str]:

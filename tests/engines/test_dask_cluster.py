@@ -10,7 +10,7 @@ import pytest
 import cluedin_steward as steward
 from cluedin_steward.engines import match_on_cluster, open_engine
 from cluedin_steward.loader.records import as_records
-from cluedin_steward.matcher.run import match_records
+from cluedin_steward.matcher.run import link_records, match_linked
 from cluedin_steward.matcher.selection import select_all
 from tests.support.engines import (
     CUSTOMERS,
@@ -104,7 +104,7 @@ def test_the_leader_shares_work_out_and_losing_it_changes_nothing(engine, distri
     job, marker = steward.load_job(RULES), tmp_path / "died"
 
     def match(table, workers):
-        matching = match_records(select_all(*as_records(table)), job, workers=workers)
+        matching = match_linked(link_records(select_all(*as_records(table)), job, workers), job)
         die_once(marker)
         matching.summary["workers"] = type(workers).__name__
         return matching

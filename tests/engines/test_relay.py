@@ -5,7 +5,7 @@ import pytest
 
 import cluedin_steward as steward
 from cluedin_steward.engines.relay import HandOver, Pace, Relay, is_worth_handing_over
-from cluedin_steward.matcher.run import match_records
+from cluedin_steward.matcher.run import link_records, match_linked
 from cluedin_steward.matcher.selection import select_all
 from tests.support.engines import CUSTOMERS, RULES, add
 
@@ -67,7 +67,8 @@ def test_every_stage_of_a_match_finds_its_outcomes_again(job):
 
     def lead(workers):
         relays.append(workers)
-        return match_records(select_all(CUSTOMERS, True), steward.load_job(job), workers=workers)
+        loaded = steward.load_job(job)
+        return match_linked(link_records(select_all(CUSTOMERS, True), loaded, workers), loaded)
 
     found, handed = in_rounds(lead)
     pd.testing.assert_frame_equal(found.pairs, steward.match(CUSTOMERS, job).pairs)

@@ -21,11 +21,15 @@ def without_stand_ins(
     """A stand-in is held by many records that share nothing else, and is not made of common names."""
     changed = {}
     for name, field in fields.items():
-        if field.type in ("person_name", "party") and field.role is None:
+        if may_hold_stand_ins(field.type) and field.role is None:
             others = [other for other in fields.values() if other is not field]
             if found := [code for code in _suspects(field) if _are_strangers(field.codes == code, others)]:
                 changed[name] = _without(field, found, columns[name])
     return fields | changed
+
+
+def may_hold_stand_ins(field_type: str) -> bool:
+    return field_type in ("person_name", "party")
 
 
 def _suspects(field: FieldValues) -> list[int]:

@@ -47,6 +47,10 @@ class FieldValues:
         """The first cleaned value of each of these records, null where it is missing."""
         return values_at(self.values, self.codes[records])
 
+    @property
+    def is_filled(self) -> Flags:
+        return self.codes != MISSING
+
     @cached_property
     def entry_codes(self) -> Indexes:
         """An entry is one value of one record. These are each record's first, and then the further ones."""
@@ -71,7 +75,7 @@ class FieldValues:
         """The field of a table of just these records, with only the values that they hold."""
         places, entries = self.entries_of(records)
         codes = self.entry_codes[entries]
-        held = np.unique(codes[codes != MISSING])
+        held = _distinct(codes)
         codes = np.where(codes == MISSING, MISSING, np.searchsorted(held, codes)).astype(np.int32)
         is_further = entries >= len(self.codes)
         further = FurtherValues(places[is_further].astype(np.int32), codes[is_further])
@@ -81,6 +85,10 @@ class FieldValues:
             sexes=None if self.sexes is None else self.sexes[records],
             further=further if is_further.any() else None,
         )
+
+    def codes_held_by(self, records: Indexes) -> Indexes:
+        """Each value of `take(records)`, as its code here."""
+        return _distinct(self.entry_codes[self.entries_of(records)[1]])
 
     def of_values(self, places: Indexes) -> "FieldValues":
         """With only these values, and what is known of each. The caller must replace the codes."""
@@ -130,6 +138,11 @@ def first_and_further(
     records, codes = records[is_other].astype(np.int32), codes[is_other]
     kept = np.sort(np.unique(records.astype(np.int64) << 32 | codes, return_index=True)[1])
     return first, FurtherValues(records[kept], codes[kept]) if len(kept) else None
+
+
+def _distinct(codes: Indexes) -> Indexes:
+    ordered = np.sort(codes)
+    return ordered[np.diff(ordered, prepend=MISSING) > 0]
 
 
 def values_at(values: pa.Array, codes: Indexes) -> pa.Array:

@@ -42,6 +42,12 @@ def as_records(frame: Records, id: str | None = None) -> tuple[pd.DataFrame, boo
     return records, id_column is not None
 
 
+def id_of_second_table(id: str | None, table: Any) -> str | None:
+    """`id` names a column of the first table, which the second need not have."""
+    names = table.column_names if isinstance(table, pa.Table) else getattr(table, "columns", ())
+    return id and find_column(id, [str(name) for name in names])
+
+
 def _named_columns(frame: Records) -> NamedColumns:
     if isinstance(frame, pd.Series):
         frame = frame.to_frame("value" if frame.name is None else frame.name)

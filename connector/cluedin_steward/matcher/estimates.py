@@ -6,16 +6,16 @@ import numpy as np
 
 from cluedin_steward.frames import Flags, Indexes
 from cluedin_steward.matcher.grouping import Grouping
+from cluedin_steward.matcher.totals import Totals
 
 
-def estimate_totals(sampled: Flags, grouping: Grouping, root_of: Indexes) -> dict[str, Any]:
+def estimate_totals(sampled: Flags, grouping: Grouping, root_of: Indexes, totals: Totals) -> dict[str, Any]:
     """Each sampled record stands for its share of its group, and of each review pair that its group is in.
 
     `root_of` also groups records outside the sample, as far as the links that were found allow. Without
     that, a sampled record's link to five namesakes would count as five pairs, where a full run has one.
     """
-    count = int(sampled.sum())
-    scale = len(sampled) / count
+    scale = totals.records / totals.wanted
     all_sizes = np.bincount(root_of)
     sizes = all_sizes[root_of[sampled]]
     groups, grouped = round(scale * (1 / sizes[sizes > 1]).sum()), round(scale * (sizes > 1).sum())
@@ -24,5 +24,5 @@ def estimate_totals(sampled: Flags, grouping: Grouping, root_of: Indexes) -> dic
     ends = np.unique(np.sort(ends[ends[:, 0] != ends[:, 1]], axis=1), axis=0)
     sampled_share = np.bincount(root_of, sampled)[ends] / all_sizes[ends]
     review_pairs = round(scale * (sampled_share.sum() + grouping.reviews_left_out) / 2)
-    totals = {"groups": groups, "grouped_records": grouped, "duplicates": grouped - groups}
-    return {"records": count, "estimated": totals | {"review_pairs": review_pairs}}
+    estimated = {"groups": groups, "grouped_records": grouped, "duplicates": grouped - groups}
+    return {"records": totals.wanted, "estimated": estimated | {"review_pairs": review_pairs}}

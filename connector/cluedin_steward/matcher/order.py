@@ -18,16 +18,29 @@ def in_canonical_order(records: pd.DataFrame, has_real_ids: bool) -> pd.DataFram
     ids = columns[ID]
     if len(ids) < 2 or (has_real_ids and pc.all(pc.less(ids[:-1], ids[1:])).as_py()):
         return records
-    if has_real_ids:
-        order = pc.sort_indices(ids)
-    else:
-        hashes = np.zeros(len(ids), np.uint64)
-        for name in sorted(columns.keys() - {ID}, key=str.casefold):
-            _add_to_hashes(hashes, *utf8_buffers(columns[name].fill_null("")))
-        order = pa.array(np.argsort(hashes, kind="stable"))
+    order = (
+        pc.sort_indices(ids) if has_real_ids else pa.array(np.argsort(value_hashes(records), kind="stable"))
+    )
     ordered = text_frame(dict(zip(columns, Threads().map(_reorder, order, columns.values()), strict=True)))
     ordered.attrs = records.attrs
     return ordered
+
+
+def value_hashes(records: pd.DataFrame) -> NDArray[np.uint64]:
+    """A hash of each record's values, without its id."""
+    hashes = np.zeros(len(records), np.uint64)
+    for name in sorted(
+        (name for name in records.columns if name != ID), key=lambda name: (name.casefold(), name)
+    ):
+        _add_to_hashes(hashes, *utf8_buffers(text_array(records[name])))
+    return hashes
+
+
+def text_hashes(values: pa.Array | pd.Series) -> NDArray[np.uint64]:
+    """A hash of each text, the same on every machine. Its low bits are as good as its high ones."""
+    hashes = np.zeros(len(values), np.uint64)
+    _add_to_hashes(hashes, *utf8_buffers(text_array(values)))
+    return hashes ^ (hashes >> np.uint64(32))
 
 
 def _reorder(order: pa.Array, values: pa.Array) -> pa.Array:

@@ -1,10 +1,13 @@
 """Records and a job -> groups, pairs and figures."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+import numpy as np
 import pandas as pd
 
+from cluedin_steward.fields.alternatives import sampled_rows
 from cluedin_steward.fields.prepare import prepare_fields
 from cluedin_steward.fields.values import FieldValues
 from cluedin_steward.frames import ID, text_array
@@ -13,13 +16,14 @@ from cluedin_steward.job.apart_names import with_apart_names_resolved
 from cluedin_steward.matcher.estimates import estimate_totals
 from cluedin_steward.matcher.explainer import Explainer
 from cluedin_steward.matcher.grouping import bind_verdicts, group_records, values_kept_apart
-from cluedin_steward.matcher.links import Scope
+from cluedin_steward.matcher.links import Links, Scope
 from cluedin_steward.matcher.matching import Matching
 from cluedin_steward.matcher.rules import find_links
 from cluedin_steward.matcher.selection import Selection
 from cluedin_steward.matcher.summary import summarize
 from cluedin_steward.matcher.suspension import Doubt, reconsider
 from cluedin_steward.matcher.tables import make_tables
+from cluedin_steward.matcher.totals import Totals, count_totals
 from cluedin_steward.progress import timed
 from cluedin_steward.workers import Workers
 
@@ -27,29 +31,47 @@ if TYPE_CHECKING:
     from cluedin_steward.fields.inference.inferred import Inferred
     from cluedin_steward.matcher.scoring import Scored
 
+_MOST_ROWS_FOR_INFERENCE, _FEWEST_ROWS_FOR_INFERENCE = 1_000_000, 100_000
+_MOST_CELLS_FOR_INFERENCE = 20_000_000
 
-def match_records(
-    selection: Selection,
-    job: Job,
-    *,
-    workers: Workers,
-    verdicts: pd.DataFrame | None = None,
-    doubts: Sequence[Doubt] = (),
-    allow_slow: bool = False,
-) -> Matching:
-    """Match by the job's fields, or else by inferred ones."""
-    records, scope, given_job = selection.records, selection.scope, job
+
+@dataclass(frozen=True)
+class Linking:
+    """All that grouping needs. One machine gives it for every record, and a cluster for the linked ones."""
+
+    selection: Selection
+    job: Job
+    """With any inferred fields."""
+    inferred: "Inferred | None"
+    fields: dict[str, FieldValues]
+    rule_links: list[Links]
+    scored: "Scored | None"
+    totals: Totals
+    seconds: dict[str, float]
+
+
+def link_records(selection: Selection, job: Job, workers: Workers, allow_slow: bool = False) -> Linking:
+    """By the job's fields, or else by inferred ones."""
+    records, scope = selection.records, selection.scope
     seconds: dict[str, float] = {}
-    bound = bind_verdicts(verdicts, text_array(records[ID]), scope)
     with timed(seconds, "clean"):
         inferred = None if job.fields else infer(job, records[selection.shared_columns])
-        if inferred:
-            job = with_apart_names_resolved(job.model_copy(update={"fields": inferred.fields}))
+        job = with_fields_of(inferred, job)
         second_table = int(scope.wanted.sum()) if scope.across and scope.wanted is not None else 0
         fields = prepare_fields(records, job, workers, second_table=second_table)
     with timed(seconds, "match"):
         links = find_links(job, fields, scope, workers, allow_slow) if job.rules else []
         scored = _score(job, fields, scope, workers) if job.score or not job.rules else None
+    return Linking(selection, job, inferred, fields, links, scored, count_totals(selection, fields), seconds)
+
+
+def match_linked(
+    linking: Linking, given_job: Job, verdicts: pd.DataFrame | None = None, doubts: Sequence[Doubt] = ()
+) -> Matching:
+    """Group the records by their links and the verdicts."""
+    selection, job, fields, scored = linking.selection, linking.job, linking.fields, linking.scored
+    records, scope, links, seconds = selection.records, selection.scope, linking.rule_links, linking.seconds
+    bound = bind_verdicts(verdicts, text_array(records[ID]), scope)
     if scored:
         job, links = job.model_copy(update={"score": scored.score}), [*links, *scored.links]
     with timed(seconds, "group"):
@@ -60,13 +82,13 @@ def match_records(
             grouping = group_records([asked_again, *links], apart, bound, scope, job)
         groups, pairs = make_tables(selection, grouping, job.title)
 
-    summary = summarize(job, fields, grouping, selection)
+    summary = summarize(job, fields, grouping, selection, linking.totals)
     summary |= {"scoring": scored and scored.summary, "seconds": seconds}
-    summary["inferred"] = inferred and inferred.as_summary()
+    summary["inferred"] = linking.inferred and linking.inferred.as_summary()
     summary["warnings"] += [*bound.warnings, *(scored.warnings if scored else ())]
     if scope.wanted is not None and not scope.across:
         unscoped = group_records([own for own in links if own.action == "match"], apart, bound, Scope(), job)
-        summary["sample"] = estimate_totals(scope.wanted, grouping, unscoped.root_of)
+        summary["sample"] = estimate_totals(scope.wanted, grouping, unscoped.root_of, linking.totals)
     return Matching(
         job=job,
         given_job=given_job,
@@ -85,11 +107,23 @@ def match_records(
 def infer(job: Job, records: pd.DataFrame) -> "Inferred":
     from cluedin_steward.fields.inference import infer_fields
 
+    rows = rows_for_inference(*records.shape)
+    records = records if len(rows) == len(records) else records.take(rows).reset_index(drop=True)
     return infer_fields(records.drop(columns=job.label_property, errors="ignore"))
 
 
+def rows_for_inference(count: int, width: int) -> np.ndarray:
+    """All the rows of most tables. The bound lets a cluster's driver infer what one machine does."""
+    most = min(max(_MOST_CELLS_FOR_INFERENCE // width, _FEWEST_ROWS_FOR_INFERENCE), _MOST_ROWS_FOR_INFERENCE)
+    return sampled_rows(count, most)
+
+
+def with_fields_of(inferred: "Inferred | None", job: Job) -> Job:
+    return with_apart_names_resolved(job.model_copy(update={"fields": inferred.fields})) if inferred else job
+
+
 def with_inferred_fields(job: Job, records: pd.DataFrame) -> Job:
-    return with_apart_names_resolved(job.model_copy(update={"fields": infer(job, records).fields}))
+    return with_fields_of(infer(job, records), job)
 
 
 def _score(job: Job, fields: dict[str, FieldValues], scope: Scope, workers: Workers) -> "Scored":

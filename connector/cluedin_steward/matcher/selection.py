@@ -42,15 +42,16 @@ def select_all(records: pd.DataFrame, has_real_ids: bool) -> Selection:
     return Selection(records, has_real_ids, rank, list(records.columns), Scope())
 
 
-def select_sample(selection: Selection, size: int) -> Selection:
+def sampled_records(count: int, size: int) -> np.ndarray:
     if not isinstance(size, Integral) or size < 1:
         raise InputError(f"A sample is a whole number of records, such as 1000, not {size!r}.")
-    count = len(selection.records)
-    if not count:
-        return selection
-    wanted = np.zeros(count, np.bool_)
-    wanted[np.random.default_rng(0).choice(count, min(size, count), replace=False)] = True
-    return replace(selection, scope=Scope(wanted))
+    return np.random.default_rng(0).choice(count, min(size, count), replace=False)
+
+
+def select_sample(selection: Selection, size: int) -> Selection:
+    wanted = np.zeros(len(selection.records), np.bool_)
+    wanted[sampled_records(len(wanted), size)] = True
+    return replace(selection, scope=Scope(wanted)) if len(wanted) else selection
 
 
 def select_across(left: Selection, right: Selection) -> Selection:

@@ -5,25 +5,25 @@ from typing import Any
 
 import numpy as np
 
-from cluedin_steward.fields.values import MISSING, FieldValues
-from cluedin_steward.frames import ID, Flags
+from cluedin_steward.fields.values import FieldValues
 from cluedin_steward.job import Job
 from cluedin_steward.matcher.grouping import Grouping, Oversized
 from cluedin_steward.matcher.selection import Selection
 from cluedin_steward.matcher.tables import DECISION
+from cluedin_steward.matcher.totals import Totals
 
 _MOST_NAMED = 100
 
 
 def summarize(
-    job: Job, fields: dict[str, FieldValues], grouping: Grouping, selection: Selection
+    job: Job, fields: dict[str, FieldValues], grouping: Grouping, selection: Selection, totals: Totals
 ) -> dict[str, Any]:
     sizes = np.bincount(grouping.root_of)
     group_sizes = sizes[sizes > 1]
     largest_first = sorted(grouping.oversized, key=lambda group: -group.size)[:_MOST_NAMED]
     summary = {
         "job": job.title,
-        "records": len(grouping.root_of),
+        "records": totals.records,
         "groups": len(group_sizes),
         "grouped_records": int(group_sizes.sum()),
         "duplicates": int(group_sizes.sum()) - len(group_sizes),
@@ -37,13 +37,16 @@ def summarize(
             for name, field in fields.items()
             if field.placeholders
         },
-        "completeness": {name: _completeness(field) for name, field in fields.items()},
+        "completeness": {
+            name: round(count / max(totals.records, 1), 4) for name, count in totals.filled.items()
+        },
         "changes": None,
         "row_number_ids": not selection.has_real_ids,
     }
     if selection.scope.across:
-        summary["against"] = _against(selection, sizes[grouping.root_of] > 1)
-    summary["warnings"] = _warnings(job, summary, fields)
+        is_found = sizes[grouping.root_of[selection.scope.wanted]] > 1
+        summary["against"] = _against(totals, int(is_found.sum()))
+    summary["warnings"] = _warnings(job, summary, totals)
     return summary
 
 
@@ -67,21 +70,16 @@ def _oversized(group: Oversized, job: Job, fields: dict[str, FieldValues]) -> di
     return {"rule": group.rule, "size": group.size, "value": ", ".join(filter(None, values))}
 
 
-def _completeness(field: FieldValues) -> float:
-    return round(np.count_nonzero(field.codes != MISSING) / max(len(field.codes), 1), 4)
-
-
-def _against(selection: Selection, is_grouped: Flags) -> dict[str, Any]:
-    left = is_grouped[selection.scope.wanted]
+def _against(totals: Totals, found: int) -> dict[str, Any]:
     return {
-        "records": len(left),
-        "other_records": len(is_grouped) - len(left),
-        "records_found": int(left.sum()),
-        "ids_clash": not selection.has_real_ids and not selection.records[ID].is_unique,
+        "records": totals.wanted,
+        "other_records": totals.records - totals.wanted,
+        "records_found": found,
+        "ids_clash": totals.ids_clash,
     }
 
 
-def _warnings(job: Job, summary: dict[str, Any], fields: dict[str, FieldValues]) -> list[str]:
+def _warnings(job: Job, summary: dict[str, Any], totals: Totals) -> list[str]:
     # Several rules often overfill a group around one value, and the first speaks for them all.
     by_value: dict[str, dict[str, Any]] = {}
     for group in summary["oversized_groups"]:
@@ -101,7 +99,7 @@ def _warnings(job: Job, summary: dict[str, Any], fields: dict[str, FieldValues])
         )
     warnings += [
         f"Field '{name}' has no usable value in any record, so it matches nothing."
-        for name, field in fields.items()
-        if len(field.codes) and not len(field.values)
+        for name, count in totals.filled.items()
+        if totals.records and not count
     ]
     return warnings

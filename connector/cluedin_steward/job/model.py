@@ -8,6 +8,7 @@ import pydantic
 from cluedin_steward.job.origin import Origin
 from cluedin_steward.job.score import Score
 from cluedin_steward.job.section import Listed, Section
+from cluedin_steward.job.survivorship import Survivorship
 from cluedin_steward.kinds.registry import KIND_NAMES
 from cluedin_steward.kinds.role import Role
 
@@ -111,6 +112,7 @@ class Job(Section):
     rules: Listed[Rule] = ()
     score: Score | None = None
     keep_apart: Listed[str] = ()
+    survivorship: Survivorship | None = None
     decisions: Path | None = None
     max_group_size: int = 1000
     max_review_pairs: int = 1_000_000

@@ -32,7 +32,7 @@ def new_ids(job_name: str, first_members: Iterable[str], taken: Iterable[str] = 
 
 
 def adopt_ids(matching: Matching, earlier: Earlier) -> None:
-    """Give each earlier id to the group that holds most of its members, and the other groups new ids."""
+    """Give each earlier id to the group that holds most of its members, and no other group."""
     earlier = _ids_of_job(earlier, matching.job.title)
     if earlier.empty:
         return
@@ -49,9 +49,12 @@ def adopt_ids(matching: Matching, earlier: Earlier) -> None:
     place[heirs["group"].to_numpy()] = heirs["earlier"].to_numpy()
     unnamed = np.flatnonzero(place < 0)
     place[unnamed] = len(earlier_ids) + np.arange(len(unnamed))
-    first_members = text_array(groups[ID]).take(first_rows[unnamed]).to_pylist()
-    fresh = new_ids(matching.job.title, first_members, earlier_ids.to_pylist() if first_members else ())
-    ids = pa.concat_arrays([earlier_ids, pa.array(fresh, TEXT)])
+    own = text_array(groups[GROUP_ID]).take(first_rows[unnamed])
+    is_taken = pc.is_in(own, earlier_ids)
+    if first_members := text_array(groups[ID]).take(first_rows[unnamed]).filter(is_taken).to_pylist():
+        fresh = new_ids(matching.job.title, first_members, [*earlier_ids.to_pylist(), *own.to_pylist()])
+        own = pc.replace_with_mask(own, is_taken, pa.array(fresh, TEXT))
+    ids = pa.concat_arrays([earlier_ids, own])
     matching.groups = groups.assign(**{GROUP_ID: text_series(ids.take(place[group]))})
     note_changes(matching, earlier)
 

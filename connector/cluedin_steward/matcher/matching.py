@@ -38,3 +38,5 @@ class Matching:
     group_changes: GroupChanges | None = None
     """How the groups differ from the last run's, once that is known."""
     pair_changes: PairChanges | None = None
+    earlier_entities: pd.DataFrame | None = None
+    """The entity id of each record in the output folder's last golden report."""

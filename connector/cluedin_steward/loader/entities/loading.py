@@ -10,6 +10,7 @@ from cluedin_steward.api import Client, ContextLike, connect
 from cluedin_steward.errors import CluedInError, InputError, JobError, nearest_hint
 from cluedin_steward.frames import ID, text_frame
 from cluedin_steward.job import Job, Source, check_columns
+from cluedin_steward.job.survivorship import CLUEDIN_DATES
 from cluedin_steward.loader.entities.columns import RECORD_FIELDS, column_of, key_of
 from cluedin_steward.loader.entities.completeness import read_completely
 from cluedin_steward.loader.entities.pages import LARGEST_PAGE, Search, read_pages, search_columns
@@ -53,23 +54,25 @@ def load(
         return _with_vocabulary(records, client)
 
 
-def load_source(job: Job, client: Client) -> pd.DataFrame:
+def load_source(job: Job, client: Client, for_golden: bool = False) -> pd.DataFrame:
     """The records of the job's source, with the columns that it needs: all of them if it has no fields."""
+    is_dated = not job.survivorship.updated if job.survivorship else for_golden
+    dates = CLUEDIN_DATES if is_dated else ()
     selection = selection_of(job)
-    rows = _read_records(client, _search_for(job))
+    rows = _read_records(client, _search_for(job, dates))
     filled = _filled_columns(rows)
     if not set(_needed_columns(job)) <= set(filled):
         _refuse_mapped_columns(job, client, filled)
         known = _known_columns(client, selection, filled)
         respelt = check_columns(job, known)
         if _needed_columns(respelt) != _needed_columns(job):
-            return load_source(respelt, client)
+            return load_source(respelt, client, for_golden)
         # A compared column that no record has would match nothing, and so take every label away.
         check_columns(job, filled)
         for problem in _absences(client, set(_needed_columns(job)) - set(filled), known):
             log.warning("%s", problem)
     if job.fields:
-        return _frame(rows, _needed_columns(job), client, selection)
+        return _frame(rows, [*_needed_columns(job), *(d for d in dates if d in filled)], client, selection)
     columns = [column for column in sorted(filled) if column != job.label_property]
     return _with_vocabulary(_frame(rows, columns, client, selection), client)
 
@@ -104,11 +107,12 @@ def _source_of(job: Job) -> Source:
 
 
 def _needed_columns(job: Job) -> list[str]:
-    return list(dict.fromkeys((*job.compared_columns, *_source_of(job).include)))
+    for_survivorship = job.survivorship.named_columns if job.survivorship else ()
+    return list(dict.fromkeys((*job.compared_columns, *_source_of(job).include, *for_survivorship)))
 
 
-def _search_for(job: Job) -> Search:
-    columns = _needed_columns(job) if job.fields else ["name", *_needed_columns(job)]
+def _search_for(job: Job, dates: Sequence[str] = ()) -> Search:
+    columns = [*([] if job.fields else ["name"]), *_needed_columns(job), *dates]
     search = search_columns(selection_of(job).query, columns, all_properties=not job.fields)
     return replace(search, page_size=_source_of(job).page_size)
 

@@ -1,0 +1,82 @@
+"""A run's golden records, its crosswalk, and the record behind each value."""
+
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from cluedin_steward.decisions.ledger import read_ledger
+from cluedin_steward.errors import InputError
+from cluedin_steward.frames import ID, text_array, text_frame
+from cluedin_steward.golden.entities import ENTITY_ID, KEY, entity_moves, find_entities, record_keys
+from cluedin_steward.golden.survival import Outcome, surviving_rows
+from cluedin_steward.matcher.matching import Matching
+from cluedin_steward.matcher.selection import unused_name, with_unique_ids
+
+
+def refuse_a_sample(is_sample: bool) -> None:
+    if is_sample:
+        raise InputError(
+            "A sample misses most duplicates, so it gives no golden records. Leave out --sample."
+        )
+
+
+class GoldenTables:
+    def __init__(self, matching: Matching) -> None:
+        refuse_a_sample("sample" in matching.summary)
+        self._matching = with_unique_ids(matching)
+        self._records = self._matching.records
+        self._entities = find_entities(self._matching)
+
+    @property
+    def entity_count(self) -> int:
+        return len(self._entities.ids)
+
+    def golden(self) -> pd.DataFrame:
+        """`entity_id`, then the surviving values: a row for each group, and then for each lone record."""
+        values = {
+            self._heading(column): text_array(self._records[column]).take(
+                np.append(outcome.rows, self._entities.lone)
+            )
+            for column, outcome in self._outcomes.items()
+        }
+        return text_frame({ENTITY_ID: self._entities.ids, **values})
+
+    def crosswalk(self) -> pd.DataFrame:
+        """`id` and `entity_id` of every record."""
+        entities = self._entities
+        return text_frame(
+            {ID: text_array(self._records[ID]), ENTITY_ID: entities.ids.take(entities.of_record)}
+        )
+
+    def sources(self) -> pd.DataFrame:
+        """The groups' rows of `golden`, with the id of the record behind each value in its place."""
+
+        def behind(column: str, rows: np.ndarray) -> pa.Array:
+            has_value = text_array(self._records[column]).is_valid().take(rows)
+            return pc.if_else(has_value, text_array(self._records[ID]).take(rows), None)
+
+        sources = {self._heading(column): behind(column, own.rows) for column, own in self._outcomes.items()}
+        return text_frame({ENTITY_ID: self._entities.ids[: self._entities.group_count], **sources})
+
+    def moves(self) -> pd.DataFrame:
+        """`earlier_entity_id`, `entity_id` and `change`, which is merged, split, renamed or gone."""
+        return entity_moves(self._matching, self._entities)
+
+    def memory(self) -> pd.DataFrame:
+        """What the next run needs as `earlier_entities`."""
+        ids = self._entities.ids.take(self._entities.of_record)
+        return text_frame({KEY: record_keys(self._matching), ENTITY_ID: ids})
+
+    @cached_property
+    def _outcomes(self) -> dict[str, Outcome]:
+        job, members = self._matching.job, self._entities.members
+        picks = read_ledger(job.decisions).picks if job.decisions else []
+        # A run against another table ends in a column that says which table each record is from.
+        records = self._records.iloc[:, :-1] if "against" in self._matching.summary else self._records
+        return surviving_rows(records, members, self._entities.of_record[members], job, picks)
+
+    def _heading(self, column: str) -> str:
+        return unused_name(column, self._records) if column == ENTITY_ID else column

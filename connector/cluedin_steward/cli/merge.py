@@ -11,7 +11,7 @@ from cluedin_steward.cli.options import PATH
 @click.option("--write", is_flag=True, help="Merge the records. Without it, only show the plan.")
 @click.option("--decisions", type=PATH, metavar="FILE", help="Stewards' verdicts, in place of the job's.")
 @click.option("--audit", type=PATH, metavar="FILE", help="The audit file. Default: beside the decisions.")
-@click.option("--resend", is_flag=True, help="Also send merges that CluedIn accepted, then dropped or undid.")
+@click.option("--resend", is_flag=True, help="Also send merges that CluedIn accepted and then dropped.")
 def command(job: Path, write: bool, **options: Any) -> None:
     """Merge, in CluedIn, the records that `same` verdicts join."""
     from cluedin_steward.publisher.merge import merge

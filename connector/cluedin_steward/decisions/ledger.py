@@ -10,7 +10,7 @@ from cluedin_steward.decisions.chronology import in_time_order, is_dated, is_ear
 from cluedin_steward.decisions.decisions_file import DecisionsFile
 from cluedin_steward.decisions.durable import locked
 from cluedin_steward.decisions.picks import Pick, standing_picks
-from cluedin_steward.decisions.verdicts import Pair, Standing, Verdict
+from cluedin_steward.decisions.verdicts import DIFFERENT, Pair, Standing, Verdict
 from cluedin_steward.errors import InputError
 
 _SECONDS_TO_WAIT_FOR_THE_LOCK = 60
@@ -100,6 +100,7 @@ class Ledger:
         """
         last_on_each_pair = {verdict.pair: verdict for verdict in verdicts}
         new = [verdict for verdict in last_on_each_pair.values() if repeating or self._is_new(verdict)]
+        new = [*self._originals_overruled(new), *new]
         self.standing.check(new)
         self._date_rows_made_by_hand([verdict.pair for verdict in new])
         user = current_user()
@@ -128,6 +129,20 @@ class Ledger:
             or verdict.is_withdrawal != earlier.is_withdrawal
             or bool(verdict.passed_on_from) != bool(earlier.passed_on_from)
         )
+
+    def _originals_overruled(self, new: list[Verdict]) -> list[Verdict]:
+        """To overrule a `different` that a survivor inherited is to withdraw the ones that it came from."""
+        standing, given = self.standing, {verdict.pair for verdict in new}
+        earlier = (standing.on(*verdict.pair) for verdict in new if verdict.verdict != DIFFERENT)
+        inherited = [old for old in earlier if old and old.verdict == DIFFERENT and old.passed_on_from]
+        merged_away = {verdict.passed_on_from for verdict in self.history} if inherited else set()
+        originals = {
+            old.pair: old.withdrawal()
+            for copy in inherited
+            for old in standing.among(record for same in standing.same_sets(copy.pair) for record in same)
+            if old.verdict == DIFFERENT and old.pair not in given and merged_away.intersection(old.pair)
+        }
+        return list(originals.values())
 
     def _time_for(self, verdict: Verdict) -> str:
         earlier = self._times.get(verdict.pair, [])

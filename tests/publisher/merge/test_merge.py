@@ -3,10 +3,8 @@ import json
 import pandas as pd
 import pytest
 
-from cluedin_steward.api import connect
 from cluedin_steward.decisions.decisions import decide
 from cluedin_steward.decisions.durable import locked
-from cluedin_steward.decisions.fingerprint import fingerprint, pack
 from cluedin_steward.errors import (
     CluedInError,
     HeldForApprovalError,
@@ -14,14 +12,12 @@ from cluedin_steward.errors import (
     SafeguardError,
     UnfinishedWriteError,
 )
-from cluedin_steward.publisher.merge import merge as merge_job
 from cluedin_steward.publisher.merge.audit import Audit
-from cluedin_steward.publisher.merge.golden import Record, merge_of
 from cluedin_steward.simulator import Simulator
 from tests.support.desk import standing
+from tests.support.merging import JOB, Site
 from tests.support.runs import invoke
 
-JOB = {"name": "people", "source": {"entity_type": "/Customer"}, "fields": {"who": {}}}
 PEOPLE = pd.DataFrame(
     [
         ("a", "Ada Byrne", "Cork", "111", None, "x"),
@@ -33,41 +29,6 @@ PEOPLE = pd.DataFrame(
     ],
     columns=["id", "who", "city", "phone", "email", "note"],
 )
-
-
-class Site:
-    """A simulated CluedIn and a decisions file. Time passes only by calling `while_waiting`."""
-
-    def __init__(self, simulator, folder):
-        self.simulator = simulator
-        self.decisions, self.audit = folder / "people.csv", folder / "people.merges.jsonl"
-        self.while_waiting = lambda: None
-
-    def decide(self, *pairs, verdict="same"):
-        """Verdicts that record the values as they are now."""
-        now = {id: fingerprint([who]) for id, who in self.simulator.values("who").items()}
-        seen = {"verdict": verdict, "seen_columns": pack(["who"])}
-        rows = [
-            {"left_id": a, "right_id": b, "left_seen": now[a], "right_seen": now[b], **seen} for a, b in pairs
-        ]
-        decide(rows, decisions=self.decisions)
-
-    def merge(self, write=True, **options):
-        client = connect(self.simulator.context)
-        client.sleep = lambda seconds: self.while_waiting()
-        return merge_job(JOB, write=write, decisions=self.decisions, context=client, **options)
-
-    @property
-    def ids(self):
-        return "".join(sorted(self.simulator.records()))
-
-    @property
-    def sent(self):
-        return len(self.simulator.requests_to("merge"))
-
-    @property
-    def steps(self):
-        return [json.loads(line) for line in self.audit.read_text().split("\n")[:-1]]
 
 
 @pytest.fixture
@@ -84,21 +45,6 @@ def test_the_plan_shows_survivor_golden_record_and_conflicts_and_changes_nothing
     assert {"who Ada Byrne", "conflict: b has Ada Burne", "email ada@mail.example (from b)"} < set(lines)
     assert site.sent == 0
     assert files == {path: path.read_bytes() for path in site.decisions.parent.iterdir()}
-
-
-def test_the_oldest_record_survives_and_then_the_fullest():
-    entries = [
-        {"id": "undated", "name": "Ada"},
-        {"id": "later", "name": "Ada", "createdDate": "2020-01-01T00:00:00.5Z"},
-        {"id": "bare", "createdDate": "2020-01-01T00:00:00Z"},
-        {"id": "full", "createdDate": "2020-01-01T00:00:00Z", "properties": {"property-a": "1"}},
-    ]
-    assert merge_of([Record(e["id"], e) for e in entries], "dedup.x").ids == [
-        "full",
-        "bare",
-        "later",
-        "undated",
-    ]
 
 
 @pytest.mark.parametrize(
@@ -247,8 +193,10 @@ def test_a_merge_undone_in_cluedin_stays_undone(site):
     site.merge()
     site.simulator.put("b", {"who": "Ada Burne"})
     site.merge()
-    assert "b" in site.ids
-    site.merge(resend=True)
+    assert "was undone in CluedIn" in str(site.merge(resend=True))
+    assert (site.ids, standing(site.decisions)) == ("abcpqz", [("a", "b", "unsure")])
+    site.decide("ab")
+    site.merge()
     assert "b" not in site.ids
 
 

@@ -2,7 +2,6 @@
 
 import json
 import re
-from collections.abc import Iterable
 
 from cluedin_steward.api import Client, RefusedQueryError
 from cluedin_steward.errors import CluedInError
@@ -18,14 +17,18 @@ _NOT_FOUND = re.compile(r"(?i)not found|not exist|no such|could not (be )?f(ou|i
 
 def read_entry(client: Client, id: str) -> Entry | None:
     """The record as CluedIn gives it, or None if it was deleted or merged into another."""
-    document = shipped_text("queries", "record.graphql").replace(_PLACEHOLDER, json.dumps(id))
     try:
-        data = client.graphql(document)
+        return ask_for_entry(client, id)
     except RefusedQueryError as error:
         said = error.said.lower()
         if _NOT_FOUND.search(said) and any(word in said for word in (id.lower(), "entity", "record")):
             return None
         raise
+
+
+def ask_for_entry(client: Client, id: str) -> Entry | None:
+    """As `read_entry`, but it raises RefusedQueryError for any error, whatever that seems to say."""
+    data = client.graphql(shipped_text("queries", "record.graphql").replace(_PLACEHOLDER, json.dumps(id)))
     if "entity" not in data:
         raise CluedInError(f"CluedIn did not say whether record {id} exists. Run again later.")
     entry = data["entity"]
@@ -39,24 +42,3 @@ def read_entry_if_allowed(client: Client, id: str) -> Entry | None:
     except RefusedQueryError as error:
         log.debug("Record %s cannot be read by id: %s", id, error.said)
         return None
-
-
-def read_entries(client: Client, ids: Iterable[str]) -> dict[str, Entry]:
-    """Those of the records that exist.
-
-    An unknown id may get an error that does not say why. So one that is refused twice, while others
-    can be read, is taken for gone.
-    """
-    entries: dict[str, Entry | None] = {}
-    refusals: dict[str, RefusedQueryError] = {}
-    for id in ids:
-        try:
-            entries[id] = read_entry(client, id)
-        except RefusedQueryError as error:
-            entries[id], refusals[id] = None, error
-    for id, refusal in refusals.items():
-        witness = next((other for other, entry in entries.items() if entry), None)
-        if witness is None or read_entry(client, witness) is None:
-            raise refusal
-        entries[id] = read_entry_if_allowed(client, id)
-    return {id: entry for id, entry in entries.items() if entry}

@@ -7,7 +7,9 @@ from typing import Any, Literal, get_args
 from cluedin_steward.clock import now
 from cluedin_steward.decisions.durable import append_durably
 from cluedin_steward.decisions.ledger import current_user
+from cluedin_steward.decisions.verdicts import pair_of
 from cluedin_steward.errors import InputError
+from cluedin_steward.publisher.merge.past_merges import SentMerge
 
 Event = Literal["sending", "queued", "held", "refused", "lost", "merged"]
 Request = tuple[str, ...]
@@ -22,6 +24,8 @@ class Audit:
         self.last_event: dict[Request, Event] = {}
         self.planned: dict[Request, dict[str, str]] = {}
         """The golden record that each request was meant to give."""
+        self.completed: list[SentMerge] = []
+        self._sent: dict[Request, SentMerge] = {}
         data = path.read_bytes() if path.exists() else b""
         *lines, unfinished = data.split(b"\n")
         for number, line in enumerate(lines, 1):
@@ -49,9 +53,13 @@ class Audit:
         try:
             step = json.loads(line)
             request, event = (step["survivor"], *step["others"]), step["event"]
+            if event == "sending" or request not in self._sent:
+                self._sent[request] = _sent_merge(request, step)
         except (ValueError, KeyError, TypeError):
             return False
         self.last_event[request] = event
+        if event == "merged":
+            self.completed.append(self._sent[request])
         if "golden" in step:
             self.planned[request] = step["golden"]
         return event in get_args(Event)
@@ -61,3 +69,8 @@ class Audit:
             f"{self.path}, line {line}: this is not a step of a merge. The audit file says what was sent "
             "before, so restore it, or name the right one with --audit."
         )
+
+
+def _sent_merge(request: Request, step: dict[str, Any]) -> SentMerge:
+    verdicts = {pair_of(left, right): when for left, right, when in step.get("verdicts", ())}
+    return SentMerge(request, step.get("when", ""), tuple(step.get("records", ())), verdicts or None)

@@ -1,35 +1,38 @@
-"""Decisions about a merged-away record pass to the survivor."""
+"""Decisions about a merged-away record pass to the survivor.
+
+The originals stay, so that nothing is lost if the merge is undone. `same` verdicts are not passed on: they
+hold through the merged-away record, and a copy would outlast the undoing.
+"""
 
 from cluedin_steward.decisions.ledger import Ledger
-from cluedin_steward.decisions.verdicts import DIFFERENT, UNSURE, Standing, Verdict
+from cluedin_steward.decisions.verdicts import DIFFERENT, PASSED_ON_FROM, SAME, Standing, Verdict
 
 
 def pass_decisions_on(ledger: Ledger, survivor: str, merged_away: tuple[str, ...]) -> None:
     """Doing this twice adds nothing, so a run that was killed may simply do it again."""
     with ledger.locked():
         (still_same,) = ledger.standing.same_sets([survivor])
-        inherited = [
-            verdict
-            for record in merged_away
-            if record in still_same
-            for verdict in _inherited(ledger.standing, record, survivor, {survivor, *merged_away})
-        ]
-        # Of two verdicts that land on one pair the last stands, and it should be the one that binds.
-        ledger.add(sorted(inherited, key=lambda verdict: verdict.verdict != UNSURE))
+        records = [record for record in merged_away if record in still_same]
+        for record in records:
+            inherited = _inherited(ledger.standing, record, survivor, {survivor, *merged_away})
+            if new := [verdict for verdict in inherited if not _was_passed_on(verdict, ledger)]:
+                ledger.add(new)
+        last_picks = {pick.column: pick for pick in ledger.picks if pick.record_id in (survivor, *records)}
+        if picks := [pick for pick in last_picks.values() if pick.record_id != survivor]:
+            ledger.add_picks(
+                [pick._replace(record_id=survivor, note=PASSED_ON_FROM + pick.record_id) for pick in picks]
+            )
 
 
 def _inherited(standing: Standing, record: str, survivor: str, merged: set[str]) -> list[Verdict]:
-    verdicts = []
-    for other, old in standing.about(record).items():
-        if other in merged or old.is_withdrawal:
-            continue
-        own = standing.on(survivor, other)
-        if own is None or own.verdict == UNSURE:
-            seen = {"right_seen": old.seen.get(other, ""), "seen_columns": old.seen_columns}
-            verdicts.append(
-                Verdict(survivor, other, old.verdict, old.who, note=f"passed on from {record}", **seen)
-            )
-        if old.verdict == DIFFERENT:
-            # Left standing, it would block a later change of mind about the survivor.
-            verdicts.append(old.withdrawal())
-    return verdicts
+    return [
+        Verdict(survivor, other, old.verdict, old.who, note=PASSED_ON_FROM + record)
+        for other, old in standing.about(record).items()
+        if other not in merged and old.verdict != SAME and not old.is_withdrawal
+        if old.verdict == DIFFERENT or standing.on(survivor, other) is None
+    ]
+
+
+def _was_passed_on(verdict: Verdict, ledger: Ledger) -> bool:
+    is_known = ledger.standing.on(*verdict.pair) is not None
+    return is_known and any((old.note, old.pair) == (verdict.note, verdict.pair) for old in ledger.history)

@@ -6,16 +6,17 @@ and one that got no answer is sent again only after its records were watched and
 
 from cluedin_steward.api import Client, NoAnswerError, is_held_for_approval
 from cluedin_steward.decisions.ledger import Ledger
+from cluedin_steward.decisions.verdicts import Verdict
 from cluedin_steward.errors import CluedInError
 from cluedin_steward.job import Job
-from cluedin_steward.loader.entities.by_id import read_entries
-from cluedin_steward.loader.entities.columns import Entry
 from cluedin_steward.progress import log, track
 from cluedin_steward.publisher.merge.audit import Audit, Event, Request
-from cluedin_steward.publisher.merge.golden import Merge, Record
 from cluedin_steward.publisher.merge.inheritance import pass_decisions_on
+from cluedin_steward.publisher.merge.live_records import LiveRecord, RecordReader
+from cluedin_steward.publisher.merge.merged_record import Merge
+from cluedin_steward.publisher.merge.past_merges import PastMerges
 from cluedin_steward.publisher.merge.plan import MergePlan, SameSet
-from cluedin_steward.publisher.merge.sets import read_set, unmerged_sets
+from cluedin_steward.publisher.merge.sets import SetCheck, same_sets
 
 _ROUTE = "/v1/entity/mergeEntities"
 _PAUSES_WHILE_WATCHING = (0.25, 0.75, 1, 2, 3, 5, 8, 10)
@@ -34,30 +35,32 @@ class Merger:
         self.merged: list[Request] = []
         self.refusals: list[str] = []
         self.has_written = False
+        self._past, self._reader = PastMerges(()), RecordReader(client, job)
 
     def plan(self, resend: bool = False) -> MergePlan:
-        """With `resend`, what the audit file says of earlier requests does not count."""
-        earlier = {} if resend else self._audit.last_event
-        merged_into = {
-            record: request[0]
-            for request, event in earlier.items()
-            if event == "merged"
-            for record in request[1:]
-        }
+        """With `resend`, requests that are under way hold nothing up, and every past merge is looked at."""
         under_way = {
             record: _UNDER_WAY[event]
-            for request, event in earlier.items()
-            if event in _UNDER_WAY
+            for request, event in self._audit.last_event.items()
+            if event in _UNDER_WAY and not resend
             for record in request
         }
-        sets, all_ids = [], unmerged_sets(self._ledger.standing, merged_into)
+        standing, past = self._ledger.standing, PastMerges(self._audit.completed)
+        self._past, self._reader = past, RecordReader(self._client, self._job)
+        check = SetCheck(standing, self._ledger.picks, self._job, past)
+        sets, all_ids = [], [ids for ids in same_sets(standing) if resend or past.leave_work(ids, standing)]
         with track("Reading records", sum(map(len, all_ids))) as advance:
             for ids in all_ids:
-                found = read_set(ids, self._ledger.standing, self._job, self._client)
                 obstacle = next(filter(None, map(under_way.get, ids)), "")
-                sets.append(SameSet(ids, found.merge, obstacle) if obstacle and found.merge else found)
+                sets += [SameSet(ids, obstacle=obstacle)] if obstacle else check(ids, self._reader.read(ids))
                 advance(len(ids))
         return MergePlan(sets, self.merged)
+
+    def withdraw_undone(self, plan: MergePlan) -> None:
+        """The labels then follow the undoing too, and a steward is free to confirm the records again."""
+        with self._ledger.locked():
+            undone = (verdict for each in plan.sets for verdict in each.undone)
+            self._ledger.add(old.withdrawal() for old in undone if self._ledger.standing.on(*old.pair) == old)
 
     def send(self, sets: list[SameSet]) -> list[SameSet]:
         """Returns the sets that got no answer, and those left unsent because CluedIn seems to be down."""
@@ -65,8 +68,9 @@ class Merger:
         with track("Merging", len(sets), "sets") as advance:
             for each in sets:
                 if silences < _MOST_SILENCES_IN_A_ROW:
-                    merge = self._as_it_is_now(each)
-                    silences = silences + 1 if merge and not self._send(merge) else 0
+                    now = self._as_it_is_now(each)
+                    is_silent = now and now.merge and not self._send(now.merge, now.verdicts)
+                    silences = silences + 1 if is_silent else 0
                 if silences:
                     unanswered.append(each)
                 advance(1)
@@ -74,10 +78,11 @@ class Merger:
 
     def look(self, *events: Event) -> None:
         """Finish those of the requests in these states whose records have gone."""
+        reader = RecordReader(self._client, self._job)
         for request in self._audit.requests(*events):
             # The survivor comes last, so that it is read as it is once the others have gone.
-            left = read_entries(self._client, reversed(request))
-            if left.keys() <= {request[0]}:
+            left, unreadable = reader.read(reversed(request))
+            if not unreadable and left.keys() <= {request[0]}:
                 self._finish(request, left.get(request[0]))
 
     def watch(self, *events: Event) -> None:
@@ -96,25 +101,29 @@ class Merger:
         for request in self._audit.requests(*events):
             self._audit.record("lost", request)
 
-    def _as_it_is_now(self, planned: SameSet) -> Merge | None:
+    def _as_it_is_now(self, planned: SameSet) -> SameSet | None:
         """A long run gives stewards time to change their minds, and others time to change the records."""
         self._ledger.refresh()
         standing = self._ledger.standing
-        (joined,) = standing.same_sets(planned.ids[:1])
-        if not set(planned.ids) <= set(joined) or standing.contradictions(planned.ids):
-            now = SameSet(planned.ids, obstacle="The verdicts have just changed.")
-        else:
-            now = read_set(planned.ids, standing, self._job, self._client)
-        if now.obstacle:
-            log.warning("Skipped %s. %s", ", ".join(now.ids), now.obstacle)
-        return now.merge if now.is_ready else None
+        (ids,) = map(sorted, standing.same_sets(planned.ids[:1]))
+        check = SetCheck(standing, self._ledger.picks, self._job, self._past)
+        sets = [] if standing.contradictions(ids) else check(ids, self._reader.read(ids))
+        now = next((each for each in sets if each.ids == planned.ids), None)
+        if now and now.is_ready:
+            return now
+        obstacle = now.obstacle if now else "The verdicts or the records have just changed."
+        log.warning("Skipped %s. %s", ", ".join(planned.ids), obstacle)
+        return None
 
-    def _send(self, merge: Merge) -> bool:
+    def _send(self, merge: Merge, verdicts: tuple[Verdict, ...]) -> bool:
         """Whether CluedIn answered."""
         request = tuple(merge.ids)
-        golden = {value.column: value.kept for value in merge.golden}
         self._audit.record(
-            "sending", request, records=[record.entry for record in merge.records], golden=golden
+            "sending",
+            request,
+            records=[record.entry for record in merge.records],
+            golden={value.column: value.kept for value in merge.golden},
+            verdicts=[(*verdict.pair, verdict.when) for verdict in verdicts],
         )
         try:
             for body in merge.bodies():
@@ -137,17 +146,19 @@ class Merger:
             raise CluedInError(
                 f"CluedIn refused to merge: {answer}. The account needs the Administration.Data claim."
             )
+        hint = " If it takes no choices of values, merge without `survivorship` and picks."
         self.refusals.append(
             f"CluedIn refused to merge {', '.join(request[1:])} into {request[0]}: {answer}."
+            + hint * (response.status_code == 400 and [] not in merge.bodies())
         )
         return True
 
-    def _finish(self, request: Request, entry: Entry | None) -> None:
+    def _finish(self, request: Request, survivor: LiveRecord | None) -> None:
         # Decisions first: a run that is killed between the two finds the request still open, and does both.
         pass_decisions_on(self._ledger, request[0], request[1:])
-        self._audit.record("merged", request, records=[entry] if entry else [])
+        self._audit.record("merged", request, records=[survivor.entry] if survivor else [])
         self.merged.append(request)
-        values = Record(request[0], entry).values if entry else {}
+        values = survivor.values if survivor else {}
         if other := [
             name for name, kept in self._audit.planned.get(request, {}).items() if values.get(name) != kept
         ]:

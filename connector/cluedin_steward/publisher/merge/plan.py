@@ -3,17 +3,21 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from cluedin_steward.publisher.merge.golden import Merge
+from cluedin_steward.decisions.verdicts import Verdict
+from cluedin_steward.publisher.merge.merged_record import Merge
 
 
 @dataclass(frozen=True)
 class SameSet:
     ids: list[str]
     merge: Merge | None = None
-    """None if fewer than two of the records are left in CluedIn."""
     obstacle: str = ""
     """Why the set is not merged now."""
     remarks: tuple[str, ...] = ()
+    verdicts: tuple[Verdict, ...] = ()
+    """Those that the merge follows."""
+    undone: tuple[Verdict, ...] = ()
+    """Those that are to be withdrawn, because their merge was undone in CluedIn."""
 
     @property
     def is_ready(self) -> bool:
@@ -50,9 +54,12 @@ def _lines(each: SameSet) -> Iterator[str]:
     width = max((len(value.column) for value in each.merge.golden), default=0)
     for value in each.merge.golden:
         origin = "" if value.source == survivor else f"  (from {value.source})"
-        yield f"    {value.column:{width}}  {value.kept}{origin}"
+        choice = "  (chosen)" if value.is_chosen and value.dropped else ""
+        yield f"    {value.column:{width}}  {value.kept}{origin}{choice}"
         for record, dropped in value.dropped.items():
             yield f"    {'':{width}}    conflict: {record} has {dropped}"
+    if any(value.dropped and not value.is_chosen for value in each.merge.golden):
+        yield "  Where no value is chosen, CluedIn's survivorship decides. Shown is its default, the newest."
     yield from (f"  {remark}" for remark in each.remarks)
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from cluedin_steward.api import Client, ContextLike, connect
 from cluedin_steward.decisions.durable import locked
-from cluedin_steward.decisions.ledger import Ledger, existing
+from cluedin_steward.decisions.ledger import read_ledger
 from cluedin_steward.errors import (
     CluedInError,
     HeldForApprovalError,
@@ -35,15 +35,14 @@ def merge(
     """Plan the merging of the records that `same` verdicts join, and with `write` carry it out.
 
     `audit` defaults to a file beside the decisions. `resend` also sends merges that the audit file has as
-    queued, held or done, if their records are still apart. `show` gets the plan before anything is sent.
+    queued or held, if their records are still apart. `show` gets the plan before anything is sent.
     """
     loaded = load_job(job)
     if not (named := decisions or loaded.decisions):
         raise InputError(
             "Merging follows stewards' verdicts. Set `decisions` in the job, or give --decisions."
         )
-    ledger = Ledger(existing(Path(named)))
-    ledger.refresh()
+    ledger = read_ledger(Path(named))
     audit_path = Path(audit).expanduser() if audit else ledger.path.with_suffix(".merges.jsonl")
     with connect(context) as client:
         if not write:
@@ -67,6 +66,7 @@ def _carry_out(merger: Merger, resend: bool, show: Callable[[MergePlan], object]
             merger.give_up_on("queued", "held")
         plan = merger.plan(resend)
         show(plan)
+        merger.withdraw_undone(plan)
         waiting = [each for each in plan.sets if each.is_ready]
         for _ in range(2):
             unanswered = merger.send(waiting)

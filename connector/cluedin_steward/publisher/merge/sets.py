@@ -1,59 +1,97 @@
 """The sets that verdicts join, checked against the records as they are now."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Sequence
 
-from cluedin_steward.api import Client
-from cluedin_steward.decisions.seen import changed_since
+from cluedin_steward.decisions.picks import Pick
 from cluedin_steward.decisions.verdicts import SAME, ContradictionError, Standing, Verdict
+from cluedin_steward.errors import InputError
 from cluedin_steward.job import Job
-from cluedin_steward.loader.entities.by_id import read_entries
-from cluedin_steward.publisher.merge.golden import Record, merge_of
+from cluedin_steward.publisher.merge.confirmation import Chain, Confirmation
+from cluedin_steward.publisher.merge.live_records import Found
+from cluedin_steward.publisher.merge.merged_record import merge_of
+from cluedin_steward.publisher.merge.past_merges import PastMerges
 from cluedin_steward.publisher.merge.plan import SameSet
 
+MOST_RECORDS_IN_A_MERGE = 100
 
-def unmerged_sets(standing: Standing, merged_into: Mapping[str, str]) -> list[list[str]]:
-    """The ids of each set, less those that were merged before. A merge undone in CluedIn stays undone."""
+_CONFIRM_AGAIN = "If they are still the same, sync and confirm the group in `steward review`."
+
+
+def same_sets(standing: Standing) -> list[list[str]]:
     if contradictions := standing.contradictions(standing.records()):
         raise ContradictionError(
             f"The decisions cannot all be true: {'; '.join(standing.describe(contradictions[0]))}. "
             "Add a later verdict that corrects one of them."
         )
-    sets = []
-    for members in map(set, standing.same_sets(standing.records())):
-        sets.append(sorted(record for record in members if merged_into.get(record) not in members))
-    return sorted(ids for ids in sets if len(ids) > 1)
+    return sorted(sorted(ids) for ids in standing.same_sets(standing.records()) if len(ids) > 1)
 
 
-def read_set(ids: list[str], standing: Standing, job: Job, client: Client) -> SameSet:
-    records = {id: Record(id, entry) for id, entry in read_entries(client, ids).items()}
-    gone = [id for id in ids if id not in records]
-    absence = f"Not in CluedIn, so deleted or merged already: {', '.join(gone)}."
-    # A GUID in another letter case is the same record, which must not be merged into itself.
-    distinct = list({id.lower(): record for id, record in records.items()}.values())
-    if len(distinct) < 2:
-        return SameSet(ids, obstacle=absence)
-    merge = merge_of(distinct, job.label_property)
-    sightings = {id: _sightings(id, standing, records) for id in records}
-    changed = [id for id in records if any(_differs(records[id], seen, job) for seen in sightings[id])]
-    if changed:
-        remedy = "If they are still the same, sync and confirm the group in `steward review`, under Decided."
-        return SameSet(ids, merge, f"Changed since the steward saw it: {', '.join(changed)}. {remedy}")
-    remarks = [absence] if gone else []
-    if unseen := [id for id in records if not sightings[id]]:
-        remarks.append(f"Not checked for changes, as no verdict recorded the values: {', '.join(unseen)}.")
-    return SameSet(ids, merge, remarks=tuple(remarks))
+class SetCheck:
+    def __init__(self, standing: Standing, picks: Sequence[Pick], job: Job, past: PastMerges) -> None:
+        self._standing, self._picks, self._job, self._past = standing, picks, job, past
+
+    def __call__(self, ids: list[str], found: Found) -> list[SameSet]:
+        """What becomes of one set. It falls apart where a verdict no longer joins anything."""
+        if found.unreadable:
+            if not found.records:
+                raise next(iter(found.unreadable.values()))
+            return [
+                SameSet(
+                    ids,
+                    obstacle=f"CluedIn gives an error for {', '.join(found.unreadable)}. Run again later.",
+                )
+            ]
+        undone = self._past.undone_verdicts(found.records, self._standing)
+        # A survivor's inherited copy of a `same` verdict was never given about the survivor.
+        verdicts = [v for v in self._standing.among(ids) if v.verdict == SAME and not v.passed_on_from]
+        verdicts = [verdict for verdict in verdicts if verdict not in undone]
+        chains = Confirmation(found.records, self._job, self._past).chains(verdicts)
+        gone = [id for id in ids if id not in found.records and not self._past.took_away(id)]
+        absence = (f"Not in CluedIn, so deleted or merged already: {', '.join(gone)}.",) if gone else ()
+        # A GUID in another letter case is the same record, which must not be merged into itself.
+        joined = [chain for chain in chains if len({id.lower() for id in chain.ids}) > 1]
+        sets = [self._set_of(chain, found, verdicts, absence) for chain in joined]
+        if undone:
+            named = sorted({id for verdict in undone for id in verdict.pair})
+            obstacle = "Their merge was undone in CluedIn, so the verdicts behind it are withdrawn."
+            return [*sets, SameSet(named, obstacle=obstacle, undone=tuple(undone))]
+        if len(chains) > 1 and (alone := [id for chain in chains if chain not in joined for id in chain.ids]):
+            cause = "Joined only through a record that has gone, and changed since the steward saw them."
+            return [*sets, SameSet(alone, obstacle=" ".join([cause, *absence, _CONFIRM_AGAIN]))]
+        return sets or [SameSet(ids, obstacle=line) for line in absence]
+
+    def _set_of(
+        self, chain: Chain, found: Found, verdicts: list[Verdict], remarks: tuple[str, ...]
+    ) -> SameSet:
+        records = list({id.lower(): found.records[id] for id in chain.ids}.values())
+        if obstacle := _obstacle(chain, len(records)):
+            return SameSet(chain.ids, obstacle=obstacle)
+        try:
+            merge = merge_of(records, self._job, self._picks)
+        except InputError as error:
+            return SameSet(chain.ids, obstacle=str(error))
+        if chain.unseen:
+            remarks += (
+                f"Not checked for changes, as no verdict recorded the values: {', '.join(chain.unseen)}.",
+            )
+        if merge.not_emptied:
+            remarks += (f"A merge empties nothing, so others fill in: {', '.join(merge.not_emptied)}.",)
+        (reached,) = Standing(verdicts).same_sets(chain.ids[:1])
+        followed = tuple(verdict for verdict in verdicts if verdict.left_id in set(reached))
+        return SameSet(chain.ids, merge, remarks=remarks, verdicts=followed)
 
 
-def _sightings(id: str, standing: Standing, present: Collection[str]) -> list[Verdict]:
-    """The `same` verdicts that recorded what the steward saw of a record.
-
-    One shared with a record that is gone cannot be given again, and a merge may have changed the survivor
-    since. So it counts only for a record that has no other verdict.
-    """
-    others = standing.linked(id, SAME)
-    verdicts = (standing.about(id)[other] for other in [o for o in others if o in present] or others)
-    return [verdict for verdict in verdicts if id in verdict.seen]
-
-
-def _differs(record: Record, verdict: Verdict, job: Job) -> bool:
-    return bool(changed_since(verdict, record.id, record.values, job))
+def _obstacle(chain: Chain, size: int) -> str:
+    if chain.changed:
+        columns = dict.fromkeys(column for own in chain.changed.values() for column in own)
+        hint = " To confirm records of two types, list entityType under the source's `include`."
+        return (
+            f"Changed since the steward saw it: {', '.join(chain.changed)}. Look at {', '.join(columns)}. "
+            f"{_CONFIRM_AGAIN}{hint * ('entityType' in columns)}"
+        )
+    if size > MOST_RECORDS_IN_A_MERGE:
+        return (
+            f"These are {size:,} records, and at most {MOST_RECORDS_IN_A_MERGE} are merged at once. A set this "
+            "large is seldom one entity, and CluedIn may quarantine the data of an over-merged record."
+        )
+    return ""

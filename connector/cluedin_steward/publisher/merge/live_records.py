@@ -1,0 +1,69 @@
+"""Records as they are in CluedIn now. One counts as gone only on proof, and an error is no proof."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import pyarrow.compute as pc
+
+from cluedin_steward.api import Client, RefusedQueryError
+from cluedin_steward.frames import ID
+from cluedin_steward.job import Job
+from cluedin_steward.loader.entities.by_id import ask_for_entry
+from cluedin_steward.loader.entities.columns import RECORD_FIELDS, Entry, flatten
+from cluedin_steward.loader.entities.completeness import read_completely
+from cluedin_steward.loader.entities.loading import selection_of
+from cluedin_steward.loader.entities.pages import search_ids
+
+
+@dataclass(frozen=True)
+class LiveRecord:
+    id: str
+    entry: Entry
+    """As CluedIn gave it."""
+
+    @cached_property
+    def values(self) -> dict[str, str]:
+        """By column, in the text that a load gives."""
+        (row,) = flatten([self.entry], RECORD_FIELDS, None).to_pylist()
+        return {column: value for column, value in row.items() if value is not None}
+
+
+class Found(NamedTuple):
+    """The ids that are in neither are gone: deleted, or merged into another record."""
+
+    records: dict[str, LiveRecord]
+    unreadable: dict[str, RefusedQueryError]
+
+
+class RecordReader:
+    """CluedIn may answer an unknown id with an error. Then search says whether the record is still there.
+
+    The search is made once, so use a new reader to see what has gone since.
+    """
+
+    def __init__(self, client: Client, job: Job) -> None:
+        self._client, self._job = client, job
+
+    def read(self, ids: Iterable[str]) -> Found:
+        found = Found({}, {})
+        for id in ids:
+            try:
+                if entry := self._entry(id):
+                    found.records[id] = LiveRecord(id, entry)
+            except RefusedQueryError as error:
+                if not self._listed or id.lower() in self._listed:
+                    found.unreadable[id] = error
+        return found
+
+    def _entry(self, id: str) -> Entry | None:
+        try:
+            return ask_for_entry(self._client, id)
+        except RefusedQueryError:
+            return ask_for_entry(self._client, id)
+
+    @cached_property
+    def _listed(self) -> set[str]:
+        query = selection_of(self._job).query if self._job.source else "*"
+        return set(pc.utf8_lower(read_completely(self._client, search_ids(query))[ID]).to_pylist())

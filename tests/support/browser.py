@@ -1,5 +1,9 @@
-"""Real headless Chromium, for the tests of the report and the review page."""
+"""A real headless browser, for the tests of the report and the review page.
 
+It is Chromium, or Firefox with STEWARD_TEST_BROWSER=firefox.
+"""
+
+import os
 import shutil
 
 import pytest
@@ -12,21 +16,25 @@ _QUIET = [
     "--disable-sync",
     "--no-first-run",
 ]
+_PROGRAMS = {"chromium": ("chromium", "chromium-browser"), "firefox": ("firefox-esr", "firefox")}
+# That channel drives an ordinary Firefox through WebDriver BiDi.
+_LAUNCH = {"chromium": {"args": _QUIET}, "firefox": {"channel": "moz-firefox"}}
 _LAPTOP = {"width": 1280, "height": 800}
 
 
 # Not for the whole session: Playwright runs an event loop, which would get in the way of other tests' loops.
 @pytest.fixture(scope="module")
 def browser():
-    executable = shutil.which("chromium") or shutil.which("chromium-browser")
+    name = os.environ.get("STEWARD_TEST_BROWSER", "chromium")
+    executable = next(filter(None, map(shutil.which, _PROGRAMS[name])), None)
     if executable is None:
-        pytest.skip("Chromium is not on PATH")
+        pytest.skip(f"{name} is not on PATH")
     from playwright.sync_api import sync_playwright
 
     with sync_playwright() as playwright:
-        chromium = playwright.chromium.launch(executable_path=executable, args=_QUIET)
-        yield chromium
-        chromium.close()
+        launched = getattr(playwright, name).launch(executable_path=executable, **_LAUNCH[name])
+        yield launched
+        launched.close()
 
 
 @pytest.fixture

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cluedin_steward.frames import text_array
+from cluedin_steward.frames import text_frame
 from cluedin_steward.job import load_job
 from cluedin_steward.publisher.reports.cards import FactValues, record_table
 from cluedin_steward.publisher.reports.facts import facts_of
@@ -13,7 +13,7 @@ from cluedin_steward.publisher.reports.markup import visible
 
 def facts(fields, **columns):
     columns = {name.replace("__", "."): values for name, values in columns.items()}
-    found = facts_of(load_job({"fields": fields}), {name: text_array(own) for name, own in columns.items()})
+    found = facts_of(load_job({"fields": fields}), text_frame(columns), list(columns))
     return {fact.label: list(fact.values(columns)) for fact in found}
 
 
@@ -21,6 +21,19 @@ def test_a_column_that_no_record_fills_is_left_out():
     table = record_table(["1", "2"], [FactValues("city", ["Oslo", None]), FactValues("fax", [None, None])])
     assert "city" in table
     assert "fax" not in table
+
+
+def test_a_field_from_several_keys_is_one_fact_with_each_distinct_value():
+    fields = {"name": {"any_of": [["crm.first", "crm.last"], "erp.name"]}, "mail": {"split": ";"}}
+    columns = {
+        "crm__first": ["Ann", None, "Cy"],
+        "crm__last": ["Lee", None, "Ng"],
+        "mail": ["a;b", None, "c"],
+    }
+    assert facts(fields, erp__name=["Ann Lee", "Bo Park", "C. Ng"], **columns) == {
+        "Name": ["Ann Lee", "Bo Park", "Cy Ng\nC. Ng"],
+        "Mail": ["a;b", None, "c"],
+    }
 
 
 def test_one_key_in_two_vocabularies_is_one_fact_unless_a_record_holds_both():

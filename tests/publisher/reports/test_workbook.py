@@ -45,7 +45,10 @@ def test_it_has_the_summary_the_groups_and_the_pairs(book_of):
     (pair,) = rows(book["Review"])
     assert (pair["verdict"], pair["left_id"], pair["right_id"]) == (None, "r5", "r6")
     assert (pair["name (left)"], pair["name (right)"]) == ("Kim Park", "Kim Parks")
-    assert (pair["left_seen"], unpack(pair["seen_columns"])) == (fingerprint(["c", "h"]), ("key", "hint"))
+    assert (pair["left_seen"], unpack(pair["seen_columns"])) == (
+        fingerprint(["c", "h", "Kim Park"]),
+        ("key", "hint", "name"),
+    )
 
 
 def test_lists_have_frozen_headers_filters_and_a_drop_down(book_of):

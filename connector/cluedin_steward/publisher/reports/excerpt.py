@@ -53,7 +53,7 @@ class Excerpt:
         self._ids = text_array(matching.records[ID])
         names = own_columns(matching)[:MOST_COLUMNS]
         self._columns = {name: text_array(matching.records[name]) for name in names}
-        self._facts = facts_of(matching.job, self._columns)
+        self._facts = facts_of(matching.job, matching.records, names)
         self._starts = group_starts(matching.groups)
         self.sizes = np.diff(self._starts)
         matches = match_count(matching.pairs)

@@ -5,15 +5,15 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from cluedin_steward.fields.alternatives import alternatives_of
 from cluedin_steward.frames import TEXT, text_array
 from cluedin_steward.job import Job
 
 _WORD_BREAK = re.compile(r"_|(?<=[a-z])(?=[A-Z][a-z])")
-
-Columns = Mapping[str, pa.Array]
 
 
 @dataclass(frozen=True)
@@ -22,8 +22,6 @@ class Fact:
     sources: tuple[tuple[str, ...], ...]
     """Each place where a record may hold the fact: a column, or several that are read as one value."""
     is_compared: bool
-    separator: str | None = None
-    """What stands between several values in one column."""
 
     @property
     def columns(self) -> tuple[str, ...]:
@@ -31,35 +29,32 @@ class Fact:
 
     def values(self, columns: Mapping[str, Sequence[str | None]]) -> Sequence[str | None]:
         """For each record, its distinct values with a line for each."""
-        if len(self.columns) == 1 and not self.separator:
+        if len(self.columns) == 1:
             return columns[self.columns[0]]
-        by_source = [zip(*(columns[name] for name in source), strict=True) for source in self.sources]
-        return ["\n".join(dict.fromkeys(self._lines(held))) or None for held in zip(*by_source, strict=True)]
-
-    def _lines(self, held: Sequence[Sequence[str | None]]) -> Iterator[str]:
-        for parts in held:
-            value = " ".join(filter(None, parts))
-            lines = [part.strip(" ") for part in value.split(self.separator)] if self.separator else [value]
-            yield from filter(None, lines)
+        by_source = (
+            [" ".join(filter(None, parts)) for parts in zip(*(columns[name] for name in source), strict=True)]
+            for source in self.sources
+        )
+        return ["\n".join(filter(None, dict.fromkeys(held))) or None for held in zip(*by_source, strict=True)]
 
 
-def facts_of(job: Job, columns: Columns) -> list[Fact]:
-    """The facts in these columns, which do not include the id. Compared ones come first."""
-    facts = [fact for fact in _compared_facts(job) if set(fact.columns) <= columns.keys()]
+def facts_of(job: Job, records: pd.DataFrame, columns: Sequence[str]) -> list[Fact]:
+    """The facts in these columns of the records. Compared ones come first."""
+    facts = [fact for fact in _compared_facts(job, records) if set(fact.columns) <= set(columns)]
     covered = {column for fact in facts for column in fact.columns}
     facts += [Fact(name, ((name,),), False) for name in columns if name not in covered]
     by_label: dict[str, list[Fact]] = {}
     for fact in dict.fromkeys(facts):
         by_label.setdefault(_in_words(fact.label), []).append(fact)
-    facts = [fact for label, alike in by_label.items() for fact in _under_one_label(label, alike, columns)]
+    facts = [fact for label, alike in by_label.items() for fact in _under_one_label(label, alike, records)]
     taken = Counter(fact.label for fact in facts)
     return [replace(fact, label=", ".join(fact.columns)) if taken[fact.label] > 1 else fact for fact in facts]
 
 
-def _compared_facts(job: Job) -> Iterator[Fact]:
-    for name, field in job.fields.items():
-        if getattr(field, "any_of", None) or getattr(field, "split", None):
-            yield Fact(name, tuple(field.any_of) or (job.columns_of(name),), True, field.split)
+def _compared_facts(job: Job, records: pd.DataFrame) -> Iterator[Fact]:
+    for name in job.fields:
+        if len(alternatives := alternatives_of(name, job, records)) > 1:
+            yield Fact(name, alternatives, True)
         else:
             yield from (Fact(column, ((column,),), True) for column in job.columns_of(name))
 
@@ -71,15 +66,15 @@ def _in_words(column: str) -> str:
     return words[:1].upper() + words[1:] or column
 
 
-def _under_one_label(label: str, alike: list[Fact], columns: Columns) -> list[Fact]:
+def _under_one_label(label: str, alike: list[Fact], records: pd.DataFrame) -> list[Fact]:
     """`crm.city` and `erp.city` are one fact unless a record has two cities, as for billing and shipping."""
     first, *others = alike
     if not others:
         return [replace(first, label=label)]
-    is_plain = all(len(fact.columns) == 1 and not fact.separator for fact in alike)
+    is_plain = all(len(fact.columns) == 1 for fact in alike)
     if not is_plain or any(fact.is_compared != first.is_compared for fact in others):
         return alike
-    values = [text_array(columns[fact.columns[0]]) for fact in alike]
+    values = [text_array(records[fact.columns[0]]) for fact in alike]
     held = pc.coalesce(*values, pa.scalar(None, TEXT))
     if any(pc.any(pc.not_equal(own, held)).as_py() for own in values):
         return alike

@@ -61,8 +61,10 @@ def card_of(desk: Desk, case: Case) -> dict[str, Any]:
 def name_of(findings: Findings, record: str) -> str:
     """The first of a record's values, by which a steward knows it. Empty if it has left the data."""
     facts = _facts(findings, [record])
-    first_field = findings.job.columns_of(next(iter(findings.job.fields)))
-    values = [fact.values[0] for fact in facts if fact.values[0]][: min(len(first_field), _VALUES_IN_A_NAME)]
+    # A name is often in parts, which are then the first few facts.
+    parts = set(findings.job.columns_of(next(iter(findings.job.fields))))
+    count = min(max(sum(set(fact.columns) <= parts for fact in findings.facts), 1), _VALUES_IN_A_NAME)
+    values = [fact.values[0] for fact in facts if fact.values[0]][:count]
     name = " ".join(str(value).partition("\n")[0] for value in values)
     return name if len(name) <= _LONGEST_NAME else name[:_LONGEST_NAME] + "…"
 

@@ -43,9 +43,9 @@ class Findings:
         self.records = records.combine_chunks()
         self.ids: list[str] = records[ID].to_pylist()
         self.row_of = {record: row for row, record in enumerate(self.ids)}
-        columns = {name: text_array(self.records[name]) for name in records.column_names}
-        self.seen_columns = columns_to_fingerprint(job, text_frame(columns))
-        self.facts = facts_of(job, {name: values for name, values in columns.items() if name != ID})
+        frame = text_frame({name: self.records[name] for name in records.column_names})
+        self.seen_columns = columns_to_fingerprint(job, frame)
+        self.facts = facts_of(job, frame, [name for name in records.column_names if name != ID])
 
         group_numbers, self.group_ids = pd.factorize(groups["group_id"])
         members = self._rows_of(groups[ID])

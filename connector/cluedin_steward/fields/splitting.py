@@ -12,6 +12,7 @@ from cluedin_steward.fields.recipe import join_columns
 from cluedin_steward.folding import fold
 from cluedin_steward.job.model import Field
 from cluedin_steward.kinds.placeholders import is_filler
+from cluedin_steward.user_patterns import require_utf8
 
 
 def split_cells(columns: Sequence[pa.Array], field: Field) -> tuple[list[pa.Array], np.ndarray]:
@@ -28,6 +29,7 @@ def split_cells(columns: Sequence[pa.Array], field: Field) -> tuple[list[pa.Arra
     folded = fold(cells.take(several))
     several = several[~is_filler(folded) & ~among(folded, fold(texts(field.missing)))]
     pieces = pc.split_pattern_regex(cells.take(several), pattern)
+    require_utf8(pieces, pattern)
     values, whole = pc.utf8_trim_whitespace(pieces.flatten()), np.delete(records, several)
     others = [pa.nulls(len(values), values.type)] * (len(columns) - 1)
     owners = np.concatenate([whole, several[pc.list_parent_indices(pieces).to_numpy()]])

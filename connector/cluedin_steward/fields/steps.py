@@ -18,6 +18,7 @@ from cluedin_steward.arrays import (
 )
 from cluedin_steward.folding import fold
 from cluedin_steward.job.model import Replace, StepName
+from cluedin_steward.user_patterns import longest_allowed, replace_matches
 
 # The punctuation that ends a sentence is not part of the address before it.
 _URL = r"(?i)\b(?:(?:https?|ftp)://|www\.)[^\s<>\"]*[^\s<>\".,;:!?)\]']"
@@ -35,9 +36,10 @@ _OTHER_TAGS = rf"(?i)(?:</?[a-z][a-z0-9:-]*{_ATTRIBUTES}>)+"
 
 def apply_steps(values: pa.Array, steps: Iterable[StepName | Replace], clean: Clean | None) -> pa.Array:
     """`clean` is the type's own cleaning of folded text, if it has any."""
+    limits = longest_allowed(values)
     for step in steps:
         if isinstance(step, Replace):
-            values = pc.replace_substring_regex(values, step.pattern, step.replace)
+            values = replace_matches(values, step.pattern, step.replace, limits)
         elif step == "type":
             values = clean(fold(values)) if clean else values
         else:

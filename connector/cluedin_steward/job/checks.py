@@ -132,13 +132,19 @@ def _check_replacement(step: Part) -> Iterator[Mistake]:
     import pyarrow as pa
     import pyarrow.compute as pc
 
+    from cluedin_steward.user_patterns import cuts_letters, is_utf8
+
     try:
-        pc.replace_substring_regex(pa.array([""]), step["pattern"].text, step["replace"].text or "")
+        samples = pa.array(["", "é", "aé 日1"])
+        tried = pc.replace_substring_regex(samples, step["pattern"].text, step["replace"].text or "")
     except pa.ArrowInvalid as error:
         yield step["pattern"].mistake(
             f"{str(error).rstrip('.')}. Patterns use RE2's syntax, which has no look-around, "
             "and 'replace' names their groups as \\1, \\2."
         )
+    else:
+        if not is_utf8(tried):
+            yield step["pattern"].mistake(cuts_letters(step["pattern"].text))
 
 
 def _check_score(score: Part, fields: Part) -> Iterator[Mistake]:

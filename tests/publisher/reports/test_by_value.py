@@ -65,3 +65,16 @@ def test_no_duplicates_is_an_empty_object(by_value):
 def test_a_report_that_cannot_be_given_is_refused(kind, message):
     with pytest.raises(steward.InputError, match=message):
         check_reports(["html", kind], steward.load_job(KEY_AND_HINT))
+
+
+def test_edits_between_long_values_are_counted_up_to_a_limit(tmp_path):
+    job = {
+        "fields": {"text": {"type": "raw", "normalize": [{"pattern": "[a-z]+"}]}},
+        "rules": [{"name": "same", "all": [{"field": "text", "compare": "exact"}]}],
+    }
+    texts = ["1" + "ab" * 100_000, "1" + "cd" * 100_000]
+    steward.match([{"text": text} for text in texts], job).save(tmp_path, "json")
+    assert (
+        json.loads((tmp_path / "duplicates.json").read_bytes())[texts[0]]["duplicates"][0]["distance"]
+        == 10_000
+    )

@@ -18,6 +18,8 @@ from cluedin_steward.publisher.result_rows import group_starts
 
 # Listing all of a group's values under each of them is quadratic, so a larger group gives only its links.
 _MOST_VALUES_TO_CROSS = 25
+# Counting edits costs their number times the length, so the count stops here.
+_MOST_EDITS = 10_000
 
 Numbers = NDArray[np.int64]
 
@@ -26,7 +28,14 @@ def write(matching: Matching, path: Path) -> None:
     values, value_of = _values_as_written(matching)
     counts = np.bincount(value_of, minlength=len(values))
     linked, own, other = _alike_values(matching, value_of, len(values))
-    distances = cpdist(values[own], values[other], scorer=Levenshtein.distance, workers=-1)
+    distances = cpdist(
+        values[own],
+        values[other],
+        scorer=Levenshtein.distance,
+        score_cutoff=_MOST_EDITS - 1,
+        score_hint=31,
+        workers=-1,
+    )
     nearest_first = np.lexsort((distances, own))
     names, distances = values[other[nearest_first]], distances[nearest_first]
     duplicates = np.bincount(own, minlength=len(values))

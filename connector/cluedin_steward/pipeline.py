@@ -12,8 +12,8 @@ import pandas as pd
 
 from cluedin_steward.decisions.seen import with_fingerprints
 from cluedin_steward.engines import check_engine, is_distributed, match_on_cluster, open_workers
-from cluedin_steward.errors import InputError, JobError, StewardError
-from cluedin_steward.job import Job, JobSource, check_columns, load_job, require_writable
+from cluedin_steward.errors import InputError, StewardError
+from cluedin_steward.job import Job, JobSource, check_columns, load_job, parse_job, require_writable
 from cluedin_steward.loader.files import read_table
 from cluedin_steward.loader.records import as_records, id_of_second_table
 from cluedin_steward.matcher.matching import Matching
@@ -26,6 +26,7 @@ from cluedin_steward.matcher.selection import (
     select_sample,
 )
 from cluedin_steward.matcher.suspension import Doubt
+from cluedin_steward.overwriting import named_files
 from cluedin_steward.progress import log, timed
 from cluedin_steward.publisher.folder import open_folder
 from cluedin_steward.publisher.record_links import record_url_of
@@ -72,6 +73,8 @@ def match(
         raise InputError("A run is either against another table or on a sample. Leave one of the two out.")
     if engine is not None:
         check_engine(engine)
+    job = parse_job(job)
+    inputs = named_files(records, against, decisions, *job.files)
     seconds: dict[str, float] = {}
     with timed(seconds, "load"):
         expected = expected_columns(job, id)
@@ -82,9 +85,9 @@ def match(
     job = with_decisions(load_job(job, selection.columns if selection else None), decisions)
     run = _Run(job, _read_verdicts(job), sample, allow_slow)
     if selection is None:
-        return _as_result(match_on_cluster(partial(run.on_tables, id), tables, engine), seconds)
+        return _as_result(match_on_cluster(partial(run.on_tables, id), tables, engine), seconds, inputs)
     with open_workers(engine) as workers:
-        return _as_result(run.on_selection(selection, workers), seconds)
+        return _as_result(run.on_selection(selection, workers), seconds, inputs)
 
 
 def sync(
@@ -114,7 +117,7 @@ def sync(
     """
     from cluedin_steward.api import connect
     from cluedin_steward.loader.entities import load_source
-    from cluedin_steward.publisher.labels import plan_labels
+    from cluedin_steward.publisher.labels import plan_labels, start_reading_labels
 
     if write and sample is not None:
         raise InputError(
@@ -122,7 +125,9 @@ def sync(
         )
     if engine is not None:
         check_engine(engine)
-    with nullcontext() if out is None else open_folder(out) as folder:
+    job = parse_job(job)
+    inputs = named_files(context, decisions, *job.files)
+    with nullcontext() if out is None else open_folder(out, inputs) as folder:
         job = with_decisions(load_job(job), decisions)
         if write:
             require_writable(job)
@@ -132,11 +137,12 @@ def sync(
         with connect(context) as client:
             with timed(seconds, "load"):
                 selection = select_all(load_source(job, client), has_real_ids=True)
+            labels = start_reading_labels(client, job) if sample is None else None
             with open_workers(engine) as workers:
-                result = _as_result(run.on_selection(selection, workers), seconds)
-            if sample is None:
+                result = _as_result(run.on_selection(selection, workers), seconds, inputs)
+            if labels is not None:
                 with timed(seconds, "plan"):
-                    result.plan = plan_labels(result, client)
+                    result.plan = plan_labels(result, client, labels.result())
                 result.summary["labels"] = result.plan.summary
             if folder:
                 changes = result.plan.changes if result.plan else None
@@ -214,7 +220,7 @@ class _Run:
         return replace(self, job=job).on_selection(selection, workers)
 
 
-def _as_result(matching: Matching, seconds: dict[str, float]) -> Result:
+def _as_result(matching: Matching, seconds: dict[str, float], inputs: tuple[Path, ...]) -> Result:
     seconds.update(matching.summary["seconds"])
     matching.summary |= {
         "seconds": seconds,
@@ -226,7 +232,7 @@ def _as_result(matching: Matching, seconds: dict[str, float]) -> Result:
         measure_quality(matching)
     for warning in matching.summary["warnings"]:
         log.warning("%s", warning)
-    return Result(**vars(matching))
+    return Result(**vars(matching), input_files=inputs)
 
 
 def _table(source: Any, sheet: str | None, encoding: str | None, expected: list[str]) -> Any:
@@ -243,10 +249,8 @@ def _select(id: str | None, table: Any, other: Any = None) -> Selection:
 
 def expected_columns(job: JobSource, id: str | None) -> list[str]:
     """The headers to look for in a file. A job's mistakes wait, to be reported with its unknown columns."""
-    try:
-        columns = list(load_job(job).compared_columns)
-    except JobError:
-        columns = []
+    valid = parse_job(job).if_valid
+    columns = list(valid.compared_columns) if valid else []
     return [*columns, id] if id else columns
 
 

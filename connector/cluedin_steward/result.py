@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from os import PathLike
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import pandas as pd
@@ -36,6 +37,8 @@ class Result(Matching):
 
     plan: "Plan | None" = None
     """After `sync`, the changes to the labels in CluedIn."""
+    input_files: tuple[Path, ...] = ()
+    """The files that the run read, which `save` never writes over."""
     _sampled: set[frozenset[str]] = field(default_factory=set, init=False)
 
     def explain(self, left_id: object, right_id: object) -> Explanation:
@@ -67,7 +70,7 @@ class Result(Matching):
 
         Groups keep the ids that they have in the folder's last `groups.csv`, in this result too.
         """
-        with open_folder(folder) as output:
+        with open_folder(folder, self.input_files) as output:
             output.save(self, report)
 
     def __repr__(self) -> str:

@@ -12,7 +12,7 @@ from cluedin_steward.engines import is_distributed
 from cluedin_steward.errors import InputError
 from cluedin_steward.fields.prepare import prepare_fields
 from cluedin_steward.frames import ID, text_array
-from cluedin_steward.job import Job, JobSource, Score, dump_job, load_job
+from cluedin_steward.job import Job, JobSource, Score, dump_job, load_job, parse_job
 from cluedin_steward.matcher.grouping import bind_verdicts
 from cluedin_steward.matcher.run import with_inferred_fields
 from cluedin_steward.matcher.scoring import learn_score
@@ -63,6 +63,7 @@ def suggest(
             "suggest learns on this machine. Pass frame.toPandas() for Spark or frame.compute() for Dask, "
             "or call match, whose result.job holds the fields and weights that it learned on the cluster."
         )
+    job = parse_job(job)
     selection = read_selection(records, job, id, sheet, encoding)
     job = with_decisions(load_job(job, selection.shared_columns), decisions)
     verdicts = _verdicts(job, selection)

@@ -1,5 +1,4 @@
 import json
-import os
 import pickle
 from pathlib import Path
 
@@ -151,13 +150,6 @@ def test_writing_needs_a_name_fields_and_rules_or_a_score(job):
 def test_an_absent_file_suggests_its_neighbour(job, tmp_path):
     with pytest.raises(JobError, match=r"does not exist. Did you mean 'job.yaml'"):
         load_job(tmp_path / "jbo.yaml")
-
-
-@pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="needs named pipes")
-def test_a_pipe_is_refused_before_it_is_read(tmp_path):
-    os.mkfifo(tmp_path / "job.yaml")
-    with pytest.raises(JobError, match="is a pipe"):
-        load_job(tmp_path / "job.yaml")
 
 
 @pytest.mark.parametrize("source", [7, ["a"], "name: x\nfields: {}"])

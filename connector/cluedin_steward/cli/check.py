@@ -9,7 +9,7 @@ from cluedin_steward.progress import log
 @click.command("check")
 @click.argument("job", type=PATH)
 def command(job: Path) -> None:
-    """Check a job, the login, and that its columns and the key for its labels exist."""
+    """Check a job, the login, and the keys that it names."""
     from cluedin_steward.api import connect
     from cluedin_steward.decisions.decisions import read_verdicts
     from cluedin_steward.job import load_job

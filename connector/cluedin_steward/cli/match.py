@@ -1,11 +1,9 @@
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import click
 
 from cluedin_steward.cli.options import PATH, file_options, run_options
-from cluedin_steward.errors import JobError
 
 
 @click.command("match")
@@ -22,16 +20,14 @@ def command(
 
     FILE is CSV, TSV, XLSX, Parquet, JSON or JSON Lines.
     """
-    from cluedin_steward.job import load_job
+    from cluedin_steward.job import parse_job
     from cluedin_steward.pipeline import match
-    from cluedin_steward.publisher.folder import open_folder, refuse_to_replace
+    from cluedin_steward.publisher.folder import open_folder
     from cluedin_steward.publisher.run_files import report_kinds
 
-    kinds = report_kinds(report)
-    with suppress(JobError):  # Its mistakes wait, to be reported with its unknown columns.
-        report_kinds(kinds, load_job(job))
-    refuse_to_replace(out, file, options["against"], options["decisions"])
-    with open_folder(out) as folder:
-        result = match(file, job, id=id_column, **options)
+    parsed = parse_job(job)
+    kinds = report_kinds(report, parsed.if_valid)
+    with open_folder(out, [file, options["against"], options["decisions"], *parsed.files]) as folder:
+        result = match(file, parsed, id=id_column, **options)
         folder.save(result, kinds)
     click.echo(f"{result}\nSaved in {out}")

@@ -3,7 +3,6 @@ from pathlib import Path
 import click
 
 from cluedin_steward.cli.options import PATH, engine_option, file_options
-from cluedin_steward.errors import InputError
 
 
 @click.command("prepare")
@@ -27,21 +26,22 @@ def command(
     """
     from cluedin_steward.engines import check_engine, open_workers
     from cluedin_steward.fields.prepare import prepared_table
-    from cluedin_steward.job import load_job
+    from cluedin_steward.job import parse_job
     from cluedin_steward.loader.files import read_table
     from cluedin_steward.loader.records import as_records
     from cluedin_steward.matcher.run import with_inferred_fields
+    from cluedin_steward.overwriting import refuse_to_overwrite
     from cluedin_steward.pipeline import expected_columns
     from cluedin_steward.publisher.data_files import check_ending, write_table
 
     check_ending(out)
     if engine:
         check_engine(engine)
-    if out.exists() and any(given.exists() and out.samefile(given) for given in (file, job or file)):
-        raise InputError(f"The output would replace the input file {out}. Choose another name.")
-    table = read_table(file, sheet=sheet, encoding=encoding, expected=expected_columns(job, id_column))
+    parsed = parse_job(job)
+    refuse_to_overwrite([out], [file, *parsed.files])
+    table = read_table(file, sheet=sheet, encoding=encoding, expected=expected_columns(parsed, id_column))
     records, _ = as_records(table, id_column)
-    loaded = load_job(job, list(records.columns))
+    loaded = parsed.checked(list(records.columns))
     with open_workers(engine) as workers:
         prepared = prepared_table(
             records, loaded if loaded.fields else with_inferred_fields(loaded, records), workers

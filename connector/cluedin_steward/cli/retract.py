@@ -12,10 +12,14 @@ from cluedin_steward.cli.options import PATH
 def command(job: Path, write: bool, out: Path | None) -> None:
     """Remove every label that a job wrote."""
     from cluedin_steward.atomic import replacing
+    from cluedin_steward.job import parse_job
+    from cluedin_steward.overwriting import refuse_to_overwrite
     from cluedin_steward.publisher.csv_reports import write_report_csv
     from cluedin_steward.publisher.labels import retract
 
-    plan = retract(job, write=write)
+    parsed = parse_job(job)
+    refuse_to_overwrite([out], parsed.files)
+    plan = retract(parsed, write=write)
     click.echo(plan)
     if out:
         with replacing(out) as draft:

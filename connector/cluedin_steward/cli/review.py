@@ -24,8 +24,11 @@ def command(folder: Path, decisions: Path, port: int, who: str) -> None:
 
     DIR is the output folder of a match or sync.
     """
+    from cluedin_steward.overwriting import refuse_to_overwrite
+    from cluedin_steward.publisher.folder import files_of_a_run
     from cluedin_steward.review.page.server import review_server
 
+    refuse_to_overwrite([decisions], files_of_a_run(folder))
     server, address = review_server(folder, decisions, port, who)
     # Otherwise the collector goes through a million records now and then, in the middle of a verdict.
     gc.freeze()

@@ -13,6 +13,7 @@ from cluedin_steward.decisions.rows import REQUIRED
 from cluedin_steward.decisions.verdicts import Pair, Verdict
 from cluedin_steward.decisions.workbook import from_copy, not_yet_imported, overrules_unseen
 from cluedin_steward.frames import text_frame
+from cluedin_steward.overwriting import refuse_to_overwrite
 from cluedin_steward.progress import log
 
 _MOST_CONFLICTS_NAMED = 10
@@ -38,6 +39,7 @@ def decide(verdicts: Given, decisions: str | PathLike[str], *, who: str | None =
     that goes against someone else's is left out, with a warning. If any verdict is wrong or contradicts
     others, InputError is raised and none is added.
     """
+    refuse_to_overwrite([Path(decisions)], [verdicts])
     handed = given_verdicts(verdicts)
     signed = (verdict._replace(who=verdict.who or (who or "").strip()) for verdict in handed.verdicts)
     given = from_copy(signed, Path(verdicts) if isinstance(verdicts, str | PathLike) else None)

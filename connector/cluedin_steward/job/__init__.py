@@ -1,6 +1,13 @@
 """YAML -> one typed, frozen Job."""
 
-from cluedin_steward.job.loading import JobSource, check_columns, dump_job, load_job, require_writable
+from cluedin_steward.job.loading import (
+    JobSource,
+    check_columns,
+    dump_job,
+    load_job,
+    parse_job,
+    require_writable,
+)
 from cluedin_steward.job.model import Condition, Field, Job, Model, Publish, Rule, Source
 from cluedin_steward.job.score import Score
 
@@ -17,5 +24,6 @@ __all__ = [
     "check_columns",
     "dump_job",
     "load_job",
+    "parse_job",
     "require_writable",
 ]

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -11,10 +12,43 @@ from cluedin_steward.job.checks import check_columns_exist, check_meaning
 from cluedin_steward.job.model import Job
 from cluedin_steward.job.origin import Mistake, Origin
 from cluedin_steward.job.part import Part
-from cluedin_steward.job.structure import Structure
+from cluedin_steward.job.structure import Validated, validate
 from cluedin_steward.user_files import decode, read_bytes, without_code_fence
 
-JobSource = Job | str | os.PathLike[str] | Mapping[str, Any] | None
+
+@dataclass(frozen=True)
+class ParsedJob:
+    """A job that has been read once, with its mistakes. They wait, to be reported with unknown columns."""
+
+    origin: Origin
+    validated: Validated
+    unreadable: JobError | None = None
+
+    @property
+    def if_valid(self) -> Job | None:
+        return None if self.validated.mistakes else self.validated.job
+
+    @property
+    def files(self) -> tuple[Path, ...]:
+        """The job's own file and its decisions file, which no output may replace."""
+        job = self.validated.job
+        return tuple(filter(None, [self.origin.file, job and job.decisions]))
+
+    def checked(self, columns: Sequence[str] | None = None) -> Job:
+        if self.unreadable:
+            raise self.unreadable
+        data, job, mistakes, bad_values = self.validated
+        if columns is not None:
+            mistakes = [*mistakes, *check_columns_exist(Part(data), list(columns))]
+        if mistakes or job is None:
+            explained = {mistake.place for mistake in mistakes}
+            raise self.origin.error(
+                [*mistakes, *(each for each in bad_values if each.place not in explained)]
+            )
+        return job if columns is None else _spelt_as(job, list(columns))
+
+
+JobSource = Job | ParsedJob | str | os.PathLike[str] | Mapping[str, Any] | None
 
 
 def load_job(source: JobSource, columns: Sequence[str] | None = None) -> Job:
@@ -22,16 +56,26 @@ def load_job(source: JobSource, columns: Sequence[str] | None = None) -> Job:
 
     With `columns`, the job's columns must be among them, and come back spelt as they are there.
     """
-    data, origin, mistakes = _read(source)
-    structure = Structure(data, origin)
-    mistakes += _mistakes_in(structure, columns)
-    if mistakes or structure.job is None:
-        raise origin.error(mistakes)
-    job = structure.job
-    job._origin = origin
-    if job.decisions and origin.file and not isinstance(source, Job):
-        job = job.model_copy(update={"decisions": origin.file.absolute().parent / job.decisions.expanduser()})
-    return job if columns is None else _spelt_as(job, list(columns))
+    return parse_job(source).checked(columns)
+
+
+def parse_job(source: JobSource) -> ParsedJob:
+    """Read a job without raising its mistakes. Pass the result on, since a pipe cannot be read again."""
+    if isinstance(source, ParsedJob):
+        return source
+    try:
+        data, origin, mistakes = _read(source)
+    except InputError as error:
+        origin = Origin(Path(source).expanduser() if isinstance(source, str | os.PathLike) else None)
+        unreadable = error if isinstance(error, JobError) else JobError(str(error))
+        return ParsedJob(origin, Validated(None, None, [], []), unreadable)
+    validated = validate(data, origin)
+    mistakes += [*validated.mistakes, *check_meaning(Part(validated.data))]
+    if job := validated.job:
+        job._origin = origin
+        if job.decisions and origin.file and not isinstance(source, Job):
+            job = job.model_copy(update={"decisions": _folder_of(origin.file) / job.decisions.expanduser()})
+    return ParsedJob(origin, validated._replace(job=job, mistakes=mistakes))
 
 
 def check_columns(job: Job, columns: Sequence[str]) -> Job:
@@ -73,14 +117,7 @@ def _read(source: JobSource) -> tuple[Any, Origin, list[Mistake]]:
     from cluedin_steward.job import syntax
 
     path = Path(source).expanduser()
-    if path.is_fifo():
-        raise JobError(
-            f"{path} is a pipe, which can be read only once. Save the job to a file, and name that."
-        )
-    try:
-        content = read_bytes(path, syntax.MAX_BYTES + 1)
-    except InputError as error:
-        raise JobError(str(error)) from None
+    content = read_bytes(path, syntax.MAX_BYTES + 1)
     if len(content) > syntax.MAX_BYTES:
         raise JobError(
             f"{path} is over {syntax.MAX_BYTES:,} bytes, the limit for a job. Is it a file of records?"
@@ -90,13 +127,10 @@ def _read(source: JobSource) -> tuple[Any, Origin, list[Mistake]]:
     return data, origin, mistakes
 
 
-def _mistakes_in(structure: Structure, columns: Sequence[str] | None) -> list[Mistake]:
-    job = Part(structure.data)
-    mistakes = [*structure.mistakes, *check_meaning(job)]
-    if columns is not None:
-        mistakes += check_columns_exist(job, list(columns))
-    explained = {mistake.place for mistake in mistakes}
-    return mistakes + [mistake for mistake in structure.bad_values if mistake.place not in explained]
+def _folder_of(file: Path) -> Path:
+    """A job that came through a pipe or standard input lies in no folder, so the working one stands in."""
+    is_stream = not file.is_file() or file.absolute().parent in (Path("/dev"), Path("/dev/fd"))
+    return Path.cwd() if is_stream else file.absolute().parent
 
 
 def _spelt_as(job: Job, columns: Sequence[str]) -> Job:

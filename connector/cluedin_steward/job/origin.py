@@ -23,8 +23,8 @@ class Origin:
 
     file: Path | None = field(default=None, compare=False)
     lines: dict[Place, int] = field(default_factory=dict, compare=False, repr=False)
-    # How a place's last step was written, where that differs: as a misspelt key, or with no list around it.
-    written_as: dict[Place, Place] = field(default_factory=dict, compare=False, repr=False)
+    # How a place's last key was written, where it was read as the key that it resembles.
+    misspelt: dict[Place, str] = field(default_factory=dict, compare=False, repr=False)
 
     def error(self, mistakes: Iterable[Mistake]) -> JobError:
         in_order = sorted(mistakes, key=self._line_of)
@@ -34,7 +34,7 @@ class Origin:
         written: Place = ()
         line = self.lines.get(written, 1)
         for depth, step in enumerate(mistake.place, start=1):
-            written += self.written_as.get(mistake.place[:depth], (step,))
+            written += (self.misspelt.get(mistake.place[:depth], step),)
             line = self.lines.get(written, line)
         return mistake.line or line
 

@@ -31,8 +31,10 @@ class Part:
 
     @property
     def items(self) -> list["Part"]:
-        values = self.value if isinstance(self.value, list) else []
-        return [Part(value, (*self.place, at)) for at, value in enumerate(values)]
+        """A lone value stands for a list of one."""
+        if not isinstance(self.value, list):
+            return [self] if self.is_given else []
+        return [Part(value, (*self.place, at)) for at, value in enumerate(self.value)]
 
     @property
     def text(self) -> str | None:

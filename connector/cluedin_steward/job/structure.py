@@ -1,10 +1,9 @@
-"""Does the data have a job's keys, and values of the right kinds?"""
+"""Validates a job's data with pydantic, and puts its errors into a user's words."""
 
 import re
 from collections.abc import Iterator, Mapping
 from difflib import get_close_matches
-from types import NoneType, UnionType
-from typing import Annotated, Any, Literal, Union, get_args, get_origin
+from typing import Any, Literal, NamedTuple, get_origin
 
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
@@ -13,98 +12,35 @@ from cluedin_steward.column_names import column_key
 from cluedin_steward.errors import nearest_hint
 from cluedin_steward.job.model import Job
 from cluedin_steward.job.origin import Mistake, Origin, Place
-from cluedin_steward.job.section import Section, as_list
+from cluedin_steward.job.section import Section
 
 _CHOICE_NAMES = {"compare": "comparison", "normalize": "step"}
 _KINDS = {"int": "a whole number", "float": "a number", "finite": "a number", "bool": "true or false"}
 _KINDS |= {"string": "text", "path": "a file's path"}
+# Deeper than any valid job. It stops the copy of a dict that holds itself.
+_DEEPEST = 10
 
 
-class Structure:
-    """Walks the data beside the job's model, and reads on past each mistake.
+class Validated(NamedTuple):
+    data: Any
+    """A copy of the data, with keys and choices spelt as the model spells them."""
+    job: Job | None
+    mistakes: list[Mistake]
+    bad_values: list[Mistake]
+    """Values of the wrong type. A check of meaning may explain the same place better."""
 
-    A misspelt key is reported and then read as the key it resembles. What lies below it is therefore
-    checked in the same run, and the key is not reported again as missing.
-    """
 
-    def __init__(self, data: Any, origin: Origin) -> None:
-        self._origin = origin
-        self.mistakes: list[Mistake] = []
-        # What pydantic refuses. Another check may explain the same place better.
-        self.bad_values: list[Mistake] = []
-        self.data = self._tidy(data, Job, ())
-        self.job = self._build()
-
-    def _note(self, place: Place, message: str) -> None:
-        self.mistakes.append(Mistake(place, message))
-
-    def _tidy(self, value: Any, annotation: Any, place: Place) -> Any:
-        if isinstance(value, Section):
-            value = value.model_dump(mode="json", exclude_unset=True, by_alias=True, warnings=False)
-        kind = _kind_for(value, annotation)
-        if get_origin(kind) is tuple and get_args(kind)[-1] is Ellipsis:
-            if isinstance(value, Mapping):
-                self._origin.written_as[(*place, 0)] = ()
-            return [
-                self._tidy(item, get_args(kind)[0], (*place, at)) for at, item in enumerate(as_list(value))
-            ]
-        if get_origin(kind) is dict and isinstance(value, Mapping):
-            return {
-                str(key): self._tidy(item, get_args(kind)[1], (*place, str(key)))
-                for key, item in value.items()
-            }
-        if _is_section(kind):
-            return self._tidy_section({} if value is None else value, kind, place)
-        return self._choice(value, get_args(kind), place) if get_origin(kind) is Literal else value
-
-    def _choice(self, value: Any, choices: tuple[Any, ...], place: Place) -> Any:
-        by_spelling = {column_key(str(choice)): choice for choice in choices}
-        spelling = column_key(shown(value).strip("'"))
-        if spelling not in by_spelling:
-            what = _CHOICE_NAMES.get(_key_of(place), _key_of(place))
-            self._note(place, f"Unknown {what} {shown(value)}. {nearest_hint(spelling, by_spelling)}")
-        return by_spelling.get(spelling, value)
-
-    def _tidy_section(self, written: Any, section: type[Section], place: Place) -> Any:
-        known = {field.alias or key: field.annotation for key, field in section.model_fields.items()}
-        if not isinstance(written, Mapping):
-            what = f"'{_key_of(place)}'" if place else "A job"
-            self._note(place, f"{what} needs keys, not {shown(written)}. Its keys are: {', '.join(known)}.")
-            return written
-        tidied = {}
-        for written_key, value in written.items():
-            key = (
-                written_key
-                if written_key in known
-                else self._meant_key(str(written_key), written, known, place)
-            )
-            if key and value is not None:
-                tidied[key] = self._tidy(value, known[key], (*place, key))
-            elif key == "tag":  # null turns the tag off, while other keys with no value are as good as absent
-                tidied[key] = None
-            elif key and _needs_a_value(known[key]):
-                self._note((*place, key), f"'{key}' has no value. Give it one, or remove the key.")
-        return tidied
-
-    def _meant_key(self, key: str, written: Mapping, known: Mapping[str, Any], place: Place) -> str | None:
-        self._note((*place, key), f"Unknown key '{key}'. {_hint_for_key(key, known)}")
-        meant = next(iter(get_close_matches(key.lower(), known, n=1, cutoff=0.75)), None)
-        if meant is None or meant in written or ":" in key:
-            return None
-        self._origin.written_as[(*place, meant)] = (key,)
-        return meant
-
-    def _build(self) -> Job | None:
-        try:
-            return Job.model_validate(self.data)
-        except ValidationError as failure:
-            for error in failure.errors():
-                place = _place_in(self.data, error["loc"])
-                if error["type"] == "missing":
-                    place = (*place, error["loc"][-1])
-                if error["type"] != "literal_error":  # _choice has seen to these
-                    self.bad_values.append(Mistake(place, _reword(error, place)))
-            return None
+def validate(written: Any, origin: Origin) -> Validated:
+    top = {"job": _plain_copy(written)}
+    keys = _KeyReader()
+    job, errors = _attempt(top, keys)
+    while [error for error in errors if _mend(error, top)]:
+        job, errors = _attempt(top, keys)
+    mistakes, bad_values = list(keys.mistakes(top["job"], origin)), []
+    for error in errors:
+        is_of_the_structure = error.details["type"] in ("literal_error", "model_type")
+        (mistakes if is_of_the_structure else bad_values).append(Mistake(error.place, _reword(error)))
+    return Validated(top["job"], job, mistakes, bad_values)
 
 
 def shown(value: Any) -> str:
@@ -115,29 +51,119 @@ def shown(value: Any) -> str:
     return f"'{text[:60]}...'" if len(text) > 60 else f"'{text}'"
 
 
-def _is_section(kind: Any) -> bool:
-    return get_origin(kind) is None and isinstance(kind, type) and issubclass(kind, Section)
+class _KeyReader:
+    """Tidies each section's keys, in place, as pydantic comes to it.
+
+    A misspelt key is reported and then read as the key that it resembles. What lies below it is therefore
+    checked in the same run, and the key is not reported again as missing.
+    """
+
+    def __init__(self) -> None:
+        self._notes: list[tuple[dict, str, str, str | None]] = []
+
+    def __call__(self, section: type[Section], data: dict[str, Any]) -> None:
+        known = section.types_by_key()
+        for key in [key for key in data if key not in known]:
+            value = data.pop(key)
+            meant = next(iter(get_close_matches(key.lower(), known, n=1, cutoff=0.75)), None)
+            if meant in data or ":" in key:
+                meant = None
+            if meant:
+                data[meant] = value
+            self._notes.append((data, key, f"Unknown key '{key}'. {_hint_for_key(key, known)}", meant))
+        # `tag: null` turns the tag off. Any other key with no value is as good as absent.
+        for key in [key for key, value in data.items() if value is None and key != "tag"]:
+            del data[key]
+            # A forgotten word after `action:` must not quietly mean `match`.
+            if known[key] in (int, float, bool) or get_origin(known[key]) is Literal:
+                self._notes.append(
+                    (data, key, f"'{key}' has no value. Give it one, or remove the key.", None)
+                )
+
+    def mistakes(self, data: Any, origin: Origin) -> Iterator[Mistake]:
+        """Also tells the origin how each misspelt key was written, so that it can find the lines below it."""
+        places = dict(_places_of_sections(data, ())) if self._notes else {}
+        for section, key, message, meant in self._notes:
+            place = places[id(section)]
+            if meant:
+                origin.misspelt[(*place, meant)] = key
+            yield Mistake((*place, key), message)
 
 
-def _needs_a_value(annotation: Any) -> bool:
-    """A forgotten word after `action:` must not quietly mean `match`."""
-    return annotation in (int, float, bool) or get_origin(annotation) is Literal
+class _Error(NamedTuple):
+    place: Place
+    details: ErrorDetails
 
 
-def _alternatives(annotation: Any) -> Iterator[Any]:
-    if get_origin(annotation) is Annotated:
-        yield from _alternatives(get_args(annotation)[0])
-    elif get_origin(annotation) in (Union, UnionType):
-        for alternative in get_args(annotation):
-            yield from _alternatives(alternative)
-    elif annotation is not NoneType:
-        yield annotation
+def _attempt(top: dict[str, Any], keys: _KeyReader) -> tuple[Job | None, list[_Error]]:
+    try:
+        return Job.model_validate(top["job"], context=keys), []
+    except ValidationError as failure:
+        return None, _one_for_each_place([_located(details, top["job"]) for details in failure.errors()])
 
 
-def _kind_for(value: Any, annotation: Any) -> Any:
-    """Of the types that a key allows, the one that this value is written as."""
-    kinds = list(_alternatives(annotation))
-    return next((kind for kind in kinds if _is_section(kind) == isinstance(value, Mapping)), kinds[0])
+def _located(details: ErrorDetails, data: Any) -> _Error:
+    """pydantic's location has labels for a union's alternatives, and a position for a lone value."""
+    place: list[str | int] = []
+    for step in details["loc"]:
+        if step in (range(len(data)) if isinstance(data, list) else data if isinstance(data, dict) else ()):
+            data = data[step]
+            place.append(step)
+    return _Error((*place, *details["loc"][-1:]) if details["type"] == "missing" else tuple(place), details)
+
+
+def _one_for_each_place(errors: list[_Error]) -> list[_Error]:
+    """A value that may be text or a section is refused as both. The form that it was written in counts."""
+    parents = {error.place[:depth] for error in errors for depth in range(len(error.place))}
+    by_place: dict[Place, _Error] = {}
+    for error in sorted(errors, key=lambda error: error.details["type"] == "model_type"):
+        if error.place not in parents:
+            by_place.setdefault(error.place, error)
+    return list(by_place.values())
+
+
+def _mend(error: _Error, top: dict[str, Any]) -> bool:
+    """Accepts a choice in another case, and a section with nothing in it. Says whether it did."""
+    kind, value = error.details["type"], error.details["input"]
+    if kind == "model_type" and value is None:
+        mended: Any = {}
+    elif kind == "literal_error":
+        mended = _choices(error.details).get(_spelling(value), value)
+    else:
+        return False
+    *parents, last = ("job", *error.place)
+    holder: Any = top
+    for step in parents:
+        holder = holder[step]
+    if holder[last] is not value or mended is value or mended == value:
+        return False
+    holder[last] = mended
+    return True
+
+
+def _plain_copy(value: Any, depth: int = 0) -> Any:
+    if isinstance(value, Section):
+        return value.model_dump(mode="json", exclude_unset=True, by_alias=True, warnings=False)
+    if isinstance(value, Mapping) and depth < _DEEPEST:
+        return {str(key): _plain_copy(item, depth + 1) for key, item in value.items()}
+    if isinstance(value, list | tuple) and depth < _DEEPEST:
+        return [_plain_copy(item, depth + 1) for item in value]
+    return value
+
+
+def _places_of_sections(value: Any, place: Place) -> Iterator[tuple[int, Place]]:
+    if isinstance(value, dict | list) and len(place) < _DEEPEST:
+        yield id(value), place
+        for step, item in value.items() if isinstance(value, dict) else enumerate(value):
+            yield from _places_of_sections(item, (*place, step))
+
+
+def _choices(details: ErrorDetails) -> dict[str, str]:
+    return {column_key(choice): choice for choice in re.findall("'([^']*)'", details["ctx"]["expected"])}
+
+
+def _spelling(value: Any) -> str:
+    return column_key(shown(value).strip("'"))
 
 
 def _key_of(place: Place) -> str:
@@ -154,19 +180,18 @@ def _hint_for_key(key: str, known: Mapping[str, Any]) -> str:
     return nearest_hint(key, known)
 
 
-def _place_in(data: Any, location: Place) -> Place:
-    """pydantic's location of an error, without the labels that it adds for a union's alternatives."""
-    place = []
-    for step in location:
-        children = dict(enumerate(data)) if isinstance(data, list) else data
-        if isinstance(children, dict) and step in children:
-            data = children[step]
-            place.append(step)
-    return tuple(place)
-
-
-def _reword(error: ErrorDetails, place: Place) -> str:
+def _reword(located: _Error) -> str:
+    place, error = located
     key, value = _key_of(place), error["input"]
+    if error["type"] == "literal_error":
+        hint = nearest_hint(_spelling(value), _choices(error))
+        return f"Unknown {_CHOICE_NAMES.get(key, key)} {shown(value)}. {hint}"
+    if error["type"] == "model_type":
+        section = next(
+            each for each in Section.__subclasses__() if each.__name__ == error["ctx"]["class_name"]
+        )
+        what = f"'{key}'" if place else "A job"
+        return f"{what} needs keys, not {shown(value)}. Its keys are: {', '.join(section.types_by_key())}."
     if error["type"] == "missing":
         return f"The key '{key}' is missing here. Add it."
     if error["type"] == "dict_type":

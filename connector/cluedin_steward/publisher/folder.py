@@ -26,6 +26,7 @@ from cluedin_steward.errors import (
     exit_code_of,
 )
 from cluedin_steward.matcher.matching import Matching
+from cluedin_steward.overwriting import refuse_to_overwrite
 from cluedin_steward.progress import log, timed
 from cluedin_steward.publisher import file_names
 from cluedin_steward.publisher.earlier_groups import compare_with_last_run, keep_last_full_run
@@ -33,13 +34,24 @@ from cluedin_steward.publisher.run_files import file_writers, report_kinds
 
 _LOCK = ".steward-lock"
 _DRAFT = ".steward-draft"
+_USUAL_FILES = {
+    file_names.GROUPS,
+    file_names.PAIRS,
+    file_names.SUMMARY,
+    file_names.LINKED_RECORDS,
+    file_names.JOB_AS_RUN,
+}
 _OPTIONAL_FILES = {*file_names.REPORTS.values(), file_names.PLAN, file_names.CHANGES}
 
 
 @contextmanager
-def open_folder(path: str | PathLike[str]) -> Iterator["OutputFolder"]:
-    """Hold the folder for a run. If the run fails, summary.json says so and the other files stay."""
+def open_folder(path: str | PathLike[str], inputs: Iterable[object] = ()) -> Iterator["OutputFolder"]:
+    """Hold the folder for a run. If the run fails, summary.json says so and the other files stay.
+
+    `inputs` are the run's sources. None of them may be among the files that it writes.
+    """
     folder = OutputFolder(Path(path).expanduser())
+    refuse_to_overwrite(files_of_a_run(folder.path), inputs)
     lock = FileLock(folder.path / _LOCK, timeout=0)
     try:
         folder.path.mkdir(parents=True, exist_ok=True)
@@ -62,17 +74,9 @@ def open_folder(path: str | PathLike[str]) -> Iterator["OutputFolder"]:
         lock.release()
 
 
-def refuse_to_replace(folder: Path, *inputs: Path | None) -> None:
-    written = {
-        file_names.GROUPS,
-        file_names.PAIRS,
-        file_names.SUMMARY,
-        file_names.LINKED_RECORDS,
-        *_OPTIONAL_FILES,
-    }
-    for file in filter(None, inputs):
-        if file.resolve().parent == folder.resolve() and file.resolve().name in written:
-            raise InputError(f"The output would replace the input file {file}. Choose another folder.")
+def files_of_a_run(folder: Path) -> list[Path]:
+    """Every file that a run may write or remove in its output folder."""
+    return [folder / name for name in (*_USUAL_FILES, *_OPTIONAL_FILES)]
 
 
 class OutputFolder:

@@ -60,5 +60,7 @@ def find_receipt(attrs: Mapping[str, Any]) -> Receipt | None:
 
 def _digest(ids: pd.Series) -> str:
     texts = text_array(ids)
-    ordered = pa.LargeListArray.from_arrays([0, len(texts)], texts.take(pc.sort_indices(texts)))
+    if pc.any(pc.greater(texts[:-1], texts[1:])).as_py():  # CluedIn sends them in order
+        texts = texts.take(pc.sort_indices(texts))
+    ordered = pa.LargeListArray.from_arrays([0, len(texts)], texts)
     return hashlib.sha256(pc.binary_join(ordered, pa.scalar("\n", TEXT))[0].as_buffer()).hexdigest()

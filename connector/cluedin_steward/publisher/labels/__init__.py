@@ -2,6 +2,15 @@
 
 from cluedin_steward.publisher.labels.label_plan import Plan
 from cluedin_steward.publisher.labels.publication import plan_labels, publish, retract
+from cluedin_steward.publisher.labels.stored import start_reading_labels
 from cluedin_steward.publisher.labels.write_back import apply_plan, check_label_key
 
-__all__ = ["Plan", "apply_plan", "check_label_key", "plan_labels", "publish", "retract"]
+__all__ = [
+    "Plan",
+    "apply_plan",
+    "check_label_key",
+    "plan_labels",
+    "publish",
+    "retract",
+    "start_reading_labels",
+]

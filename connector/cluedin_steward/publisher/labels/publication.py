@@ -12,6 +12,7 @@ from cluedin_steward.publisher.labels.label_plan import Plan
 from cluedin_steward.publisher.labels.load_checks import confirm_blanks, confirm_departures, whole_load_of
 from cluedin_steward.publisher.labels.read_back import settled_labels
 from cluedin_steward.publisher.labels.stored import (
+    Label,
     absent_from,
     own_labels,
     read_labels,
@@ -49,8 +50,8 @@ def retract(job: JobSource, *, write: bool = False, context: ContextLike | Clien
         return apply_plan(plan, client) if write else plan
 
 
-def plan_labels(matching: Matching, client: Client) -> Plan:
-    """Read the job's labels, let the groups take over their ids, and find what differs."""
+def plan_labels(matching: Matching, client: Client, labels: dict[str, Label] | None = None) -> Plan:
+    """Read the job's labels unless they are given, let the groups take their ids, and find what differs."""
     job, receipt = matching.job, whole_load_of(matching)
     if receipt.url != client.settings.graphql_url:
         raise InputError(
@@ -58,7 +59,7 @@ def plan_labels(matching: Matching, client: Client) -> Plan:
             "Pass the context that `load` used."
         )
     ids = text_array(matching.groups[ID]).to_pylist()
-    labels = settled_labels(client, job, read_labels(client, job), ids)
+    labels = settled_labels(client, job, read_labels(client, job) if labels is None else labels, ids)
     own = own_labels(labels, job)
     absent = absent_from(matching.records, own)
     # A job that has a source keeps its labels there, even if it is given a narrower load.

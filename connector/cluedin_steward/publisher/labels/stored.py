@@ -2,17 +2,21 @@
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from concurrent.futures import Future
 from dataclasses import replace
+from threading import Thread
 from typing import NamedTuple
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from cluedin_steward.api import Client
 from cluedin_steward.frames import ID, TEXT, text_array
 from cluedin_steward.job import Job
 from cluedin_steward.loader.entities.columns import Entry, flatten, tags_of
-from cluedin_steward.loader.entities.completeness import is_among, read_completely
+from cluedin_steward.loader.entities.completeness import read_completely
 from cluedin_steward.loader.entities.pages import LARGEST_PAGE, Search, read_pass
 from cluedin_steward.loader.entities.selection import has_property
 
@@ -33,6 +37,21 @@ NO_LABEL = Label(None, (), None)
 def read_labels(client: Client, job: Job) -> dict[str, Label]:
     """Every record that has the job's property, by id, whatever the job's source selects."""
     return _with_a_value(read_completely(client, label_search(job)))
+
+
+def start_reading_labels(client: Client, job: Job) -> "Future[dict[str, Label]]":
+    """`read_labels` in the background. The client must not be used until the result has come."""
+    labels: Future[dict[str, Label]] = Future()
+
+    def read() -> None:
+        try:
+            labels.set_result(read_labels(client, job))
+        except Exception as error:  # raised again where the result is asked for
+            labels.set_exception(error)
+
+    # Unlike an executor's thread, a daemon does not hold up a run that fails or is stopped.
+    Thread(target=read, daemon=True).start()
+    return labels
 
 
 def read_labels_among(client: Client, job: Job, values: Iterable[str]) -> dict[str, Label]:
@@ -81,7 +100,10 @@ def default_tag(job_name: str) -> str:
 
 def absent_from(records: pd.DataFrame, labels: Mapping[str, Label]) -> dict[str, Label]:
     ids = text_array(list(labels))
-    return {id: labels[id] for id in ids.filter(~is_among(ids, text_array(records[ID]))).to_pylist()}
+    # The labels are the fewer, so they are the ones to put in a hash table.
+    is_absent = np.ones(len(ids), bool)
+    is_absent[pc.index_in(text_array(records[ID]), ids).drop_null().to_numpy()] = False
+    return {id: labels[id] for id in ids.filter(is_absent).to_pylist()}
 
 
 def _table(entries: Sequence[Entry], key: str) -> pa.Table:

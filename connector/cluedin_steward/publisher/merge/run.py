@@ -13,8 +13,9 @@ from cluedin_steward.errors import (
     InputError,
     UnfinishedWriteError,
 )
-from cluedin_steward.job import load_job
+from cluedin_steward.job import parse_job
 from cluedin_steward.job.loading import JobSource
+from cluedin_steward.overwriting import refuse_to_overwrite
 from cluedin_steward.publisher.merge.audit import Audit
 from cluedin_steward.publisher.merge.merger import Merger
 from cluedin_steward.publisher.merge.plan import MergePlan
@@ -37,13 +38,15 @@ def merge(
     `audit` defaults to a file beside the decisions. `resend` also sends merges that the audit file has as
     queued or held, if their records are still apart. `show` gets the plan before anything is sent.
     """
-    loaded = load_job(job)
+    parsed = parse_job(job)
+    loaded = parsed.checked()
     if not (named := decisions or loaded.decisions):
         raise InputError(
             "Merging follows stewards' verdicts. Set `decisions` in the job, or give --decisions."
         )
     ledger = read_ledger(Path(named))
     audit_path = Path(audit).expanduser() if audit else ledger.path.with_suffix(".merges.jsonl")
+    refuse_to_overwrite([audit_path], [ledger.path, context, *parsed.files])
     with connect(context) as client:
         if not write:
             plan = Merger(loaded, ledger, Audit(audit_path), client).plan(resend)

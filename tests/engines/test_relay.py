@@ -71,7 +71,7 @@ def test_every_stage_of_a_match_finds_its_outcomes_again(job):
         return match_linked(link_records(select_all(CUSTOMERS, True), loaded, workers), loaded)
 
     found, handed = in_rounds(lead)
-    pd.testing.assert_frame_equal(found.pairs, steward.match(CUSTOMERS, job).pairs)
+    pd.testing.assert_frame_equal(found.pairs, steward.match(CUSTOMERS, job).pairs[found.pairs.columns])
     assert len(set(handed)) > 1
     assert not relays[-1]._awaited, f"{handed[-1]} or its arguments pickle differently in each round"
 

@@ -28,7 +28,9 @@ from cluedin_steward.matcher.selection import (
 from cluedin_steward.matcher.suspension import Doubt
 from cluedin_steward.overwriting import named_files
 from cluedin_steward.progress import log, timed
+from cluedin_steward.publisher.file_names import GOLDEN_REPORT
 from cluedin_steward.publisher.folder import open_folder
+from cluedin_steward.publisher.golden_files import recall_entity_ids
 from cluedin_steward.publisher.record_links import record_url_of
 from cluedin_steward.publisher.run_files import report_kinds
 from cluedin_steward.publisher.spot_checks import mark_of, measure_quality
@@ -110,7 +112,7 @@ def sync(
         write: Apply the plan.
         force: Apply it even if it removes more labels than `max_removed` allows.
         out: A folder for the groups, pairs, reports and plan. With none, nothing touches the disk.
-        report: Any of html, xlsx and json.
+        report: Any of html, xlsx, json and golden.
         context: A `cluedin.Context`, a dict or a path, in place of CLUEDIN_CONTEXT.
 
     The other arguments are those of `match`.
@@ -131,15 +133,17 @@ def sync(
         job = with_decisions(load_job(job), decisions)
         if write:
             require_writable(job)
-        kinds = report_kinds(report, job)
+        kinds = report_kinds(report, job, sample is not None)
         run = _Run(job, _read_verdicts(job), sample, allow_slow)
         seconds: dict[str, float] = {}
         with connect(context) as client:
             with timed(seconds, "load"):
-                selection = select_all(load_source(job, client), has_real_ids=True)
+                selection = select_all(load_source(job, client, GOLDEN_REPORT in kinds), has_real_ids=True)
             labels = start_reading_labels(client, job) if sample is None else None
             with open_workers(engine) as workers:
                 result = _as_result(run.on_selection(selection, workers), seconds, inputs)
+            if folder:
+                recall_entity_ids(result, folder.path)
             if labels is not None:
                 with timed(seconds, "plan"):
                     result.plan = plan_labels(result, client, labels.result())

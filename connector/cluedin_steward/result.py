@@ -65,8 +65,20 @@ class Result(Matching):
 
         return measure_quality(self, decisions, self._sampled)
 
+    def golden(self) -> pd.DataFrame:
+        """The golden records: `entity_id` and the surviving values, for every group and every lone record."""
+        from cluedin_steward.golden.golden_tables import GoldenTables
+
+        return GoldenTables(self).golden()
+
+    def crosswalk(self) -> pd.DataFrame:
+        """The `id` and `entity_id` of every record. After `save`, the ids are those that the folder keeps."""
+        from cluedin_steward.golden.golden_tables import GoldenTables
+
+        return GoldenTables(self).crosswalk()
+
     def save(self, folder: str | PathLike[str], report: str | Iterable[str] = "html") -> None:
-        """Write the output folder. `report` is any of html, xlsx and json.
+        """Write the output folder. `report` is any of html, xlsx, json and golden.
 
         Groups keep the ids that they have in the folder's last `groups.csv`, in this result too.
         """

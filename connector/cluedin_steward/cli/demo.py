@@ -47,5 +47,7 @@ def command(out: Path) -> None:
         f"\nOpen {path(file_names.REPORTS['html'])} in a browser. Then try:\n"
         f"  steward review {path()} --decisions {path('decisions.csv')}\n"
         f"  steward match {path('customers.csv')} --out {path('no-rules')}\n"
+        f"  steward match {path('customers.csv')} --job {path('customers.yaml')} --out {path('golden')}"
+        " --report golden\n"
         f"  steward evaluate {path('no-rules')} --truth {path('truth.csv')}"
     )

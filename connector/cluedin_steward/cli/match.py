@@ -26,7 +26,7 @@ def command(
     from cluedin_steward.publisher.run_files import report_kinds
 
     parsed = parse_job(job)
-    kinds = report_kinds(report, parsed.if_valid)
+    kinds = report_kinds(report, parsed.if_valid, options["sample"] is not None)
     with open_folder(out, [file, options["against"], options["decisions"], *parsed.files]) as folder:
         result = match(file, parsed, id=id_column, **options)
         folder.save(result, kinds)

@@ -8,6 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from cluedin_steward.arrays import among, encode, joined, texts
+from cluedin_steward.errors import InputError
 from cluedin_steward.frames import ID, TEXT, Indexes, text_array, text_frame, text_series
 from cluedin_steward.matcher.group_ids import GROUP_ID, adopt_ids, new_ids
 from cluedin_steward.matcher.matching import Matching
@@ -32,6 +33,13 @@ class Entities:
     @property
     def group_count(self) -> int:
         return len(self.ids) - len(self.lone)
+
+
+def refuse_a_sample(is_sample: bool) -> None:
+    if is_sample:
+        raise InputError(
+            "A sample misses most duplicates, so it gives no golden records. Leave out --sample."
+        )
 
 
 def record_keys(matching: Matching) -> pa.Array:

@@ -8,19 +8,18 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from cluedin_steward.decisions.ledger import read_ledger
-from cluedin_steward.errors import InputError
 from cluedin_steward.frames import ID, text_array, text_frame
-from cluedin_steward.golden.entities import ENTITY_ID, KEY, entity_moves, find_entities, record_keys
+from cluedin_steward.golden.entities import (
+    ENTITY_ID,
+    KEY,
+    entity_moves,
+    find_entities,
+    record_keys,
+    refuse_a_sample,
+)
 from cluedin_steward.golden.survival import Outcome, surviving_rows
 from cluedin_steward.matcher.matching import Matching
 from cluedin_steward.matcher.selection import unused_name, with_unique_ids
-
-
-def refuse_a_sample(is_sample: bool) -> None:
-    if is_sample:
-        raise InputError(
-            "A sample misses most duplicates, so it gives no golden records. Leave out --sample."
-        )
 
 
 class GoldenTables:

@@ -48,7 +48,7 @@ def surviving_rows(
     The other records only show how the columns are written.
     """
     contest = _Contest(records, rows, groups, job)
-    outcomes = {}
+    outcomes: dict[str, Outcome] = {}
     for unit in _units(contest.columns, contest.section):
         outcomes |= dict.fromkeys(unit.columns, contest.decide(unit, picks))
     return {column: outcomes[column] for column in contest.columns}
@@ -151,7 +151,7 @@ class _Contest:
                     f"The column '{name}' holds no dates, but values such as '{example}'. "
                     "Under survivorship, let 'updated' name the column that says when a record was changed."
                 )
-        return both[:1] if np.array_equal(*both, equal_nan=True) else both
+        return both[:1] if np.array_equal(both[0], both[1], equal_nan=True) else both
 
     @cached_property
     def _fullness(self) -> np.ndarray:

@@ -17,6 +17,7 @@ from cluedin_steward.job.references import (
 from cluedin_steward.job.rule_checks import check_rules
 from cluedin_steward.job.score import LEVEL_NAMES
 from cluedin_steward.job.structure import shown
+from cluedin_steward.job.survivorship import check_survivorship, check_survivorship_columns
 
 MAX_PAGE_SIZE = 10_000
 TASKS_WITH_A_DEFAULT_MODEL = ("sentiment-analysis", "embedding")
@@ -40,9 +41,11 @@ def check_meaning(job: Part) -> Iterator[Mistake]:
     yield from check_range(job["max_group_size"], 2)
     yield from check_range(job["max_review_pairs"], 0)
     yield from _check_publish(job)
+    yield from check_survivorship(job["survivorship"])
 
 
 def check_columns_exist(job: Part, columns: Sequence[str]) -> Iterator[Mistake]:
+    yield from check_survivorship_columns(job["survivorship"], columns)
     for column, part in _compared_columns(job):
         try:
             if find_column(column, columns) is None:

@@ -150,4 +150,6 @@ def _spelt_as(job: Job, columns: Sequence[str]) -> Job:
             name if name in columns else by_key.get(column_key(name), name) for name in job.source.include
         ]
         changes["source"] = job.source.model_copy(update={"include": tuple(include)})
+    if job.survivorship:
+        changes["survivorship"] = job.survivorship.spelt_as(columns)
     return job.model_copy(update=changes)

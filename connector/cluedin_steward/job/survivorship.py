@@ -46,7 +46,7 @@ class Survivorship(Section):
 
     @property
     def named_columns(self) -> tuple[str, ...]:
-        about_records = (self.updated, self.source and self.source.column)
+        about_records = (self.updated, self.source.column if self.source else None)
         joined = (column for columns in self.together for column in columns)
         return tuple(dict.fromkeys([*self.columns, *joined, *filter(None, about_records)]))
 

@@ -5,7 +5,10 @@ PAIRS = "pairs.csv"
 SUMMARY = "summary.json"
 PLAN = "plan.csv"
 REPORTS = {"html": "report.html", "xlsx": "report.xlsx", "json": "duplicates.json"}
+GOLDEN_REPORT = "golden"
+GOLDEN = ("golden.csv", "crosswalk.csv", "golden-sources.csv", "entity-moves.csv")
 # Named so that they will not be a file that a user keeps in the same folder.
 LINKED_RECORDS = "linked-records.parquet"
 CHANGES = "changes-since-last-run.csv"
 JOB_AS_RUN = "job-as-run.json"
+ENTITY_IDS = ".entity-ids.parquet"

@@ -30,6 +30,7 @@ from cluedin_steward.overwriting import refuse_to_overwrite
 from cluedin_steward.progress import log, timed
 from cluedin_steward.publisher import file_names
 from cluedin_steward.publisher.earlier_groups import compare_with_last_run, keep_last_full_run
+from cluedin_steward.publisher.golden_files import recall_entity_ids
 from cluedin_steward.publisher.run_files import file_writers, report_kinds
 
 _LOCK = ".steward-lock"
@@ -50,7 +51,8 @@ def open_folder(path: str | PathLike[str], inputs: Iterable[object] = ()) -> Ite
 
     `inputs` are the run's sources. None of them may be among the files that it writes.
     """
-    folder = OutputFolder(Path(path).expanduser())
+    inputs = list(inputs)
+    folder = OutputFolder(Path(path).expanduser(), inputs)
     refuse_to_overwrite(files_of_a_run(folder.path), inputs)
     lock = FileLock(folder.path / _LOCK, timeout=0)
     try:
@@ -80,8 +82,8 @@ def files_of_a_run(folder: Path) -> list[Path]:
 
 
 class OutputFolder:
-    def __init__(self, path: Path) -> None:
-        self.path = path
+    def __init__(self, path: Path, inputs: Iterable[object] = ()) -> None:
+        self.path, self._inputs = path, inputs
         self._started = now()
         self._saved: dict[str, Any] = {}
 
@@ -96,7 +98,16 @@ class OutputFolder:
         kinds = report_kinds(report, matching.job)
         summary["seconds"].pop("report", None)
         last = self._last_summary()
+        # A user may have a golden.csv of their own here, so these count only once they are in play.
+        golden = [
+            name
+            for name in file_names.GOLDEN
+            if file_names.GOLDEN_REPORT in kinds or name in last.get("files", ())
+        ]
+        refuse_to_overwrite([self.path / name for name in golden], self._inputs)
         with timed(summary["seconds"], "report"):
+            if "labels" not in summary:  # else this was done before they were planned
+                recall_entity_ids(matching, self.path)
             compare_with_last_run(matching, self.path, last)
             summary |= {
                 "started": self._started,
@@ -108,7 +119,7 @@ class OutputFolder:
                 name: write for name, write in file_writers(matching, kinds, plan).items() if name not in kept
             }
             self._draft(writers)
-        stale = _OPTIONAL_FILES.intersection(last.get("files", ())) - writers.keys() - kept
+        stale = {*_OPTIONAL_FILES, *golden}.intersection(last.get("files", ())) - writers.keys() - kept
         summary["files"] = sorted({*writers, *kept})
         self._draft({file_names.SUMMARY: partial(_write_summary, summary)})
         with _signals_held():

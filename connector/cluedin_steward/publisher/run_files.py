@@ -1,7 +1,7 @@
 """The files that a run writes, each with the function that writes it."""
 
 import json
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from functools import partial
 from pathlib import Path
 
@@ -11,39 +11,48 @@ import pyarrow.compute as pc
 import pyarrow.parquet as parquet
 
 from cluedin_steward.frames import ID, TEXT, Flags, text_array
+from cluedin_steward.golden.entities import refuse_a_sample
 from cluedin_steward.job import Job, dump_job
 from cluedin_steward.matcher.matching import Matching
 from cluedin_steward.matcher.selection import with_unique_ids
 from cluedin_steward.publisher import file_names
 from cluedin_steward.publisher.csv_reports import write_report_csv
 from cluedin_steward.publisher.earlier_pairs import changes_table
+from cluedin_steward.publisher.golden_files import golden_writers
 from cluedin_steward.publisher.reports import check_reports, write_report
 
 # Up to here every record is saved, so that `evaluate` can also show the pairs that a run missed.
 _MOST_RECORDS_SAVED_WHOLE = 100_000
 
 
-def report_kinds(report: str | Iterable[str], job: Job | None = None) -> list[str]:
+def report_kinds(report: str | Iterable[str], job: Job | None = None, is_sample: bool = False) -> list[str]:
     """The kinds of report asked for, checked against the job too if its fields are known yet."""
     named = report.split(",") if isinstance(report, str) else report or ()
     kinds = list(dict.fromkeys(kind.strip().lower() for kind in named if kind.strip()))
     check_reports(kinds, job if job and job.fields else None)
+    refuse_a_sample(is_sample and file_names.GOLDEN_REPORT in kinds)
     return kinds
 
 
 def file_writers(
-    matching: Matching, kinds: Iterable[str], plan: pd.DataFrame | None
+    matching: Matching, kinds: Collection[str], plan: pd.DataFrame | None
 ) -> dict[str, Callable[[Path], None]]:
     shown = with_unique_ids(matching)
     writers: dict[str, Callable[[Path], None]] = {
         file_names.PAIRS: partial(write_report_csv, matching.pairs),
-        **{file_names.REPORTS[kind]: partial(write_report, kind, shown) for kind in kinds},
+        **{
+            file_names.REPORTS[kind]: partial(write_report, kind, shown)
+            for kind in kinds
+            if kind in file_names.REPORTS
+        },
         file_names.LINKED_RECORDS: partial(_write_linked_records, shown),
         file_names.GROUPS: partial(write_report_csv, matching.groups),
         file_names.JOB_AS_RUN: partial(_write_job, matching.job),
     }
     if matching.group_changes:
         writers[file_names.CHANGES] = partial(write_report_csv, changes_table(matching))
+    if file_names.GOLDEN_REPORT in kinds:
+        writers |= golden_writers(matching)
     if plan is not None:
         writers[file_names.PLAN] = partial(write_report_csv, plan)
     return writers

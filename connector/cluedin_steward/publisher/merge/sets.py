@@ -91,7 +91,7 @@ def _obstacle(chain: Chain, size: int) -> str:
         )
     if size > MOST_RECORDS_IN_A_MERGE:
         return (
-            f"These are {size:,} records, and at most {MOST_RECORDS_IN_A_MERGE} are merged at once. A set this "
-            "large is seldom one entity, and CluedIn may quarantine the data of an over-merged record."
+            f"These are {size:,} records, and at most {MOST_RECORDS_IN_A_MERGE} are merged at once. A set "
+            "this large is seldom one entity, and CluedIn may quarantine the data of an over-merged record."
         )
     return ""

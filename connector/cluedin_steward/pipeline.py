@@ -206,7 +206,7 @@ class _Run:
         selection = linking.selection
         matching = match_linked(linking, self.job, *self._verdicts_for(selection))
         if selection.has_real_ids:
-            shown = selection.records[selection.shared_columns]
+            shown = selection.records.loc[matching.is_linked, selection.shared_columns]
             matching.pairs = with_fingerprints(matching.pairs, shown, matching.job)
         matching.summary["warnings"] += check_shared_columns(selection, self.job)
         return matching

@@ -1,8 +1,6 @@
 """Which verdict stands after the file is sorted, stewards disagree, or the records change."""
 
-import errno
 import shutil
-from pathlib import Path
 
 import openpyxl
 import pandas as pd
@@ -14,6 +12,7 @@ from cluedin_steward.decisions.ledger import Ledger
 from cluedin_steward.decisions.seen import columns_to_fingerprint
 from cluedin_steward.errors import InputError
 from tests.support.runs import invoke, members, read_csv
+from tests.support.volumes import refuse_appends
 
 HEADER = "left_id,right_id,verdict,when\n"
 JOB = {
@@ -173,14 +172,7 @@ def test_a_verdict_rests_on_the_columns_that_say_who_a_record_is():
 
 
 def test_a_volume_that_refuses_appends_gets_the_file_whole(path, monkeypatch):
-    opened = Path.open
-
-    def without_appends(self, mode="r", *arguments, **options):
-        if "a" in mode:
-            raise OSError(errno.EOPNOTSUPP, "Operation not supported")
-        return opened(self, mode, *arguments, **options)
-
-    monkeypatch.setattr(Path, "open", without_appends)
+    refuse_appends(monkeypatch)
     decide([("a", "b", "same")], decisions=path)
     decide([("c", "d", "same")], decisions=path)
     assert len(read_verdicts(path)) == 2

@@ -1,8 +1,6 @@
 """Merges that would join the wrong records, or give them the wrong values."""
 
-import errno
 from contextlib import ExitStack
-from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -15,6 +13,7 @@ from cluedin_steward.simulator.exchange import json_reply
 from tests.support.desk import standing
 from tests.support.merging import JOB, Site
 from tests.support.runs import read_csv
+from tests.support.volumes import refuse_appends
 
 PEOPLE = pd.DataFrame({"id": [*"abcd"], "who": ["Ann Lee"] * 3 + ["Bob Ray"], "birthDate": "1980-03-12"})
 AGES_APART = pd.DataFrame(
@@ -179,14 +178,8 @@ def test_an_emptied_decisions_file_is_left_empty(site_of):
 
 
 def test_a_volume_that_refuses_appends_keeps_the_whole_audit_file(site_of, monkeypatch):
-    site, opened = site_of(), Path.open
-
-    def without_appends(self, mode="r", *arguments, **options):
-        if "a" in mode:
-            raise OSError(errno.EOPNOTSUPP, "Operation not supported")
-        return opened(self, mode, *arguments, **options)
-
-    monkeypatch.setattr(Path, "open", without_appends)
+    site = site_of()
+    refuse_appends(monkeypatch)
     site.decide("ab")
     site.merge()
     assert [step["event"] for step in site.steps] == ["sending", "queued", "merged"]

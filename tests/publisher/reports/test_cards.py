@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 
 from cluedin_steward.frames import text_frame
 from cluedin_steward.job import load_job
+from cluedin_steward.publisher.reports.card_facts import facts_of
 from cluedin_steward.publisher.reports.cards import FactValues, record_table
-from cluedin_steward.publisher.reports.facts import facts_of
 from cluedin_steward.publisher.reports.markup import visible
 
 

@@ -112,6 +112,22 @@ def test_what_is_new_changed_or_dissolved_can_be_reviewed_by_itself(tab):
     }
 
 
+def test_a_value_that_a_steward_picks_goes_into_the_golden_record(page, tmp_path, path):
+    def run(**options):
+        return keyed_run("aaa", others={"city": ["Oslo", "Oslo", "Bergen"]}, **options)
+
+    run().save(tmp_path / "out", report="")
+    with serving(tmp_path / "out", path) as address:
+        tab = open_page(page, address)
+        press(tab, "g")
+        chosen = tab.locator("[data-column=city] .chosen")
+        assert chosen.inner_text() == "Oslo"
+        click(tab, "Bergen")
+        assert [chosen.inner_text(), *run(decisions=path).golden()["city"]] == ["Bergen", "Bergen"]
+        click(tab, "Take back")
+        assert chosen.inner_text() == "Oslo"
+
+
 def test_each_record_links_to_its_page_in_cluedin(page, tmp_path, path):
     job = KEY_AND_HINT | {"source": {"entity_type": "/Person"}}
     with Simulator(pd.DataFrame({"key": ["a", "a"], "hint": ["h", "i"]}), entity_type="/Person") as cluedin:

@@ -13,8 +13,8 @@ from cluedin_steward.frames import ID, TEXT, text_array
 from cluedin_steward.matcher.changes import Change
 from cluedin_steward.matcher.group_ids import GROUP_ID
 from cluedin_steward.matcher.matching import Matching
+from cluedin_steward.publisher.reports.card_facts import facts_of
 from cluedin_steward.publisher.reports.cards import FactValues, ShownLink
-from cluedin_steward.publisher.reports.facts import facts_of
 from cluedin_steward.publisher.result_rows import Rows, group_starts, match_count, own_columns, places_of
 
 MOST_COLUMNS = 60

@@ -13,6 +13,7 @@ from cluedin_steward.publisher.reports.differences import Span
 # Unicode counts these as letters, marks or symbols, but they are drawn as nothing or as a blank.
 _BLANK_NAME = re.compile("FILLER|VARIATION SELECTOR|GRAPHEME JOINER|PATTERN BLANK|VOWEL INHERENT")
 _CONTROL_PICTURES = 0x2400
+_IS_PLAIN = re.compile(r"[ -%'-;=?-~]*").fullmatch
 
 
 def asset(name: str) -> Markup:
@@ -22,18 +23,23 @@ def asset(name: str) -> Markup:
 
 def visible(text: str, marks: Sequence[Span] = ()) -> str:
     """The text as HTML, with each invisible character named and each of `marks` highlighted."""
+    shown = str if _IS_PLAIN(text) else _escaped
     if not marks:
-        return escape(text, quote=False) if text.isascii() and text.isprintable() else text.translate(_SHOWN)
+        return shown(text)
     parts, done = [], 0
     for start, end in marks:
-        parts.append(f"{visible(text[done:start])}<mark>{visible(text[start:end])}</mark>")
+        parts.append(f"{shown(text[done:start])}<mark>{shown(text[start:end])}</mark>")
         done = end
-    return "".join(parts) + visible(text[done:])
+    return "".join(parts) + shown(text[done:])
 
 
 def isolated(text: str) -> Markup:
     """The text for use inside a sentence, whose direction it must not change."""
     return Markup(f"<bdi>{visible(text)}</bdi>")
+
+
+def _escaped(text: str) -> str:
+    return text.translate(_SHOWN)
 
 
 def _shown(character: str) -> str:

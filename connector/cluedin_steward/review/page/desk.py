@@ -112,11 +112,15 @@ class Desk:
             records = undecided_members(members, self.ledger.standing) or members
         return Case(question, list(records), len(self.ledger.history))
 
+    def check(self, case: Case, ticked: Sequence[str] = ()) -> None:
+        """Refuse a case that no tab can have been shown."""
+        is_asked = self.has(case.question) and self.case(case.question, case.records).records == case.records
+        if not is_asked or not set(ticked) <= set(case.records):
+            raise InputError("These records are not a question of this run. Reload the page.")
+
     def answer(self, case: Case, answer: Answer, leaving: list[str], signature: Signature = _UNSIGNED) -> int:
         """Put the answer's verdicts on disk. Returns the number with which to undo it."""
-        is_asked = self.has(case.question) and self.case(case.question, case.records).records == case.records
-        if not is_asked or not set(leaving) <= set(case.records):
-            raise InputError("These records are not a question of this run. Reload the page.")
+        self.check(case, leaving)
         with self.ledger.locked():
             self._update_agenda()
             verdicts = self._verdicts_of(case, answer, leaving, signature)

@@ -20,8 +20,8 @@ from cluedin_steward.loader.files import read_table
 from cluedin_steward.matcher.changes import Change
 from cluedin_steward.matcher.packed_pairs import pack_unordered
 from cluedin_steward.publisher import file_names
+from cluedin_steward.publisher.reports.card_facts import facts_of
 from cluedin_steward.publisher.reports.cards import ShownLink
-from cluedin_steward.publisher.reports.facts import facts_of
 from cluedin_steward.publisher.reports.search import SearchableRecords
 
 NO_GROUP = -1
@@ -43,9 +43,9 @@ class Findings:
         self.records = records.combine_chunks()
         self.ids: list[str] = records[ID].to_pylist()
         self.row_of = {record: row for row, record in enumerate(self.ids)}
-        frame = text_frame({name: self.records[name] for name in records.column_names})
-        self.seen_columns = columns_to_fingerprint(job, frame)
-        self.facts = facts_of(job, frame, [name for name in records.column_names if name != ID])
+        self.frame = text_frame({name: self.records[name] for name in records.column_names})
+        self.seen_columns = columns_to_fingerprint(job, self.frame)
+        self.facts = facts_of(job, self.frame, [name for name in records.column_names if name != ID])
 
         group_numbers, self.group_ids = pd.factorize(groups["group_id"])
         members = self._rows_of(groups[ID])

@@ -13,6 +13,7 @@ class FromTab:
     who: str = ""
     note: str = ""
     view: Literal["review", "spot", "bulk"] = "review"
+    shows_golden: bool = False
     filter: Filter = field(default_factory=Filter)
 
 
@@ -37,6 +38,15 @@ class Answered(FromTab):
     case: Case
     answer: Answer
     leaving: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Picked(FromTab):
+    """A value for the golden record, or with no record the end of an earlier pick."""
+
+    case: Case
+    column: str
+    record: str | None = None
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -15,7 +15,8 @@ from cluedin_steward.review.page.agenda import State
 from cluedin_steward.review.page.bulk_view import BulkView
 from cluedin_steward.review.page.card import card_of
 from cluedin_steward.review.page.desk import Case, Desk, Signature, UnseenVerdictsError, Way
-from cluedin_steward.review.page.messages import Answered, FromTab, Look, Open, Stay, Undo
+from cluedin_steward.review.page.golden_card import golden_card, pick
+from cluedin_steward.review.page.messages import Answered, FromTab, Look, Open, Picked, Stay, Undo
 from cluedin_steward.review.page.seats import Seat, Seats
 from cluedin_steward.review.page.spot_check_view import SpotCheckView
 
@@ -88,6 +89,12 @@ class Screens:
             )
         return screen | {"said": "Undone"}
 
+    def pick(self, sent: Picked) -> Screen:
+        self.desk.check(sent.case)
+        pick(self.desk, sent.case, sent.column, sent.record, self._who(sent))
+        said = "Pick taken back" if sent.record is None else "Saved the pick"
+        return self._screen(sent, [sent.case.question], sent.case.records) | {"said": said}
+
     def stay(self, sent: Stay) -> Screen:
         self._sit(sent, [sent.question] if sent.question is not None and self.desk.has(sent.question) else [])
         return {}
@@ -114,6 +121,7 @@ class Screens:
             counts=counts,
             panel=view and view.panel(sent.filter),
             card=case and card_of(self.desk, case),
+            golden=case and sent.shows_golden and golden_card(self.desk, case),
             question=question,
             colleague=colleague,
         )

@@ -19,7 +19,7 @@ from cluedin_steward.publisher.reports.markup import asset, isolated
 from cluedin_steward.review.page.card import MOST_LISTED, name_of
 from cluedin_steward.review.page.desk import Desk
 from cluedin_steward.review.page.findings import read_findings
-from cluedin_steward.review.page.messages import Answered, FromTab, Look, Open, Stay, Undo
+from cluedin_steward.review.page.messages import Answered, FromTab, Look, Open, Picked, Stay, Undo
 from cluedin_steward.review.page.screens import Screen, Screens
 
 _LOOPBACK = "127.0.0.1"
@@ -37,7 +37,15 @@ _HEADERS = {
     "X-Frame-Options": "DENY",
 }
 # Each is posted to the path of its name, and handled by the method of Screens of that name.
-_MESSAGES = {"look": Look, "open": Open, "answer": Answered, "confirm": FromTab, "undo": Undo, "stay": Stay}
+_MESSAGES = {
+    "look": Look,
+    "open": Open,
+    "answer": Answered,
+    "confirm": FromTab,
+    "undo": Undo,
+    "stay": Stay,
+    "pick": Picked,
+}
 _reader = cache(TypeAdapter)
 
 

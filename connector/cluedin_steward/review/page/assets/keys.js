@@ -1,7 +1,7 @@
 // The keyboard: a key for each answer, and the keys that tick the records of a group.
 
 const ACTIONS = {
-  s: "same", d: "different", u: "unsure", x: "split", z: "undo", arrowleft: "back", arrowright: "skip",
+  s: "same", d: "different", u: "unsure", x: "split", z: "undo", g: "golden", arrowleft: "back", arrowright: "skip",
 };
 
 export const boxes = () => [...document.querySelectorAll("#case input[type=checkbox]")];

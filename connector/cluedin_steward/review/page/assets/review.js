@@ -14,7 +14,7 @@ const form = element("filter");
 const isAnyTicked = () => boxes().some((box) => box.checked);
 // What outlives a reload. Each step is an answer that can be undone, with the view in which it was given.
 const kept = JSON.parse(sessionStorage.getItem(location.pathname))
-  ?? { tab: crypto.randomUUID(), who: element("who").value, view: "review", steps: [] };
+  ?? { tab: crypto.randomUUID(), who: element("who").value, view: "review", showsGolden: false, steps: [] };
 
 let shown = null;
 let isWaiting = false;
@@ -33,7 +33,7 @@ function post(path, message, options = {}) {
   const filter = Object.fromEntries([...new FormData(form)].filter(
     ([name, value]) => value && (name === "state" || form.elements[name].checkValidity())));
   const { tab, who, view } = kept;
-  const body = JSON.stringify({ tab, who, view, note: element("note").value, filter, ...message });
+  const body = JSON.stringify({ tab, who, view, shows_golden: kept.showsGolden, note: element("note").value, filter, ...message });
   return fetch(path, { method: "POST", headers: { "Content-Type": "application/json" }, body, ...options });
 }
 
@@ -49,9 +49,13 @@ async function send(path, message = {}) {
 function show(screen) {
   // A note belongs to one case, and must not go along with the answer to another.
   if ("step" in screen || screen.case?.question !== shown?.question) element("note").value = "";
+  const isSameCase = JSON.stringify(screen.case?.records) === JSON.stringify(shown?.records) && !("step" in screen);
+  const ticks = isSameCase ? boxes().map((box) => box.checked) : [];
   shown = screen.case;
   element("case").innerHTML = screen.html;
-  element("case").scrollTo(0, 0);
+  element("case").classList.toggle("has-new-case", !isSameCase);
+  boxes().forEach((box, place) => { box.checked = ticks[place]; });
+  if (!isSameCase) element("case").scrollTo(0, 0);
   if (!document.activeElement.matches(":is(.top, .bottom) :is(input, select)")) element("case").focus();
   if (screen.said) element("saved").textContent = screen.said;
   showProblem(screen.problem, screen.conflict);
@@ -86,6 +90,7 @@ function showCounts(counts) {
 function isAllowed(action) {
   if (isWaiting) return false;
   if (action === "undo") return kept.steps.length > 0;
+  if (action === "golden") return shown !== null;
   if (action === "skip" || action === "back") return shown !== null && kept.view === "review";
   return !isNew && (shown !== null || !ANSWERS.includes(action));
 }
@@ -133,10 +138,17 @@ async function undo() {
   kept.steps.pop();
 }
 
+async function toggleGolden() {
+  kept.showsGolden = !kept.showsGolden;
+  await send("open", shown);
+  document.querySelector(".golden").scrollIntoView({ block: "nearest" });
+}
+
 function act(action) {
   if (!isAllowed(action)) return;
   const leaving = shown?.records.filter((_, place) => boxes()[place]?.checked);
   if (action === "undo") run(undo);
+  else if (action === "golden") run(toggleGolden);
   else if (action === "skip") run(() => send("look", { start: shown.question, way: "on" }));
   else if (action === "back") run(() => send("look", { start: shown.question, way: "back" }));
   else if (!ANSWERS.includes(action)) run(() => send(action));
@@ -150,10 +162,11 @@ listenToKeys(act, () => {
 });
 document.addEventListener("keydown", () => { isUsingPointer = false; });
 document.addEventListener("click", (event) => {
-  const { action, view, open } = event.target.closest("button")?.dataset ?? {};
+  const { action, view, open, pick } = event.target.closest("button")?.dataset ?? {};
   if (action) act(action);
   else if (view) run(() => send("look", { view }));
   else if (open) run(() => send("open", JSON.parse(open)));
+  else if (pick) run(() => send("pick", { case: shown, ...JSON.parse(pick) }));
 });
 element("more-filters").addEventListener("click", ({ target }) => {
   target.setAttribute("aria-expanded", target.getAttribute("aria-expanded") === "false");

@@ -5,6 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from cluedin_steward import InputError, decide
 from cluedin_steward.loader.files import read_table
 from tests.support.inputs import refusal, rows_of, saved
 
@@ -171,3 +172,9 @@ def test_both_readers_agree_with_the_standard_library(tmp_path, rows, separator,
     # Arrow stops at a line of spaces, which hands the file to the other reader.
     path = saved(tmp_path, "t.csv", text.getvalue() + ("" if is_regular else " \n"))
     assert rows_of(read_table(path)) == [[cell or None for cell in row] for row in table]
+
+
+def test_a_file_of_verdicts_may_not_repeat_a_heading_that_holds_them(tmp_path):
+    path = saved(tmp_path, "t.csv", "left_id,right_id,verdict,verdict\na,b,same,different\n")
+    with pytest.raises(InputError, match="verdict twice"):
+        decide(path, tmp_path / "decisions.csv")

@@ -2,7 +2,7 @@
 
 import csv
 import io
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -20,6 +20,7 @@ from cluedin_steward.decisions.rows import (
 )
 from cluedin_steward.decisions.verdicts import VERDICTS, Pair
 from cluedin_steward.errors import InputError
+from cluedin_steward.loader.csv_rows import Row, read_rows
 from cluedin_steward.progress import log
 from cluedin_steward.user_files import text_and_encoding
 
@@ -39,6 +40,9 @@ class _Layout:
 
     def lines(self, data: bytes) -> list[str]:
         return io.StringIO(data.decode(self.encoding, "replace"), newline="").readlines()
+
+    def rows(self, lines: Iterable[str]) -> Iterator[Row]:
+        return read_rows("".join(lines).encode(), self.separator)
 
     def encode(self, rows: Iterable[Sequence[str]]) -> bytes:
         text = io.StringIO()
@@ -107,7 +111,7 @@ class DecisionsFile:
         lines = old.lines(bytes(self._data))
         above, header = lines[: old.header_line - 1], lines[old.header_line - 1].rstrip("\r\n")
         top = "".join(above) + old.separator.join([header, *missing]) + old.newline
-        rows = csv.reader(lines[old.header_line :], delimiter=old.separator)
+        rows = (row.cells for row in old.rows(lines[old.header_line :]))
         width = len(old.columns)
         padded = ([*(row + [""] * width)[:width], *[""] * len(missing), *row[width:]] for row in rows)
         data = top.encode(old.encoding, "replace") + layout.encode(
@@ -144,9 +148,8 @@ class DecisionsFile:
         text, encoding = text_and_encoding(data.rstrip(_HIGH_BYTES))
         for number, line in zip(range(1, _MOST_TITLE_ROWS), io.StringIO(text, newline=""), strict=False):
             for separator in ",;\t":
-                columns = tuple(column_name(cell.strip().strip('"')) for cell in line.split(separator))
+                columns = tuple(map(column_name, next(read_rows(line.encode(), separator)).cells))
                 if set(REQUIRED) <= set(columns):
-                    columns = tuple(map(column_name, next(csv.reader([line], delimiter=separator))))
                     newline = "\r\n" if line.endswith("\r\n") else "\n"
                     return _Layout(encoding, separator, newline, columns, number)
         raise InputError(
@@ -170,24 +173,21 @@ class _RowError(Exception):
 
 def _parse(lines: list[str], layout: _Layout) -> tuple[list[Decision], bool]:
     """The decisions in these lines, and whether the last line is a write that never finished."""
-    reader = csv.reader(lines, delimiter=layout.separator, strict=True)
     open_line = len(lines) if lines and lines[-1][-1] not in "\r\n" else None
     decisions: list[Decision] = []
-    line = 1
-    try:
-        for cells in reader:
-            row = dict(zip(layout.columns, cells, strict=False))
-            if line == open_line and _stops_short(row):
-                return decisions, True
-            if decision := to_verdict(tidy := tidied(row)) or to_pick(tidy):
-                decisions.append(decision)
-            line = reader.line_num + 1
-    except csv.Error as error:
-        if line == open_line:
+    for row in layout.rows(lines):
+        cells = dict(zip(layout.columns, row.cells, strict=False))
+        if row.line == open_line and (row.has_open_quote or _stops_short(cells)):
             return decisions, True
-        raise _RowError(f"the row cannot be read ({error}). Check its quotation marks.", line) from None
-    except ValueError as error:
-        raise _RowError(error, line) from None
+        if row.has_open_quote:
+            raise _RowError(
+                "the row cannot be read, as a quote is not closed. Check its quotation marks.", row.line
+            )
+        try:
+            if decision := to_verdict(tidy := tidied(cells)) or to_pick(tidy):
+                decisions.append(decision)
+        except ValueError as error:
+            raise _RowError(error, row.line) from None
     return decisions, False
 
 

@@ -62,6 +62,8 @@ def _rows(table: pd.DataFrame, source: str) -> dict[int, Mapping[str, str]]:
     headers = {column_name(header): header for header in table.columns}
     if missing := [name for name in REQUIRED if name not in headers]:
         raise InputError(f"{source} has no column {', '.join(missing)}. It needs {', '.join(REQUIRED)}.")
+    if repeated := [name for name in REQUIRED if f"{name}.1" in headers]:
+        raise InputError(f"{source} has the column {repeated[0]} twice. Keep one of them.")
     read = [name for name in (*COLUMNS, "rule") if name in headers]
     known = pd.DataFrame({name: table[headers[name]].array for name in read})
     known = known[known["verdict"].notna()]

@@ -1,4 +1,4 @@
-"""Rows of separated text, read one by one.
+"""The one reader of rows of separated text, for tables and for the decisions file.
 
 Arrow reads regular files, but does not count lines, and lets a stray quote swallow the rows after it.
 This reader finds the header, and takes over when a file is irregular, to mend it or to name the line.
@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
 
-from cluedin_steward.loader.limits import MAX_COLUMNS
+from cluedin_steward.loader.file_limits import MAX_COLUMNS
 
 # The separator of a file of one column: a character that text does not hold.
 NO_SEPARATOR = "\x1f"

@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cluedin_steward.errors import InputError
-from cluedin_steward.loader.cells import cell_text, column_text
+from cluedin_steward.loader.cell_text import cell_text, column_text
 from cluedin_steward.loader.records import as_records
 from tests.support.inputs import rows_of
 

@@ -12,7 +12,7 @@ from pyarrow import csv
 from cluedin_steward.errors import InputError
 from cluedin_steward.frames import TEXT, text_array
 from cluedin_steward.loader import header
-from cluedin_steward.loader.cells import NamedColumns, columns_of_rows, empty_as_null
+from cluedin_steward.loader.cell_text import NamedColumns, columns_of_rows, empty_as_null
 from cluedin_steward.loader.csv_rows import NO_SEPARATOR, Row, read_rows
 
 _SEPARATORS = {"\t": "tabs", ";": "semicolons", ",": "commas", "|": "bars"}
@@ -21,7 +21,7 @@ _SAMPLE_BYTES = 1_000_000
 
 
 @dataclass(frozen=True)
-class _Layout:
+class _TableLayout:
     """One way to read the top of a file."""
 
     separator: str
@@ -55,11 +55,11 @@ def read_delimited(data: bytes, path: Path, expected: Collection[str]) -> NamedC
     return header.name_columns(layout.header.cells, columns, path)
 
 
-def _find_layout(data: bytes, path: Path, expected: Collection[str]) -> _Layout:
+def _find_layout(data: bytes, path: Path, expected: Collection[str]) -> _TableLayout:
     if declared := _SEP_LINE.match(data):
         return _layout_for(declared[1].decode(), data, path, expected, declared.end())
 
-    def likeness(layout: _Layout) -> tuple[int, ...]:
+    def likeness(layout: _TableLayout) -> tuple[int, ...]:
         names = layout.header.cells
         return (
             header.expected_in(names, expected),
@@ -83,7 +83,7 @@ def _find_layout(data: bytes, path: Path, expected: Collection[str]) -> _Layout:
 
 def _layout_for(
     separator: str, data: bytes, path: Path, expected: Collection[str], start: int = 0
-) -> _Layout:
+) -> _TableLayout:
     sample, occupied = [], 0
     for row in read_rows(data, separator, start, line=2 if start else 1):
         sample.append(row)
@@ -92,10 +92,10 @@ def _layout_for(
             break
     if not occupied:
         raise InputError(f"{path} is empty. It needs a header, and a row for each record.")
-    return _Layout(separator, sample, header.find_header([row.cells for row in sample], expected))
+    return _TableLayout(separator, sample, header.find_header([row.cells for row in sample], expected))
 
 
-def _is_a_table(layout: _Layout, expected: Collection[str]) -> bool:
+def _is_a_table(layout: _TableLayout, expected: Collection[str]) -> bool:
     """Or is it a single column, some of whose values hold the separator, such as `Smith, John`?"""
     names = layout.header.cells
     if len(names) == 1:
@@ -110,7 +110,7 @@ def _is_a_table(layout: _Layout, expected: Collection[str]) -> bool:
     return not layout.is_padded and len(layout.rows) > 1 and layout.even_rows > len(layout.rows) / 2
 
 
-def _read_regular(data: bytes, layout: _Layout) -> list[pa.Array] | None:
+def _read_regular(data: bytes, layout: _TableLayout) -> list[pa.Array] | None:
     """The rows below the header, if each has as many cells as it has and all quoting is by the book."""
     body = pa.py_buffer(data)[layout.header.end :]
     has_quotes = data.find(b'"', layout.header.end) >= 0
@@ -142,12 +142,12 @@ def _is_well_quoted(body: pa.Buffer, separator: str) -> bool:
     return bool(pc.match_substring_regex(as_one_value, rf"^{cell}(?:[{mark}\r\n]{cell})*$")[0].as_py())
 
 
-def _read_irregular(data: bytes, layout: _Layout, path: Path) -> list[pa.Array]:
+def _read_irregular(data: bytes, layout: _TableLayout, path: Path) -> list[pa.Array]:
     columns = columns_of_rows(_evened_rows(data, layout, path), len(layout.header.cells))
     return [empty_as_null(pc.utf8_trim(column, " ") if layout.is_padded else column) for column in columns]
 
 
-def _evened_rows(data: bytes, layout: _Layout, path: Path) -> Iterator[list[str]]:
+def _evened_rows(data: bytes, layout: _TableLayout, path: Path) -> Iterator[list[str]]:
     """Empty cells past the last named column may come and go. Any other difference is a ragged row."""
     width = len(layout.header.cells)
     named_width = max(number for number, name in enumerate(layout.header.cells, start=1) if name.strip())
@@ -163,7 +163,7 @@ def _evened_rows(data: bytes, layout: _Layout, path: Path) -> Iterator[list[str]
             raise _ragged(row, named_width, layout, data, path)
 
 
-def _check_quotes(row: Row, layout: _Layout, data: bytes, path: Path) -> None:
+def _check_quotes(row: Row, layout: _TableLayout, data: bytes, path: Path) -> None:
     # Tab-separated files and plain lists are often written with no quoting, so there a quote is text.
     is_cut_short = row.end == len(data) and not data.endswith((b"\n", b"\r"))
     if row.has_open_quote and (is_cut_short or layout.separator not in ("\t", NO_SEPARATOR)):
@@ -173,7 +173,7 @@ def _check_quotes(row: Row, layout: _Layout, data: bytes, path: Path) -> None:
         )
 
 
-def _ragged(row: Row, width: int, layout: _Layout, data: bytes, path: Path) -> InputError:
+def _ragged(row: Row, width: int, layout: _TableLayout, data: bytes, path: Path) -> InputError:
     if len(row.cells) > width:
         remedy = f"Put values that hold {_SEPARATORS.get(layout.separator, 'the separator')} in quotes."
     elif data[row.end :].strip():

@@ -10,8 +10,8 @@ import pyarrow.compute as pc
 
 from cluedin_steward.errors import InputError
 from cluedin_steward.frames import TEXT, text_array
-from cluedin_steward.loader.cells import NamedColumns, texts_of
-from cluedin_steward.loader.limits import MAX_FLATTENED_CELLS, check_column_count, check_nesting
+from cluedin_steward.loader.cell_text import NamedColumns, texts_of
+from cluedin_steward.loader.file_limits import MAX_FLATTENED_CELLS, check_column_count, check_nesting
 
 _RECORDS_IN_A_BATCH = 1_000
 _PROPERTY = "properties.property-"

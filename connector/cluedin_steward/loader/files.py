@@ -15,10 +15,10 @@ import pyarrow.compute as pc
 from cluedin_steward.column_names import column_key, numbered_apart
 from cluedin_steward.errors import InputError
 from cluedin_steward.frames import text_array, text_frame
-from cluedin_steward.loader.cells import NamedColumns
+from cluedin_steward.loader.cell_text import NamedColumns
 from cluedin_steward.loader.delimited import read_delimited
+from cluedin_steward.loader.file_limits import MAX_CELL_BYTES, check_unpacked_size
 from cluedin_steward.loader.json_records import read_json
-from cluedin_steward.loader.limits import MAX_CELL_BYTES, check_unpacked_size
 from cluedin_steward.loader.parquet import read_parquet
 from cluedin_steward.progress import log
 from cluedin_steward.spreadsheet_text import restore
@@ -60,7 +60,7 @@ def _read_columns(path: Path, sheet: str | None, encoding: str | None, expected:
             f"{path} is an old XLS workbook, or has a password. Save it as XLSX with no password."
         )
     if data.startswith(_ZIP) or name.endswith((".xlsx", ".xlsm")):
-        from cluedin_steward.loader.workbook import read_workbook
+        from cluedin_steward.loader.xlsx_sheets import read_workbook
 
         return read_workbook(data, path, sheet, expected)
     if data.startswith(_PARQUET) or name.endswith(".parquet"):

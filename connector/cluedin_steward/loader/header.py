@@ -11,8 +11,8 @@ import pyarrow.compute as pc
 
 from cluedin_steward.column_names import column_key
 from cluedin_steward.errors import InputError
-from cluedin_steward.loader.cells import NamedColumns
-from cluedin_steward.loader.limits import MAX_HEADER_CHARACTERS, check_column_count
+from cluedin_steward.loader.cell_text import NamedColumns
+from cluedin_steward.loader.file_limits import MAX_HEADER_CHARACTERS, check_column_count
 from cluedin_steward.loader.notes import header_below_notes
 from cluedin_steward.progress import log
 

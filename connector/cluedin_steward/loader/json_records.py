@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import Any
 
 from cluedin_steward.errors import InputError
-from cluedin_steward.loader.cells import NamedColumns
+from cluedin_steward.loader.cell_text import NamedColumns
 from cluedin_steward.loader.dicts import flatten_records
-from cluedin_steward.loader.limits import too_deep
+from cluedin_steward.loader.file_limits import too_deep
 
 _SPACE = re.compile(r"\s*(?://.*\s*)*")  # and comment lines, which people leave
 _AFTER_AN_ITEM = re.compile(r"\s*(?:,\s*|(?=\]))")

@@ -6,8 +6,8 @@ from pathlib import Path
 import pyarrow as pa
 
 from cluedin_steward.errors import InputError
-from cluedin_steward.loader.cells import NamedColumns, column_text
-from cluedin_steward.loader.limits import check_column_count, check_unpacked_size
+from cluedin_steward.loader.cell_text import NamedColumns, column_text
+from cluedin_steward.loader.file_limits import check_column_count, check_unpacked_size
 
 _UNNAMED_PANDAS_INDEX = re.compile(r"__index_level_\d+__")
 

@@ -9,7 +9,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from cluedin_steward.simulator.query_strings import code_of
-from cluedin_steward.simulator.store import SOURCE_DATES, USUAL_DATE, Index
+from cluedin_steward.simulator.store import SOURCE_DATES, USUAL_DATE, SearchIndex
 from cluedin_steward.simulator.switches import Switches
 
 _DATES = ("discoveryDate", "createdDate", "modifiedDate", "lastProcessedDate", "sortDate")
@@ -32,7 +32,7 @@ STAND_IN = {
 
 
 def build_entries(
-    chosen: Mapping[str, Any], index: Index, rows: Sequence[int], switches: Switches
+    chosen: Mapping[str, Any], index: SearchIndex, rows: Sequence[int], switches: Switches
 ) -> list[dict]:
     entries: list[dict] = [{} for _ in rows]
     for alias, field in chosen.items():
@@ -45,7 +45,7 @@ def build_entries(
     return entries
 
 
-def _field(index: Index, rows: Sequence[int], field: str, switches: Switches) -> list[Any]:
+def _field(index: SearchIndex, rows: Sequence[int], field: str, switches: Switches) -> list[Any]:
     if column := {"id": index.ids, "name": index.names, "entityType": index.types}.get(field):
         return [column[row] for row in rows]
     if field == "originEntityCode":
@@ -73,7 +73,9 @@ def _shaped(tags: Sequence[str], switches: Switches) -> object:
     return ", ".join(tags) if switches.tag_shape == "text" else tags
 
 
-def _properties(index: Index, rows: Sequence[int], keys: list[str] | None, switches: Switches) -> list[Any]:
+def _properties(
+    index: SearchIndex, rows: Sequence[int], keys: list[str] | None, switches: Switches
+) -> list[Any]:
     objects: list[dict[str, str | None]] = [{"attribute-type": "/Metadata/KeyValue"} for _ in rows]
     shows_unset = bool(keys) and switches.unset_keys == "null"
     for key in keys or index.properties:

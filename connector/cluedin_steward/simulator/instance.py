@@ -14,11 +14,11 @@ from cluedin_steward.frames import ID, text_array
 from cluedin_steward.loader.entities.columns import RECORD_FIELDS, key_of
 from cluedin_steward.simulator.exchange import Reply, Request, Route, refusal
 from cluedin_steward.simulator.faults import FAULTS, Fault, Scheduled
+from cluedin_steward.simulator.http_server import Server
+from cluedin_steward.simulator.logins import ORG_NAME, USER_EMAIL, Logins
 from cluedin_steward.simulator.reading import answer_graphql
-from cluedin_steward.simulator.server import Server
-from cluedin_steward.simulator.store import SOURCE_DATES, Index, Record, Store
+from cluedin_steward.simulator.store import SOURCE_DATES, Record, SearchIndex, Store
 from cluedin_steward.simulator.switches import Switches
-from cluedin_steward.simulator.tokens import ORG_NAME, USER_EMAIL, Tokens
 from cluedin_steward.simulator.writing import Writing
 
 
@@ -50,7 +50,7 @@ class Simulator:
         with self._lock:
             self._server = Server(self._receive, port, tls)
             self.url = self._server.url
-            self.tokens = Tokens(self.switches, self.url)
+            self.tokens = Logins(self.switches, self.url)
 
     def __enter__(self) -> "Simulator":
         return self
@@ -165,14 +165,14 @@ class Simulator:
         return answer_graphql(request.body, self._store, self.switches)
 
 
-def _index_of(records: pd.DataFrame, entity_type: str) -> Index:
+def _index_of(records: pd.DataFrame, entity_type: str) -> SearchIndex:
     columns = {
         str(name): text_array(values).to_numpy(zero_copy_only=False).tolist()
         for name, values in records.items()
     }
     ids = columns.get(ID) or [str(uuid5(NAMESPACE_OID, str(row))) for row in range(len(records))]
     properties = {key_of(name): values for name, values in columns.items() if name not in RECORD_FIELDS}
-    index = Index(ids, entity_type, columns.get("name") or [None] * len(ids), properties)
+    index = SearchIndex(ids, entity_type, columns.get("name") or [None] * len(ids), properties)
     for name in columns.keys() & SOURCE_DATES:
         for row, date in enumerate(columns[name]):
             if date:

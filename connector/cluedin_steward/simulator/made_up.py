@@ -10,7 +10,7 @@ import pandas as pd
 from anyascii import anyascii
 
 from cluedin_steward.frames import ID, text_frame
-from cluedin_steward.simulator.word_lists import (
+from cluedin_steward.simulator.made_up_words import (
     COUNTRIES,
     MAIL_DOMAINS,
     NICKNAMES,

@@ -6,7 +6,7 @@ from typing import Any
 
 from graphql import GraphQLError
 
-from cluedin_steward.simulator.store import Index
+from cluedin_steward.simulator.store import SearchIndex
 from cluedin_steward.simulator.switches import Switches
 
 Test = Callable[[int], bool]
@@ -15,11 +15,11 @@ _TOKEN = re.compile(r'[+-]?\(|\)|(?:[^\s()"]|"[^"]*")+|"')
 _ORIGIN = "Simulator"
 
 
-def code_of(index: Index, row: int) -> str:
+def code_of(index: SearchIndex, row: int) -> str:
     return f"{index.types[row]}#{_ORIGIN}:{index.ids[row]}"
 
 
-def matching_rows(index: Index, switches: Switches, arguments: Mapping[str, Any]) -> list[int]:
+def matching_rows(index: SearchIndex, switches: Switches, arguments: Mapping[str, Any]) -> list[int]:
     """The rows that a search selects, in the order of their ids."""
     tests = [
         _Parser(arguments[name], index, switches).parse()
@@ -33,7 +33,7 @@ def matching_rows(index: Index, switches: Switches, arguments: Mapping[str, Any]
 class _Parser:
     """As in Lucene, + and AND require a clause, - excludes it, and others count if none is required."""
 
-    def __init__(self, text: str, index: Index, switches: Switches) -> None:
+    def __init__(self, text: str, index: SearchIndex, switches: Switches) -> None:
         self._text, self._index, self._switches = text, index, switches
         self._tokens = _TOKEN.findall(text)[::-1]
 
@@ -108,7 +108,7 @@ def _value_test(value: str) -> Callable[[str], bool]:
     return value.strip('"').__eq__
 
 
-def _by_code(index: Index, given: Mapping[str, Any]) -> Test:
+def _by_code(index: SearchIndex, given: Mapping[str, Any]) -> Test:
     if given.get("fieldName") != "codes":
         raise GraphQLError("The simulator only filters by codes.")
     codes = set(given.get("values") or ())

@@ -14,7 +14,7 @@ from graphql import GraphQLError, GraphQLResolveInfo
 from cluedin_steward.simulator.entries import STAND_IN, build_entries
 from cluedin_steward.simulator.exchange import Reply, json_reply
 from cluedin_steward.simulator.query_strings import matching_rows
-from cluedin_steward.simulator.store import Index, Store
+from cluedin_steward.simulator.store import SearchIndex, Store
 from cluedin_steward.simulator.switches import Switches
 
 _DEFAULT_PAGE = 20
@@ -60,7 +60,7 @@ class _Root:
 
     def __init__(self, store: Store, switches: Switches) -> None:
         self._store, self._switches = store, switches
-        self._stand_ins: list[tuple[list[Any], Index, Sequence[int]]] = []
+        self._stand_ins: list[tuple[list[Any], SearchIndex, Sequence[int]]] = []
 
     def search(self, info: GraphQLResolveInfo, **arguments: Any) -> dict[str, Any]:
         cursor = arguments.get("cursor")
@@ -92,7 +92,7 @@ class _Root:
             if self._switches.missing_record == "vague_error":
                 raise GraphQLError("Error trying to resolve field 'entity'.")
             return None
-        alone = Index([], "", [], {})
+        alone = SearchIndex([], "", [], {})
         alone.put(id, record)
         self._stand_ins.append((info.path.as_list(), alone, [0]))
         return STAND_IN

@@ -11,8 +11,8 @@ from cluedin_steward.atomic import replacing
 from cluedin_steward.errors import InputError, nearest_hint
 from cluedin_steward.simulator.exchange import Route
 from cluedin_steward.simulator.instance import Simulator
+from cluedin_steward.simulator.logins import USER_EMAIL
 from cluedin_steward.simulator.switches import Switches
-from cluedin_steward.simulator.tokens import USER_EMAIL
 
 _TIMING = {"route": Route | None, "after": NonNegativeInt, "times": NonNegativeInt | None}
 

@@ -28,7 +28,7 @@ class Record:
         return next((self.dates[name] for name in SOURCE_DATES if name in self.dates), USUAL_DATE)
 
 
-class Index:
+class SearchIndex:
     """What search sees. Each list has a place for every row, and rows are never reused."""
 
     def __init__(
@@ -87,7 +87,7 @@ class Index:
 class Store:
     """The records as they are, and the index that may lag behind them."""
 
-    def __init__(self, index: Index, switches: Switches) -> None:
+    def __init__(self, index: SearchIndex, switches: Switches) -> None:
         self.index = index
         self.vocabularies = Vocabularies(index.properties)
         self.survivor_of: dict[str, str] = {}

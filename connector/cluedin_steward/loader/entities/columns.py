@@ -8,7 +8,7 @@ import orjson
 import pyarrow as pa
 
 from cluedin_steward.frames import ID, TEXT
-from cluedin_steward.loader.cells import empty_as_null
+from cluedin_steward.loader.cell_text import empty_as_null
 
 Entry = Mapping[str, Any]
 

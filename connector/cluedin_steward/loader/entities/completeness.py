@@ -17,8 +17,8 @@ from cluedin_steward.loader.entities.by_id import read_entry
 from cluedin_steward.loader.entities.pages import (
     LARGEST_PAGE,
     IncompleteLoadError,
+    PagedSearch,
     Pass,
-    Search,
     join_tables,
     read_pass,
 )
@@ -27,7 +27,7 @@ from cluedin_steward.progress import log
 _MOST_CHECKS_BY_ID = 20
 
 
-def read_completely(client: Client, search: Search) -> pa.Table:
+def read_completely(client: Client, search: PagedSearch) -> pa.Table:
     """Every record that the search selected from start to end, or else an IncompleteLoadError."""
     first = read_pass(client, search)
     if _agrees_with_its_totals(first):
@@ -74,7 +74,9 @@ def _check_the_end(first: Pass, second: Pass, is_missed: Flags, growth: int) -> 
         raise IncompleteLoadError(f"it ended after {len(first.rows):,} of {len(second.rows):,} records")
 
 
-def _with_missed_records(client: Client, search: Search, rows: pa.Table, missed: pa.ChunkedArray) -> pa.Table:
+def _with_missed_records(
+    client: Client, search: PagedSearch, rows: pa.Table, missed: pa.ChunkedArray
+) -> pa.Table:
     """Nothing shows whether these records are new or were skipped, so they are fetched."""
     log.info("Reading again, for %s records that were added or skipped during the load.", f"{len(missed):,}")
     again = read_pass(client, search).rows

@@ -29,7 +29,7 @@ class IncompleteLoadError(CluedInError):
 
 
 @dataclass(frozen=True)
-class Search:
+class PagedSearch:
     query: str
     document: str
     """The name of a file in `queries/`. A user's text only ever travels in the variables."""
@@ -41,7 +41,7 @@ class Search:
     filter: str | None = None
     """A further condition in Lucene's syntax, for the documents that take one."""
 
-    def for_ids(self) -> "Search":
+    def for_ids(self) -> "PagedSearch":
         return replace(search_ids(self.query), filter=self.filter, label=f"{self.label}, second look")
 
 
@@ -59,11 +59,11 @@ class Pass:
     ends_on_a_full_page: bool
 
 
-def search_ids(query: str) -> Search:
-    return Search(query, "ids", None, lambda entries: flatten(entries, [ID], []))
+def search_ids(query: str) -> PagedSearch:
+    return PagedSearch(query, "ids", None, lambda entries: flatten(entries, [ID], []))
 
 
-def search_columns(query: str, columns: Sequence[str], *, all_properties: bool = False) -> Search:
+def search_columns(query: str, columns: Sequence[str], *, all_properties: bool = False) -> PagedSearch:
     """The lightest search that gives `id` and these columns."""
     fields = list(dict.fromkeys([ID, *(column for column in columns if column in RECORD_FIELDS)]))
     keys = None if all_properties else [key_of(column) for column in columns if column not in RECORD_FIELDS]
@@ -71,10 +71,10 @@ def search_columns(query: str, columns: Sequence[str], *, all_properties: bool =
         document = "all_properties" if set(fields) <= {ID, "name"} else "all_properties_and_fields"
     else:
         document = "chosen_properties" if fields == [ID] else "chosen_properties_and_fields"
-    return Search(query, document, keys, lambda entries: flatten(entries, fields, keys))
+    return PagedSearch(query, document, keys, lambda entries: flatten(entries, fields, keys))
 
 
-def read_pages(client: Client, search: Search) -> Iterator[Page]:
+def read_pages(client: Client, search: PagedSearch) -> Iterator[Page]:
     """The first page, then every later one that has entries.
 
     A short page need not be the last. The last one's cursor may be new, null, empty or the same again.
@@ -100,7 +100,7 @@ def read_pages(client: Client, search: Search) -> Iterator[Page]:
         variables["cursor"] = cursor
 
 
-def read_pass(client: Client, search: Search) -> Pass:
+def read_pass(client: Client, search: PagedSearch) -> Pass:
     pages = read_pages(client, search)
     first = next(pages)
     tables: list[Future[pa.Table]] = []

@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 from cluedin_steward.api import Client
 from cluedin_steward.api.context import Settings
 from cluedin_steward.frames import ID, TEXT, text_array
-from cluedin_steward.loader.entities.selection import Selection
+from cluedin_steward.loader.entities.source_query import SourceQuery
 
 _ATTRIBUTE = "cluedin_load"
 # Frames get pickled and saved, so the login stays here and a receipt only names it.
@@ -30,8 +30,8 @@ class Receipt:
     connection: str
 
     @property
-    def selection(self) -> Selection:
-        return Selection(self.query, self.entity_type)
+    def selection(self) -> SourceQuery:
+        return SourceQuery(self.query, self.entity_type)
 
     @property
     def settings(self) -> Settings | None:
@@ -42,7 +42,7 @@ class Receipt:
         return len(records) == self.records and _digest(records[ID]) == self.ids_digest
 
 
-def leave_receipt(records: pd.DataFrame, client: Client, selection: Selection) -> None:
+def leave_receipt(records: pd.DataFrame, client: Client, selection: SourceQuery) -> None:
     receipt = Receipt(
         url=client.settings.graphql_url,
         query=selection.query,

@@ -10,12 +10,12 @@ from cluedin_steward.api import Client, NoAnswerError, is_held_for_approval
 from cluedin_steward.errors import CluedInError
 from cluedin_steward.loader.entities.by_id import read_entry_if_allowed
 from cluedin_steward.progress import log, track
-from cluedin_steward.publisher.labels.changes import Change
+from cluedin_steward.publisher.labels.label_changes import LabelChange
 from cluedin_steward.publisher.labels.label_plan import Plan
 from cluedin_steward.publisher.labels.read_back import Waiting
 from cluedin_steward.publisher.labels.stored import label_of
 
-Batch = Sequence[Change]
+Batch = Sequence[LabelChange]
 
 _ROUTE = "/v1/entityModification/ModifyEntityPropertiesByEntityIds"
 _BATCH = 500
@@ -113,7 +113,7 @@ class Sender:
                 return []
         return list(dropwhile(self._shows, batch))
 
-    def _shows(self, change: Change) -> bool:
+    def _shows(self, change: LabelChange) -> bool:
         entry = read_entry_if_allowed(self._client, change.id)
         return entry is not None and change.shows_in(label_of(entry, self._plan.job))
 

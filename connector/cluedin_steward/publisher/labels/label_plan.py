@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 
 from cluedin_steward.frames import ID, TEXT, text_array, text_frame
 from cluedin_steward.job import Job
-from cluedin_steward.publisher.labels.changes import Change
+from cluedin_steward.publisher.labels.label_changes import LabelChange
 
 _ALWAYS_REMOVABLE = 20
 _EXAMPLES = 3
@@ -26,7 +26,7 @@ class Plan:
     """Labels to add, change and remove. `changes` has them in full, and `summary` counts them."""
 
     job: Job
-    steps: list[Change]
+    steps: list[LabelChange]
     wanted: Mapping[str, str]
     """The group id that each grouped record should end up with."""
     labels_before: int

@@ -13,7 +13,7 @@ from cluedin_steward.loader.entities.columns import RECORD_FIELDS, key_of, prope
 from cluedin_steward.loader.entities.completeness import read_completely
 from cluedin_steward.loader.entities.pages import IncompleteLoadError, search_ids
 from cluedin_steward.loader.entities.receipt import Receipt, find_receipt
-from cluedin_steward.loader.entities.selection import Selection
+from cluedin_steward.loader.entities.source_query import SourceQuery
 from cluedin_steward.matcher.matching import Matching
 from cluedin_steward.publisher.earlier_groups import is_partial
 from cluedin_steward.publisher.labels.stored import Label
@@ -40,7 +40,7 @@ def whole_load_of(matching: Matching) -> Receipt:
     )
 
 
-def confirm_departures(client: Client, source: Selection, key: str, absent: Mapping[str, Label]) -> None:
+def confirm_departures(client: Client, source: SourceQuery, key: str, absent: Mapping[str, Label]) -> None:
     """Raises if one of the absent records is still in the source, which proves the load incomplete."""
     if not absent:
         return

@@ -4,10 +4,10 @@ from cluedin_steward.api import Client, ContextLike, connect
 from cluedin_steward.errors import InputError, JobError
 from cluedin_steward.frames import ID, text_array
 from cluedin_steward.job import JobSource, load_job, require_writable
-from cluedin_steward.loader.entities.loading import selection_of
+from cluedin_steward.loader.entities.sources import selection_of
 from cluedin_steward.matcher.group_ids import GROUP_ID, adopt_ids
 from cluedin_steward.matcher.matching import Matching
-from cluedin_steward.publisher.labels.changes import find_changes
+from cluedin_steward.publisher.labels.label_changes import find_changes
 from cluedin_steward.publisher.labels.label_plan import Plan
 from cluedin_steward.publisher.labels.load_checks import confirm_blanks, confirm_departures, whole_load_of
 from cluedin_steward.publisher.labels.read_back import settled_labels

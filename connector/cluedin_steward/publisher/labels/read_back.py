@@ -11,7 +11,7 @@ from cluedin_steward.loader.entities.by_id import read_entry, read_entry_if_allo
 from cluedin_steward.loader.entities.columns import Entry, properties_of
 from cluedin_steward.loader.entities.pages import IncompleteLoadError
 from cluedin_steward.progress import log
-from cluedin_steward.publisher.labels.changes import Change
+from cluedin_steward.publisher.labels.label_changes import LabelChange
 from cluedin_steward.publisher.labels.label_plan import Plan
 from cluedin_steward.publisher.labels.stored import (
     NO_LABEL,
@@ -93,7 +93,7 @@ class ReadBack:
         self._plan, self._job, self._client = plan, plan.job, client
         self._seen_on_records = 0
 
-    def on_records(self, changes: Sequence[Change]) -> None:
+    def on_records(self, changes: Sequence[LabelChange]) -> None:
         """Wait until a few changes show on the records themselves, however far behind search is."""
         waiting, pending = Waiting(self._client), self._not_skipped(changes)
         while missing := self._missing_on_records(pending):
@@ -107,7 +107,7 @@ class ReadBack:
             waiting.pause()
         self._seen_on_records = len(changes)
 
-    def in_search(self, changes: Sequence[Change]) -> dict[str, Label] | None:
+    def in_search(self, changes: Sequence[LabelChange]) -> dict[str, Label] | None:
         """Wait until search shows the changes. Gives all the labels, or None if search stays behind."""
         waiting, pending = Waiting(self._client), self._not_skipped(changes)
         fewest_pending = len(pending) - self._seen_on_records
@@ -126,7 +126,7 @@ class ReadBack:
             log.info("Waiting for %s changes to show in CluedIn's search.", f"{len(pending):,}")
             waiting.pause()
 
-    def _wait_for_a_sample(self, pending: Sequence[Change], waiting: Waiting) -> None:
+    def _wait_for_a_sample(self, pending: Sequence[LabelChange], waiting: Waiting) -> None:
         """Poll a few changes from all over the queue, so that the labels are read in full only at the end."""
         step = len(pending) // _POLLED_AT_ONCE + 1
         spread = dict.fromkeys([*pending[::step], *pending[-1:]])
@@ -158,7 +158,7 @@ class ReadBack:
             log.debug("The labels changed while they were read: %s", error)
             return None
 
-    def _confirm_on_records(self, pending: Sequence[Change], waiting: Waiting) -> None:
+    def _confirm_on_records(self, pending: Sequence[LabelChange], waiting: Waiting) -> None:
         is_few = len(pending) <= _MOST_READ_BY_ID
         missing = self._missing_on_records(pending if is_few else pending[:_POLLED_AT_ONCE])
         self._raise_a_known_cause(missing, waiting)
@@ -167,7 +167,7 @@ class ReadBack:
         if unseen := len(self._not_skipped(pending)):
             log.warning("The labels are on the records, but CluedIn's search does not show %d yet.", unseen)
 
-    def _missing_on_records(self, changes: Sequence[Change]) -> dict[Change, Entry]:
+    def _missing_on_records(self, changes: Sequence[LabelChange]) -> dict[LabelChange, Entry]:
         """The changes that their records do not show, with those records. Deleted ones are skipped."""
         missing = {}
         for change in changes:
@@ -178,7 +178,7 @@ class ReadBack:
                 missing[change] = entry
         return missing
 
-    def _raise_a_known_cause(self, missing: Mapping[Change, Entry], waiting: Waiting) -> None:
+    def _raise_a_known_cause(self, missing: Mapping[LabelChange, Entry], waiting: Waiting) -> None:
         for change, entry in missing.items():
             if cause := _cause(change, entry, self._job, waiting.is_over):
                 raise SafeguardError(
@@ -187,15 +187,15 @@ class ReadBack:
                     "same way."
                 )
 
-    def _not_skipped(self, changes: Sequence[Change]) -> list[Change]:
+    def _not_skipped(self, changes: Sequence[LabelChange]) -> list[LabelChange]:
         return [change for change in changes if change.id not in self._plan.skipped]
 
 
-def _not_in(labels: Mapping[str, Label], changes: Sequence[Change]) -> list[Change]:
+def _not_in(labels: Mapping[str, Label], changes: Sequence[LabelChange]) -> list[LabelChange]:
     return [change for change in changes if not change.shows_in(labels.get(change.id, NO_LABEL))]
 
 
-def _cause(change: Change, entry: Entry, job: Job, has_waited_in_full: bool) -> str | None:
+def _cause(change: LabelChange, entry: Entry, job: Job, has_waited_in_full: bool) -> str | None:
     """One edit sets both parts of a label, so a record that shows only one of them has been processed."""
     label, key = label_of(entry, job), job.label_property
     lacks_the_tag = change.add_tag is not None and change.add_tag not in label.tags
@@ -225,7 +225,7 @@ def mapped_key_remedy(key: str, target: str) -> str:
     )
 
 
-def _not_shown(pending: Sequence[Change], waiting: Waiting) -> NotShownError:
+def _not_shown(pending: Sequence[LabelChange], waiting: Waiting) -> NotShownError:
     return NotShownError(
         f"CluedIn accepted {len(pending):,} changes that do not show after {waiting.seconds:.0f} s, such as "
         f"the one to record {pending[0].id}. It may still be processing them."

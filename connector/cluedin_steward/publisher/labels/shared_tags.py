@@ -15,7 +15,7 @@ from cluedin_steward.frames import ID, TEXT
 from cluedin_steward.job import Job
 from cluedin_steward.loader.entities.columns import Entry, properties_of
 from cluedin_steward.loader.entities.completeness import read_completely
-from cluedin_steward.loader.entities.pages import Search
+from cluedin_steward.loader.entities.pages import PagedSearch
 from cluedin_steward.publisher.labels.stored import SEARCHABLE, Label, default_tag, label_search, read_labels
 
 _GROUP_ID = re.compile(r"([\w-]+)\.[0-9a-f]{12}")
@@ -39,7 +39,9 @@ def needed_by_other_jobs(client: Client, job: Job, losing_the_tag: Mapping[str, 
     return needed
 
 
-def _other_jobs(client: Client, job: Job, search: Search) -> tuple[set[str], dict[tuple[str, str], set[str]]]:
+def _other_jobs(
+    client: Client, job: Job, search: PagedSearch
+) -> tuple[set[str], dict[tuple[str, str], set[str]]]:
     """The records that the search finds, and those of them that each other job, by name and key, labels."""
 
     def flatten(entries: Sequence[Entry]) -> pa.Table:

@@ -17,8 +17,8 @@ from cluedin_steward.frames import ID, TEXT, text_array
 from cluedin_steward.job import Job
 from cluedin_steward.loader.entities.columns import Entry, flatten, tags_of
 from cluedin_steward.loader.entities.completeness import read_completely
-from cluedin_steward.loader.entities.pages import LARGEST_PAGE, Search, read_pass
-from cluedin_steward.loader.entities.selection import has_property
+from cluedin_steward.loader.entities.pages import LARGEST_PAGE, PagedSearch, read_pass
+from cluedin_steward.loader.entities.source_query import has_property
 
 # CluedIn's escaping rules are not documented, so only text of this form goes into a search.
 SEARCHABLE = re.compile(r"[\w.-]+")
@@ -70,9 +70,9 @@ def read_labels_and_stray_tags(client: Client, job: Job) -> dict[str, Label]:
     return stray | read_labels(client, job)
 
 
-def label_search(job: Job) -> Search:
+def label_search(job: Job) -> PagedSearch:
     key, page_size = job.label_property, job.source.page_size if job.source else LARGEST_PAGE
-    return Search(
+    return PagedSearch(
         has_property(key), "labels", [key], lambda entries: _table(entries, key), page_size, "Reading labels"
     )
 
@@ -103,7 +103,7 @@ def absent_from(records: pd.DataFrame, labels: Mapping[str, Label]) -> dict[str,
     # The labels are the fewer, so they are the ones to put in a hash table.
     is_absent = np.ones(len(ids), bool)
     is_absent[pc.index_in(text_array(records[ID]), ids).drop_null().to_numpy()] = False
-    return {id: labels[id] for id in ids.filter(is_absent).to_pylist()}
+    return {id: labels[id] for id in ids.filter(pa.array(is_absent)).to_pylist()}
 
 
 def _table(entries: Sequence[Entry], key: str) -> pa.Table:

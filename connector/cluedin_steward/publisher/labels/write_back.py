@@ -15,7 +15,7 @@ from cluedin_steward.job import Job
 from cluedin_steward.loader.entities.schema import read_schema
 from cluedin_steward.progress import log
 from cluedin_steward.publisher.labels.batches import Sender
-from cluedin_steward.publisher.labels.changes import Change, find_changes
+from cluedin_steward.publisher.labels.label_changes import LabelChange, find_changes
 from cluedin_steward.publisher.labels.label_plan import Plan
 from cluedin_steward.publisher.labels.read_back import NotShownError, ReadBack, mapped_key_remedy
 from cluedin_steward.publisher.labels.stored import Label, absent_from
@@ -55,7 +55,7 @@ def check_label_key(job: Job, client: Client) -> bool | None:
 
 
 def _write(plan: Plan, sender: Sender, client: Client, force: bool) -> None:
-    def send(changes: list[Change]) -> None:
+    def send(changes: list[LabelChange]) -> None:
         sender.send(changes)
         if plan.held:
             raise _held(plan, sender)
@@ -74,7 +74,7 @@ def _write(plan: Plan, sender: Sender, client: Client, force: bool) -> None:
         read_back.in_search(late)
 
 
-def _split_off_trial(steps: list[Change]) -> tuple[list[Change], list[Change]]:
+def _split_off_trial(steps: list[LabelChange]) -> tuple[list[LabelChange], list[LabelChange]]:
     """The first few changes, among them one that sets the property and one that adds the tag."""
     trial = {step.id for step in steps[:_TRIAL_SIZE]}
     trial.add(next((step.id for step in steps if step.sets_value), steps[0].id))
@@ -82,7 +82,7 @@ def _split_off_trial(steps: list[Change]) -> tuple[list[Change], list[Change]]:
     return [step for step in steps if step.id in trial], [step for step in steps if step.id not in trial]
 
 
-def _prove(trial: list[Change], plan: Plan, read_back: ReadBack) -> None:
+def _prove(trial: list[LabelChange], plan: Plan, read_back: ReadBack) -> None:
     try:
         try:
             read_back.on_records(trial)
@@ -94,7 +94,9 @@ def _prove(trial: list[Change], plan: Plan, read_back: ReadBack) -> None:
             raise
 
 
-def _late_differences(plan: Plan, labels: Mapping[str, Label], client: Client, force: bool) -> list[Change]:
+def _late_differences(
+    plan: Plan, labels: Mapping[str, Label], client: Client, force: bool
+) -> list[LabelChange]:
     """What a run that was killed just before this one wrote may only now have reached the index."""
     left_alone = plan.skipped | {step.id for step in plan.steps}
     if plan.records is not None:

@@ -13,8 +13,8 @@ from cluedin_steward.job import Job
 from cluedin_steward.loader.entities.by_id import ask_for_entry
 from cluedin_steward.loader.entities.columns import RECORD_FIELDS, Entry, flatten
 from cluedin_steward.loader.entities.completeness import read_completely
-from cluedin_steward.loader.entities.loading import selection_of
 from cluedin_steward.loader.entities.pages import search_ids
+from cluedin_steward.loader.entities.sources import selection_of
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from cluedin_steward.publisher.labels.shared_tags import needed_by_other_jobs
 from cluedin_steward.publisher.labels.stored import NO_LABEL, Label, own_labels, own_tags
 
 
-class Change(NamedTuple):
+class LabelChange(NamedTuple):
     id: str
     old: str | None
     new: str | None
@@ -46,7 +46,7 @@ class Change(NamedTuple):
 
 def find_changes(
     client: Client, job: Job, labels: Mapping[str, Label], wanted: Mapping[str, str]
-) -> list[Change]:
+) -> list[LabelChange]:
     """Removals come last, so that a run that is cut short has not yet freed an id for reuse."""
     own, tag, outdated = own_labels(labels, job), job.label_tag, own_tags(job)[1:]
     changes = []
@@ -57,11 +57,11 @@ def find_changes(
         add_tag = None if tag in tags else tag
         remove_tags = tuple(t for t in outdated if t in tags) if outdated else ()
         if old != group_id or add_tag or remove_tags:
-            changes.append(Change(id, old, group_id, add_tag, remove_tags))
+            changes.append(LabelChange(id, old, group_id, add_tag, remove_tags))
     return changes + _removals(client, job, {id: label for id, label in own.items() if id not in wanted})
 
 
-def _removals(client: Client, job: Job, stale: Mapping[str, Label]) -> list[Change]:
+def _removals(client: Client, job: Job, stale: Mapping[str, Label]) -> list[LabelChange]:
     shared, tags = needed_by_other_jobs(client, job, stale), own_tags(job)
     removals = []
     for id, label in stale.items():
@@ -73,7 +73,7 @@ def _removals(client: Client, job: Job, stale: Mapping[str, Label]) -> list[Chan
             and not (tag == job.label_tag and id in shared)
         )
         if label.value or remove_tags:
-            removals.append(Change(id, label.value, None, None, remove_tags))
+            removals.append(LabelChange(id, label.value, None, None, remove_tags))
     return removals
 
 

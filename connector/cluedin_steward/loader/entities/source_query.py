@@ -9,7 +9,7 @@ _CLAUSE = re.compile(r'(?:[^\s"]|"[^"]*")+')
 
 
 @dataclass(frozen=True)
-class Selection:
+class SourceQuery:
     query: str
     entity_type: str | None = None
 
@@ -28,19 +28,19 @@ class Selection:
         return self.query
 
 
-def select(entity_type: str | None, query: str | None) -> Selection:
+def select(entity_type: str | None, query: str | None) -> SourceQuery:
     entity_type, query = (entity_type or "").strip(), (query or "").strip()
     if bool(entity_type) == bool(query):
         raise InputError("Give either an entity type, such as /Customer, or a query, but not both.")
     if query:
         one_type = re.fullmatch(r"\+?entityType:(/[\w/.-]+)", query)
-        return Selection(query, one_type[1] if one_type else None)
+        return SourceQuery(query, one_type[1] if one_type else None)
     if not re.fullmatch(r'/[^"\\*]+', entity_type):
         raise InputError(
             f"'{entity_type}' is not an entity type. One looks like /Customer; give anything else as a query."
         )
     value = entity_type if re.fullmatch(r"[\w/.-]+", entity_type) else f'"{entity_type}"'
-    return Selection(f"entityType:{value}", entity_type)
+    return SourceQuery(f"entityType:{value}", entity_type)
 
 
 def has_property(key: str) -> str:

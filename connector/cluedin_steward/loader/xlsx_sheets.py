@@ -15,8 +15,8 @@ from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, Shee
 from cluedin_steward.column_names import find_column
 from cluedin_steward.errors import InputError, nearest_hint
 from cluedin_steward.loader import header
-from cluedin_steward.loader.cells import NamedColumns, cell_text, columns_of_rows, empty_as_null
-from cluedin_steward.loader.limits import MAX_SHEET_CELLS, check_unpacked_size
+from cluedin_steward.loader.cell_text import NamedColumns, cell_text, columns_of_rows, empty_as_null
+from cluedin_steward.loader.file_limits import MAX_SHEET_CELLS, check_unpacked_size
 from cluedin_steward.progress import log
 
 _FILLED_CELL = re.compile(rb' r="([A-Z]+)(\d{1,12})"[^<>/]*><[^/]')

@@ -15,7 +15,7 @@ USER_EMAIL = "steward@simulator.example"
 _LIFETIME = 3600
 
 
-class Tokens:
+class Logins:
     def __init__(self, switches: Switches, issuer: str) -> None:
         self.password = secrets.token_urlsafe(12)
         self._switches, self._issuer = switches, issuer

@@ -13,10 +13,10 @@ from cluedin_steward.job import Job, Source, check_columns
 from cluedin_steward.job.survivorship import CLUEDIN_DATES
 from cluedin_steward.loader.entities.columns import RECORD_FIELDS, column_of, key_of
 from cluedin_steward.loader.entities.completeness import read_completely
-from cluedin_steward.loader.entities.pages import LARGEST_PAGE, Search, read_pages, search_columns
+from cluedin_steward.loader.entities.pages import LARGEST_PAGE, PagedSearch, read_pages, search_columns
 from cluedin_steward.loader.entities.receipt import leave_receipt
 from cluedin_steward.loader.entities.schema import read_schema
-from cluedin_steward.loader.entities.selection import Selection, select
+from cluedin_steward.loader.entities.source_query import SourceQuery, select
 from cluedin_steward.progress import log
 from cluedin_steward.vocabulary import vocabulary_attrs
 
@@ -95,7 +95,7 @@ def check_source(job: Job, client: Client) -> int | None:
     return page.total
 
 
-def selection_of(job: Job) -> Selection:
+def selection_of(job: Job) -> SourceQuery:
     source = _source_of(job)
     return select(source.entity_type, source.query)
 
@@ -111,13 +111,13 @@ def _needed_columns(job: Job) -> list[str]:
     return list(dict.fromkeys((*job.compared_columns, *_source_of(job).include, *for_survivorship)))
 
 
-def _search_for(job: Job, dates: Sequence[str] = ()) -> Search:
+def _search_for(job: Job, dates: Sequence[str] = ()) -> PagedSearch:
     columns = [*([] if job.fields else ["name"]), *_needed_columns(job), *dates]
     search = search_columns(selection_of(job).query, columns, all_properties=not job.fields)
     return replace(search, page_size=_source_of(job).page_size)
 
 
-def _read_records(client: Client, search: Search) -> pa.Table:
+def _read_records(client: Client, search: PagedSearch) -> pa.Table:
     rows = read_completely(client, search)
     if not len(rows):
         raise _no_records(search.query)
@@ -136,7 +136,7 @@ def _filled_columns(rows: pa.Table) -> list[str]:
     return [column for column in rows.column_names if rows[column].null_count < len(rows)]
 
 
-def _known_columns(client: Client, selection: Selection, filled: Iterable[str]) -> list[str]:
+def _known_columns(client: Client, selection: SourceQuery, filled: Iterable[str]) -> list[str]:
     """Names to suggest: CluedIn has no list of the keys in use, so they come from the first records."""
     search = replace(search_columns(selection.query, RECORD_FIELDS, all_properties=True), page_size=_SAMPLE)
     sample = search.flatten(next(read_pages(client, search)).entries)
@@ -174,7 +174,7 @@ def _with_vocabulary(records: pd.DataFrame, client: Client) -> pd.DataFrame:
     return records
 
 
-def _frame(rows: pa.Table, columns: Sequence[str], client: Client, selection: Selection) -> pd.DataFrame:
+def _frame(rows: pa.Table, columns: Sequence[str], client: Client, selection: SourceQuery) -> pd.DataFrame:
     records = text_frame({column: rows[column] for column in dict.fromkeys((ID, *columns))})
     leave_receipt(records, client, selection)
     return records

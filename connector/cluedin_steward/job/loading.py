@@ -32,7 +32,7 @@ class ParsedJob:
     def files(self) -> tuple[Path, ...]:
         """The job's own file and its decisions file, which no output may replace."""
         job = self.validated.job
-        return tuple(filter(None, [self.origin.file, job and job.decisions]))
+        return tuple(filter(None, [self.origin.file, job.decisions if job else None]))
 
     def checked(self, columns: Sequence[str] | None = None) -> Job:
         if self.unreadable:

@@ -36,7 +36,8 @@ def validate(written: Any, origin: Origin) -> Validated:
     job, errors = _attempt(top, keys)
     while [error for error in errors if _mend(error, top)]:
         job, errors = _attempt(top, keys)
-    mistakes, bad_values = list(keys.mistakes(top["job"], origin)), []
+    mistakes = list(keys.mistakes(top["job"], origin))
+    bad_values: list[Mistake] = []
     for error in errors:
         is_of_the_structure = error.details["type"] in ("literal_error", "model_type")
         (mistakes if is_of_the_structure else bad_values).append(Mistake(error.place, _reword(error)))

@@ -62,7 +62,7 @@ def read_labels_among(client: Client, job: Job, values: Iterable[str]) -> dict[s
 
 def read_labels_and_stray_tags(client: Client, job: Job) -> dict[str, Label]:
     """The labels, and the records that have one of the job's tags but have lost its property."""
-    stray = {}
+    stray: dict[str, Label] = {}
     for tag in own_tags(job):
         search = replace(label_search(job), query="*", filter=f"tags:{tag}")
         found = _labels(read_completely(client, search))

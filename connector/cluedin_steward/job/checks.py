@@ -25,6 +25,10 @@ TASKS_WITH_A_DEFAULT_MODEL = ("sentiment-analysis", "embedding")
 # These go into search strings, whose escaping rules CluedIn does not document.
 _NAME = (r"[\w-]+", "Use only letters, digits, - and _.")
 _LABEL = (r"\w[\w.-]*", "Start with a letter or digit, and use only letters, digits, ., - and _.")
+_RECORD_URL = (
+    r"https?://[^\s/@]+/\S*\{id\}\S*",
+    "Write an address such as https://acme.example/entity/{id}.",
+)
 _ENTITY_TYPE = (r"(/[\w.-]+)+", "Write it as /Customer or /IMDb/Person, or select the records with 'query'.")
 
 
@@ -78,6 +82,7 @@ def _check_source(source: Part) -> Iterator[Mistake]:
         )
     yield from _check_spelling(source["entity_type"], *_ENTITY_TYPE)
     yield from _check_spelling(source["query"], r"(?s)\s*\S.*", "Write a search, or '*' for every record.")
+    yield from _check_spelling(source["record_url"], *_RECORD_URL)
     yield from check_range(source["page_size"], 1, MAX_PAGE_SIZE)
 
 

@@ -47,6 +47,7 @@ class Source(Section):
     query: str | None = None
     page_size: int = 10_000
     include: Listed[str] = ()
+    record_url: str | None = None
 
 
 class Model(Section):

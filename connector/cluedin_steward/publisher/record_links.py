@@ -12,7 +12,7 @@ def record_url_of(matching: Matching) -> str | None:
     source = matching.job.source
     if not matching.has_real_ids:
         return None
-    if source and getattr(source, "record_url", None):
+    if source and source.record_url:
         return source.record_url
     if not matching.origin:
         return None

@@ -128,6 +128,13 @@ def test_a_value_that_a_steward_picks_goes_into_the_golden_record(page, tmp_path
         assert chosen.inner_text() == "Oslo"
 
 
+def test_the_job_can_say_where_a_records_page_is():
+    source = {"entity_type": "/Person", "record_url": "https://acme.example/person/{id}"}
+    assert keyed_run("aa", job={"source": source}).summary["record_url"] == source["record_url"]
+    with pytest.raises(steward.JobError, match="Write an address such as"):
+        keyed_run("aa", job={"source": source | {"record_url": "javascript:alert({id})"}})
+
+
 def test_each_record_links_to_its_page_in_cluedin(page, tmp_path, path):
     job = KEY_AND_HINT | {"source": {"entity_type": "/Person"}}
     with Simulator(pd.DataFrame({"key": ["a", "a"], "hint": ["h", "i"]}), entity_type="/Person") as cluedin:

@@ -4,7 +4,7 @@ import uuid
 import pytest
 
 from cluedin_steward.fields.inference import infer_fields
-from cluedin_steward.fields.inference.sample import Column, row_ranks
+from cluedin_steward.fields.inference.sample import Sample
 from cluedin_steward.fields.roles import role_of
 from cluedin_steward.frames import text_array, text_frame
 from cluedin_steward.job.model import Field
@@ -50,7 +50,8 @@ def people(count=80):
 
 def inferred(columns):
     return {
-        name: (*field.column, field.type) for name, field in infer_fields(text_frame(columns)).fields.items()
+        name: (*field.named_columns, field.type)
+        for name, field in infer_fields(text_frame(columns)).fields.items()
     }
 
 
@@ -79,7 +80,7 @@ def test_a_table_of_people_under_any_headings(headings):
         ([7], "text", "city"),
         ([8], "postcode", None),
         ([9], "country", None),
-        ([10], "organization", None),
+        ([10], "organization", "related"),
         ([11], "url", None),
     ]
 
@@ -157,7 +158,6 @@ def test_values_overrule_a_heading_that_they_contradict():
     table = people()
     assert inferred({"phone": table["email"], "website": ["yes", "no"] * 40}) == {
         "email": ("phone", "email"),
-        "website": ("website", "text"),
     }
 
 
@@ -173,8 +173,7 @@ def test_a_messy_copy_in_another_order_gives_the_same_fields():
 
 def test_the_sample_of_a_large_table_ignores_row_order():
     def sample(values):
-        column = text_array(values)
-        return sorted(Column.sampled("a", column, row_ranks([column], len(values))).values.to_pylist())
+        return Sample.of({"a": text_array(values)}, len(values)).cells((("a",),)).to_pylist()
 
     values = [*people(6000)["street"], None, "a"]
     assert sample(values) == sample(values[::-1])

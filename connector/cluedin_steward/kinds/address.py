@@ -3,8 +3,9 @@
 import pyarrow as pa
 
 from cluedin_steward.arrays import among, any_of, blank, change_words, matches, rewrite, translate, where
+from cluedin_steward.frames import Flags
 from cluedin_steward.kinds.comparing.topics import Topic
-from cluedin_steward.kinds.kind import Kind
+from cluedin_steward.kinds.kind import Kind, Recognition
 from cluedin_steward.kinds.text import AMPERSAND, PLAIN_WORDS, bare_words, join_letters
 from cluedin_steward.kinds.word_lists import word_lists
 
@@ -14,6 +15,11 @@ STREET_TYPES = _LISTS.table("street_types")
 _OTHER_WORDS = _LISTS.table("other_words")
 _PO_BOX = any_of(_LISTS.phrases("po_boxes"))
 _SHORT = {word: short for short, words in (STREET_TYPES | _OTHER_WORDS).items() for word in words.split()}
+_STREET_WORD = any_of(" ".join([*STREET_TYPES, *STREET_TYPES.values(), *_LISTS.words("street_words")]))
+_STREET = (
+    rf"(?:^|[ ,]){_STREET_WORD}(?:[ .,]|$)|[a-z]{{3}}-?{any_of(_LISTS.words('street_endings'))}\.?(?:,? \d|$)"
+    r"|[市区區郡县縣].*[町丁番路街号號通村\d]|[로길] ?\d"
+)
 _FILLERS = _LISTS.phrases("fillers")
 
 
@@ -39,4 +45,14 @@ def _shorten(words: pa.Array) -> pa.Array:
     )
 
 
-KIND = Kind(topic=Topic.ADDRESS, topic_as_subject=Topic.PLACE, clean=clean_address)
+def looks_like_street(values: pa.Array) -> Flags:
+    """A short value with a word for a street in it."""
+    return matches(values, _STREET) & ~matches(values, r"^(?:\S+ ){14}|^st\.? \D*$")
+
+
+KIND = Kind(
+    recognition=Recognition(looks_like_street, 0.45),
+    topic=Topic.ADDRESS,
+    topic_as_subject=Topic.PLACE,
+    clean=clean_address,
+)

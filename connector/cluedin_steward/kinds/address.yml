@@ -83,3 +83,11 @@ fillers: >-
 po_boxes: >-
   po box, pobox, pob, postfach, postbus, postboks, postbox, boite postale, bp, case postale, casella
   postale, apartado de correos, apartado postal, caixa postal
+# These only show that a value is an address. Cleaning leaves them alone.
+street_words: >-
+  alameda aleja allee apt box cad caddesi camino carrer carretera corso cours damm estrada flat hill impasse
+  jalan jl loop lorong marg mews nagar park paseo piazza pike platz plaza praca quai ring rodovia ronda row
+  sok sokak strada suite travessa ufer unit utca viale vicolo walk
+street_endings: >-
+  allee gade gasse gata gatan gracht katu kuja laan platz plein ring str straat strasse tie vagen vegen
+  veien vej weg

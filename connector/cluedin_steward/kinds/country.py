@@ -9,7 +9,7 @@ from cluedin_steward.arrays import among, blank, matches, rewrite, texts, transl
 from cluedin_steward.folding import fold
 from cluedin_steward.frames import Flags
 from cluedin_steward.kinds.comparing.topics import Topic
-from cluedin_steward.kinds.kind import Kind
+from cluedin_steward.kinds.kind import Kind, Recognition
 from cluedin_steward.kinds.text import AMPERSAND, bare_words, join_letters
 from cluedin_steward.kinds.word_lists import word_lists
 
@@ -35,8 +35,14 @@ def clean_country(values: pa.Array) -> pa.Array:
 
 def is_country_name(folded: pa.Array) -> Flags:
     """Whether each value is a country's English name or its code."""
+    return among(pc.ascii_trim(folded, ". "), _english_names_and_codes())
+
+
+@cache
+def _english_names_and_codes() -> pa.Array:
     codes = _codes(("en",))
-    return among(_plain(folded), [*codes, *_known_otherwise(), *(code.lower() for code in codes.values())])
+    names = [*codes, *_known_otherwise(), *(code.lower() for code in codes.values())]
+    return texts(name for name in names if not name.isdigit())
 
 
 def _plain(folded: pa.Array) -> pa.Array:
@@ -72,4 +78,9 @@ def _codes_like_fillers(column: pa.Array) -> tuple[str, ...]:
     return ("NA", "na", "Na") if is_code.sum() > len(written) / 2 else ()
 
 
-KIND = Kind(topic=Topic.REGION, clean=clean_country, real_values=_codes_like_fillers)
+KIND = Kind(
+    recognition=Recognition(is_country_name, 0.8),
+    topic=Topic.REGION,
+    clean=clean_country,
+    real_values=_codes_like_fillers,
+)

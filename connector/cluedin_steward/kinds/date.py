@@ -10,8 +10,9 @@ import pyarrow as pa
 
 from cluedin_steward.arrays import Clean, among, blank, each, matches, rewrite, where
 from cluedin_steward.folding import fold_one
+from cluedin_steward.frames import Flags
 from cluedin_steward.kinds.comparing.topics import Topic
-from cluedin_steward.kinds.kind import Conventions, Kind
+from cluedin_steward.kinds.kind import Conventions, Kind, Recognition
 from cluedin_steward.kinds.role import Role
 from cluedin_steward.kinds.word_lists import word_lists
 
@@ -20,6 +21,10 @@ _LISTS = word_lists("date")
 # The zeros and limits of databases, spreadsheets and Unix time, and what forms are filled in with.
 _FILLERS = _LISTS.phrases("fillers")
 _ISO = r"^\d{4}-\d\d-\d\d$"
+_DATE_SHAPE = (
+    r"^\d{8}$|^\d{1,4}(?:[ ./-]+\d\d?[ ./-]+|年\d\d?月)\d{1,4}(?:[t ,日]|\.?$)"
+    r"|^(?:[^\d ]+ )?(?:\d\d?\S{0,2}[ -](?:de )?[^\d ]{3,}[ -](?:de )?|[^\d ]{3,} \d\d?\S{0,3} )\d{2,4}\b"
+)
 _TIME = (
     r"(?:t|,? |,? at )\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)?(?: ?[ap]\.?m\.?)?"
     r"(?: ?(?:z|[a-z]{3,4}))?(?: ?[+-]\d\d(?::?\d\d)?\b)?"
@@ -206,4 +211,21 @@ def _order_in_heading(column: str) -> str | None:
     return {"d": "dmy", "m": "mdy"}[found[1][0]] if found else None
 
 
-KIND = Kind(topic=Topic.DATE, readings=_readings, remedy_for_doubt="date_order: dmy or date_order: mdy")
+def read_dates(values: pa.Array) -> pa.Array:
+    """Folded values as YYYY-MM-DD, in the style that they point to. What is no valid date is empty."""
+    style, _ = settle_date_style(values, date.today().year + _YEARS_AHEAD)
+    dates = clean_date(values, style)
+    return blank(dates, ~matches(dates, r"^(?:1\d|20)\d\d-(?:0[1-9]|1[0-2])-[0-3]\d$"))
+
+
+def looks_like_date(values: pa.Array) -> Flags:
+    is_shaped = matches(values, _DATE_SHAPE)
+    return is_shaped & matches(where(values, is_shaped, read_dates), _ISO)
+
+
+KIND = Kind(
+    recognition=Recognition(looks_like_date),
+    topic=Topic.DATE,
+    readings=_readings,
+    remedy_for_doubt="date_order: dmy or date_order: mdy",
+)

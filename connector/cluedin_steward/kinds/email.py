@@ -5,7 +5,7 @@ import pyarrow.compute as pc
 
 from cluedin_steward.arrays import any_of, blank, flags, joined, matches, rewrite, where
 from cluedin_steward.kinds.comparing.topics import Topic
-from cluedin_steward.kinds.kind import Kind
+from cluedin_steward.kinds.kind import Kind, Recognition
 from cluedin_steward.kinds.word_lists import word_lists
 
 _LISTS = word_lists("email")
@@ -46,4 +46,4 @@ def _at_gmail(addresses: pa.Array) -> pa.Array:
     return joined(pc.replace_substring(mailboxes, ".", ""), "@gmail.com")
 
 
-KIND = Kind(topic=Topic.EMAIL, clean=clean_email)
+KIND = Kind(topic=Topic.EMAIL, clean=clean_email, recognition=Recognition(r"^[^@]{1,80}@[^@ ]+\.[a-z]"))

@@ -21,6 +21,15 @@ class Conventions(NamedTuple):
     decimal_mark: str | None = None
 
 
+class Recognition(NamedTuple):
+    """How values show their kind under any heading."""
+
+    test: str | Callable[[pa.Array], Flags]
+    """A pattern, or a function, for the folded values that could hardly be of another kind."""
+    least_share: float = 0.6
+    """The share of a column's values that must pass."""
+
+
 def _unchanged(values: pa.Array) -> pa.Array:
     return values
 
@@ -35,6 +44,7 @@ class Kind:
     """The topic of a field that names what a record is about, if this kind can."""
     clean_for_role: Mapping[Role, Clean] = field(default_factory=dict)
     """Takes the place of `clean` in a field with that role."""
+    recognition: Recognition | None = None
     readings: Callable[[pa.Array, Conventions], list[Clean]] | None = None
     """Takes the place of `clean` where the whole column decides: one cleaner, or two if it leaves a doubt."""
     remedy_for_doubt: str = ""

@@ -9,12 +9,13 @@ import pyarrow.compute as pc
 from cluedin_steward.arrays import blank, each, joined, matches, rewrite, where
 from cluedin_steward.frames import TEXT
 from cluedin_steward.kinds.comparing.topics import Topic
-from cluedin_steward.kinds.kind import Kind
+from cluedin_steward.kinds.kind import Kind, Recognition
 
 _DEGREES = r"-?\d{1,3}(?:\.\d+)?(?:e-\d\d?)?"
 _PAIR = rf"^{_DEGREES} {_DEGREES}$"
 _FIGURE = r"(\d{1,3}(?:\.\d+)?)"
 _SEXAGESIMAL = re.compile(rf"{_FIGURE} ?[°od]? ?(?:{_FIGURE} ?' ?)?(?:{_FIGURE} ?(?:\"|'') ?)?([nsew])\b")
+_EVIDENT = r"^\D{0,16}\d{1,3}\.\d{3,}[^\d.]{1,16}\d{1,3}\.\d{3,}\D{0,3}$|^\d\d?°.*[ns]\b.*\d°"
 _DECIMALS = 6  # About a tenth of a metre.
 
 
@@ -61,4 +62,4 @@ def _written(degrees: np.ndarray) -> pa.Array:
     return pc.utf8_rtrim(pc.utf8_rtrim(fixed, "0"), ".")
 
 
-KIND = Kind(topic=Topic.LOCATION, clean=clean_location)
+KIND = Kind(topic=Topic.LOCATION, clean=clean_location, recognition=Recognition(_EVIDENT))

@@ -40,7 +40,7 @@ _SPA_WORDS = any_of(_LISTS.words("spa_words"))
 # These scripts put no space between the form and the name.
 _UNSPACED_FORM = any_of(_LISTS.words("unspaced_forms"))
 _ABBREVIATIONS = _LISTS.key_of_each("abbreviations")
-_TRADE_WORD = rf"\b{any_of(_LISTS.words('trade_words'))}\b"
+_TRADE_WORD = rf"\b{any_of(_LISTS.words('trade_words'))}\b|{any_of(_LISTS.words('unspaced_trade_words'))}"
 _FILLERS = _LISTS.phrases("fillers")
 
 

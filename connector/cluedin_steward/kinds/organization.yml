@@ -58,7 +58,14 @@ fillers: >-
   test, test company, company, company name, dummy, self, self employed, private, individual, no company,
   retired, unemployed, do not use, 0
 trade_words: >-
-  group holdings services solutions systems technologies industries international associates partners
-  consulting bank insurance university college school academy institute hospital clinic center centre
-  foundation association society council church hotel restaurant cafe bar grill bakery shop store studio
-  logistics trading engineering construction sons agency club univ laboratory laboratories labs
+  academy agency airlines apotheke associates association bakery banca banco bank banque bar bros brothers
+  cafe capital center centre church clinic clinica clinique club colegio college committee company
+  construction consulting council department ecole electronics energy engineering enterprises escola escuela
+  farmacia federation foods foundation gemeinde grill group groupe grupo gruppe gruppo gymnasium holdings
+  hospital hotel industries institute insurance international klinik kommune laboratories laboratory labs
+  library logistics lycee manufacturing media ministry motors museum partners pharma pharmaceuticals
+  pharmacie pharmacy products properties restaurant restaurante ristorante school schule scuola services
+  shop society software solutions sons stiftung store studio supplies supply systems technologies trading
+  transport univ universidad universita universitat universite university ventures verein
+unspaced_trade_words: >-
+  ホテル 公司 医院 商事 商会 商店 商會 大学 大學 学校 工業 建設 物産 産業 病院 製作所 酒店 銀行 银行 集团 集團 電機 병원 산업 은행 학교

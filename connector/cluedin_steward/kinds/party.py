@@ -14,12 +14,18 @@ from cluedin_steward.frames import Flags
 from cluedin_steward.kinds.comparing.topics import Topic
 from cluedin_steward.kinds.kind import Kind
 from cluedin_steward.kinds.organization import clean_organization, is_evident_organization
-from cluedin_steward.kinds.person_name import clean_person_name, has_known_given_name, sexes_of_titles
+from cluedin_steward.kinds.person_name import (
+    clean_person_name,
+    has_known_family_name,
+    has_known_given_name,
+    sexes_of_titles,
+)
 from cluedin_steward.kinds.placeholders import names_like_fillers, without_marks
 
 _TAG = " co"
 _TAGGED = f"{_TAG}$"
 SHAPED_LIKE_A_PERSON = r"^\pL[\pL\pM]*(?: [\pL\pM]+){1,4}$|^[\p{Han}\p{Hangul}]{2,4}$"
+_NO_PERSON = r"^the |\pL's\b| of | for |^\S+(?:, \S+)* (?:&|and) \S+$"
 # Some legal forms are also initials: "Hall, A. B."
 _ENDS_IN_INITIALS = r"^[^,]+, (?:\pL\.? ?){1,3}$"
 
@@ -33,15 +39,14 @@ def clean_party(values: pa.Array) -> pa.Array:
 
 
 def reconcile_parties(names: pa.Array) -> pa.Array:
-    """Take a doubtful name for an organisation's if the column uses its words mostly in organisations'."""
+    """Take a name for an organisation's if the column uses its words mostly in organisations'."""
     distinct, codes = encode(names)
     is_organization = matches(distinct, _TAGGED)
-    is_person = ~is_organization & has_known_given_name(distinct)
-    is_doubtful = ~is_organization & ~is_person
     bare = rewrite(distinct, (_TAGGED, ""))
-    leaning = _leaning(bare, is_organization, is_person)
-    is_listed = among(bare, bare.filter(pa.array(is_organization)))
-    return where(distinct, is_doubtful & (is_listed | (leaning > 1)), _tagged).take(codes)
+    known = has_known_given_name(bare).astype(int) + has_known_family_name(bare)
+    leaning = _leaning(bare, is_organization, ~is_organization & (known > 0))
+    is_listed = among(bare, bare.filter(pa.array(is_organization))) & (known == 0)
+    return where(distinct, ~is_organization & (is_listed | (leaning > 1 + known)), _tagged).take(codes)
 
 
 def tell_people(names: pa.Array, is_cleaned: bool) -> tuple[pa.Array, Flags]:
@@ -57,7 +62,7 @@ def tell_people(names: pa.Array, is_cleaned: bool) -> tuple[pa.Array, Flags]:
 def _is_organization(values: pa.Array, as_people: pa.Array) -> Flags:
     is_odd = ~matches(as_people, SHAPED_LIKE_A_PERSON) & (lengths(as_people) > 0)
     is_evident = is_evident_organization(values) & ~matches(values, _ENDS_IN_INITIALS)
-    return is_evident | (is_odd & ~has_known_given_name(as_people))
+    return is_evident | matches(values, _NO_PERSON) | (is_odd & ~has_known_given_name(as_people))
 
 
 def _tagged(names: pa.Array) -> pa.Array:
@@ -72,7 +77,10 @@ def _leaning(names: pa.Array, is_organization: Flags, is_person: Flags) -> np.nd
     in_organizations, in_people = (
         np.bincount(codes[chosen[owners]], minlength=len(distinct)) for chosen in (is_organization, is_person)
     )
-    return np.bincount(owners, np.log((in_organizations + 1) / (in_people + 1))[codes], len(names))
+    odds = np.log((in_organizations + 1) / (in_people + 1))
+    # Firms are named after families, so a family name never speaks for a firm.
+    odds = np.where(has_known_family_name(distinct), np.minimum(odds, 0), odds)
+    return np.bincount(owners, odds[codes], len(names))
 
 
 KIND = Kind(

@@ -51,6 +51,10 @@ _FILLER_NAMES = (
 )
 _STAND_IN = rf"^{any_of(_LISTS.phrases('stand_ins'))}$"
 _UNKNOWN_PART = any_of(_LISTS.words("unknown_parts"))
+_FAMILY_FORM = (
+    rf"[^ ]{{3}}{any_of(_LISTS.words('family_endings'))}$"
+    rf"|^{any_of(_LISTS.words('unspaced_family_names'))} ?[^ -~]{{0,3}}$"
+)
 _LATER_WORD = any_of([_DEGREES, _SUFFIX, *_GENERATIONS.values()])
 _NEEDS_WORK = rf"[^a-z ]|^(?:{_TITLES}|{_DOUBTFUL_TITLES}) | {_LATER_WORD}\b"
 
@@ -113,6 +117,12 @@ def _words_and_commas(values: pa.Array) -> pa.Array:
 def has_known_given_name(names: pa.Array) -> Flags:
     """Whether each cleaned name starts with a common given name."""
     return among(pc.list_element(pc.split_pattern(names, " "), 0), given_names())
+
+
+def has_known_family_name(names: pa.Array) -> Flags:
+    """Whether each cleaned name ends in a common family name, or in East Asia starts with one."""
+    last_words = pc.list_element(pc.split_pattern(pc.utf8_reverse(names), " "), 0)
+    return among(pc.utf8_reverse(last_words), _LISTS.words("family_names")) | matches(names, _FAMILY_FORM)
 
 
 @cache

@@ -25,13 +25,19 @@ from cluedin_steward.arrays import (
     texts,
     where,
 )
+from cluedin_steward.frames import Flags
 from cluedin_steward.kinds.comparing.topics import Topic
 from cluedin_steward.kinds.identifier import MASKED
-from cluedin_steward.kinds.kind import Kind
+from cluedin_steward.kinds.kind import Kind, Recognition
 from cluedin_steward.kinds.spreadsheet import restore_digits
 
 _ONE_DIGIT_REPEATED = any_of(f"{digit}{{7,}}" for digit in range(10))
 _FILLER = rf"^(?:\+\d+ |[01])?(?:\d{{0,4}}|0+|{_ONE_DIGIT_REPEATED}|1234567890?)(?:x|$)"
+_DIALLED = (
+    r"^(?:\+ ?\(?[1-9]|\(\d{2,5}\)|00[1-9]\d?\d?[ -]|0[1-9]\d{0,4}[ ./-]|8 \(?\d{3}\b)[\d ()./-]{6,}"
+    r"|^0[1-9]\d{7,9}$|^(?:1[ .-])?\d{3}[ ./-]\d{3}[ .-]\d{4}\b|^\d\d(?: \d\d){3,4}$"
+)
+_DATE_OR_DECIMAL = r"^\d\d?[ ./-]\d\d?[ ./-](?:\d\d|\d{4})(?: \d+:|$)|^\+?\d+\.\d+$"
 _SPELT_IN_LETTERS = r"^[01][ -]?8\d\d[ -]?\d{0,3}[ -]?[a-z]"  # 0800 123 WXYZ
 
 
@@ -159,6 +165,14 @@ def _without_needless_calling_codes(numbers: pa.Array) -> pa.Array:
     return rewrite(pc.if_else(is_shared, numbers, significant), ("[+ ]", ""))
 
 
+def looks_like_phone(values: pa.Array) -> Flags:
+    return matches(values, _DIALLED) & ~matches(values, _DATE_OR_DECIMAL)
+
+
 KIND = Kind(
-    topic=Topic.PHONE, clean=clean_phone, reconcile=reconcile_phones, with_countries=with_calling_codes
+    recognition=Recognition(looks_like_phone),
+    topic=Topic.PHONE,
+    clean=clean_phone,
+    reconcile=reconcile_phones,
+    with_countries=with_calling_codes,
 )

@@ -6,8 +6,14 @@ import pyarrow.compute as pc
 from cluedin_steward.arrays import blank, flags, matches, rewrite, where
 from cluedin_steward.kinds.comparing.topics import Topic
 from cluedin_steward.kinds.identifier import letters_and_digits
-from cluedin_steward.kinds.kind import Kind
+from cluedin_steward.kinds.kind import Kind, Recognition
 from cluedin_steward.kinds.spreadsheet import restore_leading_zeros
+
+# British, Canadian, Dutch, American, Brazilian, Portuguese and Polish. Plain digits could be anything.
+_EVIDENT = (
+    r"^(?:[a-z]{1,2}\d[a-z\d]?\d? ?\d[a-z]{2}|[a-z]\d[a-z] ?\d[a-z]\d|\d{4} [a-z]{2}|\d{5}-\d{3,4}"
+    r"|\d{4}-\d{3}|\d\d-\d{3})$"
+)
 
 
 def clean_postcode(values: pa.Array) -> pa.Array:
@@ -21,4 +27,9 @@ def _bare_postcode(values: pa.Array) -> pa.Array:
     return letters_and_digits(values)
 
 
-KIND = Kind(topic=Topic.POSTCODE, clean=clean_postcode, reconcile=restore_leading_zeros)
+KIND = Kind(
+    topic=Topic.POSTCODE,
+    clean=clean_postcode,
+    recognition=Recognition(_EVIDENT),
+    reconcile=restore_leading_zeros,
+)

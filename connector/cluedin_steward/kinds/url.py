@@ -5,7 +5,7 @@ import pyarrow as pa
 from cluedin_steward.arrays import any_of, blank, each, matches, rewrite, where
 from cluedin_steward.folding import fold_one
 from cluedin_steward.kinds.comparing.topics import Topic
-from cluedin_steward.kinds.kind import Kind
+from cluedin_steward.kinds.kind import Kind, Recognition
 from cluedin_steward.kinds.word_lists import word_lists
 
 _LISTS = word_lists("url")
@@ -19,6 +19,7 @@ _SHARED_HOST = any_of(
 )
 # Given without a page, these name no one.
 _NETWORK = r"(?:facebook|instagram|linkedin|google|gmail)\.com"
+_EVIDENT = r"^(?:https?://|www\.)|^[a-z0-9.-]+\.(?:com|org|net|edu|gov|biz|info|example|[a-z]{2})(?:/|$)"
 _FILLER = r"^[^.]*$| |^(?:test|none|unknown|nowebsite|website|na|xx+)\.com$"
 
 
@@ -57,4 +58,4 @@ def _decode_host(host: str) -> str:
         return host
 
 
-KIND = Kind(topic=Topic.WEBSITE, clean=clean_url)
+KIND = Kind(topic=Topic.WEBSITE, clean=clean_url, recognition=Recognition(_EVIDENT, 0.7))

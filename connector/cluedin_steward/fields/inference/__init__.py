@@ -1,32 +1,66 @@
-"""Works out a table's fields from its columns' names and values."""
+"""Works out a table's fields from how its columns' values behave, with their headings as hints."""
 
 import pandas as pd
 
+from cluedin_steward.fields.inference.alignment import align
 from cluedin_steward.fields.inference.bookkeeping import holds_bookkeeping, is_bookkeeping_name, is_row_key
-from cluedin_steward.fields.inference.drafts import draft_fields, with_sources_joined
-from cluedin_steward.fields.inference.inferred import Inferred
+from cluedin_steward.fields.inference.column import Column
+from cluedin_steward.fields.inference.details import mark_shared_identifiers, place_details
+from cluedin_steward.fields.inference.draft import Draft
+from cluedin_steward.fields.inference.hints import read_hint
+from cluedin_steward.fields.inference.inferred import Inferred, LeftOut, Omission
 from cluedin_steward.fields.inference.meanings import meaning_of
 from cluedin_steward.fields.inference.naming import name_fields
-from cluedin_steward.fields.inference.placing import Placed, place_columns
-from cluedin_steward.fields.inference.repeats import without_repeats
-from cluedin_steward.fields.inference.sample import Column, row_ranks, sample_rows
+from cluedin_steward.fields.inference.personal import find_names, join_date_parts
+from cluedin_steward.fields.inference.places import find_places
+from cluedin_steward.fields.inference.relevance import leave_out_owners, leave_out_unrelated
+from cluedin_steward.fields.inference.sample import Sample
+from cluedin_steward.fields.inference.subject import find_subject
 from cluedin_steward.frames import ID, text_array
-from cluedin_steward.kinds.headings import read_heading
+from cluedin_steward.vocabulary import VocabularyKey, vocabulary_in
 
 
 def infer_fields(records: pd.DataFrame) -> Inferred:
-    """The fields to compare. The record's own name comes first, as `name` or, for a thing, `title`."""
-    columns = {
-        name: text_array(records[name]) for name in records if name != ID and not is_bookkeeping_name(name)
-    }
-    ranks = row_ranks(columns.values(), len(records))
-    placed = []
-    for name, whole in columns.items():
-        column, heading = Column.sampled(name, whole, ranks), read_heading(name)
-        if len(column.values) and not holds_bookkeeping(column, meaning := meaning_of(column, heading)):
-            placed.append(Placed(column, heading, meaning))
+    draft = _read_columns(records)
+    align(draft, by_looks=False)
+    join_date_parts(draft)
+    find_names(draft)
+    find_places(draft)
+    _leave_out_keys(draft)
+    subject = find_subject(draft)
+    place_details(draft, subject)
+    align(draft, by_looks=True, but=[subject] if subject else [])
+    if subject:
+        leave_out_owners(draft, subject)
+        leave_out_unrelated(draft, subject)
+        mark_shared_identifiers(draft, subject)
+    fields = name_fields(draft, subject)
+    position = {name: at for at, name in enumerate(records.columns)}
+    left_out = sorted(draft.left_out, key=lambda own: position[own.column])
+    return Inferred(fields, next(iter(fields)) if subject else None, tuple(left_out))
+
+
+def _read_columns(records: pd.DataFrame) -> Draft:
+    """Each column by itself."""
+    draft, vocabulary = Draft(), vocabulary_in(records.attrs)
+    names = [name for name in records.columns if name != ID]
+    draft.left_out += [LeftOut(name, Omission.BOOKKEEPING) for name in names if is_bookkeeping_name(name)]
+    table = {name: text_array(records[name]) for name in names if not is_bookkeeping_name(name)}
+    sample = Sample.of(table, len(records))
+    for position, name in enumerate(table):
+        column = Column(((name,),), read_hint(name, vocabulary.get(name, VocabularyKey())), position, sample)
+        if not column.filled:
+            draft.leave_out(column, Omission.EMPTY)
+        elif holds_bookkeeping(column, meaning := meaning_of(column)):
+            draft.leave_out(column, Omission.BOOKKEEPING)
+        else:
+            draft.meanings[column] = meaning
+    return draft
+
+
+def _leave_out_keys(draft: Draft) -> None:
+    keys = [column for column, meaning in draft.meanings.items() if is_row_key(column, meaning)]
     # A table of nothing but keys is still compared by them, and found to have no duplicates.
-    placed = [one for one in placed if not is_row_key(one.column, one.meaning)] or placed
-    place_columns(placed)
-    fields = name_fields(with_sources_joined(without_repeats(draft_fields(placed), sample_rows(ranks))))
-    return Inferred(fields, next(iter(fields), None))
+    if len(keys) < len(draft.meanings):
+        for column in keys:
+            draft.leave_out(column, Omission.KEY)

@@ -2,9 +2,17 @@
 
 import re
 
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from cluedin_steward.arrays import encode
 from cluedin_steward.column_names import DISPLACED_ID
-from cluedin_steward.fields.inference.sample import Column
+from cluedin_steward.fields.inference.column import Column
+from cluedin_steward.folding import fold
 from cluedin_steward.kinds.headings import last_part, words_of
+from cluedin_steward.kinds.identifier import clean_identifier
+from cluedin_steward.kinds.placeholders import is_filler
 
 _CLUEDIN = {
     "entitytype", "originentitycode", "codes", "tags", "providerorigins", "uris", "edgessummary",
@@ -35,17 +43,35 @@ def holds_bookkeeping(column: Column, meaning: str) -> bool:
 
 
 def is_row_key(column: Column, meaning: str) -> bool:
-    """A key that differs in every record can only ever speak against a duplicate."""
+    """A code that differs in every record can only ever speak against a duplicate."""
+    if column.variety < 1:
+        return False
     is_key = (
         meaning == "identifier" or column.share(_GUID) > 0.9 or (meaning == "number" and _counts_up(column))
     )
-    return is_key and column.is_unique()
+    return is_key and (column.sample.is_whole or not _has_mates(column)) and _is_unique(column)
+
+
+def _has_mates(column: Column) -> bool:
+    return len(column.sample.with_mates(column.sources).rows) > len(column.sample.rows)
+
+
+def _is_unique(column: Column) -> bool:
+    """Whether no two records of the whole table hold one value, however they spell it."""
+    by_source = [clean_identifier(fold(column.sample.table[name].fill_null(""))) for name in column.names]
+    # A merged record holds its own key twice.
+    codes = pa.concat_arrays(
+        [own.filter(pc.not_equal(own, by_source[0])) if at else own for at, own in enumerate(by_source)]
+    )
+    distinct, places = encode(codes)
+    repeated = distinct.filter(pa.array(np.bincount(places) > 1))
+    return bool(is_filler(repeated).all())
 
 
 def _counts_up(column: Column) -> bool:
     if len(column.values) < 3 or column.share(r"^\d{1,15}$") < 1:
         return False
-    if column.name == _UNNAMED_FIRST_COLUMN:  # A pandas index, which has gaps once rows are filtered out.
+    if column.names == [_UNNAMED_FIRST_COLUMN]:  # A pandas index, which has gaps once rows are filtered out.
         return True
     numbers = column.values.cast("int64").to_numpy()
-    return bool(numbers.max() - numbers.min() < 2 * len(column.whole))
+    return bool(numbers.max() - numbers.min() < 2 * len(column.sample.table[column.names[0]]))

@@ -1,121 +1,132 @@
-"""What a column holds: what its name says if its values bear that out, or else what the values say."""
+"""What one column holds: what its heading says if the values bear that out, or else what they say."""
 
 import pyarrow as pa
 
-from cluedin_steward.arrays import any_of, lengths, matches
-from cluedin_steward.fields.inference.names import given_name_share
-from cluedin_steward.fields.inference.sample import Column
-from cluedin_steward.kinds.address import STREET_TYPES
-from cluedin_steward.kinds.country import is_country_name
-from cluedin_steward.kinds.date import clean_date, settle_date_style
-from cluedin_steward.kinds.headings import Heading
+from cluedin_steward.arrays import lengths, matches, rewrite
+from cluedin_steward.fields.inference.column import Column
+from cluedin_steward.fields.inference.name_signs import given_name_share
+from cluedin_steward.frames import Flags
+from cluedin_steward.kinds.date import read_dates
 from cluedin_steward.kinds.number import clean_number, settle_unit
+from cluedin_steward.kinds.organization import is_evident_organization
+from cluedin_steward.kinds.phone import looks_like_phone
+from cluedin_steward.kinds.registry import KIND_NAMES, kind_named
 from cluedin_steward.kinds.url import clean_url
 
-_EMAIL = r"^[^@]+@[^@]+\.\pL"
-_URL = r"^(?:https?://|www\.)|^[a-z0-9.-]+\.(?:com|org|net|io|biz|info|example|[a-z]{2})(?:/|$)"
-_PHONE = r"^(?:\+|\(?0)[\d ()./-]{8,}|^(?:1[ .-])?\(?\d{3}\)?[ .-]?\d{3}[ .-]\d{4}\b"
-_POSTCODE = (
-    r"^(?:[a-z]{1,2}\d[a-z\d]? ?\d[a-z]{2}|[a-z]\d[a-z] ?\d[a-z]\d|\d{4} ?[a-z]{2}|\d{5}-\d{4}|\d{4,5})$"
-)
-_STREET_WORD = any_of(" ".join([*STREET_TYPES, *STREET_TYPES.values()]))
-_STREET = rf"(?:^| ){_STREET_WORD}(?:[ .,]|$)|(?:strasse|str|straat|weg|gasse|laan|vej|gade|gatan|vagen)\b"
-_DAY = r"^[0-3]?\d(?:\.0)?$"
-_GENDER = r"^(?:m|f|w|u|x|male|female|man|woman|other|mannlich|weiblich)$"
+YEAR = r"^(?:1[5-9]|20)\d\d(?:\.0)?$"
+_SMALL_NUMBER = r"^\d\d?(?:\.0)?$"
+_NUMBER = r"^[^\da-z]{0,2}(?:[a-z]{2,3} )?\d[\d.,' ]*(?:e-?\d+)?(?: ?[a-z]{2,3}| ?[^\da-z])?$"
+_MALE = r"^(?:m|h|male|man|mann|mannlich|homme|hombre|masculino?|maschio|mand|м|муж.*|男性?|남성?)$"
+_FEMALE = r"^(?:f|w|v|k|fem.*|woman|weiblich|mujer|vrouw|kvinde|ж|жен.*|女性?|여성?)$"
 _HONORIFIC = r"^(?:mr|mrs|ms|miss|mx|dr|prof|herr|frau|m|mme|sr|sra)\b"
+_LETTER = r"[a-z]|[^ -~]"
+_WORDY = (
+    "name", "title", "given_name", "middle_name", "family_name", "other_name", "address", "city",
+    "birth_place", "job_title", "brand", "description", "list",
+)  # fmt: skip
 # What most values must look like for a heading to be believed.
 _SHAPES = {
     "email": "@",
-    "url": r"\.\pL",
+    "url": r"\.(?:[a-z]|[^ -~])",
     "phone": r"(?:\d\D*){5}",
     "gender": r"^.{1,12}$",
+    "name_suffix": r"^.{1,8}$",
+    "location": r"\d\D+\d.*\d",
     **dict.fromkeys(("postcode", "tax_id", "product_code", "house_number"), r"\d"),
     **dict.fromkeys(("identifier", "code"), r"\d|^\S+$"),
-    **dict.fromkeys(("name", "title", "given_name", "family_name", "address", "city"), r"^[^@]*\pL[^@]*$"),
+    **dict.fromkeys(_WORDY, _LETTER),
 }
+_NUMERIC = ("price", "latitude", "longitude", "year", "birth_year", "age")
+# No heading outweighs such values.
+_UNMISTAKABLE = ("email", "url", "location")
 _LONG_TEXT_WORDS = 15
 
 
-def meaning_of(column: Column, heading: Heading) -> str:
-    """One of the headings' meanings, or `number`, or `words` for text that only its neighbours can place."""
-    meaning = "email" if column.share(_EMAIL) > 0.9 and column.mean_words < 2 else heading.meaning
-    if meaning and _bears_out(column, meaning):
-        return _refined(column, meaning)
-    return _refined(column, _meaning_of_values(column))
+def meaning_of(column: Column) -> str:
+    """A meaning that a kind lists, or `words` for text that only the rest of the table can place."""
+    evident, hinted = _evident_kind(column), column.hint.meaning
+    if evident in _UNMISTAKABLE or (
+        evident == "date" and hinted != "birth_date" and hinted in (*_WORDY, "year")
+    ):
+        return _refined(column, evident)
+    if hinted and _bears_out(column, hinted):
+        return _refined(column, hinted)
+    return _refined(column, evident or _meaning_of_values(column))
+
+
+def is_number(values: pa.Array) -> Flags:
+    return lengths(clean_number(values, ".", settle_unit(values))) > 0
+
+
+def _evident_kind(column: Column) -> str | None:
+    tests = {name: test for name in KIND_NAMES if (test := kind_named(name).recognition)}
+    shares = {name: share for name, (test, least) in tests.items() if (share := column.share(test)) >= least}
+    return max(shares, key=lambda name: shares[name], default=None)
 
 
 def _bears_out(column: Column, meaning: str) -> bool:
     if meaning in ("birth_date", "date"):
-        return _date_share(column) > 0.5 or (meaning == "birth_date" and column.share(_DAY) > 0.9)
-    if meaning in ("price", "latitude", "longitude", "year", "birth_year", "age"):
-        return _number_share(column) > 0.6
+        return column.share(lambda values: lengths(read_dates(values)) > 0) > 0.5 or (
+            meaning == "birth_date" and column.share(YEAR) < 0.9 and column.share(r"\d{4}") > 0.7
+        )
+    if meaning in _NUMERIC:
+        return column.share(is_number) > 0.6
+    if meaning in ("birth_month", "birth_day"):
+        return False  # They count only as parts of a whole date.
     return column.share(_SHAPES.get(meaning, "")) > 0.5
 
 
 def _refined(column: Column, meaning: str) -> str:
     if meaning == "title" and column.share(_HONORIFIC) > 0.6 and column.mean_words < 2:
         return "honorific"
-    if meaning == "birth_date" and column.share(_DAY) > 0.9:
-        return "birth_day"
+    if meaning == "address" and column.hint.meaning != meaning and column.share(_starts_with_firm) > 0.5:
+        return "words"
     if meaning in ("code", "identifier"):
-        return "identifier" if column.variety > 0.1 else "category"
+        is_plain_number = column.share(_SMALL_NUMBER) > 0.9
+        return "number" if is_plain_number else "category" if column.is_category else "identifier"
     if meaning == "url" and len(clean_url(column.values).unique()) < len(column.values.unique()) / 4:
         return "identifier"  # Pages of a few sites, where the host says nothing.
-    return meaning
+    return "year" if meaning == "birth_year" else meaning
+
+
+def _starts_with_firm(values: pa.Array) -> Flags:
+    """As an affiliation does, before its address."""
+    return is_evident_organization(rewrite(values, (r"\d.*", ""))) & ~matches(values, r"^\S*\d")
 
 
 def _meaning_of_values(column: Column) -> str:
-    for meaning, pattern in (("email", _EMAIL), ("url", _URL), ("gender", _GENDER)):
-        if column.share(pattern) > 0.7:
-            return meaning
+    if column.distinct < 8 and _is_gender(column):
+        return "gender"
+    if column.share(r"[a-z\d](?:\*\*|\|)[a-z]") > 0.25:
+        return "list"
     if column.share(r"\d") > 0.6 and (of_figures := _meaning_of_figures(column)):
         return of_figures
-    if column.mean_words < 7 and column.share(_STREET) > 0.4:
-        return "address"
-    if column.share(r"\pL(?:\*\*|\|| ?; ?)\pL|\d\*\*") > 0.25:
+    if column.is_category:
+        return "honorific" if column.share(f"{_HONORIFIC}.?$") > 0.6 else "category"
+    if column.share(r"[a-z] ?; ?[a-z]") > 0.25:
         return "list"
     if column.mean_words > 3.5 and column.share(r"\S \S+, \S+ \S") > 0.4 and given_name_share(column) > 0.15:
         return "list"
-    if column.mean_words > _LONG_TEXT_WORDS:
-        return "description"
-    if (
-        column.mean_words < 3
-        and len(column.values.unique()) < 400
-        and is_country_name(column.values).mean() > 0.9
-    ):
-        return "country"
-    return "words"
+    return "description" if column.mean_words > _LONG_TEXT_WORDS else "words"
+
+
+def _is_gender(column: Column) -> bool:
+    male, female = column.share(_MALE), column.share(_FEMALE)
+    return male + female > 0.8 and min(male, female) > 0
 
 
 def _meaning_of_figures(column: Column) -> str | None:
-    if column.share(r"^(?:1[89]|20)\d\d(?:\.0)?$") > 0.9:
+    if column.share(YEAR) > 0.8:
         return "year"
-    if column.share(r"^\d{8}$|^[^\d]{0,20}\d+\D+\d+\D+\d|\pL{3}\W+\d\d") > 0.7 and _date_share(column) > 0.8:
-        return "date"
-    if column.share(_PHONE) > 0.6 and column.share(r"^0\.") < 0.5:
+    is_spaced_number = column.share(r"^[+(]?\d[\d ()./-]{6,}\d(?: ?x\d+)?$") > 0.8
+    if is_spaced_number and (
+        column.share(looks_like_phone) > 0.25 or column.share(r"^\d{2,4} \d+ \d+$") > 0.5
+    ):
         return "phone"
-    if column.share(r"^\p{Sc}|\p{Sc}$") > 0.5 or column.share(r"[.,]9[059]$") > 0.4:
-        return "price" if _number_share(column) > 0.9 else None
-    if column.share(_POSTCODE) > 0.8 and (column.has_one_width or column.share(r"\pL") > 0.2):
-        return "number" if column.share(r"^\d+$") == 1 and column.is_unique() else "postcode"
-    if column.share(r"^\d{6,}$") > 0.7 and column.has_one_width:
-        return "identifier"
-    if column.share(r"^\W*\d[\d.,' ]*(?: ?\pL{2,3}| ?\W)?$") > 0.9 and _number_share(column) > 0.9:
+    if column.share(r"^\d{4,}(?:\.0)?$") > 0.7 and (column.has_one_width or column.share(r"^\d{7}") > 0.7):
+        return "category" if column.is_category and column.share(r"^\d{4,6}$") < 0.7 else "identifier"
+    if column.share(_NUMBER) > 0.9 and column.share(is_number) > 0.9:
         return "number"
-    is_code = column.share(r"^\S{5,}$|^[^a-z]{6,}$") > 0.8 and column.variety > 0.2
-    return "identifier" if is_code else None
-
-
-def dates_in(column: Column) -> pa.Array:
-    """The sample's values that are dates, as YYYY-MM-DD."""
-    style, _ = settle_date_style(column.values, latest_year=2049)
-    dates = clean_date(column.values, style)
-    return dates.filter(pa.array(matches(dates, r"^(?:$|(?:1\d|20)\d\d-(?:0[1-9]|1[0-2])-[0-3]\d$)")))
-
-
-def _date_share(column: Column) -> float:
-    return min(len(dates_in(column)) / len(column.values), column.share(r"\d"))
-
-
-def _number_share(column: Column) -> float:
-    return float((lengths(clean_number(column.values, ".", settle_unit(column.values))) > 0).mean())
+    if column.share(r"^\S{4,}$|^[^a-z]{5,}$|^\S{1,4}(?: \S{1,4})+$") > 0.8 and not column.is_category:
+        return "identifier" if column.share(r"[^ -~]|^\d\d?:\d\d") < 0.5 else None
+    return None

@@ -1,66 +1,67 @@
-"""Gives each field its type and a plain name."""
+"""Turns each column's meaning into a field with a type, a role and a name that can be foreseen."""
 
 from itertools import count
+from typing import Any
 
-from cluedin_steward.fields.inference.drafts import VAGUE, Draft
+from cluedin_steward.fields.inference.column import Column
+from cluedin_steward.fields.inference.draft import VAGUE, Draft
+from cluedin_steward.fields.inference.separators import separators_of
 from cluedin_steward.fields.roles import role_of
 from cluedin_steward.frames import ID
-from cluedin_steward.job.model import Field, FieldType
+from cluedin_steward.job.model import Field
 from cluedin_steward.kinds.headings import last_part, words_of
+from cluedin_steward.kinds.registry import KIND_NAMES
+from cluedin_steward.kinds.role import Role
+from cluedin_steward.kinds.word_lists import word_lists
 
-_TYPES: dict[str, FieldType] = {
-    **dict.fromkeys(("person", "given_name", "middle_name", "family_name"), "person_name"),
-    **dict.fromkeys(("number", "year", "age", "price", "latitude", "longitude"), "number"),
-    **dict.fromkeys(("identifier", "tax_id", "product_code"), "identifier"),
-    **dict.fromkeys(("date", "birth_date"), "date"),
-    **dict.fromkeys(("country", "nationality"), "country"),
-    **{own: own for own in ("organization", "address", "postcode", "email", "phone", "url")},
+# A meaning has the type of the kind that lists it, but for these.
+_TYPES = {
+    **{meaning: kind for kind in KIND_NAMES for meaning in (kind, *word_lists(kind).table("headings"))},
+    **dict.fromkeys(("name_suffix", "other_name", "house_number", "street_type", "address_unit"), "text"),
+    **dict.fromkeys(("latitude", "longitude"), "number"),
+    "person": "person_name",
+    "shared": "identifier",
 }
+_NAMES = ("person", "organization", "party")
+_ROLES = {role.value for role in Role}
 
 
-def name_fields(drafts: list[Draft]) -> dict[str, Field]:
-    names = [draft for draft in drafts if draft.meaning in ("person", "organization", "title")]
-    own = min(names, key=_distance_from_own_name, default=None)
+def name_fields(draft: Draft, subject: Column | None) -> dict[str, Field]:
     fields: dict[str, Field] = {}
-    for draft in sorted(drafts, key=lambda draft: draft is not own):
-        field = Field(column=draft.columns, type=_TYPES.get(draft.meaning, "text"))
-        if draft.meaning in ("latitude", "longitude"):  # A geocoder that finds nothing gives zero.
-            field = field.model_copy(update={"missing": ("0",)})
-        choices = (
-            ["title" if draft.meaning == "title" else "name"] if draft is own else _name_choices(draft, field)
-        )
+    for column in sorted(draft.meanings, key=lambda own: (own is not subject, own.position)):
+        meaning = draft.meanings[column]
+        choices = _name_choices(column, meaning, column is subject)
         numbered = (f"{choices[0]}_{number}" for number in count(2))
-        name = next((name for name in choices if name not in fields), None)
-        fields[name or next(name for name in numbered if name not in fields)] = field
+        name = next(name for names in (choices, numbered) for name in names if name not in fields)
+        fields[name] = _field(name, column, meaning, column is subject)
     return fields
 
 
-def _distance_from_own_name(draft: Draft) -> tuple[bool, ...]:
-    first = draft.parts[0]
-    is_related = first.heading.owner == "related_person" or "contact" in words_of(
-        last_part(first.column.name)
-    )
-    is_sparse = draft.filled < len(first.column.whole) / 2
-    return (
-        is_sparse,
-        is_related,
-        first.heading.meaning is None,
-        len(draft.parts) == 1,
-        not draft.is_record_name,
-        draft.meaning != "title",
-    )
+def _field(name: str, column: Column, meaning: str, is_subject: bool) -> Field:
+    field_type = _TYPES.get(meaning, "text")
+    keys: dict[str, Any] = {"any_of": column.sources} if column.sources[1:] else {"column": column.sources[0]}
+    keys["type"] = field_type
+    if not is_subject and (meaning in _NAMES or (column.hint.is_related and field_type != "text")):
+        keys["role"] = Role.RELATED.value
+    elif meaning in _ROLES:
+        keys["role"] = meaning
+    elif not is_subject and (role := role_of(name, Field(**keys))):
+        keys["role"] = role.value
+    if separators := separators_of(column, field_type):
+        keys["split"] = separators
+    return Field(**keys)
 
 
-def _name_choices(draft: Draft, field: Field) -> list[str]:
-    """Plain names first. Each leads `role_of` back to the meaning."""
-    first = draft.parts[0]
-    by_column = "_".join(words_of(last_part(first.column.name)))
-    by_column = f"{draft.meaning}_{by_column}".strip("_") if by_column in ("", ID) else by_column
-    if draft.meaning == "person" and len(draft.parts) > 1:
-        return ["_".join([*first.heading.qualifier, "name"])]
-    if draft.meaning == "list" and role_of(by_column, field) != "list":
-        return [f"{by_column}_list"]
-    if draft.meaning in (*VAGUE, "person", "organization"):
-        return [by_column]
-    plain = "born" if draft.meaning == "birth_date" else draft.meaning
-    return [plain, by_column] if first.heading.meaning == draft.meaning else [plain]
+def _name_choices(column: Column, meaning: str, is_subject: bool) -> list[str]:
+    """The meaning if it is a specific one, or else the heading."""
+    if is_subject and meaning in _NAMES:
+        return ["name"]
+    by_heading = "_".join(words_of(last_part(column.names[0])))
+    if by_heading in ("", ID):
+        by_heading = f"{meaning}_{by_heading}".strip("_")
+    if meaning == "person" and column.sources[0][1:]:
+        return ["_".join([*column.hint.qualifier, "name"])]
+    if meaning in (*VAGUE, *_NAMES, "shared") or column.hint.is_related:
+        return [by_heading]
+    plain = "born" if meaning == "birth_date" else meaning
+    return [plain, by_heading] if column.hint.meaning == meaning else [plain]

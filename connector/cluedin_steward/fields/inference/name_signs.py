@@ -1,0 +1,66 @@
+"""Tells the names of people, organisations and things apart by their words."""
+
+from typing import NamedTuple
+from weakref import WeakKeyDictionary
+
+from cluedin_steward.arrays import matches
+from cluedin_steward.fields.inference.column import Column
+from cluedin_steward.kinds.organization import has_legal_form, is_evident_organization
+from cluedin_steward.kinds.party import SHAPED_LIKE_A_PERSON, clean_party, reconcile_parties, tell_people
+from cluedin_steward.kinds.person_name import has_known_family_name, has_known_given_name, rearrange_name
+
+# Partners' names make a firm's: "Hall and Moss", "Hall-Moss". Small words make a title.
+_NO_ONE_PERSON = r" (?:and|und|et|of|the|in|for|on|to) |^the |&|\d|^[!-~]+$"
+
+
+class NameSigns(NamedTuple):
+    """Each is a share of a column's values."""
+
+    organizations: float
+    legal_forms: float
+    shaped_like_people: float
+    people: float
+    """Shaped like a person's name, with a common given or family name in it."""
+    given: float
+    family: float
+
+
+_signs: WeakKeyDictionary[Column, NameSigns] = WeakKeyDictionary()
+
+
+def name_signs(column: Column) -> NameSigns:
+    if column not in _signs:
+        values, names = column.values, rearrange_name(column.values)
+        is_organization = is_evident_organization(values)
+        is_shaped = matches(names, SHAPED_LIKE_A_PERSON) & ~matches(values, _NO_ONE_PERSON) & ~is_organization
+        if is_organization.any():
+            is_shaped &= tell_people(reconcile_parties(clean_party(values)), True)[1]
+        given, family = has_known_given_name(names), has_known_family_name(names)
+        found = (
+            is_organization,
+            has_legal_form(values),
+            is_shaped,
+            is_shaped & (given | family),
+            given,
+            family,
+        )
+        _signs[column] = NameSigns(*(float(own.mean()) for own in found))
+    return _signs[column]
+
+
+def given_name_share(column: Column) -> float:
+    return name_signs(column).given
+
+
+def evident_name(column: Column) -> str | None:
+    """`person`, `organization` or `party`, if the values alone show it."""
+    signs = name_signs(column)
+    if column.mean_words > 7:  # Such as an affiliation, with its department and address.
+        return "organization" if signs.organizations > 0.5 and column.mean_words < 20 else None
+    has_people = signs.people > max(0.08, 0.25 * signs.shaped_like_people)
+    is_mostly_names = signs.shaped_like_people > 0.35 * (1 - signs.organizations)
+    if has_people and is_mostly_names and (signs.legal_forms > 0.03 or signs.organizations > 0.08):
+        return "party"
+    if signs.organizations > 0.15:
+        return "organization"
+    return "person" if has_people and signs.shaped_like_people > 0.7 else None

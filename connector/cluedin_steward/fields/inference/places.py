@@ -1,0 +1,128 @@
+"""Finds the parts of an address, and coordinates, where the headings do not show them."""
+
+from cluedin_steward.fields.inference.column import Column
+from cluedin_steward.fields.inference.draft import Draft, nearest
+from cluedin_steward.fields.inference.name_signs import evident_name, name_signs
+from cluedin_steward.fields.inference.wholes import join_parts
+from cluedin_steward.kinds.address import looks_like_street
+
+_ADDRESS_PARTS = ("house_number", "address", "street_type", "address_unit")
+_NUMBERED_STREET = r"^\d{1,5}[a-z]?,? [^\d ]{2,}|^[^\d]{4,},? \d{1,4}(?: ?[a-z]|[/-]\d+)?(?:,|$)"
+_HOUSE_NUMBER = r"^\d{1,5}(?: ?[a-z]|[/-]\d+|\.0)?$"
+_POSTCODE = (
+    r"^(?:\d{4,6}(?:\.0)?|\d{3,5}[ -]\d{2,4}|[a-z]{1,2}\d[a-z\d]{0,2} ?\d[a-z][a-z\d]|\d{4} ?[a-z]{2})$"
+)
+_DEGREES = r"^-?1?\d?\d(?:[.,]\d+)?$"
+_LATITUDE = r"^-?[1-8]?\d(?:[.,]\d+)?$"
+_UNHEADED = (None, "name", "code")
+
+
+def find_places(draft: Draft) -> None:
+    _find_streets(draft)
+    for street in draft.having("address"):
+        if not draft.having("postcode", beside=street):
+            _find_postcode(draft, street)
+        if not draft.having("house_number", beside=street) and street.share(r"\d") < 0.4:
+            _find_house_number(draft, street)
+    for anchor in draft.having("postcode") or draft.having("address"):
+        if not draft.having("city", beside=anchor):
+            _find_city(draft, anchor)
+    for city in draft.having("city"):
+        if draft.having("address", beside=city) and not draft.having("region", beside=city):
+            _find_region(draft, city)
+    join_parts(draft, _ADDRESS_PARTS, "address")
+    _join_coordinates(draft)
+
+
+def _find_streets(draft: Draft) -> None:
+    """Few words for a street are needed where the values are numbered, or a postcode is near."""
+    codes = draft.having("postcode", "identifier")[:9]
+    has_postcode = any(column.share(_POSTCODE) > 0.7 for column in codes)
+    for column in draft.having("words"):
+        if 1.4 < column.mean_words < 9 and not (column.hint.owner or draft.having("address", beside=column)):
+            numbered, worded = column.share(_NUMBERED_STREET), column.share(looks_like_street)
+            if (numbered > 0.5) + (numbered > 0.8) + (worded > 0.15) + has_postcode >= 2 + (worded < 0.03):
+                draft.meanings[column] = "address"
+
+
+def _find_postcode(draft: Draft, street: Column) -> None:
+    others = draft.having("identifier", "number", "words", "category", beside=street)
+    shaped = [own for own in others if own.hint.meaning in _UNHEADED and own.share(_POSTCODE) > 0.7]
+    if postcode := nearest([own for own in shaped if _may_be_postcodes(own, street)], street):
+        draft.meanings[postcode] = "postcode"
+
+
+def _may_be_postcodes(column: Column, street: Column) -> bool:
+    is_next = abs(column.position - street.position) <= 2
+    return (is_next or column.distinct > 12) and column.share("00$") < 0.7 and column.variety < 1 + is_next
+
+
+def _find_house_number(draft: Draft, street: Column) -> None:
+    others = draft.having("number", "category", "identifier", "words", beside=street)
+    shaped = [own for own in others if own.hint.meaning in _UNHEADED and own.share(_HOUSE_NUMBER) > 0.7]
+    next_to = [own for own in shaped if abs(own.position - street.position) == 1]
+    # Far from the street, only its spread shows a house number: low ones are the commonest.
+    spread = [own for own in shaped if own.share(r"^[12]?\d$") > 0.05 + 1.3 * own.share(r"^[6-8]\d$") > 0.05]
+    if number := max(next_to, key=lambda own: own.distinct, default=None) or nearest(spread, street):
+        draft.meanings[number] = "house_number"
+
+
+def _find_city(draft: Draft, anchor: Column) -> None:
+    """Short names that the postcode determines, or that stand next to it or after the street."""
+    streets = draft.having("address", beside=anchor)
+
+    def promise(column: Column) -> float:
+        is_next = abs(column.position - anchor.position) == 1 and draft.meanings[anchor] == "postcode"
+        follows = any(column.position == street.position + 1 for street in (*streets, anchor))
+        is_determined = anchor.determines(column) if column.variety < 0.9 * anchor.variety else 0
+        return (
+            is_determined
+            + 0.5 * (is_next or follows)
+            + min(column.distinct, 50) / 200
+            + 0.2 * (column.mean_words < 1.5)
+        )
+
+    others = [
+        column
+        for column in draft.having("words", "category", "name", beside=anchor)
+        if column.hint.meaning in _UNHEADED
+        and column.mean_words < (2.4 if column.is_category else 1.9)
+        and _may_be_places(column)
+    ]
+    if others and promise(best := max(others, key=promise)) > 0.5:
+        draft.meanings[best] = "city"
+
+
+def _may_be_places(column: Column) -> bool:
+    if (column.hint.meaning == "name" and (column.hint.is_plain or column.hint.owner)) or evident_name(
+        column
+    ):
+        return False
+    is_all_different = column.variety > 0.85 and column.filled > 100 and column.position <= 1
+    return (
+        column.share(r"^\D{4,30}$|^[^ -~]{2,3}$") > 0.75
+        and name_signs(column).given < 0.25
+        and not is_all_different
+    )
+
+
+def _find_region(draft: Draft, city: Column) -> None:
+    others = [own for own in draft.having("words", "category", beside=city) if own.hint.meaning is None]
+    wider = {own: city.determines(own) for own in others if own.distinct < city.distinct / 1.5}
+    if wider and max(wider.values()) > 0.5:
+        draft.meanings[max(wider, key=lambda own: wider[own])] = "region"
+
+
+def _join_coordinates(draft: Draft) -> None:
+    for north in draft.having("latitude"):
+        if east := nearest(draft.having("longitude", beside=north), north):
+            draft.join((north, east), "location")
+    degrees = [own for own in draft.having("number") if _may_be_degrees(own)]
+    for first, second in zip(degrees[::2], degrees[1::2], strict=False):
+        if (first.is_filled == second.is_filled).mean() > 0.9 and not draft.having("location", beside=first):
+            draft.join((first, second) if first.share(_LATITUDE) > 0.97 else (second, first), "location")
+
+
+def _may_be_degrees(column: Column) -> bool:
+    is_fraction = column.share(r"^0(?:[.,]|$)") > 0.9
+    return column.share(_DEGREES) > 0.97 and column.share(r"[.,]\d{4}") > 0.15 and not is_fraction

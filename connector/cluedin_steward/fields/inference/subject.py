@@ -1,0 +1,153 @@
+"""Chooses the column that says who or what a record is about."""
+
+import numpy as np
+from rapidfuzz import fuzz, process
+
+from cluedin_steward.fields.inference.alignment import unite_or_drop
+from cluedin_steward.fields.inference.column import Column
+from cluedin_steward.fields.inference.draft import CONTACT, OF_THINGS, PERSONAL, Draft
+from cluedin_steward.fields.inference.inferred import Omission
+from cluedin_steward.fields.inference.name_signs import evident_name, name_signs
+from cluedin_steward.kinds.text import bare_words
+
+PARTIES = ("person", "organization", "party")
+_NAMES = ("person", "name", "title", "words", "given_name", "family_name")
+_MOST_CANDIDATES = 12
+
+
+def find_subject(draft: Draft) -> Column | None:
+    """Settles its meaning too, and unites it with the names that other sources give."""
+    weights = _weighed_candidates(draft)
+    if not weights:
+        return _nameless_subject(draft)
+    subject = max(weights, key=lambda column: weights[column])
+    del weights[subject]
+    if draft.meanings[subject] == "address":
+        for other in draft.having("address"):
+            if other is not subject and _names_other_records(subject, other):
+                subject = draft.unite(subject, other, "address")
+        return subject
+    draft.meanings[subject] = _kind_of_name(draft, subject)
+    for other in weights:
+        weights[other] += 1.5 * (_kind_of_name(draft, other) == draft.meanings[subject])
+    for other in sorted(weights, key=lambda column: -weights[column]):
+        if draft.meanings[other] != "address":
+            subject = _with_other_name(draft, subject, other)
+    return subject
+
+
+def _weighed_candidates(draft: Draft) -> dict[Column, float]:
+    columns = draft.having(*_NAMES, "description", "list", "address")
+    varied = sorted(columns, key=lambda own: -(own.variety * own.fill + _heading_weight(draft, own)))
+    candidates = [own for own in columns if own in varied[:_MOST_CANDIDATES] and _may_be_subject(draft, own)]
+    most = max((column.richness for column in candidates), default=1)
+    return {
+        column: 3 * column.richness / most + 2 * column.fill + 1.2 / (1 + at)
+        + _heading_weight(draft, column) + _weight_of_values(draft, column)
+        for at, column in enumerate(candidates)
+    }  # fmt: skip
+
+
+def _may_be_subject(draft: Draft, column: Column) -> bool:
+    meaning = draft.meanings[column]
+    if meaning == "address":  # People who share an address are not one.
+        return column.variety > 0.3 and not draft.having(*PERSONAL, "given_name", "family_name")
+    if _heading_weight(draft, column) >= 2:
+        return True
+    is_varied = column.richness > (0.1 if evident_name(column) else 0.3)
+    return is_varied and column.fill > 0.15 and column.share(r"[a-z]{3}|[^ -~]") > 0.6
+
+
+def _heading_weight(draft: Draft, column: Column) -> float:
+    meaning, hint = draft.meanings[column], column.hint
+    aside = 3 * hint.is_related + 2.5 * ("contact" in hint.words)
+    if meaning == "person":
+        return 2.5 - aside
+    if meaning in ("name", "title"):
+        return (
+            2 if hint.is_plain or (set(hint.qualifier) <= {*hint.words[:1]} and hint.owner) else 1
+        ) - aside
+    if meaning in ("description", "list"):
+        return -2 if hint.meaning or meaning == "list" else -1
+    return -aside - (meaning == "address")
+
+
+def _weight_of_values(draft: Draft, column: Column) -> float:
+    """A name is likelier the record's own if the other columns describe a bearer of such a name."""
+    if draft.meanings[column] in ("address", "description", "list"):
+        return 0
+    kind = _kind_of_name(draft, column)
+    is_personal, is_reachable = (draft.has_own(own, column) for own in (PERSONAL, CONTACT))
+    if kind == "title":
+        describes_things = draft.having(*OF_THINGS, "year", "list", beside=column)
+        return -1 if is_personal or is_reachable else 1.5 if describes_things else 0
+    is_evident = draft.meanings[column] == "person" or evident_name(column)
+    return 0.5 * bool(is_evident) + 1.5 * (is_personal and kind != "organization" and bool(is_evident))
+
+
+def _kind_of_name(draft: Draft, column: Column) -> str:
+    """person, organization, party, or title for a thing."""
+    meaning, owner = draft.meanings[column], column.hint.owner
+    evident, signs = evident_name(column), name_signs(column)
+    if meaning in ("person", "given_name", "family_name"):
+        return "party" if evident == "party" and signs.legal_forms > 0.03 else meaning
+    is_personal, is_reachable = (draft.has_own(own, column) for own in (PERSONAL, CONTACT))
+    is_sold = draft.has_own(OF_THINGS, column) and not is_reachable
+    if owner == "thing" or (owner is None and meaning == "title" and not is_reachable):
+        return "title"
+    if evident and not (is_sold and owner is None and signs.people + signs.organizations < 0.5):
+        return "organization" if owner == "organization" and evident == "person" else evident
+    if owner in PARTIES:
+        return owner
+    if column.mean_words > 7 or is_sold:
+        return "title"
+    if signs.shaped_like_people > 0.7 and (
+        is_personal or (signs.people > 0.1 and signs.shaped_like_people > 0.9)
+    ):
+        return "person"
+    if is_personal and draft.having("birth_date", "gender", beside=column):
+        return "person"
+    return "organization" if is_reachable else "title"
+
+
+def _with_other_name(draft: Draft, subject: Column, other: Column) -> Column:
+    """Unite a second name if it says the same, or if it names the records that the first does not."""
+    if other.hint.is_related != subject.hint.is_related:
+        return subject
+    own, kind = draft.meanings[subject], _kind_of_name(draft, other)
+    is_like = draft.meanings[other] in _NAMES and 0.4 < other.mean_words / subject.mean_words < 2.5
+    if is_like and _agreement(subject, other, own == "person") > 0.7:
+        if kind in ("given_name", "family_name") or other.mean_words < 1.3 < subject.mean_words:
+            draft.leave_out(other, Omission.REPEAT)
+            return subject
+    elif not _names_other_records(subject, other) or (draft.meanings[other] not in _NAMES and own != "title"):
+        return subject
+    is_mixed = own != kind and {own, kind} <= set(PARTIES) and (evident_name(other) or other.hint.owner)
+    return unite_or_drop(draft, subject, other, "party" if is_mixed else own)
+
+
+def _names_other_records(subject: Column, other: Column) -> bool:
+    alone = np.count_nonzero(other.is_filled & ~subject.is_filled)
+    # In one vocabulary, a firm's name beside a person's is an employer, and colleagues are not one.
+    least = 0.4 if subject.vocabularies.isdisjoint(other.vocabularies) else 0.95
+    return alone >= least * other.filled and alone > 0.3 * np.count_nonzero(~subject.is_filled)
+
+
+def _agreement(first: Column, second: Column, is_person: bool) -> float:
+    """The share of the rows with both in which they agree. A person's name may lack some of its words."""
+    rows = np.flatnonzero(first.is_filled & second.is_filled)[:200]
+    if not len(rows):
+        return 0
+    left, right = (bare_words(column.cells.take(rows)).to_pylist() for column in (first, second))
+    scorer = fuzz.token_set_ratio if is_person else fuzz.token_sort_ratio
+    return float((process.cpdist(left, right, scorer=scorer) >= 85).mean())
+
+
+def _nameless_subject(draft: Draft) -> Column | None:
+    """A list of mailboxes, sites or registered numbers is about those."""
+    if draft.having(*PERSONAL):
+        return None
+    columns = draft.having("email", "url", "tax_id", "product_code")
+    return next(
+        (own for own in columns if own.fill > 0.5 and own.variety > 0.3 and not own.hint.is_related), None
+    )

@@ -1,6 +1,7 @@
 """Which columns agree among the records that have nearly the same name."""
 
 from collections import Counter
+from collections.abc import Callable
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -71,9 +72,7 @@ class NearDuplicates:
         strangers = np.random.default_rng(0).choice(filled, (2, _STRANGERS))
         strangers = strangers[:, strangers[0] != strangers[1]]
         left, right = np.hstack([[self.left, self.right], strangers])
-        similarity = (_closeness if is_numeric else _equality if column.is_category else _likeness)(
-            cells, left, right
-        )
+        similarity = _measure_for(column, is_numeric)(cells, left, right)
         own, others = similarity[: len(self.left)], similarity[len(self.left) :]
         return Agreement(np.where(is_present, own, np.nan), others)
 
@@ -122,6 +121,22 @@ def _likeness(cells: pa.Array, left: np.ndarray, right: np.ndarray) -> np.ndarra
     return (
         process.cpdist(short.take(left).to_pylist(), short.take(right).to_pylist(), scorer=fuzz.ratio) / 100
     )
+
+
+def _shared_words(cells: pa.Array, left: np.ndarray, right: np.ndarray) -> np.ndarray:
+    words = [set(cell.split()) for cell in bare_words(cells).to_pylist()]
+    pairs = zip(left.tolist(), right.tolist(), strict=True)
+    return np.array([len(words[a] & words[b]) / max(len(words[a] | words[b]), 1) for a, b in pairs])
+
+
+def _measure_for(
+    column: Column, is_numeric: bool
+) -> Callable[[pa.Array, np.ndarray, np.ndarray], np.ndarray]:
+    if is_numeric:
+        return _closeness
+    if column.is_category:
+        return _equality
+    return _shared_words if column.mean_words > 3 and column.share(" ") > 0.5 else _likeness
 
 
 def _closeness(cells: pa.Array, left: np.ndarray, right: np.ndarray) -> np.ndarray:

@@ -85,6 +85,8 @@ def _is_decisive(draft: Draft, column: Column, is_thing: bool) -> bool:
     meaning, hint = draft.meanings[column], column.hint
     if (hint.is_plain and meaning in _DECISIVE + _DECISIVE_IF_NAMED) or (is_thing and hint.says("variant")):
         return True
+    if meaning in ("email", "phone") and not is_thing and column.variety > 0.5:
+        return True  # A second number seldom agrees with itself, but often with the first.
     # A customer's last_sku, or a product's warehouse_address, is about something else.
     suits = hint.meaning is None or (meaning == "product_code") == is_thing
     return suits and meaning in _DECISIVE and column is draft.having(meaning)[0]

@@ -12,6 +12,7 @@ from pyarrow import csv
 from cluedin_steward.errors import InputError
 from cluedin_steward.frames import TEXT, text_array
 from cluedin_steward.loader import header
+from cluedin_steward.loader.arrow_buffers import arrow_copy
 from cluedin_steward.loader.cell_text import NamedColumns, columns_of_rows, empty_as_null
 from cluedin_steward.loader.csv_rows import NO_SEPARATOR, Row, read_rows
 
@@ -47,7 +48,7 @@ class _TableLayout:
 
 
 def read_delimited(data: bytes, path: Path, expected: Collection[str]) -> NamedColumns:
-    """`data` is UTF-8, and `expected` holds column keys."""
+    """The named columns of UTF-8 text. `expected` holds the keys of headings that help to find the header."""
     layout = _find_layout(data, path, expected)
     header.accept([row.cells for row in layout.sample], layout.header_at, path)
     _check_quotes(layout.header, layout, data, path)
@@ -96,7 +97,7 @@ def _layout_for(
 
 
 def _is_a_table(layout: _TableLayout, expected: Collection[str]) -> bool:
-    """Or is it a single column, some of whose values hold the separator, such as `Smith, John`?"""
+    """False for a single column in which some values hold the separator, such as `Smith, John`."""
     names = layout.header.cells
     if len(names) == 1:
         return False
@@ -112,7 +113,7 @@ def _is_a_table(layout: _TableLayout, expected: Collection[str]) -> bool:
 
 def _read_regular(data: bytes, layout: _TableLayout) -> list[pa.Array] | None:
     """The rows below the header, if each has as many cells as it has and all quoting is by the book."""
-    body = pa.py_buffer(data)[layout.header.end :]
+    body = arrow_copy(data, layout.header.end)
     has_quotes = data.find(b'"', layout.header.end) >= 0
     if layout.is_padded or (has_quotes and not _is_well_quoted(body, layout.separator)):
         return None
@@ -148,7 +149,10 @@ def _read_irregular(data: bytes, layout: _TableLayout, path: Path) -> list[pa.Ar
 
 
 def _evened_rows(data: bytes, layout: _TableLayout, path: Path) -> Iterator[list[str]]:
-    """Empty cells past the last named column may come and go. Any other difference is a ragged row."""
+    """The rows below the header, each padded or cut to the header's width.
+
+    Empty cells past the last named column may come and go. Any other difference is a ragged row.
+    """
     width = len(layout.header.cells)
     named_width = max(number for number, name in enumerate(layout.header.cells, start=1) if name.strip())
     first_line = data.count(b"\n", 0, layout.header.end) or layout.header.line

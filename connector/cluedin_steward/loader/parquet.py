@@ -6,6 +6,7 @@ from pathlib import Path
 import pyarrow as pa
 
 from cluedin_steward.errors import InputError
+from cluedin_steward.loader.arrow_buffers import arrow_copy
 from cluedin_steward.loader.cell_text import NamedColumns, column_text
 from cluedin_steward.loader.file_limits import check_column_count, check_unpacked_size
 
@@ -16,7 +17,7 @@ def read_parquet(data: bytes, path: Path) -> NamedColumns:
     from pyarrow.parquet import ParquetFile
 
     try:
-        file = ParquetFile(pa.BufferReader(data))
+        file = ParquetFile(pa.BufferReader(arrow_copy(data)))
         groups = map(file.metadata.row_group, range(file.num_row_groups))
         check_column_count(path, file.metadata.num_columns)
         check_unpacked_size(path, len(data), sum(group.total_byte_size for group in groups))

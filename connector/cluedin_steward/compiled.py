@@ -57,7 +57,7 @@ def _compile(function: Function, inline: Literal["always", "never"] = "never") -
 
 
 def _digest_of_inputs(module: str) -> str:
-    """Covers the source and the numbers of the module, and of every kernel module that it reaches."""
+    """A digest of the source and numbers of the module, and of every kernel module that it reaches."""
     digest = hashlib.sha256(_source_digest(__name__))
     reached = [module]
     for name in reached:
@@ -98,7 +98,10 @@ def _source_digest(module: str) -> bytes:
 
 
 def _load_without_the_compiler(saved: Any) -> None:
-    """numba imports its whole compiler before it loads saved code, which is a fifth of a small run."""
+    """Makes a kernel load its cached code without importing numba's compiler.
+
+    numba imports its whole compiler before it loads saved code, which is a fifth of a small run.
+    """
 
     def load_overload(signature: Any, context: Any) -> Any:
         from numba.core.runtime import rtsys
@@ -112,7 +115,10 @@ def _load_without_the_compiler(saved: Any) -> None:
 
 @cache
 def _private_temporary_folder() -> Path | None:
-    """The cache holds code that will run, so a folder that anyone else can write to is not used."""
+    """A temporary folder that only this user can write to, or None.
+
+    The cache holds code that will run, so a folder that anyone else can write to is not used.
+    """
     if not hasattr(os, "getuid"):
         return None
     try:

@@ -116,7 +116,10 @@ def connect(context: ContextLike | Client = None) -> Client:
 
 
 def is_held_for_approval(response: Response) -> bool:
-    """Any other 202 only means that the work is queued."""
+    """Whether the reply says that the request waits for approval.
+
+    Any other 202 only means that the work is queued.
+    """
     return (
         response.ok and response.headers.get("X-CluedIn-SentForPowerAutomateApproval", "").lower() == "true"
     )

@@ -73,7 +73,7 @@ def _settings_to_check(refusal: Response) -> str:
 
 
 def _has_expired(token: str) -> bool:
-    """By the token's own claim. One that is no JWT, or makes no claim, has not."""
+    """Whether the token's own `exp` claim has passed. A token with no such claim has not expired."""
     try:
         claims = json.loads(base64.urlsafe_b64decode(token.split(".")[1] + "=="))
         return float(claims["exp"]) <= time.time()

@@ -46,7 +46,7 @@ def with_retries(attempt: Callable[[], Outcome], sleep: Sleep, only: Silence | N
 
 
 def retry_after_seconds(header: str | None) -> float:
-    """`Retry-After` holds seconds or a date."""
+    """The pause that a `Retry-After` header asks for, whether it holds seconds or a date."""
     try:
         return max(0.0, float(header or 0))
     except ValueError:

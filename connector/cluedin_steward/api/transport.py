@@ -117,7 +117,10 @@ def is_web_page(response: Response) -> bool:
 
 
 def _any_spelling(letter: str) -> str:
-    """Servers echo requests in their errors, escaped as in a form, JSON or HTML."""
+    """A pattern for one letter of a secret, however it is escaped.
+
+    Servers echo requests in their errors, escaped as in a form, JSON or HTML.
+    """
     if letter.isascii() and letter.isalnum():
         return letter
     units = letter.encode("utf-16-be", "replace").hex(" ", 2).split()

@@ -89,7 +89,10 @@ def dump_job(job: Job) -> dict[str, Any]:
 
 
 def require_writable(job: Job) -> None:
-    """Labels must mean the same from night to night, so nothing about a job that writes is inferred."""
+    """Raises unless the job is complete enough to write labels.
+
+    Labels must mean the same from night to night, so nothing about a job that writes is inferred.
+    """
     needs = {
         "a 'name', which tells its labels from other jobs'": job.name,
         "'fields'": job.fields,
@@ -128,7 +131,7 @@ def _read(source: JobSource) -> tuple[Any, Origin, list[Mistake]]:
 
 
 def _folder_of(file: Path) -> Path:
-    """A job that came through a pipe or standard input lies in no folder, so the working one stands in."""
+    """The folder that a job's paths start from: its file's, or the working one if it came through a pipe."""
     is_stream = not file.is_file() or file.absolute().parent in (Path("/dev"), Path("/dev/fd"))
     return Path.cwd() if is_stream else file.absolute().parent
 

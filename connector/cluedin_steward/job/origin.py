@@ -19,7 +19,10 @@ class Mistake(NamedTuple):
 
 @dataclass
 class Origin:
-    """Left out of comparisons: two jobs that say the same are equal, wherever they were written."""
+    """A job's file, and the line of each of its parts.
+
+    Left out of comparisons: two jobs that say the same are equal, wherever they were written.
+    """
 
     file: Path | None = field(default=None, compare=False)
     lines: dict[Place, int] = field(default_factory=dict, compare=False, repr=False)

@@ -9,7 +9,10 @@ from cluedin_steward.job.origin import Mistake, Place
 
 @dataclass(frozen=True)
 class Part:
-    """What is malformed reads as absent, so the checks of meaning can run on a job of any structure."""
+    """A value in a job's data, with its place.
+
+    What is malformed reads as absent, so the checks of meaning can run on a job of any structure.
+    """
 
     value: Any
     place: Place = ()
@@ -31,7 +34,7 @@ class Part:
 
     @property
     def items(self) -> list["Part"]:
-        """A lone value stands for a list of one."""
+        """The items of a list. A lone value counts as a list of one."""
         if not isinstance(self.value, list):
             return [self] if self.is_given else []
         return [Part(value, (*self.place, at)) for at, value in enumerate(self.value)]

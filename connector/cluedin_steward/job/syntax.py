@@ -61,7 +61,7 @@ def parse(text: str, origin: Origin) -> tuple[Any, list[Mistake]]:
 
 
 def _json_as_yaml(text: str) -> str:
-    """JSON is YAML but for its tabs and the way its strings spell rare characters."""
+    """JSON as YAML. They differ only in tabs, and in how strings spell rare characters."""
 
     def respell(string: re.Match[str]) -> str:
         escaped = json.loads(string[0], strict=False).encode("unicode_escape").decode()
@@ -101,7 +101,10 @@ class _Reader:
         raise self.origin.error([Mistake((), message, line)])
 
     def check_size(self, text: str) -> None:
-        """Runs on the parser's events, because building a tree that is too deep overflows the stack."""
+        """Refuses a job that is too deep or holds too many values.
+
+        Runs on the parser's events, because building a tree that is too deep overflows the stack.
+        """
         depth = values = 0
         for event in yaml.parse(text, _Loader):
             depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)

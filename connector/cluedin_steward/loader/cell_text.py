@@ -107,7 +107,7 @@ def _floats_text(column: pa.Array | pa.ChunkedArray) -> pa.Array:
 
 
 def columns_of_rows(rows: Iterator[Sequence[str]], width: int) -> list[pa.Array]:
-    """In batches, so that a large table is never all held as Python's strings."""
+    """Turns rows into columns, in batches, so that a large table is never all held as Python's strings."""
     chunks: list[list[pa.Array]] = [[] for _ in range(width)]
     while batch := list(islice(rows, _ROWS_IN_A_BATCH)):
         for column, cells in zip(chunks, zip(*batch, strict=True), strict=True):

@@ -27,7 +27,10 @@ class Row:
 
 
 def read_rows(data: bytes, separator: str, start: int = 0, line: int = 1) -> Iterator[Row]:
-    """A cell is quoted only if quotes enclose all of it. Other quotes are text, as in `"Bud" Abbott`."""
+    """The rows of UTF-8 text, from the offset `start`, which is on line `line`.
+
+    A cell is quoted only if quotes enclose all of it. Other quotes are text, as in `"Bud" Abbott`.
+    """
     mark = re.escape(separator.encode())
     cell = re.compile(rb"(?: *%b *|([^%b\r\n]*))(?:(%b)|\r\n?|\n|\Z)" % (_QUOTED, mark, mark))
     while start < len(data):

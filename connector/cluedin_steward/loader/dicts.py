@@ -77,7 +77,7 @@ def _by_key(records: list[Any], source: Path | str) -> dict[Any, list[Any]]:
 
 
 def _column_name(dotted_keys: str) -> str | None:
-    """CluedIn's properties lose their wrapping, and its marker among them is no column."""
+    """The column for a dotted key. CluedIn's properties lose their prefix, and its type marker gives None."""
     if dotted_keys.startswith(_PROPERTY):
         from cluedin_steward.loader.entities.columns import column_of  # brings in the HTTP client
 
@@ -93,7 +93,10 @@ def _check_depth(values: list[Any], depth: int, source: Path | str) -> None:
 
 
 def _combined(earlier: pa.Array | None, values: pa.Array, name: str, source: Path | str) -> pa.Array:
-    """Some records may write {"a.b": 1} where others write {"a": {"b": 1}}."""
+    """One column from two spellings of the same key.
+
+    Some records may write {"a.b": 1} where others write {"a": {"b": 1}}.
+    """
     if earlier is None:
         return values
     if pc.any(pc.not_equal(earlier, values)).as_py():

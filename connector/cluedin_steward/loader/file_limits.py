@@ -15,7 +15,10 @@ MAX_PACKING_RATIO = 100
 
 
 def check_unpacked_size(path: Path, packed: int, unpacked: int) -> None:
-    """Records shrink to between a third and a twentieth. A large file that shrank far more holds none."""
+    """Refuses a packed file that would fill the memory.
+
+    Records shrink to between a third and a twentieth. A large file that shrank far more holds none.
+    """
     if unpacked > max(ALWAYS_UNPACKED_BYTES, MAX_PACKING_RATIO * packed):
         raise InputError(
             f"{path} unpacks to over {ALWAYS_UNPACKED_BYTES // 10**6} MB and {MAX_PACKING_RATIO} times "

@@ -52,7 +52,7 @@ def read_table(
 
 
 def _read_columns(path: Path, sheet: str | None, encoding: str | None, expected: set[str]) -> NamedColumns:
-    """The first bytes say what a file is. Its ending settles what they leave open."""
+    """Reads the format that the file's first bytes show, or else the one that its ending names."""
     data = _unpack(read_bytes(path), path)
     name = path.name.lower().removesuffix(".gz")
     if data.startswith(_OLD_OFFICE):
@@ -92,7 +92,10 @@ def _unpack(data: bytes, path: Path) -> bytes:
 
 
 def _check_is_text(text: str, path: Path) -> None:
-    """A value may hold a stray control character. A header does not, and a binary file is full of them."""
+    """Refuses a web page or a binary file.
+
+    A value may hold a stray control character. A header does not, and a binary file is full of them.
+    """
     start = text[:10_000]
     if _STARTS_AS_MARKUP.match(start):
         raise InputError(f"{path} is a web page or XML, not a table. Export the records as CSV or XLSX.")

@@ -38,7 +38,7 @@ def filled(row: Row) -> int:
 
 
 def expected_in(row: Row, expected: Collection[str]) -> int:
-    """`expected` holds column keys."""
+    """How many of the expected column keys the row holds."""
     return len({column_key(cell) for cell in row}.intersection(expected))
 
 
@@ -84,12 +84,12 @@ def _header_by_shape(rows: Sequence[Row], occupied: list[int]) -> int:
 
 
 def _has_a_number(row: Row) -> bool:
-    """Other than a year, which may name a column."""
+    """Whether the row holds a number other than a year, since a year may name a column."""
     return any(map(_NUMBER.fullmatch, row))
 
 
 def _stands_apart(rows: Sequence[Row], at: int) -> bool:
-    """A blank row follows, and not because every other row is blank."""
+    """Whether a blank row follows this one, in a table that is not double-spaced."""
     below = [bool(filled(row)) for row in rows[at + 1 : at + 12]]
     return below[:1] == [False] and any(map(all, pairwise(below)))
 
@@ -104,7 +104,10 @@ def _spans(rows: Sequence[Row], at: int, width: int) -> bool:
 
 
 def _below_titles(rows: Sequence[Row], occupied: Sequence[int]) -> int:
-    """In one column a title is as wide as the header, so its wording has to give it away."""
+    """The header's position in a table of one column.
+
+    In one column a title is as wide as the header, so its wording has to give it away.
+    """
     for at, below in pairwise(occupied[: _MOST_CAPTIONS + 1]):
         title, header = ("".join(rows[each]).strip() for each in (at, below))
         if common_names_in([title]) or not (" " in title or ":" in title):
@@ -152,7 +155,10 @@ def name_columns(header: Row, columns: Sequence[pa.Array], path: Path) -> NamedC
 
 
 def _is_totals(row: Row) -> bool:
-    """A company may be called Total, so the row must also have gaps, and only numbers after the word."""
+    """Whether the row holds the table's totals.
+
+    A company may be called Total, so the row must also have gaps, and only numbers after the word.
+    """
     return 1 < filled(row) < len(row) and bool(_TOTALS.fullmatch("\t".join(row)))
 
 
@@ -161,7 +167,7 @@ def _is_blank(column: pa.Array) -> pa.Array:
 
 
 def _true_in_all(flags: Iterator[pa.Array]) -> pa.Array:
-    """Stops as soon as no row is left, which for most tables is after one column."""
+    """The rows for which every flag is true. It stops once none is left, mostly after one column."""
     so_far = next(flags)
     while pc.any(so_far).as_py() and (more := next(flags, None)) is not None:
         so_far = pc.and_(so_far, more)

@@ -44,7 +44,7 @@ def header_below_notes(rows: Sequence[Cells], at: int, known_names_in: Callable[
 
 
 def _is_the_better_header(row: Cells, above: Sequence[Cells], below: "_Values", starts_a_block: bool) -> bool:
-    """`above` starts with the header so far. It keeps its place unless the evidence is clear."""
+    """Whether `row` is clearly a better header than the one so far, which is the first row of `above`."""
     rival, *between = above
     records_between = sum(map(below.could_hold, between))
     if not below.could_be_named_by(row) or 2 * records_between > len(between):
@@ -72,7 +72,10 @@ class _Values:
         self._in_use = {column for column, forms in enumerate(self._forms) if forms.total() > len(rows) / 5}
 
     def is_spanned_by(self, row: Cells) -> bool:
-        """The first column may go without a name, as pandas and R write an index."""
+        """Whether the row has a cell over every column in use.
+
+        The first column may go without a name, as pandas and R write an index.
+        """
         named = {column for column, _ in _filled(row)}
         return self._in_use - {0} <= named and bool(named & self._in_use)
 

@@ -141,7 +141,10 @@ class OutputFolder:
         _write_summary(matching.summary, self.path / file_names.SUMMARY)
 
     def record_failure(self, error: BaseException) -> None:
-        """The figures in summary.json go on describing the files beside it, whichever run wrote them."""
+        """Says in summary.json how the run failed.
+
+        The figures in summary.json go on describing the files beside it, whichever run wrote them.
+        """
         self._discard_drafts()
         with suppress(OSError):
             self._write_ending(error)
@@ -222,7 +225,10 @@ def _write_summary(summary: dict[str, Any], path: Path) -> None:
 
 
 def _squeeze_in(last: dict[str, Any], ending: dict[str, Any], path: Path) -> None:
-    """On a full disk, the old summary's own space is all there is. It must not go on saying `done`."""
+    """Writes a failed run's summary over the old one, in place.
+
+    On a full disk, the old summary's own space is all there is. It must not go on saying `done`.
+    """
     essentials = {key: last[key] for key in ("files", "sample", "against") if key in last}
     for summary in (last | ending, essentials | ending):
         with suppress(OSError), path.open("r+b") as file:

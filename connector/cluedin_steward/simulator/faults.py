@@ -24,7 +24,7 @@ class Scheduled:
     times: int | None
 
     def strikes(self, request: Request) -> bool:
-        """Counts the request, if it is on this fault's route."""
+        """Whether this fault spoils the request. It also counts the requests on its route."""
         if self.route not in (None, request.route):
             return False
         self.after -= 1

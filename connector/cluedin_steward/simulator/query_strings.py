@@ -31,7 +31,10 @@ def matching_rows(index: SearchIndex, switches: Switches, arguments: Mapping[str
 
 
 class _Parser:
-    """As in Lucene, + and AND require a clause, - excludes it, and others count if none is required."""
+    """Turns a query string into a test of a row.
+
+    As in Lucene, + and AND require a clause, - excludes it, and others count if none is required.
+    """
 
     def __init__(self, text: str, index: SearchIndex, switches: Switches) -> None:
         self._text, self._index, self._switches = text, index, switches

@@ -36,7 +36,7 @@ def ask_for_entry(client: Client, id: str) -> Entry | None:
 
 
 def read_entry_if_allowed(client: Client, id: str) -> Entry | None:
-    """For checks that only look for proof of a fault: a refusal proves nothing, so it is None too."""
+    """As `read_entry`, but a refusal gives None too. For checks that only look for proof of a fault."""
     try:
         return read_entry(client, id)
     except RefusedQueryError as error:

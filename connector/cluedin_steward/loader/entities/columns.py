@@ -45,7 +45,10 @@ def properties_of(entry: Entry) -> dict[str, Any]:
 
 
 def tags_of(tags: object) -> list[str]:
-    """The shape of `tags` is undocumented: names, objects that hold names, or one text of them all."""
+    """The names of a record's tags.
+
+    The shape of `tags` is undocumented: names, objects that hold names, or one text of them all.
+    """
     if isinstance(tags, str):
         return [tag for part in re.split(r'[,;|"\[\]]', tags) if (tag := part.strip())]
     if isinstance(tags, dict):

@@ -67,7 +67,10 @@ def _check_against_the_count(first: Pass, second: Pass, is_missed: Flags) -> Non
 
 
 def _check_the_end(first: Pass, second: Pass, is_missed: Flags, growth: int) -> None:
-    """Records after the load's last one are new only if the count grew, or deletions made room for them."""
+    """Raises if the first pass ended early.
+
+    Records after the load's last one are new only if the count grew, or deletions made room for them.
+    """
     after_the_end = len(is_missed) if is_missed.all() else int(np.argmin(is_missed[::-1]))
     deleted = len(first.rows) - int((~is_missed).sum())
     if after_the_end > growth + deleted and len(first.rows) < min(first.totals, default=0):
@@ -77,7 +80,10 @@ def _check_the_end(first: Pass, second: Pass, is_missed: Flags, growth: int) -> 
 def _with_missed_records(
     client: Client, search: PagedSearch, rows: pa.Table, missed: pa.ChunkedArray
 ) -> pa.Table:
-    """Nothing shows whether these records are new or were skipped, so they are fetched."""
+    """The rows, with the records that only the second pass found.
+
+    Nothing shows whether these records are new or were skipped, so they are fetched.
+    """
     log.info("Reading again, for %s records that were added or skipped during the load.", f"{len(missed):,}")
     again = read_pass(client, search).rows
     still_missed = missed.filter(~is_among(missed, again[ID]))

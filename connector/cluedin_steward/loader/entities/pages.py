@@ -22,7 +22,7 @@ _PAGE_SIZE = re.compile(r"(?i)page.?size")
 
 
 class IncompleteLoadError(CluedInError):
-    """Takes what was found, as a clause."""
+    """A load that lacks records or values. Its argument says what was found, as a clause."""
 
     def __str__(self) -> str:
         return f"The load is incomplete, so it was not used: {self.args[0]}. Run again when CluedIn is well."
@@ -123,7 +123,10 @@ def join_tables(tables: Sequence[pa.Table]) -> pa.Table:
 
 
 def _ask(client: Client, document: str, variables: dict[str, Any]) -> dict[str, Any]:
-    """If the first page is refused for its size, `variables` is left with one that CluedIn accepts."""
+    """One page of a search.
+
+    If the first page is refused for its size, `variables` is left with one that CluedIn accepts.
+    """
     while True:
         try:
             return client.graphql(document, variables).get("search") or {}
@@ -143,6 +146,9 @@ def _checked_page(found: dict[str, Any]) -> Page:
 
 
 def _once_each(rows: pa.Table) -> pa.Table:
-    """Pages may overlap when others add records during the pass."""
+    """The rows without repeated ids.
+
+    Pages may overlap when others add records during the pass.
+    """
     distinct = pc.unique(rows[ID])
     return rows if len(distinct) == len(rows) else rows.take(pc.index_in(distinct, rows[ID]))

@@ -45,7 +45,7 @@ def _end_of_chain(key: str, mappings: Mapping[str, str]) -> str:
 
 
 def _key_name(mapped: object) -> str | None:
-    """A mapping may be the other key's name, or its whole entry."""
+    """The key that a mapping points to, whether it is given as a name or as a whole entry."""
     return _text(mapped.get("Key") if isinstance(mapped, dict) else mapped)
 
 

@@ -28,7 +28,7 @@ _SMALL_BATCH = 50
 
 
 class Sender:
-    """Keeps the plan's counts up to date, so that they are right however the run ends."""
+    """Sends a plan's changes, and keeps the plan's counts right however the run ends."""
 
     def __init__(self, plan: Plan, client: Client) -> None:
         self._plan, self._client = plan, client
@@ -52,7 +52,7 @@ class Sender:
         self._check_the_route(after_misses=1)
 
     def _send(self, batch: Batch) -> list[Batch]:
-        """Gives the batches to send in its place, if any."""
+        """Sends one batch. Gives the smaller batches to send in its place, if any."""
         key = self._plan.job.label_property
         try:
             response = self._client.post(_ROUTE, [change.as_request(key) for change in batch])
@@ -85,7 +85,10 @@ class Sender:
         return []
 
     def _after_silence(self, batch: Batch, error: NoAnswerError) -> list[Batch]:
-        """CluedIn may have applied the batch, or be holding it for approval. Neither is sent again."""
+        """What to send in place of a batch that got no answer.
+
+        CluedIn may have applied the batch, or be holding it for approval. Neither is sent again.
+        """
         self.may_have_written = True
         self._silences += 1
         log.info("%s Looking at the records before anything is sent again.", error)
@@ -118,7 +121,7 @@ class Sender:
         return entry is not None and change.shows_in(label_of(entry, self._plan.job))
 
     def _find_out_about_approval(self, unanswered: Batch) -> None:
-        """A held batch looks like a lost one. The answer to another change tells whether edits are held."""
+        """Sends one other change, to learn whether edits are held. A held batch looks like a lost one."""
         if self._sent_early:
             return
         taken = self._plan.skipped | {change.id for change in unanswered}
@@ -129,7 +132,10 @@ class Sender:
                 batches = self._send(batches[0])
 
     def _check_the_route(self, after_misses: int) -> None:
-        """A CluedIn without this route answers 404 too, and would seem to have lost every record."""
+        """Raises if the records that seem deleted all exist.
+
+        A CluedIn without this route answers 404 too, and would seem to have lost every record.
+        """
         plan = self._plan
         if plan.written or plan.held or len(plan.skipped) < after_misses or self._are_really_deleted:
             return

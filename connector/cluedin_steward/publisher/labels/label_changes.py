@@ -47,7 +47,10 @@ class LabelChange(NamedTuple):
 def find_changes(
     client: Client, job: Job, labels: Mapping[str, Label], wanted: Mapping[str, str]
 ) -> list[LabelChange]:
-    """Removals come last, so that a run that is cut short has not yet freed an id for reuse."""
+    """The changes that turn `labels` into `wanted`.
+
+    Removals come last, so that a run that is cut short has not yet freed an id for reuse.
+    """
     own, tag, outdated = own_labels(labels, job), job.label_tag, own_tags(job)[1:]
     changes = []
     for id, group_id in wanted.items():

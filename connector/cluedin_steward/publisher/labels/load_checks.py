@@ -22,7 +22,10 @@ _MOST_BLANKS_CHECKED = 20
 
 
 def whole_load_of(matching: Matching) -> Receipt:
-    """Any record left out of a matching would lose its label, and its duplicates theirs."""
+    """The receipt of the load that was matched. Raises unless all of that load was matched.
+
+    Any record left out of a matching would lose its label, and its duplicates theirs.
+    """
     receipt = find_receipt(matching.origin)
     if is_partial(matching.summary):
         problem = "This result is of a sample, or of one table against another."
@@ -58,7 +61,10 @@ def confirm_departures(client: Client, source: SourceQuery, key: str, absent: Ma
 def confirm_blanks(
     client: Client, records: pd.DataFrame, columns: Sequence[str], labels: Mapping[str, Label]
 ) -> None:
-    """Null `properties` is how a record without any may look, and also a page that lost them."""
+    """Raises if a labelled record came without values that it really has.
+
+    Null `properties` is how a record without any may look, and also a page that lost them.
+    """
     if not (compared := [column for column in columns if column not in RECORD_FIELDS]):
         return
     blank = records[ID][records[compared].isna().all(axis="columns")]

@@ -26,6 +26,7 @@ from cluedin_steward.publisher.labels.stored import (
 _FIRST_PAUSE, _PAUSE_GROWTH, _LONGEST_PAUSE = 0.2, 1.6, 20.0
 _PATIENCE = 55.0
 _SECONDS_BEFORE_A_CLOSER_LOOK = 3.0
+_SECONDS_BEFORE_NAMING_A_CAUSE = 10.0
 _LONGEST_WAIT = 1800
 _MOST_READ_BY_ID = 500
 _SPOT_CHECKS = 3
@@ -47,10 +48,6 @@ class Waiting:
     def is_over(self) -> bool:
         patience = max(_PATIENCE, self._client.settings.timeout)
         return self.idle_seconds >= patience or self.seconds >= max(_LONGEST_WAIT, patience)
-
-    @property
-    def is_stalled(self) -> bool:
-        return self.idle_seconds >= _SECONDS_BEFORE_A_CLOSER_LOOK
 
     def pause(self) -> None:
         self._client.sleep(self._pause)
@@ -99,7 +96,7 @@ class ReadBack:
         while missing := self._missing_on_records(pending):
             if len(missing) < len(pending):
                 waiting.note_progress()
-            if waiting.is_stalled:
+            if waiting.idle_seconds >= _SECONDS_BEFORE_NAMING_A_CAUSE:
                 self._raise_a_known_cause(missing, waiting)
             pending = list(missing)
             if waiting.is_over:
@@ -141,11 +138,10 @@ class ReadBack:
                 return
             if len(missing) < len(sample):
                 waiting.note_progress()
-            elif waiting.is_stalled and not has_looked_closer:
+            elif waiting.idle_seconds >= _SECONDS_BEFORE_A_CLOSER_LOOK and not has_looked_closer:
                 has_looked_closer = True
                 with suppress(RefusedQueryError):  # search may still show them all
-                    on_records = self._missing_on_records(missing)
-                    self._raise_a_known_cause(on_records, waiting)
+                    self._missing_on_records(missing)  # which skips deleted records
                 log.info("Waiting for the changes to show in CluedIn's search.")
             if sample := self._not_skipped(missing):
                 waiting.pause()
@@ -196,7 +192,10 @@ def _not_in(labels: Mapping[str, Label], changes: Sequence[LabelChange]) -> list
 
 
 def _cause(change: LabelChange, entry: Entry, job: Job, has_waited_in_full: bool) -> str | None:
-    """One edit sets both parts of a label, so a record that shows only one of them has been processed."""
+    """Why a change does not show on its record, if the record tells.
+
+    One edit sets both parts of a label, so a record that shows only one of them has been processed.
+    """
     label, key = label_of(entry, job), job.label_property
     lacks_the_tag = change.add_tag is not None and change.add_tag not in label.tags
     if change.new is None:

@@ -82,7 +82,10 @@ def label_of(entry: Entry, job: Job) -> Label:
 
 
 def own_labels(labels: Mapping[str, Label], job: Job) -> Mapping[str, Label]:
-    """The default property bears the job's name. One chosen by hand may also hold others' labels, or data."""
+    """The labels that this job wrote.
+
+    The default property bears the job's name. One chosen by hand may also hold others' labels, or data.
+    """
     if job.label_property == f"dedup.{job.title}":
         return labels
     prefix = f"{job.title}."

@@ -97,7 +97,10 @@ def _prove(trial: list[LabelChange], plan: Plan, read_back: ReadBack) -> None:
 def _late_differences(
     plan: Plan, labels: Mapping[str, Label], client: Client, force: bool
 ) -> list[LabelChange]:
-    """What a run that was killed just before this one wrote may only now have reached the index."""
+    """Changes that are needed for labels that search shows only now.
+
+    What a run that was killed just before this one wrote may only now have reached the index.
+    """
     left_alone = plan.skipped | {step.id for step in plan.steps}
     if plan.records is not None:
         left_alone |= absent_from(plan.records, labels).keys()

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import yaml
+from yaml.representer import SafeRepresenter
 
 from cluedin_steward.atomic import copy_permissions, replacing
 from cluedin_steward.errors import InputError, JobError
@@ -39,7 +40,7 @@ def _edited(path: Path, sections: Data) -> bytes:
     newline = "\r\n" if "\r\n" in text else "\n"
     body = without_code_fence(text).replace(newline, "\n")
     old, root = _as_written(path), yaml.compose(body, yaml.SafeLoader)
-    if root is not None and root.flow_style:
+    if isinstance(root, yaml.MappingNode) and root.flow_style:
         body = _flow_with_keys_set(body, root, sections)
     else:
         body = _with_keys_set(body.removesuffix("\n") + "\n", root, old, sections)
@@ -106,7 +107,7 @@ def _end_of_line(text: str, place: int) -> int:
 
 def _as_yaml(data: Data) -> str:
     # A mapping of plain values is given one line, as each field's weights are in a suggested job.
-    node = yaml.SafeDumper(None, default_flow_style=None, sort_keys=False).represent_data(dict(data))
+    node = SafeRepresenter(default_flow_style=None, sort_keys=False).represent_dict(dict(data))
     for block in (node, *(value for _, value in node.value if isinstance(value, yaml.MappingNode))):
         block.flow_style = False
     return yaml.serialize(node, Dumper=yaml.SafeDumper, allow_unicode=True, width=10_000)

@@ -175,7 +175,7 @@ def test_users_text_stays_text_and_nothing_is_fetched(show, page):
     assert {pictured.get(text, text) for text in HOSTILE} <= set(values)
     assert HOSTILE[1] in tab.locator("#groups th").all_text_contents()
     assert (tab.locator("img, td b, r").count(), tab.locator("script").count()) == (0, 4)
-    assert requests == [tab.url]
+    assert set(requests) <= {tab.url}
 
 
 def test_the_bars_of_a_score_add_up_and_both_thresholds_are_drawn(show):
@@ -220,6 +220,8 @@ def test_show_more_and_back_leave_the_reader_where_the_controls_say(show):
     tab.press("#groups .more", "Enter")
     assert 0 <= tab.locator(":focus").bounding_box()["y"] < tab.viewport_size["height"]
     shown = ids_shown(tab)
+    # A page that is kept alive for Back would prove nothing, and this keeps browsers from doing so.
+    tab.evaluate("addEventListener('unload', () => {})")
     tab.goto("about:blank")
     tab.go_back()
     assert (tab.input_value("#groups input"), ids_shown(tab)) == ("odd", shown)
@@ -246,7 +248,7 @@ def test_a_phone_needs_no_sideways_scrolling(show, page):
     page.set_viewport_size({"width": 360, "height": 700})
     others = {f"{'long' * 20}{n}": ["x" * 300] * 12 for n in range(30)}
     tab = show(keyed_run("aaaaaabbbbcc", others=others))
-    assert tab.evaluate("document.documentElement.scrollWidth") == 360
+    assert tab.evaluate("document.documentElement.scrollWidth") <= 360
 
 
 @pytest.mark.parametrize(

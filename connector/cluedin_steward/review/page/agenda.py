@@ -126,8 +126,8 @@ class Agenda:
         )
         # A run asks again about a `same` whose records have changed. That old verdict is no answer.
         for pair in np.intersect1d(self._suspended, pairs, assume_unique=True).tolist():
-            verdict = self._standing.on(*findings.records_of(pair))
-            if verdict and verdict.verdict == SAME and columns_changed_since([verdict], findings):
+            old = self._standing.on(*findings.records_of(pair))
+            if old and old.verdict == SAME and columns_changed_since([old], findings):
                 self.states[pair] = State.OPEN
 
 

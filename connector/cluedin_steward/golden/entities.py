@@ -150,5 +150,7 @@ def _fresh_ids(job_name: str, keys: pa.Array, taken: pa.Array) -> pa.Array:
     clashes = pd.Series(hashes).duplicated().to_numpy() | among(ids, taken)
     if not clashes.any():
         return ids
-    others = new_ids(job_name, keys.filter(clashes).to_pylist(), [*taken.to_pylist(), *ids.to_pylist()])
+    others = new_ids(
+        job_name, keys.filter(pa.array(clashes)).to_pylist(), [*taken.to_pylist(), *ids.to_pylist()]
+    )
     return pc.replace_with_mask(ids, pa.array(clashes), texts(others))

@@ -71,15 +71,28 @@ def test_an_undone_merge_joins_nobody(site_of, resend, is_also_parted_by_a_verdi
     assert ("d", "c", "different") in standing(site.decisions)
 
 
-def test_a_verdict_about_a_merged_away_record_holds_while_its_survivor_is_unchanged(site_of):
-    site = site_of(AGES_APART.assign(who=["Ann Lee", "A. Lee"]))
-    site.simulator.put("c", {"who": "Ann Lee"})
+@pytest.mark.parametrize("is_overruled", [False, True])
+def test_after_an_undone_merge_each_record_has_its_own_verdicts_again(site_of, is_overruled):
+    site = site_of()
+    site.decide("ad")
+    site.decide("dc", verdict="different")
+    site.merge()
+    if is_overruled:
+        site.decide("ac")
+    site.simulator.put("d", {"who": "Bob Ray"})
+    site.merge(resend=True)
+    parted = [{left, right} for left, right, verdict in standing(site.decisions) if verdict == "different"]
+    assert ({"c", "d"} in parted, {"a", "c"} in parted, "d" in site.ids) == (True, False, True)
+
+
+def test_a_late_verdict_about_a_merged_away_record_holds_while_its_survivor_is_unchanged(site_of):
+    site = site_of()
     site.decide("ab")
-    late = read_ledger(site.decisions).history[0]._replace(right_id="c", right_seen="", when="")
+    late = read_ledger(site.decisions).history[0]._replace(left_id="c", when="")
     site.merge()
     steward.decide([late._asdict()], decisions=site.decisions)
-    assert [merge.ids for merge in site.merge(write=False).ready] == [["b", "c"]]
-    site.simulator.put("b", {"who": "Bob Ray"})
+    assert [merge.ids for merge in site.merge(write=False).ready] == [["a", "c"]]
+    site.simulator.put("a", {"who": "Bob Ray"})
     assert not site.merge(write=False).ready
 
 

@@ -266,8 +266,9 @@ def test_nothing_is_sent_on_doubtful_files_or_beside_another_merge(site):
     site.decide("ac")
     with locked(site.audit, 0, ""), pytest.raises(SafeguardError):
         site.merge()
+    site.audit.write_text("left_id,right_id,verdict\n")
     with pytest.raises(InputError, match="line 1: this is not a step"):
-        site.merge(audit=site.decisions)
+        site.merge()
     assert site.sent == 0
 
 

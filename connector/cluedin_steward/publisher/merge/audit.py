@@ -73,4 +73,4 @@ class Audit:
 
 def _sent_merge(request: Request, step: dict[str, Any]) -> SentMerge:
     verdicts = {pair_of(left, right): when for left, right, when in step.get("verdicts", ())}
-    return SentMerge(request, step.get("when", ""), tuple(step.get("records", ())), verdicts or None)
+    return SentMerge(request, step.get("when", ""), verdicts or None)

@@ -13,7 +13,6 @@ from cluedin_steward.decisions.seen import ENTITY_TYPE, changed_since, columns_s
 from cluedin_steward.decisions.verdicts import Standing, Verdict
 from cluedin_steward.job import Job
 from cluedin_steward.publisher.merge.live_records import LiveRecord
-from cluedin_steward.publisher.merge.past_merges import PastMerges
 
 
 @dataclass(frozen=True)
@@ -28,8 +27,8 @@ class Chain:
 
 
 class Confirmation:
-    def __init__(self, records: Mapping[str, LiveRecord], job: Job, past: PastMerges) -> None:
-        self._records, self._job, self._past = records, job, past
+    def __init__(self, records: Mapping[str, LiveRecord], job: Job) -> None:
+        self._records, self._job = records, job
 
     def chains(self, verdicts: list[Verdict]) -> list[Chain]:
         """Every record is in one, if only by itself.
@@ -71,8 +70,6 @@ class Confirmation:
     def _changed_columns(self, verdict: Verdict, record: LiveRecord) -> list[str]:
         changed = changed_since(verdict, record.id, record.values, self._job)
         changed = [column for column in changed if not self._is_foreign(column)]
-        if changed and self._was_changed_only_by_merging(verdict, record):
-            changed = []
         if ENTITY_TYPE not in columns_seen(verdict, self._job) and not self._is_of_the_source(record):
             changed.append(ENTITY_TYPE)
         return changed
@@ -83,14 +80,6 @@ class Confirmation:
         loaded = [*job.compared_columns, *(job.source.include if job.source else ())]
         held = [name for record in self._records.values() for name in record.values]
         return bool(job.fields) and column_key(column) not in map(column_key, loaded + held)
-
-    def _was_changed_only_by_merging(self, verdict: Verdict, record: LiveRecord) -> bool:
-        parts = self._past.parts_of(record.id)
-        before = (part for part in parts if part.id.lower() == record.id.lower())
-        return any(not changed_since(verdict, record.id, part.values, self._job) for part in before) and all(
-            any(part.values.get(column) == record.values.get(column) for part in parts)
-            for column in columns_seen(verdict, self._job)
-        )
 
     def _is_of_the_source(self, record: LiveRecord) -> bool:
         wanted = self._job.source.entity_type if self._job.source else None

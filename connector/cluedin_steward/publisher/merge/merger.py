@@ -11,7 +11,7 @@ from cluedin_steward.errors import CluedInError
 from cluedin_steward.job import Job
 from cluedin_steward.progress import log, track
 from cluedin_steward.publisher.merge.audit import Audit, Event, Request
-from cluedin_steward.publisher.merge.inheritance import pass_decisions_on
+from cluedin_steward.publisher.merge.inheritance import pass_decisions_on, take_decisions_back
 from cluedin_steward.publisher.merge.live_records import LiveRecord, RecordReader
 from cluedin_steward.publisher.merge.merged_record import Merge
 from cluedin_steward.publisher.merge.past_merges import PastMerges
@@ -58,9 +58,8 @@ class Merger:
 
     def withdraw_undone(self, plan: MergePlan) -> None:
         """The labels then follow the undoing too, and a steward is free to confirm the records again."""
-        with self._ledger.locked():
-            undone = (verdict for each in plan.sets for verdict in each.undone)
-            self._ledger.add(old.withdrawal() for old in undone if self._ledger.standing.on(*old.pair) == old)
+        for each in (each for each in plan.sets if each.undone):
+            take_decisions_back(self._ledger, each.undone, each.ids)
 
     def send(self, sets: list[SameSet]) -> list[SameSet]:
         """Returns the sets that got no answer, and those left unsent because CluedIn seems to be down."""

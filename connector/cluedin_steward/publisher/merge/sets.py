@@ -41,18 +41,18 @@ class SetCheck:
                     obstacle=f"CluedIn gives an error for {', '.join(found.unreadable)}. Run again later.",
                 )
             ]
-        undone = self._past.undone_verdicts(found.records, self._standing)
+        same = [verdict for verdict in self._standing.among(ids) if verdict.verdict == SAME]
+        undone = self._past.undone_verdicts(found.records, same)
         # A survivor's inherited copy of a `same` verdict was never given about the survivor.
-        verdicts = [v for v in self._standing.among(ids) if v.verdict == SAME and not v.passed_on_from]
-        verdicts = [verdict for verdict in verdicts if verdict not in undone]
-        chains = Confirmation(found.records, self._job, self._past).chains(verdicts)
+        verdicts = [verdict for verdict in same if not verdict.passed_on_from and verdict not in undone]
+        chains = Confirmation(found.records, self._job).chains(verdicts)
         gone = [id for id in ids if id not in found.records and not self._past.took_away(id)]
         absence = (f"Not in CluedIn, so deleted or merged already: {', '.join(gone)}.",) if gone else ()
         # A GUID in another letter case is the same record, which must not be merged into itself.
         joined = [chain for chain in chains if len({id.lower() for id in chain.ids}) > 1]
         sets = [self._set_of(chain, found, verdicts, absence) for chain in joined]
         if undone:
-            named = sorted({id for verdict in undone for id in verdict.pair})
+            named = sorted({id for verdict in undone for id in verdict.pair if id in found.records})
             obstacle = "Their merge was undone in CluedIn, so the verdicts behind it are withdrawn."
             return [*sets, SameSet(named, obstacle=obstacle, undone=tuple(undone))]
         if len(chains) > 1 and (alone := [id for chain in chains if chain not in joined for id in chain.ids]):

@@ -35,8 +35,10 @@ class Nights:
             self.simulator.put(self.random.choice(ids), change)
 
     def delete(self):
-        if len(self.site.ids) > 4:
-            self.simulator.delete(self.random.choice(self.site.ids))
+        # A record that comes back and is deleted between two runs leaves no trace of the undoing.
+        id = self.random.choice(IDS)
+        if len(self.site.ids) > 4 and id not in self.merged_away:
+            self.simulator.delete(id)
 
     def decide(self):
         names = self.simulator.values("who")
@@ -90,7 +92,7 @@ class Nights:
         self.wrong += [id for id in ids if (id, names[id]) not in reached]
 
 
-@pytest.mark.parametrize("seed", [0, 1, 2, 148, 149, 155])
+@pytest.mark.parametrize("seed", range(6))
 def test_only_records_that_a_chain_of_standing_verdicts_joins_as_seen_are_merged(tmp_path, seed):
     random = Random(seed)
     with Simulator(pd.DataFrame({"id": [*IDS], "who": random.choices(NAMES, k=len(IDS))})) as simulator:

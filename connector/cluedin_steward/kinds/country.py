@@ -35,7 +35,9 @@ def clean_country(values: pa.Array) -> pa.Array:
 
 def is_country_name(folded: pa.Array) -> Flags:
     """Whether each value is a country's English name or its code."""
-    return among(pc.ascii_trim(folded, ". "), _english_names_and_codes())
+    names = pc.ascii_trim(folded, ". ")
+    # A column of nothing but such codes as CA and IL more likely holds American states.
+    return among(names, _english_names_and_codes()) & ~among(names, _LISTS.words("codes_of_states")).all()
 
 
 @cache

@@ -33,3 +33,4 @@ also_known_as:
   MD: republic of moldova, moldova republic of
   TZ: tanzania united republic of
   VA: holy see
+codes_of_states: al ar az ca co de ga id il in ky la ma md me mn mo ms mt nc ne pa sc sd tn va

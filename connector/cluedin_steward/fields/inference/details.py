@@ -4,7 +4,7 @@ from cluedin_steward.fields.inference.column import Column
 from cluedin_steward.fields.inference.draft import Draft
 from cluedin_steward.fields.inference.name_signs import evident_name
 from cluedin_steward.fields.inference.near_duplicates import share_of_strangers
-from cluedin_steward.fields.inference.personal import find_birth_date
+from cluedin_steward.fields.inference.personal import likely_birth_date
 
 _MONEY = r"^\p{Sc}|\p{Sc}$|[.,]\d\d$"
 _BARCODE = r"^\d{12,14}$|^97[89][\d-]{10,14}$"
@@ -15,14 +15,15 @@ def place_details(draft: Draft, subject: Column | None) -> None:
     for column in draft.having("name", "words", "title"):
         if column is not subject:
             draft.meanings[column] = _meaning_of_other_name(draft, column, about)
-    if about in ("person", "party", "given_name", "family_name"):
-        find_birth_date(draft)
+    is_about_people = about in ("person", "party", "given_name", "family_name")
+    if is_about_people and not draft.having("birth_date") and (born := likely_birth_date(draft)):
+        draft.meanings[born] = "birth_date"
     if subject and about == "title":
         _place_details_of_things(draft, subject)
 
 
 def _meaning_of_other_name(draft: Draft, column: Column, about: str | None) -> str:
-    if draft.meanings[column] == "title" and about == "person":
+    if draft.meanings[column] == "title" and about == "person" and column.mean_words < 4.5:
         return "job_title"
     if column.is_category:
         return "category"
@@ -42,8 +43,12 @@ def _place_details_of_things(draft: Draft, title: Column) -> None:
             if column.mean_words < 2.5 and column.distinct > 5 and _share_within(column, title, 1) > 0.4:
                 draft.meanings[column] = "brand"
                 break
-    numbers = {own: own.share(_MONEY) for own in draft.having("number") if own.hint.meaning is None}
-    if not draft.having("price") and max(numbers.values(), default=0) > 0.5:
+    numbers = {
+        own: own.share(_MONEY) + own.share(r"[.,](?:9[059]|0?0)$")
+        for own in draft.having("number")
+        if own.hint.meaning is None
+    }
+    if not draft.has_own(("price",)) and max(numbers.values(), default=0) > 0.5:
         draft.meanings[max(numbers, key=lambda own: numbers[own])] = "price"
     for column in draft.having("words"):
         if column.mean_words > max(8, title.mean_words):

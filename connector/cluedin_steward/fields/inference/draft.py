@@ -29,7 +29,7 @@ class Draft:
         return any(
             not column.hint.is_related
             and not (self.meanings[column] in ("email", "phone", "url") and column.is_category)
-            and not (self.meanings[column] == "price" and column.hint.qualifier)
+            and not (self.meanings[column] == "price" and column.hint.meaning and column.hint.qualifier)
             for column in self.having(*meanings, beside=beside)
         )
 

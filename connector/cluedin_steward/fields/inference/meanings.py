@@ -13,12 +13,15 @@ from cluedin_steward.kinds.phone import looks_like_phone
 from cluedin_steward.kinds.registry import KIND_NAMES, kind_named
 from cluedin_steward.kinds.url import clean_url
 
-YEAR = r"^(?:1[5-9]|20)\d\d(?:\.0)?$"
+YEAR = r"^(?:1[5-9]|20)\d\d(?:\.0?)?$"
 _SMALL_NUMBER = r"^\d\d?(?:\.0)?$"
 _NUMBER = r"^[^\da-z]{0,2}(?:[a-z]{2,3} )?\d[\d.,' ]*(?:e-?\d+)?(?: ?[a-z]{2,3}| ?[^\da-z])?$"
 _MALE = r"^(?:m|h|male|man|mann|mannlich|homme|hombre|masculino?|maschio|mand|м|муж.*|男性?|남성?)$"
 _FEMALE = r"^(?:f|w|v|k|fem.*|woman|weiblich|mujer|vrouw|kvinde|ж|жен.*|女性?|여성?)$"
 _HONORIFIC = r"^(?:mr|mrs|ms|miss|mx|dr|prof|herr|frau|m|mme|sr|sra)\b"
+_NAMES_WITH_INITIALS = (
+    r"^(?:[a-z]\.? ?){1,3} \S+, [a-z]{1,2}[. ]|^\S+, (?:[a-z]\. ?){1,3}(?:,|;|,? and) \S+, [a-z]\."
+)
 _LETTER = r"[a-z]|[^ -~]"
 _WORDY = (
     "name", "title", "given_name", "middle_name", "family_name", "other_name", "address", "city",
@@ -81,6 +84,8 @@ def _refined(column: Column, meaning: str) -> str:
         return "honorific"
     if meaning == "address" and column.hint.meaning != meaning and column.share(_starts_with_firm) > 0.5:
         return "words"
+    if meaning in ("name", "words") and column.share(_NAMES_WITH_INITIALS) > 0.3:
+        return "list"
     if meaning in ("code", "identifier"):
         is_plain_number = column.share(_SMALL_NUMBER) > 0.9
         return "number" if is_plain_number else "category" if column.is_category else "identifier"
@@ -126,7 +131,7 @@ def _meaning_of_figures(column: Column) -> str | None:
     if column.share(r"^\d{4,}(?:\.0)?$") > 0.7 and (column.has_one_width or column.share(r"^\d{7}") > 0.7):
         return "category" if column.is_category and column.share(r"^\d{4,6}$") < 0.7 else "identifier"
     if column.share(_NUMBER) > 0.9 and column.share(is_number) > 0.9:
-        return "number"
+        return "price" if column.share(r"\p{Sc}|[.,]9[059]$") > 0.4 else "number"
     if column.share(r"^\S{4,}$|^[^a-z]{5,}$|^\S{1,4}(?: \S{1,4})+$") > 0.8 and not column.is_category:
         return "identifier" if column.share(r"[^ -~]|^\d\d?:\d\d") < 0.5 else None
     return None

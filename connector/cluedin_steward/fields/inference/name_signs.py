@@ -3,7 +3,9 @@
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
-from cluedin_steward.arrays import matches
+import pyarrow as pa
+
+from cluedin_steward.arrays import matches, rewrite
 from cluedin_steward.fields.inference.column import Column
 from cluedin_steward.kinds.organization import has_legal_form, is_evident_organization
 from cluedin_steward.kinds.party import SHAPED_LIKE_A_PERSON, clean_party, reconcile_parties, tell_people
@@ -14,7 +16,7 @@ _NO_ONE_PERSON = r" (?:and|und|et|of|the|in|for|on|to) |^the |&|\d|^[!-~]+$"
 
 
 class NameSigns(NamedTuple):
-    """Each is a share of a column's values."""
+    """All but the last are shares of a column's values."""
 
     organizations: float
     legal_forms: float
@@ -23,6 +25,8 @@ class NameSigns(NamedTuple):
     """Shaped like a person's name, with a common given or family name in it."""
     given: float
     family: float
+    last_words: float
+    """Distinct last words for each distinct first word. Firms end in a few trades: Hall Plumbing."""
 
 
 _signs: WeakKeyDictionary[Column, NameSigns] = WeakKeyDictionary()
@@ -30,22 +34,19 @@ _signs: WeakKeyDictionary[Column, NameSigns] = WeakKeyDictionary()
 
 def name_signs(column: Column) -> NameSigns:
     if column not in _signs:
-        values, names = column.values, rearrange_name(column.values)
-        is_organization = is_evident_organization(values)
-        is_shaped = matches(names, SHAPED_LIKE_A_PERSON) & ~matches(values, _NO_ONE_PERSON) & ~is_organization
-        if is_organization.any():
-            is_shaped &= tell_people(reconcile_parties(clean_party(values)), True)[1]
-        given, family = has_known_given_name(names), has_known_family_name(names)
-        found = (
-            is_organization,
-            has_legal_form(values),
-            is_shaped,
-            is_shaped & (given | family),
-            given,
-            family,
-        )
-        _signs[column] = NameSigns(*(float(own.mean()) for own in found))
+        _signs[column] = _read_signs(column.values)
     return _signs[column]
+
+
+def _read_signs(values: pa.Array) -> NameSigns:
+    names, is_organization = rearrange_name(values), is_evident_organization(values)
+    is_shaped = matches(names, SHAPED_LIKE_A_PERSON) & ~matches(values, _NO_ONE_PERSON) & ~is_organization
+    if is_organization.any():
+        is_shaped &= tell_people(reconcile_parties(clean_party(values)), is_cleaned=True)[1]
+    given, family = has_known_given_name(names), has_known_family_name(names)
+    found = is_organization, has_legal_form(values), is_shaped, is_shaped & (given | family), given, family
+    firsts, lasts = (len(rewrite(names, (rest, "")).unique()) for rest in (" .*", ".* "))
+    return NameSigns._make([*(float(own.mean()) for own in found), lasts / firsts])
 
 
 def given_name_share(column: Column) -> float:

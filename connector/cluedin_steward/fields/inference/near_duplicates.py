@@ -38,7 +38,7 @@ class Agreement(NamedTuple):
         return self.of_pairs > 0.9
 
     def count(self, chosen: Flags) -> int:
-        return np.count_nonzero(chosen & ~np.isnan(self.of_pairs))
+        return int(np.count_nonzero(chosen & ~np.isnan(self.of_pairs)))
 
     def evidence(self, chosen: Flags) -> float:
         """The log odds that these pairs give to the column describing the entity, against pure chance."""
@@ -53,7 +53,7 @@ class Agreement(NamedTuple):
         count, alike = self.count(chosen), np.count_nonzero(chosen & (self.of_pairs > bar))
         chance = (np.count_nonzero(self.of_strangers > bar) + 1) / (len(self.of_strangers) + 2)
         rates = chance + _LIFTS * (1 - chance)
-        if count * chance > 8:  # Look-alikes that never share a size or a year are told apart by it.
+        if count * chance > 25:  # Look-alikes that never share a size or a year are told apart by it.
             rates = np.append(rates, chance / 4)
         return alike * np.log(rates / chance) + (count - alike) * np.log((1 - rates) / (1 - chance))
 

@@ -15,6 +15,7 @@ from cluedin_steward.kinds.date import read_dates
 
 _NAME_PARTS = ("given_name", "middle_name", "family_name", "name_suffix")
 _ONE_OR_TWO_WORDS = r"^[^\d ,@]+(?: [^\d ,]+)?(?: [a-z]\.?)*$"
+_MOST_DATES = 20
 _INITIAL = r"^[a-z]\.?$"
 _DAY = r"^(?:0?[1-9]|[12]\d|3[01])(?:\.0)?$"
 _MONTH = r"^(?:0?[1-9]|1[0-2])(?:\.0)?$|^(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*$"
@@ -24,6 +25,8 @@ def find_names(draft: Draft) -> None:
     for column in _possible_parts(draft):
         if not draft.having("given_name", beside=column) and _is_likeliest_given_name(draft, column):
             draft.meanings[column] = "given_name"
+    if not draft.having("given_name", "family_name"):
+        _find_unknown_names(draft)
     for own, other in (("given_name", "family_name"), ("family_name", "given_name")):
         for column in draft.having(own):
             if not draft.having(other, beside=column) and (partner := _partner(draft, column, other)):
@@ -33,6 +36,19 @@ def find_names(draft: Draft) -> None:
         if column.hint.meaning != "given_name" and not draft.having("family_name", beside=column):
             draft.meanings[column] = "words"
     join_parts(draft, _NAME_PARTS, "person")
+
+
+def _find_unknown_names(draft: Draft) -> None:
+    """In a table of people with no whole names, the first two full columns of single words are the name."""
+    texts = draft.having("words", "name")
+    has_whole_names = any(column.mean_words > 1.6 and column.variety > 0.5 for column in texts)
+    if has_whole_names or not (draft.having("gender", "birth_date") or likely_birth_date(draft)):
+        return
+    parts = [column for column in _possible_parts(draft) if column.fill > 0.7 and column.distinct > 20][:2]
+    if len(parts) == 2 and parts[1].position - parts[0].position <= 2:
+        if name_signs(parts[0]).family > name_signs(parts[1]).family + 0.1:
+            parts.reverse()
+        draft.meanings.update(zip(parts, ("given_name", "family_name"), strict=True))
 
 
 def _possible_parts(draft: Draft, beside: Column | None = None) -> list[Column]:
@@ -128,18 +144,16 @@ def _date_parts(columns: list[Column], part: str, pattern: str, fewest: int) -> 
     return list(filter(is_part, columns))
 
 
-def find_birth_date(draft: Draft) -> None:
-    """Most people are adults, and their birthdays spread over decades as no dates of business do."""
-    if draft.having("birth_date"):
-        return
+def likely_birth_date(draft: Draft) -> Column | None:
+    """Most people are adults, and few dates of business lie so far back."""
     grown_up = f"{date.today().year - 18}"
     shares = {
         column: column.share(lambda values: _is_before(read_dates(values), grown_up))
-        for column in draft.having("date")
+        for column in draft.having("date")[:_MOST_DATES]
         if column.hint.meaning is None or column.hint.is_plain or len(column.sources[0]) > 1
     }
-    if shares and max(shares.values()) > 0.55:
-        draft.meanings[max(shares, key=lambda column: shares[column])] = "birth_date"
+    best = max(shares, key=lambda column: shares[column], default=None)
+    return best if best and shares[best] > 0.55 else None
 
 
 def _is_before(dates: pa.Array, year: str) -> Flags:

@@ -10,7 +10,8 @@ _ADDRESS_PARTS = ("house_number", "address", "street_type", "address_unit")
 _NUMBERED_STREET = r"^\d{1,5}[a-z]?,? [^\d ]{2,}|^[^\d]{4,},? \d{1,4}(?: ?[a-z]|[/-]\d+)?(?:,|$)"
 _HOUSE_NUMBER = r"^\d{1,5}(?: ?[a-z]|[/-]\d+|\.0)?$"
 _POSTCODE = (
-    r"^(?:\d{4,6}(?:\.0)?|\d{3,5}[ -]\d{2,4}|[a-z]{1,2}\d[a-z\d]{0,2} ?\d[a-z][a-z\d]|\d{4} ?[a-z]{2})$"
+    r"^(?:(?:[a-z]{1,2}-)?\d{4,6}(?:\.0)?|\d{3,5}[ -]\d{2,4}"
+    r"|[a-z]{1,2}\d[a-z\d]{0,2} ?\d[a-z][a-z\d]|\d{4} ?[a-z]{2})$"
 )
 _DEGREES = r"^-?1?\d?\d(?:[.,]\d+)?$"
 _LATITUDE = r"^-?[1-8]?\d(?:[.,]\d+)?$"
@@ -35,14 +36,27 @@ def find_places(draft: Draft) -> None:
 
 
 def _find_streets(draft: Draft) -> None:
-    """Few words for a street are needed where the values are numbered, or a postcode is near."""
+    """Few words for a street are needed where there are house numbers and postcodes."""
     codes = draft.having("postcode", "identifier")[:9]
     has_postcode = any(column.share(_POSTCODE) > 0.7 for column in codes)
+    numbers = [
+        own.position for own in draft.having("number", "house_number")[:20] if _spreads_as_house_numbers(own)
+    ]
     for column in draft.having("words"):
-        if 1.4 < column.mean_words < 9 and not (column.hint.owner or draft.having("address", beside=column)):
-            numbered, worded = column.share(_NUMBERED_STREET), column.share(looks_like_street)
-            if (numbered > 0.5) + (numbered > 0.8) + (worded > 0.15) + has_postcode >= 2 + (worded < 0.03):
-                draft.meanings[column] = "address"
+        if column.mean_words > 9 or column.hint.owner or draft.having("address", beside=column):
+            continue
+        numbered, worded = column.share(_NUMBERED_STREET), column.share(looks_like_street)
+        has_numbers = numbered > 0.5 or (column.position > 0 and column.position - 1 in numbers)
+        if has_numbers + (numbered > 0.8 and worded > 0.03) + (worded > 0.15) + has_postcode >= 2 + bool(
+            worded < 0.03 and evident_name(column)
+        ):
+            draft.meanings[column] = "address"
+
+
+def _spreads_as_house_numbers(column: Column) -> bool:
+    """Low ones are the commonest, as ages and random codes are not."""
+    is_low = column.share(r"^[12]?\d$") > 0.05 + 1.3 * column.share(r"^[6-8]\d$")
+    return is_low and column.share(r"^\d{3}") > 0.02 and column.share(r"^0$") < 0.02 and column.distinct > 20
 
 
 def _find_postcode(draft: Draft, street: Column) -> None:
@@ -61,8 +75,7 @@ def _find_house_number(draft: Draft, street: Column) -> None:
     others = draft.having("number", "category", "identifier", "words", beside=street)
     shaped = [own for own in others if own.hint.meaning in _UNHEADED and own.share(_HOUSE_NUMBER) > 0.7]
     next_to = [own for own in shaped if abs(own.position - street.position) == 1]
-    # Far from the street, only its spread shows a house number: low ones are the commonest.
-    spread = [own for own in shaped if own.share(r"^[12]?\d$") > 0.05 + 1.3 * own.share(r"^[6-8]\d$") > 0.05]
+    spread = list(filter(_spreads_as_house_numbers, shaped))
     if number := max(next_to, key=lambda own: own.distinct, default=None) or nearest(spread, street):
         draft.meanings[number] = "house_number"
 

@@ -38,7 +38,7 @@ class Prior(Enum):
 
     SURE = 100.0
     LIKELY = 1.5
-    POSSIBLE = 0.5
+    POSSIBLE = 0.0
     UNLIKELY = -2.0
 
 
@@ -61,10 +61,10 @@ def leave_out_unrelated(draft: Draft, subject: Column) -> None:
         return
     evidence = _evidence(draft, subject, doubtful)
     # The more columns a table has, the fewer of them are about identity, and the more agree by luck.
-    crowding = np.log(max(1, len(doubtful) / 8))
+    crowding = np.log(max(1, len(doubtful) / 4))
     odds = {column: priors[column].value + evidence.get(column, 0) - crowding for column in columns}
     for rank, column in enumerate(sorted(columns, key=lambda column: (-odds[column], column.position))):
-        if odds[column] < 0 or rank >= _MOST_FIELDS:
+        if odds[column] < -1e-6 or rank >= _MOST_FIELDS:
             draft.leave_out(column, Omission.UNRELATED if evidence.get(column, 0) < -1 else Omission.UNPROVEN)
 
 
@@ -76,9 +76,13 @@ def _prior(draft: Draft, column: Column, subject: Column) -> Prior:
         return Prior.SURE
     if column.distinct <= 2 and column.is_category:
         return Prior.LIKELY if meaning == "country" else Prior.UNLIKELY
+    if meaning == "date" and hint.qualifier:
+        return Prior.UNLIKELY
+    if is_thing and meaning in ("price", "description"):
+        return Prior.LIKELY
     if meaning in ("number", "price", "date", "description"):
         return Prior.POSSIBLE if is_thing or len(draft.meanings) <= 3 else Prior.UNLIKELY
-    return Prior.POSSIBLE if meaning == "category" else Prior.LIKELY
+    return Prior.POSSIBLE if meaning == "category" or column.is_category else Prior.LIKELY
 
 
 def _is_decisive(draft: Draft, column: Column, is_thing: bool) -> bool:

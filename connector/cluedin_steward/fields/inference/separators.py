@@ -6,13 +6,13 @@ import pyarrow as pa
 from cluedin_steward.arrays import matches, utf8_buffers
 from cluedin_steward.fields.inference.column import Column
 
-_CODE = r"[^\s{mark}]*\d[^\s{mark}]{{3,}}"
+_PART = r"[^\s@;,|/]+"
 # For each type: the marks that may part values, and a pattern for one value.
 _LISTED = {
-    "email": (";,|\n/ ", r"[^\s@{mark}]+@[^\s@{mark}]+\.[^\s@{mark}]+"),
-    "phone": (";,|\n/", r"(?:[^\d{mark}]*\d){{7}}[^{mark}]*"),
-    "url": (";,|\n", r"[^\s{mark}]+\.[A-Za-z]{{2}}[^\s{mark}]*"),
-    "identifier": (";,|\n", _CODE),
+    "email": (";,|\n/ ", rf"{_PART}@{_PART}\.{_PART}"),
+    "phone": (";,|\n/", r"(?:[^\d;,|/\n]*\d){7}[^;,|/\n]*"),
+    "url": (";,|\n", r"[^\s;,|]+\.[A-Za-z]{2}[^\s;,|]*"),
+    "identifier": (";,|\n", r"[^\s;,|]*\d[^\s;,|]{3,}"),
 }
 
 
@@ -22,15 +22,19 @@ def separators_of(column: Column, field_type: str) -> tuple[str, ...]:
         return ()
     marks, value = _LISTED[field_type]
     wholes = [column.sample.table[name] for name in column.names]
-    return tuple(mark for mark in marks if any(_lists_in(whole, mark, value) for whole in wholes))
+    separators = []
+    for mark in marks:
+        cells = pa.concat_arrays([_cells_with(whole, mark) for whole in wholes])
+        is_list = matches(cells, rf"{value}\s*\x{ord(mark):02x}\s*{value}")
+        # A slash also stands inside one number, as in 0421/5550403. It then parts values only with spaces.
+        if mark == "/" and not is_list.all():
+            separators += [" / "] * bool((is_list & matches(cells, " / ")).any())
+        elif is_list.any():
+            separators.append(mark)
+    return tuple(separators)
 
 
-def _lists_in(whole: pa.Array, mark: str, value: str) -> int:
+def _cells_with(whole: pa.Array, mark: str) -> pa.Array:
     starts, content = utf8_buffers(whole)
     places = np.flatnonzero(content[starts[0] : starts[-1]] == ord(mark)) + starts[0]
-    if not len(places):
-        return 0
-    rows = np.unique(np.searchsorted(starts, places, "right") - 1)
-    escaped = rf"\x{ord(mark):02x}"
-    one = value.format(mark=escaped)
-    return int(matches(whole.take(rows), rf"{one}\s*{escaped}\s*{one}").sum())
+    return whole.take(np.unique(np.searchsorted(starts, places, "right") - 1))

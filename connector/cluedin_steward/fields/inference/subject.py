@@ -8,10 +8,11 @@ from cluedin_steward.fields.inference.column import Column
 from cluedin_steward.fields.inference.draft import CONTACT, OF_THINGS, PERSONAL, Draft
 from cluedin_steward.fields.inference.inferred import Omission
 from cluedin_steward.fields.inference.name_signs import evident_name, name_signs
+from cluedin_steward.fields.inference.personal import likely_birth_date
 from cluedin_steward.kinds.text import bare_words
 
 PARTIES = ("person", "organization", "party")
-_NAMES = ("person", "name", "title", "words", "given_name", "family_name")
+_NAMES = ("person", "name", "title", "words", "given_name", "family_name", "other_name")
 _MOST_CANDIDATES = 12
 
 
@@ -63,6 +64,8 @@ def _heading_weight(draft: Draft, column: Column) -> float:
     aside = 3 * hint.is_related + 2.5 * ("contact" in hint.words)
     if meaning == "person":
         return 2.5 - aside
+    if meaning == "other_name":
+        return 0.5
     if meaning in ("name", "title"):
         return (
             2 if hint.is_plain or (set(hint.qualifier) <= {*hint.words[:1]} and hint.owner) else 1
@@ -101,13 +104,20 @@ def _kind_of_name(draft: Draft, column: Column) -> str:
         return owner
     if column.mean_words > 7 or is_sold:
         return "title"
-    if signs.shaped_like_people > 0.7 and (
-        is_personal or (signs.people > 0.1 and signs.shaped_like_people > 0.9)
-    ):
-        return "person"
-    if is_personal and draft.having("birth_date", "gender", beside=column):
+    if draft.having("birth_date", "gender", beside=column) or _are_unknown_people(draft, column, is_personal):
         return "person"
     return "organization" if is_reachable else "title"
+
+
+def _are_unknown_people(draft: Draft, column: Column, is_personal: bool) -> bool:
+    """Names that our lists lack are still two or three plain words each, and end in many different ones."""
+    signs = name_signs(column)
+    if is_personal or likely_birth_date(draft):
+        is_unspaced = column.share("^[^ -~]{2,4}$") > 0.9
+        return signs.shaped_like_people > 0.7 or is_unspaced
+    has_other_sign = signs.people > 0.05 or draft.has_own(("email",), column) or column.share("[a-z]") < 0.5
+    is_firm_like = draft.has_own(("url", "location"), column) or signs.last_words < 0.25
+    return signs.shaped_like_people > 0.88 and has_other_sign and not is_firm_like
 
 
 def _with_other_name(draft: Draft, subject: Column, other: Column) -> Column:
@@ -130,7 +140,7 @@ def _names_other_records(subject: Column, other: Column) -> bool:
     alone = np.count_nonzero(other.is_filled & ~subject.is_filled)
     # In one vocabulary, a firm's name beside a person's is an employer, and colleagues are not one.
     least = 0.4 if subject.vocabularies.isdisjoint(other.vocabularies) else 0.95
-    return alone >= least * other.filled and alone > 0.3 * np.count_nonzero(~subject.is_filled)
+    return bool(alone >= least * other.filled and alone > 0.3 * np.count_nonzero(~subject.is_filled))
 
 
 def _agreement(first: Column, second: Column, is_person: bool) -> float:

@@ -83,7 +83,7 @@ def test_one_cell_with_several_values_is_enough_to_split():
 @pytest.mark.parametrize(
     "table",
     [
-        people(200, 3, repeats=0.05, errors=0)[0][["id", "first_name", "last_name", "email"]],
+        people(200, 4, repeats=0.05, errors=0)[0][["id", "first_name", "last_name", "email"]],
         products(150, 1)[0],
     ],
     ids=["people", "products"],

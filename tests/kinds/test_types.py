@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+from cluedin_steward.kinds.registry import KIND_NAMES
 from tests.support.fields import cleaned
 
 SPELLINGS = {
@@ -195,5 +196,5 @@ def test_only_the_columns_usual_unit_is_dropped():
 def test_the_manuals_table_of_types_is_true():
     manual = (Path(__file__).parents[2] / "docs" / "fields.md").read_text(encoding="utf-8")
     rows = re.findall(r"^\| `(\w+)` \| `([^`]+)` \| `([^`]+)` \|", manual, re.MULTILINE)
-    assert {field_type for field_type, _, _ in rows} == {"raw", *SPELLINGS}
+    assert {field_type for field_type, _, _ in rows} == set(KIND_NAMES)
     assert [cleaned(field_type, [written])[0] for field_type, written, _ in rows] == [row[2] for row in rows]

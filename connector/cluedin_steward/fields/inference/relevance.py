@@ -82,7 +82,7 @@ def _prior(draft: Draft, column: Column, subject: Column) -> Prior:
         return Prior.LIKELY
     if meaning in ("number", "price", "date", "description"):
         return Prior.POSSIBLE if is_thing or len(draft.meanings) <= 3 else Prior.UNLIKELY
-    return Prior.POSSIBLE if meaning == "category" or column.is_category else Prior.LIKELY
+    return Prior.POSSIBLE if meaning == "category" or (column.is_category and hint.meaning) else Prior.LIKELY
 
 
 def _is_decisive(draft: Draft, column: Column, is_thing: bool) -> bool:

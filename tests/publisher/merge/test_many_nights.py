@@ -99,7 +99,7 @@ def test_only_records_that_a_chain_of_standing_verdicts_joins_as_seen_are_merged
         nights = Nights(Site(simulator, tmp_path), random)
         steward.decide([], decisions=nights.site.decisions)
         steps = ["decide"] * 4 + ["edit", "merge", "undo"] * 3 + ["sort_the_file"] * 2 + ["delete", "sync"]
-        for step in random.choices(steps, k=50):
+        for step in ["decide", "merge"] * 3 + random.choices(steps, k=45):
             getattr(nights, step)()
             assert not nights.wrong
         assert nights.merged_away

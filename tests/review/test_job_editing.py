@@ -32,6 +32,7 @@ def test_only_the_values_that_change_are_rewritten_and_the_old_file_is_kept(path
     "text",
     [
         TOP,
+        TOP.replace(": ", ":\xa0"),
         f"---\n{TOP}...\n",
         f"score: {{}}  # later\n{TOP}",
         f"{TOP}score: {{match: 0.5,\n  review: 0.4}}\n# last words",

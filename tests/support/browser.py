@@ -19,6 +19,12 @@ _QUIET = [
 _PROGRAMS = {"chromium": ("chromium", "chromium-browser"), "firefox": ("firefox-esr", "firefox")}
 # That channel drives an ordinary Firefox through WebDriver BiDi.
 _LAUNCH = {"chromium": {"args": _QUIET}, "firefox": {"channel": "moz-firefox"}}
+QUICK = "#quick"
+"""At the end of an address, this makes the page's timers fire at once."""
+_WITHOUT_WAITING = f"""if (location.hash === "{QUICK}") {{
+    const wait = setTimeout;
+    window.setTimeout = (task) => wait(task);
+}}"""
 _LAPTOP = {"width": 1280, "height": 800}
 
 
@@ -37,19 +43,34 @@ def browser():
         launched.close()
 
 
+@pytest.fixture(scope="module")
+def shared_tab(browser):
+    """Starting a tab costs more than most tests do."""
+    context = browser.new_context(viewport=_LAPTOP, reduced_motion="reduce")
+    context.add_init_script(_WITHOUT_WAITING)
+    yield context.new_page()
+    context.close()
+
+
 @pytest.fixture
-def page(browser):
-    """A fresh tab at laptop size. A script error or a dialog in it fails the test."""
-    context = browser.new_context(viewport=_LAPTOP)
-    tab = context.new_page()
+def page(shared_tab):
+    """An empty tab at laptop size. A script error or a dialog in it fails the test."""
     faults = []
+
+    def on_error(error):
+        faults.append(f"script error: {error}")
 
     def on_dialog(dialog):
         faults.append(f"dialog: {dialog.message}")
         dialog.dismiss()
 
-    tab.on("pageerror", lambda error: faults.append(f"script error: {error}"))
-    tab.on("dialog", on_dialog)
-    yield tab
-    context.close()
+    shared_tab.on("pageerror", on_error)
+    shared_tab.on("dialog", on_dialog)
+    yield shared_tab
+    shared_tab.remove_listener("pageerror", on_error)
+    shared_tab.remove_listener("dialog", on_dialog)
+    for other in shared_tab.context.pages[1:]:
+        other.close()
+    shared_tab.goto("about:blank")
+    shared_tab.set_viewport_size(_LAPTOP)
     assert faults == []

@@ -12,6 +12,7 @@ from cluedin_steward.job import load_job
 from cluedin_steward.review.page.desk import Desk
 from cluedin_steward.review.page.findings import Findings
 from cluedin_steward.review.page.server import review_server
+from tests.support.browser import QUICK
 
 JOB = {"name": "people", "fields": {"name": {}}}
 
@@ -57,8 +58,7 @@ def serving(folder, decisions, who=""):
 
 def open_page(page, address):
     """The review page, without its half second of waiting for the steward to read each case."""
-    page.add_init_script("const wait = setTimeout; window.setTimeout = (task) => wait(task)")
-    page.goto(address)
+    page.goto(address.removesuffix(QUICK) + QUICK)
     wait_until_ready(page)
     return page
 

@@ -39,7 +39,12 @@ def _edited(path: Path, sections: Data) -> bytes:
     text, encoding = text_and_encoding(saved)
     newline = "\r\n" if "\r\n" in text else "\n"
     body = without_code_fence(text).replace(newline, "\n")
-    old, root = _as_written(path), yaml.compose(body, yaml.SafeLoader)
+    old = _as_written(path)
+    try:
+        # A job may have no-break spaces, or tabs if it is JSON. Plain spaces keep every place the same.
+        root = yaml.compose(body.replace("\xa0", " ").replace("\t", " "), yaml.SafeLoader)
+    except yaml.YAMLError:
+        raise _cannot_be_changed(path) from None
     if isinstance(root, yaml.MappingNode) and root.flow_style:
         body = _flow_with_keys_set(body, root, sections)
     else:
@@ -122,10 +127,14 @@ def _check(draft: Path, path: Path, sections: Data) -> None:
     except JobError:
         is_right = False
     if not is_right:
-        raise InputError(
-            f"{path} is written in a way that cannot be changed safely, so it is as it was. "
-            "Start `steward review` again with --job and the name of a new file."
-        )
+        raise _cannot_be_changed(path)
+
+
+def _cannot_be_changed(path: Path) -> InputError:
+    return InputError(
+        f"{path} is written in a way that cannot be changed safely, so it is as it was. "
+        "Start `steward review` again with --job and the name of a new file."
+    )
 
 
 def _copy_of(path: Path) -> Path:

@@ -137,10 +137,10 @@ def test_a_narrow_window_breaks_no_name_and_keeps_headings_and_numbers_in_view(p
     ids = [f"00000000-0000-4000-8000-{n:012}" for n in range(44)]
     others = {"id": ids, **{f"name {n}": ["Featherstonehaugh"] * 44 for n in range(12)}}
     keyed_run("a" * 40 + "b" * 4, others=others).save(tmp_path / "out", report="")
-    page.emulate_media(reduced_motion="reduce")
     page.set_viewport_size({"width": 480, "height": 800})
     with serving(tmp_path / "out", path) as address:
         tab = open_page(page, address)
+        tab.evaluate("document.getAnimations().forEach((animation) => animation.finish())")
         tab.evaluate("document.querySelector('.records').scrollTo(9999, 9999)")
         frame = tab.locator(".records").bounding_box()
         assert tab.locator("thead th").last.bounding_box()["y"] == pytest.approx(frame["y"], abs=2)

@@ -132,7 +132,7 @@ def test_any_member_of_a_large_group_can_be_split_off_for_good(desk, path):
 
 def test_the_page_stays_put_when_a_verdict_does_not_arrive(desk):
     first = shown_ids(desk)
-    desk.route("**/answer", lambda route: route.abort())
+    desk.route("**/answer", lambda route: route.abort(), times=1)
     press(desk, "s")
     assert "did not reach" in desk.inner_text("#problem")
     assert (shown_ids(desk), desk.inner_text("#left")) == (first, "4")

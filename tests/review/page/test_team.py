@@ -1,6 +1,7 @@
 """Several stewards, and the views beside the review, in a real browser."""
 
 import time
+from urllib.parse import urljoin
 
 import pandas as pd
 import pytest
@@ -71,7 +72,7 @@ def confirm_groups_of_two(tab):
 
 def test_the_groups_of_a_filter_are_confirmed_after_a_sample_and_undone_at_once(tab, path):
     confirm_groups_of_two(tab)
-    assert tab.request.post(tab.url + "confirm", data={"filter": {"most_size": 2}}).status == 409
+    assert tab.request.post(urljoin(tab.url, "confirm"), data={"filter": {"most_size": 2}}).status == 409
     press(tab, *"sssss")
     click(tab, "Confirm the other 15")
     assert [row[2] for row in standing(path)] == ["same"] * 20

@@ -9,7 +9,7 @@ from cluedin_steward.job import Job
 from cluedin_steward.matcher.matching import Matching
 from cluedin_steward.publisher.file_names import GOLDEN_REPORT, REPORTS
 
-_WRITERS = {"html": "page", "xlsx": "workbook", "json": "by_value"}
+_WRITERS = {"html": "page", "xlsx": "report_workbook", "json": "by_value"}
 
 
 def check_reports(kinds: Iterable[str], job: Job | None) -> None:

@@ -19,7 +19,7 @@ from cluedin_steward.publisher.reports.markup import isolated, visible
 
 MOST_SIDE_BY_SIDE = 4
 _ID_CHARACTERS = 8
-_LONGEST_ON_ONE_LINE = 36
+_LONGEST_ON_ONE_LINE = 48
 _BUT = "; but "
 
 

@@ -1,5 +1,7 @@
 """How a Result and an Explanation show themselves in a notebook."""
 
+from dataclasses import replace
+
 import numpy as np
 from markupsafe import Markup
 
@@ -13,7 +15,7 @@ from cluedin_steward.publisher.reports.markup import asset
 from cluedin_steward.publisher.reports.overview import Overview
 from cluedin_steward.publisher.reports.rendering import render
 
-_CASES, _MEMBERS = 3, 6
+_CASES, _MEMBERS, _LINKS = 3, 6, 2
 
 
 def result_html(matching: Matching) -> str:
@@ -26,7 +28,7 @@ def result_html(matching: Matching) -> str:
         style=_style(),
         overview=Overview(matching),
         thresholds=thresholds,
-        groups=[case_card(case, thresholds) for case in groups],
+        groups=[case_card(replace(case, links=case.links[:_LINKS]), thresholds) for case in groups],
         pairs=[case_card(case, thresholds) for case in pairs],
     )
 

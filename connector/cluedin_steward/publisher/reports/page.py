@@ -14,8 +14,8 @@ from cluedin_steward.publisher.reports.excerpt import MOST_CHARACTERS, MOST_COLU
 from cluedin_steward.publisher.reports.listings import Listing, fill_listings
 from cluedin_steward.publisher.reports.markup import asset
 from cluedin_steward.publisher.reports.overview import Overview
+from cluedin_steward.publisher.reports.record_search import folded_letters
 from cluedin_steward.publisher.reports.rendering import render
-from cluedin_steward.publisher.reports.search import folded_letters
 
 # The rest of the 10 MB is for the summary, and for the cards that are shown without a script.
 _BYTES_FOR_CARDS = 9_200_000

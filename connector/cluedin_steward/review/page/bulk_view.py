@@ -15,7 +15,7 @@ _SMALLEST_SAMPLE, _LARGEST_SAMPLE = 5, 30
 
 
 @dataclass(frozen=True)
-class _Batch:
+class _SampledGroups:
     sample: list[int]
     rest: list[int]
 
@@ -25,7 +25,7 @@ class BulkView:
 
     def __init__(self, desk: Desk) -> None:
         self._desk = desk
-        self._batches: dict[Filter, _Batch] = {}
+        self._batches: dict[Filter, _SampledGroups] = {}
 
     def questions(self, chosen: Filter) -> list[int]:
         sample = self._batch(chosen).sample
@@ -51,7 +51,7 @@ class BulkView:
         remark = f"{IN_BULK} after a sample of {len(batch.sample)}"
         return self._desk.confirm(batch.rest, Signature(who, f"{remark}: {note}" if note else remark))
 
-    def _batch(self, chosen: Filter) -> _Batch:
+    def _batch(self, chosen: Filter) -> _SampledGroups:
         chosen = replace(chosen, state="open", kind="groups")
         if chosen not in self._batches:
             # A dissolved group is one that the run no longer vouches for.
@@ -59,7 +59,7 @@ class BulkView:
             groups = self._desk.untouched(shown[shown < self._desk.findings.count].tolist())
             random.shuffle(groups)
             size = min(max(_SMALLEST_SAMPLE, ceil(sqrt(len(groups)))), _LARGEST_SAMPLE)
-            self._batches[chosen] = _Batch(groups[:size], sorted(groups[size:]))
+            self._batches[chosen] = _SampledGroups(groups[:size], sorted(groups[size:]))
         return self._batches[chosen]
 
     def _is_right(self, question: int) -> bool:

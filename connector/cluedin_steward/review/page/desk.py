@@ -11,9 +11,9 @@ from cluedin_steward.decisions.ledger import Ledger
 from cluedin_steward.decisions.verdicts import DIFFERENT, SAME, UNSURE, Pair, Verdict
 from cluedin_steward.errors import InputError
 from cluedin_steward.frames import text_frame
-from cluedin_steward.publisher.reports.search import NOT_FOUND
+from cluedin_steward.publisher.reports.record_search import NOT_FOUND
 from cluedin_steward.review.page.agenda import Agenda, State, undecided_members
-from cluedin_steward.review.page.answers import pairs_to_judge, pairs_to_split
+from cluedin_steward.review.page.answer_pairs import pairs_to_judge, pairs_to_split
 from cluedin_steward.review.page.filters import Filter, Sieve
 from cluedin_steward.review.page.findings import Findings
 from cluedin_steward.review.page.other_cases import OtherCases

@@ -8,7 +8,7 @@ import numpy as np
 
 from cluedin_steward.frames import Flags, text_array
 from cluedin_steward.matcher.changes import Change
-from cluedin_steward.publisher.reports.search import NOT_FOUND, WHOLE_VALUES, Fits, SearchableRecords
+from cluedin_steward.publisher.reports.record_search import NOT_FOUND, WHOLE_VALUES, Fits, SearchableRecords
 from cluedin_steward.review.page.findings import NO_GROUP, Findings
 from cluedin_steward.review.page.other_cases import ListedAs, OtherCases
 

@@ -22,7 +22,7 @@ from cluedin_steward.matcher.packed_pairs import pack_unordered
 from cluedin_steward.publisher import file_names
 from cluedin_steward.publisher.reports.card_facts import facts_of
 from cluedin_steward.publisher.reports.cards import ShownLink
-from cluedin_steward.publisher.reports.search import SearchableRecords
+from cluedin_steward.publisher.reports.record_search import SearchableRecords
 
 NO_GROUP = -1
 

@@ -1,6 +1,6 @@
 "use strict";
 
-// Finds records among the cards that the page holds as text. search.py defines the fits and folds the letters.
+// Finds records among the cards that the page holds as text. record_search.py defines the fits.
 
 const [WHOLE_VALUES, WHOLE_WORDS, PARTS_OF_WORDS, NOT_FOUND] = [0, 1, 2, 3];
 const FOLDED_LETTERS = JSON.parse(document.getElementById("folded-letters").textContent);

@@ -41,8 +41,8 @@ class ShownCase:
     """How many of the records shown are no longer in the data."""
 
     def shortened(self, count: int) -> "ShownCase":
-        ids = self.ids[:count]
-        links = [link for link in self.links if {link.left_id, link.right_id} <= set(ids)]
+        ids, kept = self.ids[:count], set(self.ids[:count])
+        links = [link for link in self.links if {link.left_id, link.right_id} <= kept]
         facts = [replace(fact, values=fact.values[:count]) for fact in self.facts]
         return replace(self, ids=ids, links=links, facts=facts)
 
@@ -119,7 +119,8 @@ class Excerpt:
             if size > most_members:
                 linked = (record for link in own for record in (link.left_id, link.right_id))
                 members = list(dict.fromkeys([*linked, *members]))[:most_members]
-                own = [link for link in own if link.left_id in members and link.right_id in members]
+                kept = set(members)
+                own = [link for link in own if {link.left_id, link.right_id} <= kept]
             change = Change(changes.of_groups[number] if changes else 0)
             yield ShownCase(number, titles[case], size, members, own, change)
 

@@ -100,7 +100,7 @@ class Screens:
         return {}
 
     def _who(self, sent: FromTab) -> str:
-        return " ".join(sent.who.split()) or self.who
+        return _one_line(sent.who) or self.who
 
     def _next(self, sent: FromTab, start: int | None = None, way: Way = "here") -> Screen:
         if sent.view in self._views:
@@ -144,8 +144,13 @@ class Screens:
         return fingerprint(["\n".join(sorted(self.desk.records_of(question)))])
 
 
+def _one_line(typed: str) -> str:
+    """A field's length limit may have cut an emoji in half, and no file can hold that."""
+    return " ".join(typed.encode(errors="ignore").decode().split())
+
+
 def _note(sent: FromTab) -> str:
-    note = " ".join(sent.note.split())
+    note = _one_line(sent.note)
     # The decisions file gives a few notes a meaning of its own, which a steward's words must not take on.
     as_verdict = Verdict("", "", UNSURE, note=note)
     return f'"{note}"' if as_verdict.is_withdrawal or as_verdict.passed_on_from else note

@@ -2,12 +2,14 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from numbers import Integral
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import pandas as pd
 
+from cluedin_steward.errors import InputError
 from cluedin_steward.job import Job
 from cluedin_steward.matcher.explanation import Explanation
 from cluedin_steward.matcher.matching import Matching
@@ -44,6 +46,22 @@ class Result(Matching):
     def explain(self, left_id: object, right_id: object) -> Explanation:
         """Why two records do or do not match."""
         return _ShownExplanation(**vars(self.explainer(left_id, right_id)), job=self.job)
+
+    def questions(self, count: int = 10, decisions: str | PathLike[str] | None = None) -> pd.DataFrame:
+        """The pairs whose answers would improve the score most. None is settled by the job's `decisions`.
+
+        Add a `verdict` column, give the frame to `decide`, and match again with that decisions file.
+        """
+        from cluedin_steward.decisions.decisions import read_verdicts
+
+        if self.teacher is None:
+            raise InputError(
+                "Only a score learns from answers, and this job has only rules. Add `score: {}`."
+            )
+        if not isinstance(count, Integral) or count < 0:
+            raise InputError(f"The count of questions is a whole number, such as 10, not {count!r}.")
+        path = decisions or self.job.decisions
+        return self.teacher.questions(read_verdicts(Path(path).expanduser()) if path else None, count)
 
     def spot_checks(self, count: int = 100) -> pd.DataFrame:
         """A random sample of the grouped pairs, the same at each call, without those already checked.

@@ -5,37 +5,37 @@ from collections.abc import Iterator
 from os import PathLike
 from typing import Any
 
-import numpy as np
+import pandas as pd
 import yaml
 
 from cluedin_steward.engines import is_distributed
 from cluedin_steward.errors import InputError
-from cluedin_steward.fields.prepare import prepare_fields
-from cluedin_steward.frames import ID, text_array
 from cluedin_steward.job import Job, JobSource, Score, dump_job, load_job, parse_job
-from cluedin_steward.matcher.grouping import bind_verdicts
-from cluedin_steward.matcher.run import with_inferred_fields
-from cluedin_steward.matcher.scoring import learn_score
-from cluedin_steward.matcher.scoring.sample import Verdicts
+from cluedin_steward.matcher.run import link_records, score_linked
 from cluedin_steward.matcher.selection import Selection
 from cluedin_steward.pipeline import read_selection, with_decisions
 from cluedin_steward.progress import log
 from cluedin_steward.workers import Threads
 
+_SETTINGS = {"match", "review", "action", "subject", "waive"}
 _COMMENTS = {
     "name": "Group ids and the labels in CluedIn start with this.",
     "source": "The records that `steward sync` loads.",
     "fields": "What is compared. Delete a field to ignore it, or correct its type.",
     "rules": "A rule that holds wins over the score.",
     "decisions": "Stewards' verdicts, which outrank everything else.",
-    "score": "A pair weighs the prior plus a weight for each field. Each point doubles the odds of a match.",
+    "score": "How pairs are scored. Delete a key to have it learned anew on each run.",
     "match": "Pairs at least this probable are grouped. Raise it to group fewer.",
     "review": "Pairs from here up to `match` are offered for review.",
+    "action": "match: likely pairs are grouped. review: they are only offered.",
     "subject": "The field that names what a record is about.",
-    "shape": "pairs: a record keeps only its best match. groups: it may have many.",
-    "prior": "The weight of a pair before anything is compared.",
-    "waive": "Cautions to ignore, such as relatives or branches.",
+    "prior": "The weight of a pair before anything is compared. Each point doubles the odds of a match.",
+    "namesakes": "The share of pairs with one name that are not duplicates.",
+    "relatives": "The share of pairs that agree on the rest, but not on the name.",
+    "crowding": "The share of duplicates that have several good matches.",
+    "waive": "Vetoes to ignore, such as twins or branches.",
     "weights": "For each level of agreement. A missing value counts 0, and a rare one counts for more.",
+    "taught": "What stewards' verdicts add to a pair's weight.",
 }
 
 
@@ -67,16 +67,13 @@ def suggest(
     selection = read_selection(records, job, id, sheet, encoding)
     job = with_decisions(load_job(job, selection.shared_columns), decisions)
     verdicts = _verdicts(job, selection)
-    job = job if job.fields else with_inferred_fields(job, selection.records)
-    workers = Threads()
-    kept = job.score.model_dump(include={"match", "review", "subject", "waive"}) if job.score else {}
-    unfitted = job.model_copy(update={"score": Score(**kept)})
-    score, warnings = learn_score(
-        unfitted, prepare_fields(selection.records, job, workers), workers, verdicts
-    )
-    for warning in warnings:
+    kept = job.score.model_dump(include=_SETTINGS, exclude_unset=True) if job.score else {}
+    linking = link_records(selection, job.model_copy(update={"score": Score(**kept), "rules": ()}), Threads())
+    scored = score_linked(linking, verdicts)
+    for warning in scored.warnings if scored else ():
         log.warning("%s", warning)
-    return _with_origin(job, selection).model_copy(update={"score": score})
+    score = Score(**scored.score.model_dump(exclude_none=True)) if scored else Score(**kept)
+    return _with_origin(linking.job, selection).model_copy(update={"score": score, "rules": job.rules})
 
 
 def job_name(source: str) -> str:
@@ -102,17 +99,14 @@ def _with_origin(job: Job, selection: Selection) -> Job:
     return job.model_copy(update={"name": job.name or job_name(receipt.entity_type), "source": source})
 
 
-def _verdicts(job: Job, selection: Selection) -> Verdicts | None:
+def _verdicts(job: Job, selection: Selection) -> pd.DataFrame | None:
     if job.decisions is None:
         return None
     from cluedin_steward.decisions.decisions import read_verdicts
 
     if not selection.has_real_ids:
         raise InputError("Decisions refer to records by id. Name a column of unique ids with --id.")
-    verdicts = read_verdicts(job.decisions)
-    bound = bind_verdicts(verdicts, text_array(selection.records[ID]), selection.scope)
-    left, right = np.concatenate([bound.same, bound.different]).T
-    return left, right, np.arange(len(left)) < len(bound.same)
+    return read_verdicts(job.decisions)
 
 
 def _plain(job: Job) -> dict[str, Any]:
@@ -120,6 +114,8 @@ def _plain(job: Job) -> dict[str, Any]:
     for field in plain.get("fields", {}).values():
         if len(field.get("column", ())) == 1:
             field["column"] = field["column"][0]
+    if not plain.get("rules"):
+        plain.pop("rules", None)
     if job.decisions:
         # Where the job will be saved is unknown, and a relative path would be read from there.
         plain["decisions"] = str(job.decisions.resolve())

@@ -18,8 +18,8 @@ from cluedin_steward.evaluation.truth import GivenTruth, Truth, distinct_pairs, 
 from cluedin_steward.frames import ID, Indexes, text_array
 from cluedin_steward.matcher.group_ids import GROUP_ID
 from cluedin_steward.matcher.grouping import connect
+from cluedin_steward.matcher.links import SCORE
 from cluedin_steward.matcher.matching import Matching
-from cluedin_steward.matcher.scoring.run import RULE as SCORE_RULE
 from cluedin_steward.matcher.selection import with_unique_ids
 from cluedin_steward.matcher.tables import DECISION
 
@@ -57,7 +57,7 @@ def evaluate(result: Matching | str | PathLike[str], truth: GivenTruth) -> Evalu
             rule: (int(own["is_same"].sum()), int(own["is_different"].sum()))
             for rule, own in waiting.groupby("rule", sort=False)
         },
-        thresholds={threshold: accuracy_of(chosen) for threshold, chosen in _at_thresholds(links)},
+        thresholds={threshold: accuracy_of(chosen) for threshold, chosen in _at_thresholds(links, run)},
         wrongly_joined=tuple(wrongly_joined(run, known, overlap, links)),
         worst_missed=tuple(worst_missed(run, known, overlap, links)),
         notes=tuple(_notes(run, given, known, matches)),
@@ -101,15 +101,20 @@ def _numbered(run: Run, truth: Truth) -> tuple[Indexes, pd.DataFrame]:
     )
 
 
-def _at_thresholds(links: pd.DataFrame) -> Iterator[tuple[float, pd.DataFrame]]:
+def _at_thresholds(links: pd.DataFrame, run: Run) -> Iterator[tuple[float, pd.DataFrame]]:
     """The links that each threshold would match. It moves the score if there is one, else the rules."""
-    is_scored = links["rule"].isin([SCORE_RULE])
-    moves = (is_scored if is_scored.any() else ~links["rule"].isin([DECISION])).to_numpy(bool)
-    scores, stays = links["score"].to_numpy(), links["is_match"].to_numpy() & ~moves
+    is_scored, is_match = links["rule"].isin([SCORE]).to_numpy(bool), links["is_match"].to_numpy()
+    moves = is_scored if is_scored.any() else ~links["rule"].isin([DECISION]).to_numpy(bool)
+    own = (run.summary.get("scoring") or {}).get("match") if is_scored.any() else None
+    scores, stays = links["score"].to_numpy(), is_match & ~moves
+    if own:
+        # A pair that reached the run's threshold and is for review was held back, as it would be at any.
+        moves = moves & (is_match | (scores < own))
+        scores = np.where(is_match, np.maximum(scores, own), scores)
     # Of the thresholds that admit the same links, only the highest is one that pairs.csv can speak for.
     by_count = {int((scores[moves] >= threshold).sum()): threshold for threshold in _THRESHOLDS}
     by_count.pop(0, None)
-    for threshold in by_count.values():
+    for threshold in sorted({*by_count.values(), *filter(None, [own])}):
         yield threshold, links[stays | moves & (scores >= threshold)]
 
 

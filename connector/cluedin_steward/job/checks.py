@@ -15,9 +15,11 @@ from cluedin_steward.job.references import (
     named_columns,
 )
 from cluedin_steward.job.rule_checks import check_rules
-from cluedin_steward.job.score import LEVEL_NAMES
+from cluedin_steward.job.score import LIKENESS
+from cluedin_steward.job.score_upgrade import EARLIER_LEVELS
 from cluedin_steward.job.structure import shown
 from cluedin_steward.job.survivorship import check_survivorship, check_survivorship_columns
+from cluedin_steward.kinds.comparing.levels import LEVEL_KEYS
 
 MAX_PAGE_SIZE = 10_000
 TASKS_WITH_A_DEFAULT_MODEL = ("sentiment-analysis", "embedding")
@@ -158,11 +160,12 @@ def _check_replacement(step: Part) -> Iterator[Mistake]:
 def _check_score(score: Part, fields: Part) -> Iterator[Mistake]:
     if score["subject"].text is not None:
         yield from check_field_name(score["subject"].text, score["subject"], fields)
-    for name, weights in score["weights"].entries.items():
-        yield from check_field_name(name, weights, fields)
-        for level, weight in weights.entries.items():
-            if level not in LEVEL_NAMES:
-                yield weight.mistake(f"Unknown level '{level}'. {nearest_hint(level, LEVEL_NAMES)}")
+    for section, also_known in ((score, EARLIER_LEVELS), (score["taught"], [LIKENESS])):
+        for name, weights in section["weights"].entries.items():
+            yield from check_field_name(name, weights, fields)
+            for level, weight in weights.entries.items():
+                if level not in LEVEL_KEYS and level not in also_known:
+                    yield weight.mistake(f"Unknown level '{level}'. {nearest_hint(level, LEVEL_KEYS)}")
 
 
 def _check_keep_apart(keep_apart: Part, fields: Part) -> Iterator[Mistake]:

@@ -1,28 +1,19 @@
 """The `score` section of a job."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, Field, model_validator
 
+from cluedin_steward.job.score_upgrade import upgraded
 from cluedin_steward.job.section import Section
 
-Shape = Literal["pairs", "groups"]
-CautionName = Literal[
-    "two_people", "relatives", "twins", "generations", "other_family_name", "other_birth_date",
-    "partial_name", "other_identifier", "shared_identifier", "shared_email", "moved",
-    "two_organizations", "sister_organizations", "branches",
-    "other_model", "unlike_names", "namesakes", "name_alone", "better_match",
+VetoName = Literal[
+    "two_people", "generations", "relatives", "twins", "other_birth_date", "partial_name",
+    "other_family_name", "two_organizations", "other_tax_id", "other_number", "other_words", "branches",
+    "namesakes",
 ]  # fmt: skip
-
-LEVEL_NAMES = """
-same rearranged fuller nickname typo typos initial other_middle_name similar_given_name other_script one_name
-other_family_name other_given_name other_one_name different one_suffix same_suffix other_suffix same_title
-other_title longer acronym related much_longer most_words some_words other_number few_words alike_90 alike_80
-alike_70 alike_60 alike_50 alike_40 alike_30 alike_20 same_model near_model some_models other_word other_model
-same_house other_unit same_street similar swapped close far near very_close very_alike alike partly_alike
-slightly_alike
-""".split()  # noqa: SIM905
-"""Those of all kinds of field. Which of them a field has is known only once the records are read."""
+LIKENESS = "likeness"
+"""In `taught`, the weight that is multiplied by a field's similarity, from -1 to 1."""
 
 _HEAVIEST = 100
 
@@ -34,6 +25,12 @@ def _probability(value: float) -> float:
     return value
 
 
+def _share(value: float) -> float:
+    if not 0 <= value <= 1:
+        raise ValueError(f"{value:g} is not a share. Write a number from 0 to 1.")
+    return value
+
+
 def _weight(value: float) -> float:
     if not abs(value) <= _HEAVIEST:
         raise ValueError(f"{value:g} is not a weight. Write a number from -{_HEAVIEST} to {_HEAVIEST}.")
@@ -41,21 +38,41 @@ def _weight(value: float) -> float:
 
 
 Probability = Annotated[float, AfterValidator(_probability)]
+Share = Annotated[float, AfterValidator(_share)]
 Weight = Annotated[float, AfterValidator(_weight)]
+FieldWeights = dict[str, dict[str, Weight]]
+
+
+class Taught(Section):
+    """What stewards' verdicts add to the weight that the model gives a pair."""
+
+    prior: Weight = 0
+    scale: Weight = 0
+    """This share of the model's own weight is added again."""
+    weights: FieldWeights = Field(default_factory=dict)
 
 
 class Score(Section):
-    """Without `weights`, everything that is not given here is learned from the records."""
+    """Whatever is not given here is learned from the records on each run."""
 
-    match: Probability = 0.8
-    review: Probability = 0.2
+    match: Probability = 0.7
+    review: Probability = 0.1
+    action: Literal["match", "review"] = "match"
     subject: str | None = None
     """The field that names what a record is about."""
-    shape: Shape | None = None
     prior: Weight | None = None
-    waive: tuple[CautionName, ...] = ()
-    weights: dict[str, dict[str, Weight]] = Field(default_factory=dict)
+    namesakes: Share | None = None
+    relatives: Share | None = None
+    crowding: Share | None = None
+    waive: tuple[VetoName, ...] = ()
+    weights: FieldWeights = Field(default_factory=dict)
     """For each field, the weight of each level of agreement: log2 of how much it multiplies the odds."""
+    taught: Taught | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_version_1(cls, given: Any) -> Any:
+        return upgraded(given)
 
     @model_validator(mode="after")
     def _review_is_below_match(self) -> "Score":

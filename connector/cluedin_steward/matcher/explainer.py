@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from cluedin_steward.errors import InputError
 from cluedin_steward.fields.alternatives import alternatives_of, as_written
 from cluedin_steward.fields.values import MISSING, FieldValues
-from cluedin_steward.frames import ID, text_array
+from cluedin_steward.frames import ID, Indexes, text_array
 from cluedin_steward.job import Job
 from cluedin_steward.matcher.explanation import ComparedValues, Explanation, ScoreOutcome
 from cluedin_steward.matcher.grouping import Grouping, Verdicts
@@ -24,7 +24,7 @@ class Explainer:
     fields: dict[str, FieldValues]
     grouping: Grouping
     verdicts: Verdicts
-    explain_score: Callable[[int, int], ScoreOutcome] | None
+    explain_scores: Callable[[Indexes, Indexes], list[ScoreOutcome]] | None
 
     def __call__(self, left_id: object, right_id: object) -> Explanation:
         # Two files may share an id. The left one then means the first file, whose records come first.
@@ -35,7 +35,7 @@ class Explainer:
             self._outcome(left, right),
             tuple(self._values(name, left, right) for name in self.fields),
             explain_rules(self.job, self.fields, left, right),
-            self.explain_score(left, right) if self.explain_score else None,
+            self.explain_scores(*np.array([[left], [right]], np.int32))[0] if self.explain_scores else None,
         )
 
     def _find(self, record_id: object) -> np.ndarray:
@@ -63,7 +63,7 @@ class Explainer:
         if rows_among(self.verdicts.different):
             return "left apart, because a steward decided that they, or their groups, are different."
         if rows := rows_among(np.column_stack([reviews.left, reviews.right])):
-            doubt = self._doubt(rows)
+            doubt = self.grouping.sources[reviews.source[rows[0]]].doubt
             return f"offered for review, because {doubt}." if doubt else "offered for review."
         for name in self.job.keep_apart:
             field = self.fields[name]
@@ -73,12 +73,3 @@ class Explainer:
             if MISSING not in field.codes[[left, right]] and not np.isin(*held).any():
                 return f"left apart, because keep_apart separates their values of {name}."
         return "not matched."
-
-    def _doubt(self, rows: list[int]) -> str:
-        """What kept a review pair from being a match, as its reason in pairs.csv ends."""
-        reviews = self.grouping.reviews
-        source = self.grouping.sources[reviews.source[rows[0]]]
-        if source.doubt or source.links is None:
-            return source.doubt
-        reasons = text_array(source.links.describe(reviews.left[rows], reviews.right[rows]))
-        return str(reasons[0].as_py()).partition("; but ")[2]

@@ -10,6 +10,8 @@ from cluedin_steward.frames import Flags, Indexes, Scores
 from cluedin_steward.job.model import Action
 
 NO_NODE = -1
+SCORE = "score"
+"""The rule of the links that scoring makes."""
 SUSPENDED = "suspended decision"
 """The rule of a review pair that asks again about a `same` verdict whose records have changed."""
 
@@ -50,3 +52,6 @@ class Links:
         """A record and a node for each time that a record belongs to a node."""
         places = np.flatnonzero(self.node_of != NO_NODE).astype(np.int32)
         return places if self.records is None else self.records[places], self.node_of[places]
+
+    doubt: str = ""
+    """Why these pairs are for review, though they would otherwise be matches."""

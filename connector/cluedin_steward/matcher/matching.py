@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
@@ -11,6 +11,9 @@ from cluedin_steward.frames import Flags
 from cluedin_steward.job import Job
 from cluedin_steward.matcher.changes import GroupChanges, PairChanges
 from cluedin_steward.matcher.explanation import Explanation
+
+if TYPE_CHECKING:
+    from cluedin_steward.matcher.scoring.teacher import Teacher
 
 
 @dataclass(repr=False, eq=False)
@@ -40,3 +43,5 @@ class Matching:
     pair_changes: PairChanges | None = None
     earlier_entities: pd.DataFrame | None = None
     """The entity id of each record in the output folder's last golden report."""
+    teacher: "Teacher | None" = None
+    """For a scored run: its weighed pairs, from which questions are chosen."""

@@ -11,7 +11,7 @@ from cluedin_steward.fields.alternatives import sampled_rows
 from cluedin_steward.fields.prepare import prepare_fields
 from cluedin_steward.fields.values import FieldValues
 from cluedin_steward.frames import ID, text_array
-from cluedin_steward.job import Job
+from cluedin_steward.job import Job, Score
 from cluedin_steward.job.apart_names import with_apart_names_resolved
 from cluedin_steward.matcher.estimates import estimate_totals
 from cluedin_steward.matcher.explainer import Explainer
@@ -29,7 +29,8 @@ from cluedin_steward.workers import Workers
 
 if TYPE_CHECKING:
     from cluedin_steward.fields.inference.inferred import Inferred
-    from cluedin_steward.matcher.scoring import Scored
+    from cluedin_steward.matcher.scoring.scored import Scored
+    from cluedin_steward.matcher.scoring.weighing import Weighing
 
 _MOST_ROWS_FOR_INFERENCE, _FEWEST_ROWS_FOR_INFERENCE = 1_000_000, 100_000
 _MOST_CELLS_FOR_INFERENCE = 20_000_000
@@ -45,7 +46,7 @@ class Linking:
     inferred: "Inferred | None"
     fields: dict[str, FieldValues]
     rule_links: list[Links]
-    scored: "Scored | None"
+    weighing: "Weighing | None"
     totals: Totals
     seconds: dict[str, float]
 
@@ -61,20 +62,22 @@ def link_records(selection: Selection, job: Job, workers: Workers, allow_slow: b
         fields = prepare_fields(records, job, workers, second_table=second_table)
     with timed(seconds, "match"):
         links = find_links(job, fields, scope, workers, allow_slow) if job.rules else []
-        scored = _score(job, fields, scope, workers) if job.score or not job.rules else None
-    return Linking(selection, job, inferred, fields, links, scored, count_totals(selection, fields), seconds)
+        weighing = _weigh(job, inferred, fields) if job.score or not job.rules else None
+    return Linking(
+        selection, job, inferred, fields, links, weighing, count_totals(selection, fields), seconds
+    )
 
 
 def match_linked(
     linking: Linking, given_job: Job, verdicts: pd.DataFrame | None = None, doubts: Sequence[Doubt] = ()
 ) -> Matching:
     """Group the records by their links and the verdicts."""
-    selection, job, fields, scored = linking.selection, linking.job, linking.fields, linking.scored
+    selection, job, fields = linking.selection, linking.job, linking.fields
     records, scope, links, seconds = selection.records, selection.scope, linking.rule_links, linking.seconds
     bound = bind_verdicts(verdicts, text_array(records[ID]), scope)
-    if scored:
-        job, links = job.model_copy(update={"score": scored.score}), [*links, *scored.links]
     with timed(seconds, "group"):
+        if scored := score_linked(linking, verdicts):
+            job, links = job.model_copy(update={"score": scored.score}), [*links, *scored.links]
         apart = values_kept_apart([fields[name] for name in job.keep_apart], len(records))
         grouping = group_records(links, apart, bound, scope, job)
         if doubts:
@@ -101,6 +104,7 @@ def match_linked(
         is_linked=grouping.is_linked(),
         has_real_ids=selection.has_real_ids,
         origin=dict(records.attrs),
+        teacher=scored.teacher if scored else None,
     )
 
 
@@ -126,7 +130,26 @@ def with_inferred_fields(job: Job, records: pd.DataFrame) -> Job:
     return with_fields_of(infer(job, records), job)
 
 
-def _score(job: Job, fields: dict[str, FieldValues], scope: Scope, workers: Workers) -> "Scored":
-    from cluedin_steward.matcher.scoring import score_records
+def given_score(job: Job, inferred: "Inferred | None") -> Score:
+    """Where inference cannot tell what the records are about, pairs are only offered for review."""
+    score = job.score or Score()
+    if inferred is None or score.subject:
+        return score
+    if inferred.subject is None and "action" not in score.model_fields_set:
+        return score.model_copy(update={"action": "review"})
+    return score.model_copy(update={"subject": inferred.subject})
 
-    return score_records(job, fields, scope, workers)
+
+def score_linked(linking: Linking, verdicts: pd.DataFrame | None) -> "Scored | None":
+    if linking.weighing is None:
+        return None
+    from cluedin_steward.matcher.scoring.scored import score_links
+
+    return score_links(linking.weighing, text_array(linking.selection.records[ID]), verdicts)
+
+
+def _weigh(job: Job, inferred: "Inferred | None", fields: dict[str, FieldValues]) -> "Weighing | None":
+    """Every pair is scored, whatever the run's scope, so that each is seen among its rivals."""
+    from cluedin_steward.matcher.scoring.weighing import weigh_records
+
+    return weigh_records(given_score(job, inferred), fields) if fields else None

@@ -12,7 +12,8 @@ from cluedin_steward.matcher.grouping import Grouping, Verdicts, connect
 from cluedin_steward.matcher.links import SUSPENDED, Links
 from cluedin_steward.matcher.packed_pairs import pack_unordered
 
-_REASON = "a steward decided that they are the same; but one has changed since, and they no longer look alike"
+_REASON = "a steward decided that they are the same"
+_DOUBT = "one has changed since, and they no longer look alike"
 _MOST_NAMED = 3
 
 
@@ -60,7 +61,7 @@ def _questions(pairs: Indexes, count: int) -> Links:
 
     left, right = np.ascontiguousarray(pairs.T)
     nodes, scores = np.arange(count, dtype=np.int32), np.ones(len(pairs), np.float32)
-    return Links(SUSPENDED, "review", nodes, left, right, scores, describe)
+    return Links(SUSPENDED, "review", nodes, left, right, scores, describe, doubt=_DOUBT)
 
 
 def _warning(suspended: list[Doubt]) -> str:

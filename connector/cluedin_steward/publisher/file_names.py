@@ -10,5 +10,6 @@ GOLDEN = ("golden.csv", "crosswalk.csv", "golden-sources.csv", "entity-moves.csv
 # Named so that they will not be a file that a user keeps in the same folder.
 LINKED_RECORDS = "linked-records.parquet"
 CHANGES = "changes-since-last-run.csv"
+SCORED_PAIRS = "scored-pairs.parquet"
 JOB_AS_RUN = "job-as-run.json"
 ENTITY_IDS = ".entity-ids.parquet"

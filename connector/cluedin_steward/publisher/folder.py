@@ -42,7 +42,7 @@ _USUAL_FILES = {
     file_names.LINKED_RECORDS,
     file_names.JOB_AS_RUN,
 }
-_OPTIONAL_FILES = {*file_names.REPORTS.values(), file_names.PLAN, file_names.CHANGES}
+_OPTIONAL_FILES = {*file_names.REPORTS.values(), file_names.PLAN, file_names.CHANGES, file_names.SCORED_PAIRS}
 
 
 @contextmanager

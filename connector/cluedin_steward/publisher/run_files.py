@@ -4,6 +4,7 @@ import json
 from collections.abc import Callable, Collection, Iterable
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import pandas as pd
 import pyarrow as pa
@@ -20,6 +21,9 @@ from cluedin_steward.publisher.csv_reports import write_report_csv
 from cluedin_steward.publisher.earlier_pairs import changes_table
 from cluedin_steward.publisher.golden_files import golden_writers
 from cluedin_steward.publisher.reports import check_reports, write_report
+
+if TYPE_CHECKING:
+    from cluedin_steward.matcher.scoring.teacher import Teacher
 
 # Up to here every record is saved, so that `evaluate` can also show the pairs that a run missed.
 _MOST_RECORDS_SAVED_WHOLE = 100_000
@@ -49,6 +53,8 @@ def file_writers(
         file_names.GROUPS: partial(write_report_csv, matching.groups),
         file_names.JOB_AS_RUN: partial(_write_job, matching.job),
     }
+    if matching.teacher and matching.has_real_ids:
+        writers[file_names.SCORED_PAIRS] = partial(_write_scored_pairs, matching.teacher)
     if matching.group_changes:
         writers[file_names.CHANGES] = partial(write_report_csv, changes_table(matching))
     if file_names.GOLDEN_REPORT in kinds:
@@ -77,6 +83,10 @@ def _are_of_interest(matching: Matching) -> Flags:
     ]
     ids = pa.chunked_array(named, TEXT).combine_chunks()
     return pc.is_in(text_array(matching.records[ID]), value_set=ids).to_numpy(zero_copy_only=False)
+
+
+def _write_scored_pairs(teacher: "Teacher", path: Path) -> None:
+    parquet.write_table(teacher.as_table(), path, use_dictionary=False, write_statistics=False)
 
 
 def _write_job(job: Job, path: Path) -> None:

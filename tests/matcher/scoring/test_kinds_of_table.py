@@ -38,13 +38,6 @@ def test_an_employer_vouches_for_a_name():
     assert outcome(contact, contact | {"email": "aq@x.example"}, table) == "grouped"
 
 
-@pytest.mark.parametrize(("twins", "is_waived"), [(0, True), (200, False)])
-def test_similar_names_are_typos_only_in_a_large_table_without_twins(twins, is_waived):
-    table = people(8000, seed=1, repeats=1, errors=1, gaps=0)[0].drop(columns="id")
-    table = pd.concat([table, table.head(twins).assign(first_name="Zebulon", email="")], ignore_index=True)
-    assert ("twins" in steward.suggest(table).score.waive) == is_waived
-
-
 def test_a_lone_column_of_citations_is_matched():
     rng, rows = random.Random(0), []
     for _ in range(60):

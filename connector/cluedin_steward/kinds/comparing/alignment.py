@@ -123,7 +123,12 @@ def _find_loosely(
     for word in range(a, a_end):
         start, end = edges[word], edges[word + 1]
         for other in range(b, b_end if ours[word - a] < _EXACT else b):
-            if theirs[other - b] == _EXACT:
+            # Any loose match of plain words keeps the first letter, or has one typo and keeps the last.
+            has_an_end = letters[start] == letters[edges[other]] or (
+                letters[end - 1] == letters[edges[other + 1] - 1]
+                and abs(end - start - edges[other + 1] + edges[other]) < 2
+            )
+            if theirs[other - b] == _EXACT or not (has_an_end or sorts[word] == sorts[other] == NUMBER):
                 continue
             degree, stop = _in_run(letters, edges, sorts, word, other, b_end)
             if degree == 0 and sorts[word] == NUMBER and sorts[other] == NUMBER:

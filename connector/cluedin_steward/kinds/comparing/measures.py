@@ -147,6 +147,8 @@ class Locations(Comparer):
 
 class Embeddings(Comparer):
     LEVELS = _BY_DISTANCE
+    KEY_SETS = (WHOLE, KeySet("directions", 0.9, 0.5))
+    _BANDS, _SIDES_IN_A_BAND = 8, 14
 
     def __init__(self, values: Values) -> None:
         super().__init__(values)
@@ -159,6 +161,21 @@ class Embeddings(Comparer):
             (Level.SAME, cosines >= 0.97), (Level.CLOSE, cosines >= 0.85), (Level.NEAR, cosines >= 0.65)
         )
         return Agreement(levels, np.maximum(3 * cosines - 2, -1))
+
+    def keys(self, key_set: KeySet, codes: Indexes) -> Hashes:
+        if key_set is WHOLE:
+            return super().keys(key_set, codes)
+        bands = np.arange(self._BANDS, dtype=np.uint64)
+        sides = [self._sides(codes, self._SIDES_IN_A_BAND, seed) for seed in range(self._BANDS)]
+        return combine(np.column_stack(sides), bands)
+
+    def sketches(self) -> Hashes:
+        return self._sides(np.arange(len(self._vectors), dtype=np.int32), SKETCH_BITS, self._BANDS)
+
+    def _sides(self, codes: Indexes, count: int, seed: int) -> Hashes:
+        """A bit for the side of each of some random planes. Close vectors lie on the same side of most."""
+        planes = np.random.RandomState(seed).standard_normal((self._vectors.shape[1], count))
+        return (self._vectors[codes] @ planes > 0) @ (np.uint64(1) << np.arange(count, dtype=np.uint64))
 
 
 def _figures(values: pa.Array, pattern: str, separator: str, count: int) -> NDArray[np.float64]:

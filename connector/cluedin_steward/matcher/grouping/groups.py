@@ -62,9 +62,11 @@ def group_records(
             grouper.apply(links, splitter.split(links))
         elif len(links.left) and links.rule == SUSPENDED:
             # A verdict outranks keep_apart, and so does the question whether it still holds.
-            grouper.ask(Source(links), _as_cells(np.column_stack([links.left, links.right]), links.score))
+            grouper.ask(
+                Source(links, links.doubt), _as_cells(np.column_stack([links.left, links.right]), links.score)
+            )
         elif len(links.left):
-            grouper.ask(Source(links), splitter.split(links))
+            grouper.ask(Source(links, links.doubt), splitter.split(links))
     return grouper.finish(verdicts.different, job.max_review_pairs)
 
 

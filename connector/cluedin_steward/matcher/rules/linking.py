@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from cluedin_steward.matcher.rules.planner import Plan
 
 _SECONDS_IN_A_PART = 2
+_DRIFT = "grouping them would make a chain of small differences whose ends are unlike"
 
 
 def find_links(
@@ -114,15 +115,11 @@ class RuleRun:
         name, node_of, records = self.rule.name, self.nodes.node_of, self.nodes.rows.records
         yield Links(name, self.rule.action, node_of, *pairs.take(~cut), self._reasons, records)
         if cut.any():
-            yield Links(name, "review", node_of, *pairs.take(cut), self._reasons_for_cut, records)
+            yield Links(name, "review", node_of, *pairs.take(cut), self._reasons, records, _DRIFT)
 
     def _reasons(self, left: Indexes, right: Indexes) -> pa.Array:
         findings = [c.findings(*c.closest_values(left, right)) for c in self.comparisons]
         return _joined(*findings) if len(findings) > 1 else findings[0]
-
-    def _reasons_for_cut(self, left: Indexes, right: Indexes) -> pa.Array:
-        why = "but grouping them would make a chain of small differences whose ends are unlike"
-        return _joined(self._reasons(left, right), pa.scalar(why, TEXT))
 
 
 def _joined(*findings: pa.Array | pa.Scalar) -> pa.Array:

@@ -1,200 +1,184 @@
-"""Which pairs of nodes are worth comparing: those that meet in one of several cheap indexes."""
+"""Candidates: the pairs in a block whose sketches are alike enough to be worth a full comparison."""
 
-from collections import Counter
-from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
-from itertools import chain, combinations
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from cluedin_steward.compiled import kernel
-from cluedin_steward.frames import Flags
-from cluedin_steward.matcher.packed_pairs import Pairs, among, distinct_pairs, pack, unpack
-from cluedin_steward.matcher.scoring.aspects import HOME, PROSE, Aspect
-from cluedin_steward.matcher.scoring.comparers.comparer import NO_KEY, Keys
-from cluedin_steward.matcher.scoring.neighbours import neighbours
-from cluedin_steward.matcher.scoring.nodes import Nodes
+from cluedin_steward.compiled import inlined, kernel
+from cluedin_steward.frames import Indexes
+from cluedin_steward.kinds.comparing.comparer import SKETCH_BITS
+from cluedin_steward.kinds.comparing.phrases import Phrases
+from cluedin_steward.kinds.comparing.spelling import Hashes, Offsets
+from cluedin_steward.matcher.kernels.bits import mix, popcount, prefetch
+from cluedin_steward.matcher.packed_pairs import Pairs, distinct_pairs, pack
+from cluedin_steward.matcher.scoring.keys import (
+    Blocking,
+    BlockingPass,
+    KeyRows,
+    Keys,
+    KeySource,
+    key_rows,
+    keys_of,
+    telling_fields,
+)
+from cluedin_steward.matcher.scoring.statistics import Statistics
+from cluedin_steward.matcher.scoring.table import Table
 from cluedin_steward.progress import track
-from cluedin_steward.workers import Workers
+from cluedin_steward.workers import Threads
 
-NodeKeys = NDArray[np.uint32]
-
-_ALL_PAIRS_UP_TO = 300
-_MOST_COMBINATIONS = 10
-_CROWDED_REACH = 2
-_NODE_BITS = 29
-_SCRAMBLE = np.uint64(0x9E3779B97F4A7C15)
-_ALWAYS_INDEXED = ("person", "organization", "title", "email", "phone", "url", "identifier", "tax_id")
-_NEVER_INDEXED = ("generation", "honorific", "model")
-
-
-class Key(NamedTuple):
-    aspect: Aspect
-    of_node: NodeKeys
-    is_whole_value: bool
-
-
-class _Crowd(NamedTuple):
-    """How many others a node shares its key with."""
-
-    usual: float
-    """A geometric mean, which one huge bucket does not swamp."""
-    large: float
-    """What a tenth of the nodes exceed: most family names are rare, but many people have a common one."""
+_SKETCHED_FIELDS = 8
+_ROW_BITS = 26
+_SKETCH = np.uint64((1 << SKETCH_BITS) - 1)
+_CROWD_REACH = 3
+"""In a block above the limit, a record meets only this many others on each side."""
+_CONFLICT_BITS = 1.5
+_ENOUGH_OF_THE_POSSIBLE = 0.55
 
 
 class _Search(NamedTuple):
-    keys: Sequence[NodeKeys]
-    sought: Flags
-    """A pair needs at least one of these nodes."""
-    across: bool
-    reach: int
-    """A bucket is compared in full up to this size. In a larger one, only nodes with adjacent names are."""
+    keys: dict[KeySource, Keys]
+    sketches: Hashes
+    nodes: Indexes
+    block_limit: int
+    least_bits: float
 
 
-@dataclass(frozen=True)
-class Candidates:
-    pairs: Pairs
-    indexes: Sequence[tuple[Key, ...]] = ()
-    """Empty if every pair is a candidate."""
-    neighbours: Pairs | None = None
-
-    def estimated_recall(self, matches: Pairs) -> float | None:
-        """The share of duplicates that some index would catch, if their fields go wrong independently.
-
-        The matches show how often each field's keys survive. Dealing the fields out anew among them makes
-        the pairs that went wrong in several fields at once, including those that no index saw.
-        """
-        if not self.indexes or not len(matches):
-            return None if self.indexes else 1.0
-        matches = np.resize(matches[:: 1 + len(matches) // 20_000], 20_000)
-        sides, random = np.stack(unpack(matches)), np.random.RandomState(0)
-        fields = dict.fromkeys(key.aspect.field for index in self.indexes for key in index)
-        dealt = {field: sides[:, random.permutation(len(matches))] for field in fields}
-
-        def survives(key: Key) -> Flags:
-            one, other = key.of_node[dealt[key.aspect.field]]
-            return (one == other) & (one != NO_KEY)
-
-        caught = [np.all([survives(key) for key in index], axis=0) for index in self.indexes]
-        if self.neighbours is not None:
-            caught.append(among(pack(*next(iter(dealt.values()))), self.neighbours))
-        return round(float(np.any(caught, axis=0).mean()), 4)
-
-
-def find_candidates(aspects: Sequence[Aspect], nodes: Nodes, sought: Flags, workers: Workers) -> Candidates:
-    """Pairs that have a sought node, and across two files only one."""
-    if len(nodes) <= _ALL_PAIRS_UP_TO:
-        left, right = np.array(np.triu_indices(len(nodes), 1), np.int32)
-        is_sought = sought[left] != sought[right] if nodes.across else sought[left] | sought[right]
-        return Candidates(pack(left[is_sought], right[is_sought]))
-    with ThreadPoolExecutor() as pool:
-        indexed = [aspect for aspect in aspects if aspect.topic not in _NEVER_INDEXED]
-        keys = list(chain.from_iterable(pool.map(_keys_of, indexed)))
-        crowds = list(pool.map(_crowd, (key.of_node for key in keys)))
-    reach = int(np.clip(400_000 // max(1, sought.sum() if nodes.across else len(nodes)), 6, 40))
-    search = _Search([key.of_node for key in keys], sought, nodes.across, reach)
-    plan = _plan(keys, crowds, search)
-    found = []
-    with track("Finding candidates", len(plan), "indexes") as advance:
-        for in_index in workers.map(_pairs_in_index, search, plan):
-            found.append(in_index)
+def find_candidates(table: Table, blocking: Blocking) -> Pairs:
+    """Sorted pairs of nodes, the lower first. A node of several records is paired with itself."""
+    rows, threads = key_rows(table), Threads()
+    sources = list(dict.fromkeys(source for own in blocking.passes for source in own.sources))
+    keys = dict(zip(sources, threads.map(_source_keys, (table, rows), sources), strict=True))
+    search = _Search(
+        keys, sketches_of(table, rows), rows.nodes, blocking.block_limit, least_bits(table.statistics)
+    )
+    repeated = np.flatnonzero(table.sizes > 1).astype(np.int32)
+    found = [pack(repeated, repeated)]
+    with track("Finding candidates", len(blocking.passes), "passes") as advance:
+        for pairs in threads.map(_pairs_of_pass, search, blocking.passes):
+            found.append(pairs)
             advance(1)
-    near = neighbours(aspects[0], nodes, sought, workers)
-    pairs = distinct_pairs(np.concatenate([np.empty(0, np.int64), *found, *([] if near is None else [near])]))
-    return Candidates(pairs, [tuple(keys[key] for key in index) for index in plan], near)
+    return distinct_pairs(np.concatenate(found))
 
 
-def _keys_of(aspect: Aspect) -> list[Key]:
-    whole = (aspect.codes + 1).astype(np.uint32)
-    # NO_KEY stays 0 when scrambled, and a missing value's code of -1 picks the 0 at the end.
-    short = [
-        np.append((key * _SCRAMBLE >> np.uint64(32)).astype(np.uint32), np.uint32(0))
-        for key in aspect.comparer.index_keys()
-    ]
-    return [Key(aspect, whole, True), *(Key(aspect, key.take(aspect.codes), False) for key in short)]
+def least_bits(statistics: Statistics) -> float:
+    """How rare two sketches' likeness must be. The larger the table, the more is alike by chance."""
+    return 2.5 * statistics.size_in_bits - 29
 
 
-def _plan(keys: Sequence[Key], crowds: Sequence[_Crowd], search: _Search) -> list[tuple[int, ...]]:
-    """An index on each key that few nodes share, and on the most telling combinations of the others."""
-    common = [place for place, crowd in enumerate(crowds) if crowd.usual > search.reach / 3]
-    crowded = [place for place, crowd in enumerate(crowds) if place in common or crowd.large > search.reach]
-    crowd_of = {
-        (one, other): crowds[one].usual * crowds[other].usual / len(search.sought)
-        for one, other in combinations(crowded, 2)
-        if _are_independent(keys[one].aspect, keys[other].aspect)
-    }
-    choices = {pair: crowd for pair, crowd in crowd_of.items() if crowd < search.reach / 3}
-    combined: list[tuple[int, ...]] = []
-    while choices and len(combined) < _MOST_COMBINATIONS:
-        used = Counter(frozenset(keys[place].aspect.field for place in pair) for pair in combined)
-        best = min(
-            choices, key=lambda pair: (used[frozenset(keys[p].aspect.field for p in pair)], choices[pair])
-        )
-        combined.append(best)
-        del choices[best]
-    alone = [
-        (place,)
-        for place, key in enumerate(keys)
-        if place not in common
-        or (key.is_whole_value and key.aspect.topic in _ALWAYS_INDEXED)
-        or (not combined and crowds[place].usual < 50 * search.reach)
-    ]
-    return [*alone, *combined]
+def sketches_of(table: Table, rows: KeyRows) -> Hashes:
+    """For each row and telling field: the value's sketch, with its rarity in the top byte. 0 if missing."""
+    places = telling_fields(table, _SKETCHED_FIELDS)
+    sketches = np.zeros((len(rows.nodes), max(len(places), 1)), np.uint64)
+    for column, place in enumerate(places):
+        field = table.fields[place]
+        rarity = field.rarity
+        if isinstance(field.comparer, Phrases) and field is table.subject:
+            rarity = np.maximum(rarity, field.comparer.rarity() * 0.7)
+        own = field.comparer.sketches() | rarity.clip(1, 60).astype(np.uint64) << np.uint64(SKETCH_BITS)
+        sketches[:, column] = np.append(own, np.uint64(0))[rows.codes[place]]
+    return sketches
 
 
-def _are_independent(one: Aspect, other: Aspect) -> bool:
-    return one is not other and not any(
-        one.topic in circle and other.topic in circle for circle in (HOME, PROSE)
+def _source_keys(shared: tuple[Table, KeyRows], source: KeySource) -> Keys:
+    table, rows = shared
+    return keys_of(table.fields[source.field], source.key_set, rows.codes[source.field])
+
+
+def _pairs_of_pass(search: _Search, own: BlockingPass) -> Pairs:
+    entries = block_entries(*keys_of_pass(search.keys, own, len(search.nodes)))
+    entries.sort()
+    entries, starts = _blocks(entries, len(entries) if own.searches_crowds else search.block_limit)
+    return pairs_in_blocks(
+        entries, starts, search.sketches, search.nodes, search.block_limit, search.least_bits
     )
 
 
-def _crowd(keys: NodeKeys) -> _Crowd:
-    ordered = np.sort(keys[keys != NO_KEY])
-    sample = ordered[:: 1 + len(ordered) // 2000]
-    sizes = np.searchsorted(ordered, sample, "right") - np.searchsorted(ordered, sample, "left")
-    return _Crowd(np.exp(np.log(sizes).mean()) - 1, np.quantile(sizes, 0.9)) if len(sample) else _Crowd(0, 0)
-
-
-def _pairs_in_index(search: _Search, index: tuple[int, ...]) -> Pairs:
-    entries = _entries(search.keys[index[0]], search.keys[index[-1]])
-    entries.sort()
-    count = _meet(entries, search.sought, search.across, search.reach, np.empty(0, np.int64))
-    pairs = np.empty(count, np.int64)
-    _meet(entries, search.sought, search.across, search.reach, pairs)
-    return pairs
+def keys_of_pass(keys: dict[KeySource, Keys], own: BlockingPass, rows: int) -> tuple[Keys, Keys]:
+    same_for_all = np.ones((rows, 1), np.uint32)
+    one, other, *_ = *(keys[source] for source in own.sources), same_for_all, same_for_all
+    return one, other
 
 
 @kernel
-def _entries(one: NodeKeys, other: NodeKeys) -> Keys:
-    """A hash of each node's two keys above the node's number, so that one plain sort makes the buckets."""
-    entries, count = np.empty(len(one), np.uint64), 0
-    for node in range(len(one)):
-        hashed = (np.uint64(one[node]) * _SCRAMBLE ^ np.uint64(other[node])) * _SCRAMBLE
-        entries[count] = hashed >> np.uint64(_NODE_BITS) << np.uint64(_NODE_BITS) | np.uint64(node)
-        count += one[node] != NO_KEY and other[node] != NO_KEY
+def block_entries(one: Keys, other: Keys) -> Hashes:
+    """A hash of each pair of a row's keys, above the row's number, so that a sort makes the blocks."""
+    entries, count = np.empty(len(one) * one.shape[1] * other.shape[1] + 1, np.uint64), 0
+    for row in range(len(one)):
+        for first in range(one.shape[1]):
+            for second in range(other.shape[1]):
+                hashed = mix(np.uint64(one[row, first]) << np.uint64(32) | np.uint64(other[row, second]))
+                entries[count] = hashed >> np.uint64(_ROW_BITS) << np.uint64(_ROW_BITS) | np.uint64(row)
+                count += one[row, first] != 0 and other[row, second] != 0
     return entries[:count]
 
 
 @kernel
-def _meet(entries: Keys, sought: Flags, across: bool, reach: int, pairs: Pairs) -> int:
-    """Count the pairs in the buckets, and write them if there is room."""
-    node_mask = np.uint64((1 << _NODE_BITS) - 1)
-    count = start = 0
+def _blocks(entries: Hashes, largest: int) -> tuple[Hashes, Offsets]:
+    """The entries of the blocks that have from two to `largest`, and where each block starts."""
+    starts, kept, count, start = np.zeros(len(entries) // 2 + 1, np.int64), 0, 0, 0
     for end in range(1, len(entries) + 1):
-        if end < len(entries) and entries[end] ^ entries[start] <= node_mask:
-            continue
-        span = reach if end - start <= reach or across else _CROWDED_REACH
-        for place in range(start, end - 1):
-            left = np.int64(entries[place] & node_mask)
-            for other in range(place + 1, min(end, place + 1 + span)):
-                right = np.int64(entries[other] & node_mask)
-                if sought[left] != sought[right] or (sought[left] and not across):
-                    if count < len(pairs):
-                        pairs[count] = left << 32 | right
-                    count += 1
-        start = end
-    return count
+        if end == len(entries) or (entries[end] ^ entries[start]) >> np.uint64(_ROW_BITS):
+            if 1 < end - start <= largest:
+                for place in range(start, end):
+                    entries[kept] = entries[place]
+                    kept += 1
+                count += 1
+                starts[count] = kept
+            start = end
+    return entries[:kept], starts[: count + 1]
+
+
+@kernel
+def pairs_in_blocks(
+    entries: Hashes, starts: Offsets, sketches: Hashes, nodes: Indexes, limit: int, least: float
+) -> Pairs:
+    """Block `b` is the sorted `entries[starts[b] : starts[b + 1]]`."""
+    rows = (entries & np.uint64((1 << _ROW_BITS) - 1)).astype(np.int64)
+    flat, width = sketches.ravel(), sketches.shape[1]
+    pairs, count = np.empty(1024, np.int64), 0
+    for block in range(len(starts) - 1):
+        start, end = starts[block], starts[block + 1]
+        reach = end - start if end - start <= limit else _CROWD_REACH
+        if reach < end - start:
+            _shuffle_by_subject(rows[start:end], sketches, entries[start] >> np.uint64(_ROW_BITS))
+        if len(pairs) < count + reach * (end - start):
+            pairs = np.concatenate((pairs, np.empty(count + reach * (end - start), np.int64)))
+        for place in range(start, end):
+            prefetch(flat, rows[min(place + 32, len(rows) - 1)] * width)
+            for other in range(max(start, place - reach), place):
+                if is_promising(flat, rows[place] * width, rows[other] * width, width, least):
+                    left, right = np.int64(nodes[rows[place]]), np.int64(nodes[rows[other]])
+                    pairs[count] = min(left, right) << 32 | max(left, right)
+                    count += left != right
+    return pairs[:count].copy()
+
+
+@kernel
+def _shuffle_by_subject(rows: Offsets, sketches: Hashes, key: np.uint64) -> None:
+    """Records with one name become neighbours. Different names meet at random, and anew in each block."""
+    order = np.empty(len(rows), np.uint64)
+    for place, row in enumerate(rows):
+        rest = key
+        for sketch in sketches[row]:
+            rest = mix(rest ^ sketch)
+        order[place] = mix(sketches[row, 0] ^ key) << np.uint64(32) | rest >> np.uint64(32)
+    rows[:] = rows[np.argsort(order, kind="mergesort")]
+
+
+@inlined
+def is_promising(sketches: Hashes, one: int, other: int, width: int, least: float) -> bool:
+    """Whether the fields that look alike are together rare enough, or are most of what both records have."""
+    found = possible = np.float32(0)
+    for field in range(width):
+        a, b = sketches[one + field], sketches[other + field]
+        bits = np.float32(min(a, b) >> np.uint64(SKETCH_BITS))
+        ours, theirs = popcount(a & _SKETCH), popcount(b & _SKETCH)
+        by_chance = np.float32(ours * theirs) / np.float32(SKETCH_BITS)
+        room = np.float32(3 * min(ours, theirs) + max(ours, theirs)) / np.float32(4) - by_chance
+        likeness = (np.float32(popcount(a & b & _SKETCH)) - by_chance + np.float32(0.01)) / (
+            room + np.float32(0.01)
+        )
+        share = min(max((likeness - np.float32(0.15)) * np.float32(1.3), np.float32(0)), np.float32(1))
+        found += share * bits - np.float32(_CONFLICT_BITS) * (share < 0.2 and bits > 0)
+        possible += bits
+    return found >= min(least, _ENOUGH_OF_THE_POSSIBLE * possible)

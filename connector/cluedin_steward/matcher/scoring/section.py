@@ -1,62 +1,63 @@
-"""Weights to and from the `score` section of a job."""
+"""The weights to and from the `score` section of a job."""
 
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Iterator
 
 import numpy as np
 
-from cluedin_steward.errors import JobError, nearest_hint
+from cluedin_steward.errors import nearest_hint
 from cluedin_steward.job.score import Score
-from cluedin_steward.matcher.scoring.aspects import SUBJECT_TOPICS, Aspect
-from cluedin_steward.matcher.scoring.comparers.codes import Sexes
-from cluedin_steward.matcher.scoring.comparers.people import Generations
-from cluedin_steward.matcher.scoring.weighing import Weights
+from cluedin_steward.kinds.comparing.comparers import COMPARERS
+from cluedin_steward.kinds.comparing.levels import Level
+from cluedin_steward.matcher.scoring.weights import FieldProfile, Profile, Weights
 
 
-def as_section(weights: Weights, aspects: Sequence[Aspect], given: Score) -> Score:
-    """Rounded for reading. Scoring goes on from these numbers, so a saved job gives the same groups."""
-    by_field: dict[str, dict[str, float]] = {}
-    for aspect, table in zip(aspects, weights.tables, strict=True):
-        levels = zip(aspect.comparer.LEVELS, table[1:].tolist(), strict=True)
-        by_field.setdefault(aspect.field, {}).update(
-            {level.name: round(bits, 1) + 0.0 for level, bits in levels}
-        )
-    return Score(
-        match=given.match,
-        review=given.review,
-        subject=aspects[0].field if aspects[0].topic in SUBJECT_TOPICS else None,
-        shape=weights.shape,
-        prior=round(weights.prior, 1) if given.prior is None else given.prior,
-        waive=tuple(weights.waived),
-        weights=by_field,
+def levels_of(field: FieldProfile) -> list[Level]:
+    return list(COMPARERS[field.topic].LEVELS)
+
+
+def is_complete(score: Score, profile: Profile) -> bool:
+    """Whether the section leaves no weight to be learned."""
+    has_levels = all(
+        level.key in score.weights.get(field.name, ())
+        for field in profile.fields
+        for level in levels_of(field)
     )
+    return has_levels and None not in (score.prior, score.namesakes, score.relatives)
 
 
-def from_section(score: Score, aspects: Sequence[Aspect], built_in: Weights) -> Weights:
-    """Whatever the section leaves out keeps its built-in weight."""
-    _check_levels(score, aspects)
-    tables = []
-    for aspect, table in zip(aspects, built_in.tables, strict=True):
-        written = score.weights.get(aspect.field, {})
-        levels = zip(aspect.comparer.LEVELS, table[1:], strict=True)
-        tables.append(np.array([0, *(written.get(level.name, bits) for level, bits in levels)], np.float32))
-    prior = built_in.prior if score.prior is None else score.prior
-    return replace(built_in, prior=prior, tables=tables)
+def completed(score: Score, profile: Profile, learned: Weights) -> Score:
+    """The section with what it left out filled in. Scoring goes on from this, so a saved job scores alike."""
+    weights = {
+        field.name: {
+            level.key: score.weights.get(field.name, {}).get(level.key, round(float(row[level]), 1) + 0.0)
+            for level in levels_of(field)
+        }
+        for field, row in zip(profile.fields, learned.levels, strict=True)
+    }
+    shares = {
+        key: getattr(learned, key)
+        for key in ("prior", "namesakes", "relatives")
+        if getattr(score, key) is None
+    }
+    return score.model_copy(update={"weights": weights, **shares})
 
 
-def _check_levels(score: Score, aspects: Sequence[Aspect]) -> None:
-    known: dict[str, list[str]] = {}
-    for aspect in aspects:
-        # Suffixes and titles are compared only where some name has one, but a job may run on other records.
-        levels = aspect.comparer.LEVELS + (
-            Generations.LEVELS + Sexes.LEVELS if aspect.topic == "person" else ()
-        )
-        known.setdefault(aspect.field, []).extend(level.name for level in levels)
-    problems = [
-        f"score.weights.{field}: this field has no level '{level}'. {nearest_hint(level, known[field])}"
-        for field, written in score.weights.items()
-        for level in written
-        if field in known and level not in known[field]
-    ]
-    if problems:
-        raise JobError(*problems)
+def weights_of(score: Score, profile: Profile) -> Weights:
+    """Those of a complete section."""
+    assert score.prior is not None and score.namesakes is not None and score.relatives is not None
+    levels = np.zeros((len(profile.fields), len(Level)), np.float32)
+    for row, field in zip(levels, profile.fields, strict=True):
+        for level in levels_of(field):
+            row[level] = score.weights[field.name][level.key]
+    return Weights(score.prior, levels, score.namesakes, score.relatives)
+
+
+def unused_levels(score: Score, profile: Profile) -> Iterator[str]:
+    """A warning for each field that is given a weight for another kind of field's level."""
+    for field in profile.fields:
+        known = [level.key for level in levels_of(field)]
+        if unused := [key for key in score.weights.get(field.name, ()) if key not in known]:
+            yield (
+                f"score.weights.{field.name}: this field has no level '{unused[0]}', so that weight is not "
+                f"used. {nearest_hint(unused[0], known)}"
+            )

@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 
 from cluedin_steward.frames import ID, TEXT, text_array
 from cluedin_steward.matcher.changes import Change
+from cluedin_steward.matcher.explanation import ScoreOutcome
 from cluedin_steward.matcher.group_ids import GROUP_ID
 from cluedin_steward.matcher.matching import Matching
 from cluedin_steward.publisher.reports.card_facts import facts_of
@@ -142,26 +143,33 @@ class Excerpt:
         columns = {name: self._clipped(values.take(present)) for name, values in self._columns.items()}
         values = [(fact.label, fact.values(columns), fact.is_compared) for fact in self._facts]
         row_of, end = dict(zip(ids, rows.tolist(), strict=True)), 0
+        evidence = self._evidence(cases, row_of)
         for case in cases:
             start, end = end, end + len(case.ids)
             yield replace(
                 case,
                 facts=[FactValues(label, own[start:end], is_compared) for label, own, is_compared in values],
-                links=self._with_evidence(case.links, row_of),
+                links=[
+                    replace(own, evidence=evidence.get((own.left_id, own.right_id))) for own in case.links
+                ],
                 gone=sum(row_of[record] < 0 for record in case.ids),
             )
 
-    def _with_evidence(self, links: Sequence[ShownLink], row_of: dict[str, int]) -> Sequence[ShownLink]:
-        explain = getattr(self._matching.explainer, "explain_score", None)
-        if explain is None or self._charts > _MOST_CHARTS:
-            return links
-        self._charts += len(links)
-        return [
-            replace(link, evidence=explain(row_of[link.left_id], row_of[link.right_id]))
-            if link.rule == _SCORED and place < _MOST_CHARTS_IN_A_GROUP
-            else link
-            for place, link in enumerate(links)
-        ]
+    def _evidence(
+        self, cases: list[ShownCase], row_of: dict[str, int]
+    ) -> dict[tuple[str, str], ScoreOutcome]:
+        explain = getattr(self._matching.explainer, "explain_scores", None)
+        pairs = [
+            (link.left_id, link.right_id)
+            for case in cases
+            for link in case.links[:_MOST_CHARTS_IN_A_GROUP]
+            if link.rule == _SCORED
+        ][: max(_MOST_CHARTS - self._charts, 0)]
+        if explain is None or not pairs:
+            return {}
+        self._charts += len(pairs)
+        rows = np.array([[row_of[record] for record in pair] for pair in pairs], np.int32)
+        return dict(zip(pairs, explain(*rows.T), strict=True))
 
     def _clipped(self, texts: pa.Array) -> list[str | None]:
         self.has_cut_text |= (pc.max(pc.utf8_length(texts)).as_py() or 0) > MOST_CHARACTERS

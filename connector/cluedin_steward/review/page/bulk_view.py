@@ -6,11 +6,11 @@ from math import ceil, sqrt
 from typing import Any
 
 from cluedin_steward.errors import InputError
+from cluedin_steward.matcher.scoring.teacher import CONFIRMED_IN_BULK
 from cluedin_steward.review.page.agenda import State
 from cluedin_steward.review.page.desk import Desk, Signature
 from cluedin_steward.review.page.filters import Filter
 
-IN_BULK = "confirmed in bulk"
 _SMALLEST_SAMPLE, _LARGEST_SAMPLE = 5, 30
 
 
@@ -48,7 +48,7 @@ class BulkView:
         batch = self._batch(chosen)
         if not all(map(self._is_right, batch.sample)):
             raise InputError("These groups can be confirmed at once only when their whole sample is right.")
-        remark = f"{IN_BULK} after a sample of {len(batch.sample)}"
+        remark = f"{CONFIRMED_IN_BULK} after a sample of {len(batch.sample)}"
         return self._desk.confirm(batch.rest, Signature(who, f"{remark}: {note}" if note else remark))
 
     def _batch(self, chosen: Filter) -> _SampledGroups:

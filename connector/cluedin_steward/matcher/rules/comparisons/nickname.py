@@ -13,11 +13,11 @@ from cluedin_steward.arrays import encode, lengths, texts
 from cluedin_steward.fields.values import FieldValues
 from cluedin_steward.frames import Indexes
 from cluedin_steward.job import Condition
+from cluedin_steward.kinds.comparing.given_names import nickname_pairs
 from cluedin_steward.matcher.packed_pairs import Pairs, among, distinct_pairs, pack, unpack
 from cluedin_steward.matcher.rules.comparisons.base import FAILS, Comparison, Similarities
 from cluedin_steward.matcher.rules.comparisons.first_token import first_words
 from cluedin_steward.matcher.rules.key_index import KeyIndex, Keys, Recipe, Sizes
-from cluedin_steward.matcher.scoring.comparers.nicknames import nickname_pairs
 from cluedin_steward.workers import Workers
 
 _FINDINGS = ("differs by more than a nickname", "differs only by a nickname", "is the same")

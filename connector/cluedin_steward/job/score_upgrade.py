@@ -1,0 +1,58 @@
+"""Reads a `score` section that version 0.1 saved. A section in today's words passes through unchanged."""
+
+from typing import Any
+
+_CROWDING_OF_SHAPE = {"pairs": 0.1, "groups": 0.5}
+# Each caution, and the veto that holds the same pairs back. Where a veto holds more, nothing is waived.
+_VETO_OF_CAUTION = {
+    "other_identifier": "other_tax_id",
+    "sister_organizations": "other_words",
+    "unlike_names": "other_words",
+    "other_model": "other_number",
+    "name_alone": "namesakes",
+    **dict.fromkeys(("shared_identifier", "shared_email", "moved", "better_match")),
+}  # fmt: skip
+EARLIER_LEVELS = {
+    "very_alike": "typo",
+    "alike_90": "typo",
+    "alike": "most_words",
+    "alike_70": "most_words",
+    "partly_alike": "some_words",
+    "alike_40": "some_words",
+    "slightly_alike": "few_words",
+    "alike_20": "few_words",
+    "very_close": "close",
+    # The model now weighs these itself.
+    **dict.fromkeys(
+        (
+            "other_one_name", "one_suffix", "same_suffix", "other_suffix", "same_title", "other_title",
+            "acronym", "related", "much_longer", "alike_80", "alike_60", "alike_50", "alike_30",
+            "same_model", "near_model", "some_models", "other_word", "other_model",
+        )
+    ),
+}  # fmt: skip
+
+
+def upgraded(section: Any) -> Any:
+    """Whatever is malformed is left for validation to report."""
+    if not isinstance(section, dict):
+        return section
+    section = dict(section)
+    if "shape" in section and section["shape"] in (None, *_CROWDING_OF_SHAPE):
+        section.setdefault("crowding", _CROWDING_OF_SHAPE.get(section.pop("shape")))
+    if isinstance(waived := section.get("waive"), list | tuple) and all(
+        isinstance(own, str) for own in waived
+    ):
+        section["waive"] = list(
+            dict.fromkeys(filter(None, (_VETO_OF_CAUTION.get(own, own) for own in waived)))
+        )
+    if isinstance(weights := section.get("weights"), dict):
+        section["weights"] = {field: _with_todays_levels(levels) for field, levels in weights.items()}
+    return section
+
+
+def _with_todays_levels(levels: Any) -> Any:
+    if not isinstance(levels, dict):
+        return levels
+    renamed = {EARLIER_LEVELS[name]: weight for name, weight in levels.items() if EARLIER_LEVELS.get(name)}
+    return renamed | {name: weight for name, weight in levels.items() if name not in EARLIER_LEVELS}

@@ -1,0 +1,126 @@
+"""What comparing pairs of nodes finds, before anything is weighed."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from cluedin_steward.arrays import MISSING
+from cluedin_steward.frames import Flags, Indexes, Scores
+from cluedin_steward.kinds.comparing.alignment import DETAILS, Detail, align
+from cluedin_steward.kinds.comparing.codes import Emails
+from cluedin_steward.kinds.comparing.comparer import AGREEMENT, Levels
+from cluedin_steward.kinds.comparing.levels import Level
+from cluedin_steward.kinds.comparing.people import Parties, PersonNames
+from cluedin_steward.kinds.comparing.topics import Topic
+from cluedin_steward.matcher.scoring.table import ScoredField, Table
+
+WHOLE_RECORD_DETAILS = (
+    Detail.LEAST_COVERED,
+    Detail.MOST_COVERED,
+    Detail.RAREST_SHARED_NUMBER,
+    Detail.TRIGRAM_COSINE,
+)
+NO_SUFFIX, ONE_SUFFIX, OTHER_SUFFIX = range(3)
+
+
+class PairComparisons(NamedTuple):
+    """Each array's last axis has an entry for each pair."""
+
+    levels: Levels
+    similarity: Scores
+    rarity: Scores
+    """A row for each field, as the two above have: how much rarer than usual a value that agrees is."""
+    subject: Scores
+    """A row for each `Detail` of the two names."""
+    whole_record: Scores
+    namesakes: Scores
+    """How many different records have the rarer of the two names, as a power of 2."""
+    are_people: Flags
+    suffixes: Levels
+    """Whether Jr or Sr is on neither or is the same, is on one, or differs."""
+    titles_differ: Flags
+    has_own_email: Flags
+    """The emails are the same, and spell a given name."""
+
+    def take(self, pairs: np.ndarray) -> "PairComparisons":
+        return PairComparisons(*(part.take(pairs, axis=-1) for part in self))
+
+
+def compare_pairs(table: Table, left: Indexes, right: Indexes) -> PairComparisons:
+    shape, count = (len(table.fields), len(left)), len(left)
+    found = PairComparisons(
+        np.zeros(shape, np.uint8),
+        *np.zeros((2, *shape), np.float32),
+        np.zeros((DETAILS, count), np.float32),
+        np.zeros((len(WHOLE_RECORD_DETAILS), count), np.float32),
+        np.zeros(count, np.float32),
+        np.full(count, table.fields[0].topic is Topic.PERSON),
+        np.zeros(count, np.uint8),
+        (table.sexes[left] ^ table.sexes[right]) == 1,
+        np.zeros(count, np.bool_),
+    )  # type: ignore[call-arg]
+    values = [_closest_values(field, left, right) for field in table.fields]
+    for row, (field, (one, other)) in enumerate(zip(table.fields, values, strict=True)):
+        known = np.flatnonzero((one | other) >= 0)
+        one, other = one[known], other[known]
+        agreement = field.comparer.compare(one, other)
+        rarity = (
+            np.minimum(field.rarity[one], field.rarity[other])
+            - table.statistics.fields[field.name].usual_rarity
+        )
+        found.levels[row, known], found.similarity[row, known] = agreement.levels, agreement.similarity
+        found.rarity[row, known] = rarity * (AGREEMENT[agreement.levels] >= Level.POSSIBLE_TYPO.agreement)
+        if field is table.subject and agreement.details is not None:
+            found.subject[:, known] = agreement.details.T
+            found.namesakes[known] = np.log2(np.minimum(field.holders[one], field.holders[other]))
+    if table.whole_records:
+        found.whole_record[:] = align(table.whole_records.weighted, left, right).T[list(WHOLE_RECORD_DETAILS)]
+    if isinstance(names := table.fields[0].comparer, PersonNames):
+        _compare_people(found, table, names, values)
+    return found
+
+
+def _closest_values(field: ScoredField, left: Indexes, right: Indexes) -> tuple[Indexes, Indexes]:
+    """Records with several values agree as well as their closest two do."""
+    one, other = field.codes[left], field.codes[right]
+    if not len(field.several):
+        return one, other
+    places = [np.searchsorted(field.several, side).clip(max=len(field.several) - 1) for side in (left, right)]
+    has_more = [field.several[place] == side for place, side in zip(places, (left, right), strict=True)]
+    pairs = np.flatnonzero((has_more[0] | has_more[1]) & ((one | other) >= 0))
+    ours, theirs = (
+        np.column_stack([first[pairs], np.where(more[pairs, None], field.further[place[pairs]], MISSING)])
+        for first, more, place in zip((one, other), has_more, places, strict=True)
+    )
+    row, our, their = np.nonzero((ours[:, :, None] | theirs[:, None, :]) >= 0)
+    ours, theirs = ours[row, our].astype(np.int32), theirs[row, their].astype(np.int32)
+    agreement = field.comparer.compare(ours, theirs)
+    order = np.lexsort((-field.rarity[ours], -agreement.similarity, -AGREEMENT[agreement.levels], row))
+    best = order[np.diff(row[order], prepend=-1) > 0]
+    one[pairs], other[pairs] = ours[best], theirs[best]
+    return one, other
+
+
+def _compare_people(
+    found: PairComparisons, table: Table, names: PersonNames, values: list[tuple[Indexes, Indexes]]
+) -> None:
+    ours, theirs = (_at(names.generations, side) for side in values[0])
+    found.suffixes[:] = np.where(ours == theirs, NO_SUFFIX, np.where(ours * theirs, OTHER_SUFFIX, ONE_SUFFIX))
+    if isinstance(names, Parties):
+        one, other = (_at(names.is_person, side) | (side == MISSING) for side in values[0])
+        found.are_people[:] = one & other
+    for row, field in enumerate(table.fields):
+        if isinstance(field.comparer, Emails):
+            for side in values[0]:
+                pairs = np.flatnonzero((found.levels[row] == Level.SAME) & (side != MISSING))
+                words, is_given = names.given_words(side[pairs])
+                found.has_own_email[pairs] |= is_given & field.comparer.spell(
+                    values[row][0][pairs], names.words, words
+                )
+
+
+def _at(of_values: np.ndarray, codes: Indexes) -> np.ndarray:
+    """Zero where the value is missing."""
+    found = np.zeros(len(codes), of_values.dtype)
+    found[codes != MISSING] = of_values[codes[codes != MISSING]]
+    return found

@@ -1,0 +1,90 @@
+"""The shipped model: two sets of boosted trees, and the kernels that evaluate them."""
+
+from functools import cache
+from importlib.resources import files
+from typing import Any, NamedTuple
+
+import numpy as np
+import orjson
+from numpy.typing import NDArray
+
+from cluedin_steward.compiled import kernel
+from cluedin_steward.frames import Scores
+
+MODEL_FILE = "model.json"
+_PAIRS_AT_ONCE = 128
+
+
+class Trees(NamedTuple):
+    """A row for each tree. Node `n` has the children 2n + 1 and, above its threshold, 2n + 2."""
+
+    features: NDArray[np.uint8]
+    thresholds: Scores
+    values: Scores
+    """In bits. An inner node holds the mean of the leaves below it, which lets a path be explained."""
+
+    @property
+    def baseline(self) -> float:
+        return float(self.values[:, 0].sum(dtype=np.float64))
+
+
+class ScoringModel(NamedTuple):
+    pair: Trees
+    """From the features of a pair to its weight."""
+    context: Trees
+    """From a pair's rivals and neighbours to a change of that weight."""
+
+
+@cache
+def shipped_model() -> ScoringModel:
+    stages = orjson.loads((files("cluedin_steward.matcher.scoring") / MODEL_FILE).read_bytes())
+    return ScoringModel(*(trees_from(stages[name]) for name in ScoringModel._fields))
+
+
+def trees_from(stage: dict[str, Any]) -> Trees:
+    features, thresholds, values = zip(*stage["trees"], strict=True)
+    return Trees(np.array(features, np.uint8), np.array(thresholds, np.float32), np.array(values, np.float32))
+
+
+@kernel
+def predict(trees: Trees, matrix: Scores) -> Scores:
+    """`matrix` has a row for each feature and a column for each pair."""
+    features, thresholds, values = trees
+    total, nodes = np.zeros(matrix.shape[1], np.float32), np.empty(_PAIRS_AT_ONCE, np.uint64)
+    block = np.zeros((len(matrix), _PAIRS_AT_ONCE), np.float32)
+    depth = round(np.log2(features.shape[1] + 1))
+    # Many pairs go down one tree together, so that the processor works on several at once.
+    for start in range(0, len(total), _PAIRS_AT_ONCE):
+        count = min(_PAIRS_AT_ONCE, len(total) - start)
+        for feature in range(len(matrix)):
+            for pair in range(count):
+                block[feature, pair] = matrix[feature, start + pair]
+        for tree in range(len(features)):
+            nodes[:] = 0
+            for _ in range(depth):
+                for pair in range(count):
+                    node = nodes[pair]
+                    is_above = block[features[tree, node], pair] > thresholds[tree, node]
+                    nodes[pair] = node + node + np.uint64(1) + np.uint64(is_above)
+            for pair in range(count):
+                total[start + pair] += values[tree, nodes[pair]]
+    return total
+
+
+@kernel
+def contributions(trees: Trees, matrix: Scores) -> Scores:
+    """Each feature's part in each prediction: what its splits changed on the way down from the baseline."""
+    features, thresholds, values = trees
+    rows, nodes = np.ascontiguousarray(matrix.T), np.empty(len(features), np.uint64)
+    parts = np.zeros(rows.shape, np.float32)
+    for pair in range(len(rows)):
+        nodes[:] = 0
+        for _ in range(round(np.log2(features.shape[1] + 1))):
+            for tree in range(len(features)):
+                node = nodes[tree]
+                feature = features[tree, node]
+                nodes[tree] = (
+                    node + node + np.uint64(1) + np.uint64(rows[pair, feature] > thresholds[tree, node])
+                )
+                parts[pair, feature] += values[tree, nodes[tree]] - values[tree, node]
+    return parts.T

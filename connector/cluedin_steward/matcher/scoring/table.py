@@ -1,0 +1,182 @@
+"""Records made ready for scoring. Those with the same cleaned values are one node, and are scored once."""
+
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from cluedin_steward.arrays import MISSING
+from cluedin_steward.fields.recipe import join_columns
+from cluedin_steward.fields.values import FieldValues
+from cluedin_steward.frames import TEXT, Indexes, Scores, text_array
+from cluedin_steward.kinds.comparing.comparer import Comparer, Values
+from cluedin_steward.kinds.comparing.comparers import COMPARERS
+from cluedin_steward.kinds.comparing.counts import Numbers, repeated
+from cluedin_steward.kinds.comparing.phrases import Phrases
+from cluedin_steward.kinds.comparing.spelling import Hashes, combine
+from cluedin_steward.kinds.comparing.topics import SUBJECTS, Topic
+from cluedin_steward.matcher.grouping.cells import members_by
+from cluedin_steward.matcher.scoring.facts import Fact
+from cluedin_steward.matcher.scoring.statistics import (
+    FieldStatistics,
+    Statistics,
+    count_holders,
+    rarity_of_names,
+    rarity_of_values,
+)
+
+MOST_VALUES = 6
+"""Of one record in one field. Further ones are not scored."""
+_WORDY = (*SUBJECTS, Topic.IDENTIFIER, Topic.MAKER, Topic.ADDRESS, Topic.CITY, Topic.TEXT, Topic.PROSE)
+
+
+@dataclass(frozen=True)
+class ScoredField:
+    name: str
+    topic: Topic
+    comparer: Comparer
+    codes: Indexes
+    """For each node, its first value."""
+    several: Indexes
+    """The nodes that have several values, in order."""
+    further: Indexes
+    """A row for each of `several`, with its other values and then MISSING."""
+    holders: Numbers
+    rarity: Scores
+    """For each value, as `holders` is."""
+
+
+@dataclass(frozen=True)
+class Table:
+    statistics: Statistics
+    fields: Sequence[ScoredField]
+    """The subject, if there is one, is first."""
+    node_of: Indexes
+    hashes: Hashes
+    """For each node, a hash of all its values. Nodes are in this order, which no other record affects."""
+    sexes: Indexes
+    """For each node, what a title such as Mr says, or MISSING."""
+    whole_records: Phrases | None
+    """All the words of each node, for tables of anything but people."""
+
+    def __len__(self) -> int:
+        return len(self.hashes)
+
+    @property
+    def subject(self) -> ScoredField | None:
+        return self.fields[0] if self.fields[0].topic in SUBJECTS else None
+
+    @property
+    def sizes(self) -> np.ndarray:
+        return np.bincount(self.node_of)
+
+
+def make_table(facts: Sequence[Fact], statistics: Statistics | None = None) -> Table:
+    """With `statistics`, the records are any few of the table that those describe, or new ones."""
+    with ThreadPoolExecutor() as pool:
+        comparers = list(pool.map(partial(_comparer, statistics), facts))
+        record_hashes = _hash_records(facts, comparers)
+        hashes, records, node_of = _nodes(record_hashes)
+        has_subject = facts[0].topic in SUBJECTS
+        subjects = facts[0].field.codes[records] if has_subject else np.full(len(records), MISSING, np.int32)
+        by_subject = members_by(subjects + 1, len(facts[0].field.values) + 1)[1]
+        build = partial(_scored_field, statistics, records, by_subject, subjects[by_subject])
+        fields, counted = zip(*pool.map(build, facts, comparers), strict=True)
+    whole = _whole_records(facts, records, statistics)
+    sexes = facts[0].field.sexes
+    return Table(
+        statistics
+        or Statistics(
+            len(hashes),
+            {f.name: own for f, own in zip(fields, counted, strict=True)},
+            whole and whole.word_counts,
+        ),
+        fields,
+        node_of.astype(np.int32),
+        hashes,
+        np.full(len(hashes), MISSING, np.int32) if sexes is None else sexes[records],
+        whole,
+    )
+
+
+def _comparer(statistics: Statistics | None, fact: Fact) -> Comparer:
+    field = fact.field
+    words = statistics.fields[field.name].words if statistics else None
+    return COMPARERS[fact.topic](Values(text_array(field.values), field.is_person, field.vectors, words))
+
+
+def _hash_records(facts: Sequence[Fact], comparers: Sequence[Comparer]) -> Hashes:
+    sexes = facts[0].field.sexes
+    hashes = (
+        np.zeros(len(facts[0].field.codes), np.uint64) if sexes is None else (sexes + 1).astype(np.uint64)
+    )
+    for (field, _), comparer in zip(facts, comparers, strict=True):
+        own = np.append(comparer.hashes, np.uint64(0))[field.codes]
+        if field.further:
+            more = comparer.hashes[field.further.codes]
+            np.add.at(own, field.further.records, combine(more, more))
+        hashes = combine(hashes, own)
+    return hashes
+
+
+def _nodes(hashes: Hashes) -> tuple[Hashes, np.ndarray, np.ndarray]:
+    """The distinct hashes in order, a record of each, and each record's place among them."""
+    order = np.argsort(hashes)
+    ordered = hashes[order]
+    is_new = np.diff(ordered, prepend=~ordered[:1]) != 0
+    node_of = np.empty(len(hashes), np.int32)
+    node_of[order] = np.cumsum(is_new) - 1
+    return ordered[is_new], order[is_new], node_of
+
+
+def _scored_field(
+    statistics: Statistics | None,
+    records: np.ndarray,
+    by_subject: Indexes,
+    subjects: Indexes,
+    fact: Fact,
+    comparer: Comparer,
+) -> tuple[ScoredField, FieldStatistics]:
+    field, topic = fact
+    codes, (several, further) = field.codes[records], _further_values(field, records)
+    if statistics:
+        counted = statistics.fields[field.name]
+        holders, total = counted.holders.of(comparer.hashes), counted.total
+    else:
+        owners = np.full_like(subjects, MISSING) if topic in SUBJECTS else subjects
+        holders = count_holders(codes[by_subject], owners, len(field.values))
+        holders += np.bincount(further[further != MISSING], minlength=len(holders)).astype(np.int32)
+        holders, total = holders.clip(1), int(holders.sum())
+    if isinstance(comparer, Phrases) and topic in SUBJECTS:
+        rarity = rarity_of_names(comparer.rarity(), total)
+    else:
+        rarity = rarity_of_values(holders, total, topic)
+    if not statistics:
+        usual = float(np.dot(rarity.astype(np.float64), holders)) / max(total, 1)
+        filled = np.count_nonzero(codes != MISSING) / max(len(codes), 1)
+        counts = repeated(comparer.hashes, holders)
+        counted = FieldStatistics(counts, total, filled, round(usual, 2), comparer.word_counts)
+    return ScoredField(field.name, topic, comparer, codes, several, further, holders, rarity), counted
+
+
+def _further_values(field: FieldValues, records: np.ndarray) -> tuple[Indexes, Indexes]:
+    if field.further is None:
+        return np.empty(0, np.int32), np.empty((0, 0), np.int32)
+    starts, ends = (np.searchsorted(field.further.records, records, side) for side in ("left", "right"))
+    several = np.flatnonzero(ends > starts)
+    places = starts[several, None] + np.arange(min((ends - starts).max(), MOST_VALUES - 1))
+    further = np.where(places < ends[several, None], field.further.codes.take(places, mode="clip"), MISSING)
+    return several.astype(np.int32), further.astype(np.int32)
+
+
+def _whole_records(
+    facts: Sequence[Fact], records: np.ndarray, statistics: Statistics | None
+) -> Phrases | None:
+    """A model number or a branch's town may be in one record's name and in another column of the other."""
+    wordy = [field for field, topic in facts if topic in _WORDY]
+    if not wordy or facts[0].topic is Topic.PERSON:
+        return None
+    texts = join_columns([field.of_records(records.astype(np.int32)).cast(TEXT) for field in wordy])
+    return Phrases(Values(texts, word_counts=statistics.whole_record if statistics else None))

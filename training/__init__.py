@@ -1,0 +1,1 @@
+"""Rebuilds the shipped scoring model. `python -m training --help` says how."""

@@ -1,0 +1,87 @@
+"""Trains boosted trees with LightGBM, and turns them into the arrays that the product's kernels read."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import lightgbm
+import numpy as np
+
+from cluedin_steward.frames import Flags, Scores
+from cluedin_steward.matcher.scoring.features import Feature
+from cluedin_steward.matcher.scoring.model import Trees, trees_from
+
+_NEVER = 1e9
+"""The threshold of a node that does not split."""
+
+
+class Form(NamedTuple):
+    trees: int
+    depth: int
+    learning_rate: float
+
+
+class Rows(NamedTuple):
+    """Training pairs of one table."""
+
+    features: Sequence[Feature]
+    matrix: Scores
+    is_same: Flags
+    importance: np.ndarray
+    start: Scores
+    """The weight that the trees add to."""
+
+
+def boost(tables: Sequence[Rows], form: Form, seed: int) -> Trees:
+    settings = {
+        "objective": "binary",
+        "max_depth": form.depth,
+        "num_leaves": 2**form.depth,
+        "learning_rate": form.learning_rate,
+        "monotone_constraints": [feature.direction for feature in tables[0].features],
+        "monotone_constraints_method": "intermediate",
+        "min_sum_hessian_in_leaf": 10,
+        "lambda_l2": 20,
+        "max_delta_step": 3,
+        "feature_fraction": 0.5,
+        "max_bin": 63,
+        "deterministic": True,
+        "force_col_wise": True,
+        "num_threads": 1,
+        "seed": seed,
+        "verbose": -1,
+    }
+    data = lightgbm.Dataset(
+        np.concatenate([own.matrix.T for own in tables]),
+        np.concatenate([own.is_same for own in tables]),
+        weight=np.concatenate([own.importance for own in tables]),
+        init_score=np.concatenate([own.start for own in tables]) * np.log(2),
+    )
+    trees = lightgbm.train(settings, data, form.trees).dump_model()["tree_info"]
+    return trees_from({"trees": [_as_arrays(tree["tree_structure"], form.depth) for tree in trees]})
+
+
+def _as_arrays(root: dict[str, Any], depth: int) -> tuple[list[int], list[float], list[float]]:
+    inner = 2**depth - 1
+    features, thresholds, values = [0] * inner, [_NEVER] * inner, [0.0] * (2 * inner + 1)
+
+    def fill(place: int, node: dict[str, Any]) -> tuple[float, float]:
+        """The node's mean value, and the weight of the training pairs that reach it."""
+        if place >= inner:
+            value, mass = node["leaf_value"] / np.log(2), node.get("leaf_weight", 1.0)
+        elif "leaf_value" in node:
+            value, mass = fill(2 * place + 1, node)
+        else:
+            features[place], thresholds[place] = node["split_feature"], float(f"{node['threshold']:.5g}")
+            below = [fill(2 * place + 1, node["left_child"]), fill(2 * place + 2, node["right_child"])]
+            mass = below[0][1] + below[1][1]
+            value = sum(own * share for own, share in below) / mass
+        values[place] = round(float(value), 3)
+        return value, mass
+
+    fill(0, root)
+    return features, thresholds, values
+
+
+def as_data(trees: Trees, features: Sequence[Feature]) -> dict[str, Any]:
+    """What `trees_from` reads, with the names that the features had when the trees were trained."""
+    return {"features": [feature.name for feature in features], "trees": list(zip(*trees, strict=True))}

@@ -11,6 +11,7 @@ from tests.support.fields import cleaned, per_record, prepared
 @pytest.mark.parametrize("field_type", ["person_name", "party"])
 def test_stand_ins_and_marks_are_no_part_of_a_name(field_type):
     stand_ins = ["John Doe", "DOE, JANE", "Baby Boy A", "Hall, Baby Girl", "FNU", "DO NOT USE", "Anonymized"]
+    stand_ins += ["Infant I Hall", "Infant II Hall", "Baby Girl 2 Hall", "Twin B Hall", "Baby II Hall"]
     assert cleaned(field_type, stand_ins) == [None] * len(stand_ins)
     marked = ["Ada Hall c/o Ray Moss", "c/o Ada Hall", "**DO NOT USE** Ada Hall", "Ada Hall - DUPLICATE"]
     marked += ["Ada Hall (do not use)", "ZZZ Ada Hall", "Ada Hall LNU"]
@@ -20,6 +21,7 @@ def test_stand_ins_and_marks_are_no_part_of_a_name(field_type):
 def test_everyday_words_are_marks_only_when_set_off():
     names = ["Old Mill Ltd", "Tern Ltd [OLD]", "Tern - do not use, see 4711", "Closed Loop", "Doe & Sons"]
     assert cleaned("organization", names) == ["old mill", "tern", "tern", "closed loop", "doe and sons"]
+    assert cleaned("organization", ["Fund for the Care of Owls"]) == ["fund for the care of owls"]
 
 
 def test_a_frequent_name_of_strangers_is_missing_in_any_language():

@@ -64,3 +64,14 @@ def stacked(*labelled):
         records.append(own.assign(id=f"{at}-" + own["id"]))
         truths.append(f"{at}-" + truth.astype(str))
     return pd.concat(records, ignore_index=True).fillna(""), pd.concat(truths, ignore_index=True)
+
+
+def with_other_names(records, names):
+    """A third as many records again, with these names and with other values drawn from the table's own."""
+    count = len(records) // 3
+    others = {
+        name: records[name].sample(count, random_state=at).to_numpy() for at, name in enumerate(records)
+    }
+    others["id"] = [f"other-{row}" for row in range(count)]
+    others["name"] = names.sample(count, random_state=0, replace=count > len(names)).to_numpy()
+    return pd.concat([records, pd.DataFrame(others)], ignore_index=True)

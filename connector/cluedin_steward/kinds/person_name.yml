@@ -24,11 +24,17 @@ particles: van von de den der del della di da dos la le ten ter
 filler_words: >-
   unknown unk none null nan na test testing dummy sample anonymous anon noname fnu lnu nfn nln asdf xx+
   firstname lastname surname name user customer deleted
+# Patterns for whole cleaned names. A newborn's stand-in may hold the family name, which twins share.
 stand_ins: >-
-  (?:john|jane|johnny|baby|unknown) (?:[a-z] )?doe(?: \d+)?, (?:baby|infant|newborn|twin)
-  ?(?:boy|girl|male|female)(?: .*)?, \S+ baby ?(?:boy|girl)(?: \S)?, (?:unknown|unidentified)
-  (?:male|female|person|patient)(?: .*)?, (?:max|erika) muster(?:mann|frau), nomen nescio, n n, (?:walk
-  in|cash|guest|one time) customer, walk in
+  (?:john|jane|johnny|baby|unknown) (?:[a-z] )?doe(?: \d+)?,
+  (?:baby|twin) ?(?:boy|girl|male|female)(?: .*)?,
+  (?:baby|twin) (?:[a-d]|i+|\d|one|two|of)(?: .*)?,
+  (?:baby|twin) .* (?:ii|iii),
+  (?:(?:male|female) )?(?:infant|newborn)(?: .*)?,
+  \S+ baby ?(?:boy|girl)(?: \S)?,
+  (?:unknown|unidentified) (?:male|female|person|patient)(?: .*)?,
+  (?:max|erika) muster(?:mann|frau), nomen nescio, n n,
+  (?:walk in|cash|guest|one time) customer, walk in
 unknown_parts: fnu lnu nfn nln
 # Common names, folded. They are a sign of what a column holds, so no list needs to be complete.
 given_names: >-

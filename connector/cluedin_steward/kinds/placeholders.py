@@ -17,17 +17,17 @@ _NAMES_LIKE_FILLERS = ("Null", "Na", "Nan", "Nil", "Nat", "Blank")
 # Notes that clerks write into a name. The doubtful ones are also everyday words, so they need a bracket,
 # a star or a dash to set them off.
 _MARK, _DOUBTFUL_MARK = (any_of(_LISTS.phrases(key)) for key in ("marks", "doubtful_marks"))
-_CARE_OF = r"(?:c/o|care of|attn|z\. ?hd)\b[.:]?"
+_CARE_OF = r"(?:c/o|attn|z\. ?hd)\b[.:]?"
 _SET_OFF = r"[*#!(\[<]+ ?"
 _CLOSED = r" ?[*#!)\]>]+"
 _WITHOUT_MARKS = (
-    (rf"^(\S.*?)[ ,(-]+{_CARE_OF} .*$", r"\1"),
+    (rf"^(\S.*?)(?:[ ,(-]+{_CARE_OF}|(?:,| -) care of) .*$", r"\1"),
     (rf"^{_CARE_OF} |^z{{3,}}[ _-]+", ""),
     (rf"{_SET_OFF}(?:{_MARK}|{_DOUBTFUL_MARK}){_CLOSED}", " "),
     (rf"^{_MARK}\b[ :-]*|^{_DOUBTFUL_MARK}(?::| -) ", ""),
     (rf"[ ,-]+{_MARK}\b.*$| - {_DOUBTFUL_MARK}$", ""),
 )
-_MAYBE_MARKED = rf"{_CARE_OF}|^zzz|{_MARK}|{_DOUBTFUL_MARK}"
+_MAYBE_MARKED = rf"{_CARE_OF}|care of|^zzz|{_MARK}|{_DOUBTFUL_MARK}"
 _ONLY_PUNCTUATION_OR_A_MASK = r"^(?:[[:punct:]\pP •●█\x{fffd}]*|[[:punct:] ]*xxx[x[:punct:] ]*)$"
 
 

@@ -231,6 +231,7 @@ def _as_result(matching: Matching, seconds: dict[str, float], inputs: tuple[Path
         "record_url": record_url_of(matching),
         "spot_check_mark": mark_of(matching.given_job),
         "quality": None,
+        "job_file": str(file.absolute()) if (file := matching.given_job.file) else None,
     }
     if matching.job.decisions:
         measure_quality(matching)

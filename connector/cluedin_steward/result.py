@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from numbers import Integral
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -53,15 +52,17 @@ class Result(Matching):
         Add a `verdict` column, give the frame to `decide`, and match again with that decisions file.
         """
         from cluedin_steward.decisions.decisions import read_verdicts
+        from cluedin_steward.decisions.seen import with_fingerprints
+        from cluedin_steward.publisher.spot_checks import check_can_be_asked
 
         if self.teacher is None:
             raise InputError(
                 "Only a score learns from answers, and this job has only rules. Add `score: {}`."
             )
-        if not isinstance(count, Integral) or count < 0:
-            raise InputError(f"The count of questions is a whole number, such as 10, not {count!r}.")
+        check_can_be_asked(self, count)
         path = decisions or self.job.decisions
-        return self.teacher.questions(read_verdicts(Path(path).expanduser()) if path else None, count)
+        asked = self.teacher.questions(read_verdicts(Path(path).expanduser()) if path else None, count)
+        return with_fingerprints(asked, self.records, self.job)
 
     def spot_checks(self, count: int = 100) -> pd.DataFrame:
         """A random sample of the grouped pairs, the same at each call, without those already checked.

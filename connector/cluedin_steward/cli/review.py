@@ -19,7 +19,8 @@ from cluedin_steward.progress import log
 )
 @click.option("--port", type=click.IntRange(0, 65535), default=0, help="Default: any free port.")
 @click.option("--as", "who", metavar="NAME", default="", help="The steward's name. Default: the login name.")
-def command(folder: Path, decisions: Path, port: int, who: str) -> None:
+@click.option("--job", type=PATH, metavar="JOB", help="Where Teach saves. Default: the run's job file.")
+def command(folder: Path, decisions: Path, port: int, who: str, job: Path | None) -> None:
     """Decide on a run's pairs and groups, in a page on this machine.
 
     DIR is the output folder of a match or sync.
@@ -29,7 +30,7 @@ def command(folder: Path, decisions: Path, port: int, who: str) -> None:
     from cluedin_steward.review.page.server import review_server
 
     refuse_to_overwrite([decisions], files_of_a_run(folder))
-    server, address = review_server(folder, decisions, port, who)
+    server, address = review_server(folder, decisions, port, who, job)
     # Otherwise the collector goes through a million records now and then, in the middle of a verdict.
     gc.freeze()
     with server, suppress(KeyboardInterrupt):

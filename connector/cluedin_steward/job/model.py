@@ -127,6 +127,11 @@ class Job(Section):
         return self.name or "duplicates"
 
     @property
+    def file(self) -> Path | None:
+        """The file that the job was read from."""
+        return self._origin.file
+
+    @property
     def label_property(self) -> str:
         return self.publish.property or f"dedup.{self.title}"
 

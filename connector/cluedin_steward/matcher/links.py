@@ -12,6 +12,8 @@ from cluedin_steward.job.model import Action
 NO_NODE = -1
 SCORE = "score"
 """The rule of the links that scoring makes."""
+CONFIRMED_IN_BULK = "confirmed in bulk"
+"""A verdict whose note starts so was given without a look at the pair, and teaches nothing."""
 SUSPENDED = "suspended decision"
 """The rule of a review pair that asks again about a `same` verdict whose records have changed."""
 

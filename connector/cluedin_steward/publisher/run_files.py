@@ -72,7 +72,7 @@ def _write_linked_records(matching: Matching, path: Path) -> None:
 
 
 def _are_of_interest(matching: Matching) -> Flags:
-    """The records that a steward may look up although nothing links them: the decided and the dissolved."""
+    """The records that a steward may look up although nothing links them, or be asked about to teach."""
     tables = [changes.dissolved for changes in (matching.group_changes, matching.pair_changes) if changes]
     if matching.job.decisions and matching.job.decisions.is_file():
         from cluedin_steward.decisions.decisions import read_verdicts
@@ -81,6 +81,8 @@ def _are_of_interest(matching: Matching) -> Flags:
     named = [
         text_array(table[name]) for table in tables for name in (ID, "left_id", "right_id") if name in table
     ]
+    if matching.teacher:
+        named.append(text_array(matching.teacher.doubtful_ids(_MOST_RECORDS_SAVED_WHOLE // 2)))
     ids = pa.chunked_array(named, TEXT).combine_chunks()
     return pc.is_in(text_array(matching.records[ID]), value_set=ids).to_numpy(zero_copy_only=False)
 

@@ -14,15 +14,13 @@ import pyarrow.compute as pc
 from cluedin_steward.frames import Flags, Indexes, text_array, text_frame
 from cluedin_steward.job.score import Score
 from cluedin_steward.matcher.grouping import connect
+from cluedin_steward.matcher.links import CONFIRMED_IN_BULK
 from cluedin_steward.matcher.packed_pairs import among, pack_unordered
 from cluedin_steward.matcher.scoring.decision import Decided, decide_pairs
 from cluedin_steward.matcher.scoring.learning import ANSWERS_TO_WAIVE, Answers, learn, taught_parts
 from cluedin_steward.matcher.scoring.scorer import WeighedPairs
 from cluedin_steward.matcher.scoring.vetoes import VETOES, bits_of
 from cluedin_steward.matcher.scoring.weights import probability_of
-
-CONFIRMED_IN_BULK = "confirmed in bulk"
-"""A verdict whose note starts so was given without a look at the pair, and teaches nothing."""
 
 _SOFTNESS = 1.5
 """Questions also go to pairs that the model is fairly sure of, as it may be wrong about this table."""
@@ -103,6 +101,11 @@ class Teacher:
         chosen = np.array((fresh + repeated)[:count], np.intp)
         left, right = (self.ids.take(self._first_ids[side[chosen]]) for side in (pairs.left, pairs.right))
         return text_frame({"left_id": left, "right_id": right})
+
+    def doubtful_ids(self, most_pairs: int) -> pa.Array:
+        """The records of the pairs that are likeliest to be asked about."""
+        nearest = np.argsort(np.abs(self.pairs.weights))[:most_pairs]
+        return self.ids.take(self._first_ids[np.r_[self.pairs.left[nearest], self.pairs.right[nearest]]])
 
     def as_table(self) -> pa.Table:
         """What `from_table` reads. It holds one id of each node, and nothing else of the records."""

@@ -17,7 +17,8 @@ from cluedin_steward.publisher.reports.differences import Span, differences
 from cluedin_steward.publisher.reports.evidence import Thresholds, evidence_chart
 from cluedin_steward.publisher.reports.markup import isolated, visible
 
-MOST_SIDE_BY_SIDE = 4
+SCORE_RULE = "score"
+_MOST_SIDE_BY_SIDE = 4
 _ID_CHARACTERS = 8
 _LONGEST_ON_ONE_LINE = 48
 _BUT = "; but "
@@ -60,7 +61,7 @@ def record_table(
     ]
     rows = map("".join, zip(heads, *(_cells(fact.values) for fact in facts), strict=True))
     labels = "".join(_fact_head(fact.label, fact.is_compared) for fact in facts)
-    layout = "side-by-side" if len(ids) <= MOST_SIDE_BY_SIDE else "listed"
+    layout = "side-by-side" if len(ids) <= _MOST_SIDE_BY_SIDE else "listed"
     table = f"<table class={layout}><thead><tr><td>{labels}<tbody>{''.join(rows)}</table>"
     return Markup(f"<div class=records>{table}</div>")
 
@@ -142,6 +143,6 @@ def _link(link: ShownLink, numbers: Mapping[str, int], thresholds: Thresholds | 
 
 def _plain_doubt(link: ShownLink, thresholds: Thresholds | None) -> str:
     """For a reason that names no obstacle, as in an output folder of an earlier release."""
-    if link.rule == "score" and thresholds:
+    if link.rule == SCORE_RULE and thresholds:
         return f"the score is under {thresholds.match:g}"
     return "this rule only asks for a review"

@@ -15,15 +15,12 @@ from cluedin_steward.matcher.explanation import ScoreOutcome
 from cluedin_steward.matcher.group_ids import GROUP_ID
 from cluedin_steward.matcher.matching import Matching
 from cluedin_steward.publisher.reports.card_facts import facts_of
-from cluedin_steward.publisher.reports.cards import FactValues, ShownLink
+from cluedin_steward.publisher.reports.cards import SCORE_RULE, FactValues, ShownLink
 from cluedin_steward.publisher.result_rows import Rows, group_starts, match_count, own_columns, places_of
 
 MOST_COLUMNS = 60
 MOST_CHARACTERS = 600
-_FIRST_BATCH = 250
-_MOST_CHARTS_IN_A_GROUP = 10
-_MOST_CHARTS = 400
-_SCORED = "score"
+_FIRST_BATCH, _LARGEST_BATCH = 250, 2000
 
 
 @dataclass(frozen=True)
@@ -60,7 +57,6 @@ class Excerpt:
         matches = match_count(matching.pairs)
         self.links, self.review = matching.pairs.iloc[:matches], matching.pairs.iloc[matches:]
         self.has_cut_text = False
-        self._charts = 0
 
     def groups_by_interest(self, most: int) -> Rows:
         """The least certain, the largest and the new or changed groups, by turns."""
@@ -77,9 +73,9 @@ class Excerpt:
         changed = np.flatnonzero(changes.of_pairs)[:most] if changes else numbers[:0]
         return _by_turns(numbers[:most], numbers[::-1][:most], changed)
 
-    def groups(self, numbers: Rows, most_members: int) -> Iterator[ShownCase]:
+    def groups(self, numbers: Rows, most_members: int, most_charts: int) -> Iterator[ShownCase]:
         for batch in _batches(numbers):
-            yield from self._filled_in(list(self._groups(batch, most_members)))
+            yield from self._filled_in(list(self._groups(batch, most_members)), most_charts)
 
     def review_pairs(self, numbers: Rows) -> Iterator[ShownCase]:
         changes = self._matching.pair_changes
@@ -97,7 +93,7 @@ class Excerpt:
             ShownCase(number, group_id, len(ids), ids[:most_members], change=Change.DISSOLVED)
             for number, (group_id, ids) in enumerate(self._dissolved())
         )
-        while batch := list(islice(cases, 8 * _FIRST_BATCH)):
+        while batch := list(islice(cases, _LARGEST_BATCH)):
             yield from self._filled_in(batch)
 
     def _dissolved(self) -> Iterator[tuple[str | None, list[str]]]:
@@ -136,14 +132,14 @@ class Excerpt:
             by_case.setdefault(case, []).append(link)
         return by_case
 
-    def _filled_in(self, cases: list[ShownCase]) -> Iterator[ShownCase]:
+    def _filled_in(self, cases: list[ShownCase], most_charts: int = 1) -> Iterator[ShownCase]:
         ids = [record for case in cases for record in case.ids]
         rows = places_of(pa.array(ids, TEXT), self._ids)
         present = pa.array(rows, mask=rows < 0)
         columns = {name: self._clipped(values.take(present)) for name, values in self._columns.items()}
         values = [(fact.label, fact.values(columns), fact.is_compared) for fact in self._facts]
         row_of, end = dict(zip(ids, rows.tolist(), strict=True)), 0
-        evidence = self._evidence(cases, row_of)
+        evidence = self._evidence(cases, row_of, most_charts)
         for case in cases:
             start, end = end, end + len(case.ids)
             yield replace(
@@ -156,18 +152,17 @@ class Excerpt:
             )
 
     def _evidence(
-        self, cases: list[ShownCase], row_of: dict[str, int]
+        self, cases: list[ShownCase], row_of: dict[str, int], most_charts: int
     ) -> dict[tuple[str, str], ScoreOutcome]:
         explain = getattr(self._matching.explainer, "explain_scores", None)
         pairs = [
             (link.left_id, link.right_id)
             for case in cases
-            for link in case.links[:_MOST_CHARTS_IN_A_GROUP]
-            if link.rule == _SCORED
-        ][: max(_MOST_CHARTS - self._charts, 0)]
+            for link in case.links[:most_charts]
+            if link.rule == SCORE_RULE
+        ]
         if explain is None or not pairs:
             return {}
-        self._charts += len(pairs)
         rows = np.array([[row_of[record] for record in pair] for pair in pairs], np.int32)
         return dict(zip(pairs, explain(*rows.T), strict=True))
 
@@ -187,7 +182,7 @@ def _batches(numbers: Rows) -> Iterator[Rows]:
     size = _FIRST_BATCH
     while len(numbers):
         yield numbers[:size]
-        numbers, size = numbers[size:], 3 * size
+        numbers, size = numbers[size:], min(2 * size, _LARGEST_BATCH)
 
 
 def _by_turns(*orders: Rows) -> Rows:

@@ -17,6 +17,7 @@ _CARDS_WITHOUT_A_SCRIPT = 10
 _BYTES_WITHOUT_A_SCRIPT = 100_000
 _FEWEST_BYTES_IN_A_CARD = 300
 _MOST_MEMBERS_WHEN_SHORT_OF_ROOM = 20
+_MOST_CHARTS, _MOST_CHARTS_WHEN_SHORT_OF_ROOM = 10, 2
 
 
 @dataclass
@@ -44,14 +45,17 @@ def fill_listings(excerpt: Excerpt, matching: Matching, room: int) -> list[Listi
     """The groups, the review pairs and what was dissolved. They take turns until `room` bytes are used."""
     most = room // _FEWEST_BYTES_IN_A_CARD
     tables = (matching.groups, excerpt.links)
-    # Markup about doubles the size of the values.
-    has_room = 3 * sum(values.nbytes for table in tables for _, values in table.items()) < room
+    # Markup about doubles the size of the values, and charts double it again.
+    has_room = (5 if matching.job.score else 3) * sum(
+        values.nbytes for table in tables for _, values in table.items()
+    ) < room
     members = most if has_room else _MOST_MEMBERS_WHEN_SHORT_OF_ROOM
+    charts = _MOST_CHARTS if has_room else _MOST_CHARTS_WHEN_SHORT_OF_ROOM
     changes = (matching.summary["changes"] or {}) | (matching.summary.get("pair_changes") or {})
     dissolved = changes.get("dissolved_groups", 0) + changes.get("dissolved_pairs", 0)
     listings = [Listing(len(excerpt.sizes)), Listing(len(excerpt.review)), Listing(dissolved)]
     sources = [
-        excerpt.groups(excerpt.groups_by_interest(most), members),
+        excerpt.groups(excerpt.groups_by_interest(most), members, charts),
         excerpt.review_pairs(excerpt.pairs_by_interest(most)),
         excerpt.dissolved(members),
     ]

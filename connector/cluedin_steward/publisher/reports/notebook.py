@@ -21,7 +21,7 @@ _CASES, _MEMBERS, _LINKS = 3, 6, 2
 def result_html(matching: Matching) -> str:
     """The figures and the first groups and pairs, with no script, in the notebook's own colours."""
     excerpt, thresholds = Excerpt(matching), thresholds_of(matching.job)
-    groups = excerpt.groups(np.arange(min(_CASES, len(excerpt.sizes))), _MEMBERS)
+    groups = excerpt.groups(np.arange(min(_CASES, len(excerpt.sizes))), _MEMBERS, _LINKS)
     pairs = excerpt.review_pairs(np.arange(min(_CASES, len(excerpt.review))))
     return render(
         "result.html",

@@ -6,7 +6,7 @@ from math import ceil, sqrt
 from typing import Any
 
 from cluedin_steward.errors import InputError
-from cluedin_steward.matcher.scoring.teacher import CONFIRMED_IN_BULK
+from cluedin_steward.matcher.links import CONFIRMED_IN_BULK
 from cluedin_steward.review.page.agenda import State
 from cluedin_steward.review.page.desk import Desk, Signature
 from cluedin_steward.review.page.filters import Filter

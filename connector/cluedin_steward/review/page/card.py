@@ -6,7 +6,7 @@ from typing import Any
 
 from cluedin_steward.decisions.verdicts import DIFFERENT, SAME, UNSURE, Standing, Verdict
 from cluedin_steward.matcher.changes import Change
-from cluedin_steward.publisher.reports.cards import FactValues, link_list, record_table
+from cluedin_steward.publisher.reports.cards import SCORE_RULE, FactValues, link_list, record_table
 from cluedin_steward.publisher.reports.evidence import thresholds_of
 from cluedin_steward.review.page.agenda import State, columns_changed_since
 from cluedin_steward.review.page.desk import Case, Desk
@@ -48,6 +48,7 @@ def card_of(desk: Desk, case: Case) -> dict[str, Any]:
         "gone": [record for record in records if record not in findings.row_of],
         "table": record_table(records, facts, record_url=url, ticks=len(records) > 2),
         "has_uncompared": any(any(fact.values) for fact in facts if not fact.is_compared),
+        "is_scored": any(link.rule == SCORE_RULE for link in links),
         "link_count": len(links),
         "links": link_list(records, links[:MOST_LISTED], thresholds_of(findings.job)),
         "outcomes": _outcomes(records, verdicts),

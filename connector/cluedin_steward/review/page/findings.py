@@ -38,8 +38,11 @@ class Findings:
         pairs: pd.DataFrame,
         summary: Mapping[str, Any] | None = None,
         changes: pd.DataFrame | None = None,
+        scored_pairs: pa.Buffer | None = None,
     ) -> None:
         self.job, self.summary, self.changes = job, summary or {}, changes
+        self.scored_pairs = scored_pairs
+        """The file's bytes, read now because a later run may replace it before anyone teaches."""
         self.records = records.combine_chunks()
         self.ids: list[str] = records[ID].to_pylist()
         self.row_of = {record: row for row, record in enumerate(self.ids)}
@@ -182,6 +185,10 @@ def read_findings(folder: Path) -> Findings:
             "Run the job again with --id, naming a column that is different for every record."
         )
     groups, pairs = (read_table(folder / name) for name in (file_names.GROUPS, file_names.PAIRS))
-    has_changes = file_names.CHANGES in summary.get("files", ()) and (folder / file_names.CHANGES).is_file()
-    changes = read_table(folder / file_names.CHANGES) if has_changes else None
-    return Findings(job, records, groups, pairs, summary, changes)
+    written = {name for name in summary.get("files", ()) if (folder / name).is_file()}
+    changes = read_table(folder / file_names.CHANGES) if file_names.CHANGES in written else None
+    scored_pairs = None
+    if file_names.SCORED_PAIRS in written:
+        with pa.OSFile(str(folder / file_names.SCORED_PAIRS)) as file:
+            scored_pairs = file.read_buffer()
+    return Findings(job, records, groups, pairs, summary, changes, scored_pairs)

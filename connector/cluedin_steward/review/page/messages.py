@@ -12,7 +12,7 @@ class FromTab:
     tab: str = ""
     who: str = ""
     note: str = ""
-    view: Literal["review", "spot", "bulk"] = "review"
+    view: Literal["review", "teach", "spot", "bulk"] = "review"
     shows_golden: bool = False
     filter: Filter = field(default_factory=Filter)
 

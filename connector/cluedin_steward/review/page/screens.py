@@ -4,7 +4,8 @@ import time
 from collections.abc import Iterable
 from dataclasses import asdict
 from itertools import islice
-from typing import Any
+from pathlib import Path
+from typing import Any, Protocol
 
 from flask import render_template
 
@@ -15,10 +16,12 @@ from cluedin_steward.review.page.agenda import State
 from cluedin_steward.review.page.bulk_view import BulkView
 from cluedin_steward.review.page.card import card_of
 from cluedin_steward.review.page.desk import Case, Desk, Signature, UnseenVerdictsError, Way
+from cluedin_steward.review.page.filters import Filter
 from cluedin_steward.review.page.golden_card import golden_card, pick
 from cluedin_steward.review.page.messages import Answered, FromTab, Look, Open, Picked, Stay, Undo
 from cluedin_steward.review.page.seats import Seat, Seats
 from cluedin_steward.review.page.spot_check_view import SpotCheckView
+from cluedin_steward.review.page.teach_view import TeachView
 
 Screen = dict[str, Any]
 
@@ -32,12 +35,20 @@ _NOT_UNDONE = "Nothing was undone, because this has been answered again since. T
 _PARTLY_UNDONE = "Undone, apart from what has been answered again since. The later answers stand."
 
 
+class _View(Protocol):
+    """A view beside the review, which chooses its own questions. Its panel has a template of its name."""
+
+    def questions(self, chosen: Filter) -> Iterable[int]: ...
+
+    def panel(self, chosen: Filter) -> dict[str, Any]: ...
+
+
 class Screens:
-    def __init__(self, desk: Desk, who: str = "") -> None:
+    def __init__(self, desk: Desk, who: str = "", job_file: Path | None = None) -> None:
         self.desk, self.who = desk, who.strip() or current_user()
         self._seats = Seats(desk.ledger)
-        self._spot, self._bulk = SpotCheckView(desk), BulkView(desk)
-        self._views: dict[str, SpotCheckView | BulkView] = {"spot": self._spot, "bulk": self._bulk}
+        self._teach, self._spot, self._bulk = TeachView(desk, job_file), SpotCheckView(desk), BulkView(desk)
+        self._views: dict[str, _View] = {"teach": self._teach, "spot": self._spot, "bulk": self._bulk}
 
     def look(self, sent: Look) -> Screen:
         self.desk.refresh()
@@ -74,6 +85,11 @@ class Screens:
         self.desk.refresh()
         step, groups = self._bulk.confirm(sent.filter, self._who(sent), _note(sent))
         return self._next(sent) | {"step": step, "said": f"Confirmed {groups:,} groups"}
+
+    def save(self, sent: FromTab) -> Screen:
+        self.desk.refresh()
+        name = self._teach.save()
+        return self._next(sent) | {"said": f"Saved into {name}"}
 
     def undo(self, sent: Undo) -> Screen:
         try:

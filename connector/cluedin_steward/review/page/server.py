@@ -45,11 +45,14 @@ _MESSAGES = {
     "undo": Undo,
     "stay": Stay,
     "pick": Picked,
+    "save": FromTab,
 }
 _reader = cache(TypeAdapter)
 
 
-def review_server(folder: Path, decisions: Path, port: int = 0, who: str = "") -> tuple[BaseWSGIServer, str]:
+def review_server(
+    folder: Path, decisions: Path, port: int = 0, who: str = "", job_file: Path | None = None
+) -> tuple[BaseWSGIServer, str]:
     """A server that is ready for `serve_forever`, and the page's address, which holds its secret."""
     findings = read_findings(folder)
     try:
@@ -59,20 +62,20 @@ def review_server(folder: Path, decisions: Path, port: int = 0, who: str = "") -
     with listener:
         # In the path and not in a cookie, which the browser would also send to other servers on this machine.
         secret = secrets.token_urlsafe(24)
-        app = create_app(Desk(findings, Ledger(decisions)), secret, who)
+        app = create_app(Desk(findings, Ledger(decisions)), secret, who, job_file)
         logging.getLogger("werkzeug").setLevel(logging.ERROR)
         server = make_server(_LOOPBACK, port, app, threaded=True, fd=listener.fileno())
         return server, f"http://{_LOOPBACK}:{listener.getsockname()[1]}/{secret}/"
 
 
-def create_app(desk: Desk, secret: str, who: str = "") -> Flask:
+def create_app(desk: Desk, secret: str, who: str = "", job_file: Path | None = None) -> Flask:
     app = Flask(
         __name__, static_folder="assets", static_url_path=f"/{secret}/assets", template_folder="assets"
     )
     app.config["MAX_CONTENT_LENGTH"] = _MOST_BYTES_IN_A_REQUEST
     app.jinja_env.filters.update(isolated=isolated, count="{:,}".format)
     app.jinja_env.globals.update(name_of=partial(name_of, desk.findings), most_listed=MOST_LISTED)
-    app.register_blueprint(_routes(Screens(desk, who)), url_prefix=f"/{secret}")
+    app.register_blueprint(_routes(Screens(desk, who, job_file)), url_prefix=f"/{secret}")
     app.before_request(lambda: _refuse_strangers(secret))
     app.after_request(_add_headers)
     app.register_error_handler(StewardError, lambda error: ({"problem": str(error)}, 409))

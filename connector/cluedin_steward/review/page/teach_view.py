@@ -1,0 +1,118 @@
+"""The page's Teach view: the questions that would improve the score most, and what the answers changed."""
+
+from collections.abc import Iterator
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from cluedin_steward.decisions.verdicts import DIFFERENT, Pair, Verdict
+from cluedin_steward.errors import InputError
+from cluedin_steward.frames import text_frame
+from cluedin_steward.job import Score
+from cluedin_steward.publisher import file_names
+from cluedin_steward.review.page.desk import Desk
+from cluedin_steward.review.page.filters import Filter
+from cluedin_steward.review.taught_job import TaughtJob
+
+if TYPE_CHECKING:
+    from cluedin_steward.matcher.scoring.teacher import Lesson, Teacher
+
+_QUESTIONS_IN_STOCK = 60
+_SECONDS_TO_WAIT_FOR_A_LESSON = 0.5
+
+
+class _Round(NamedTuple):
+    lesson: "Lesson"
+    questions: list[Pair]
+
+
+class TeachView:
+    """It learns in its own thread. In a large run the steward goes on with the last round's questions."""
+
+    def __init__(self, desk: Desk, job_file: Path | None = None) -> None:
+        self._desk, findings = desk, desk.findings
+        file = job_file or findings.summary.get("job_file")
+        self._job = TaughtJob.for_run(findings.job, file, desk.ledger.path)
+        self._learner = ThreadPoolExecutor(1)
+        self._learning: Future[_Round] | None = None
+        self._learned_from: list[Verdict] | None = None
+        self._round: _Round | None = None
+        self._saved: Score | None = None
+        self._backup: Path | None = None
+
+    def questions(self, chosen: Filter) -> Iterator[int]:
+        if self._desk.findings.scored_pairs is None:
+            return iter(())
+        latest = self._catch_up(_SECONDS_TO_WAIT_FOR_A_LESSON)
+        if not any(map(self._is_open, latest.questions)):
+            latest = self._catch_up()
+        return (self._desk.question_about(*pair) for pair in latest.questions if self._is_open(pair))
+
+    def panel(self, chosen: Filter) -> dict[str, Any]:
+        as_run = self._job.as_run.score
+        if self._desk.findings.scored_pairs is None:
+            return {"lesson": None, "is_scored": as_run is not None}
+        # `questions` has usually just waited for this lesson, but not after an undo.
+        has_waited = self._learning is not None
+        lesson = self._catch_up(0 if has_waited else _SECONDS_TO_WAIT_FOR_A_LESSON).lesson
+        return {
+            "lesson": lesson,
+            "waived": [veto for veto in lesson.score.waive if not as_run or veto not in as_run.waive],
+            "job": self._job.path,
+            "is_saved": lesson.score == self._saved,
+            "backup": self._backup,
+        }
+
+    def save(self) -> str:
+        """Returns the name of the job file."""
+        if self._desk.findings.scored_pairs is None or not (lesson := self._catch_up().lesson).answers:
+            raise InputError("Nothing has been learned yet. Answer some questions first.")
+        self._backup, self._saved = self._job.save(lesson.score), lesson.score
+        return self._job.path.name
+
+    def _is_open(self, pair: Pair) -> bool:
+        if not all(record in self._desk.findings.row_of for record in pair):
+            return False
+        standing = self._desk.ledger.standing
+        if (old := standing.on(*pair)) and not old.is_withdrawal:
+            return False
+        ones, *others = standing.same_sets(pair)
+        apart = {other for record in ones for other in standing.linked(record, DIFFERENT)}
+        return bool(others) and apart.isdisjoint(others[0])
+
+    def _catch_up(self, seconds: float | None = None) -> _Round:
+        """Learn from the verdicts as they now stand. After `seconds`, an earlier round will do."""
+        history = self._desk.ledger.history
+        while True:
+            if self._learning and self._learning.done():
+                learning, self._learning = self._learning, None
+                self._round = learning.result()
+            if self._round and not self._learning and history == self._learned_from:
+                return self._round
+            if not self._learning:
+                self._learned_from = list(history)
+                self._learning = self._learner.submit(self._learn, self._learned_from)
+            if not wait([self._learning], seconds if self._round else None).done and self._round:
+                return self._round
+
+    def _learn(self, history: list[Verdict]) -> _Round:
+        last_first = {verdict.pair: None for verdict in reversed(history)}
+        last = {verdict.pair: verdict for verdict in history}
+        standing = [last[pair] for pair in reversed(last_first) if not last[pair].is_withdrawal]
+        columns = ("left_id", "right_id", "verdict", "note")
+        verdicts = text_frame({name: [getattr(verdict, name) for verdict in standing] for name in columns})
+        asked = self._teacher.questions(verdicts, _QUESTIONS_IN_STOCK)
+        return _Round(self._teacher.lesson(verdicts), list(asked.itertuples(index=False, name=None)))
+
+    @cached_property
+    def _teacher(self) -> "Teacher":
+        from cluedin_steward.matcher.scoring.teacher import Teacher
+
+        try:
+            return Teacher.from_table(pq.read_table(pa.BufferReader(self._desk.findings.scored_pairs)))
+        except (OSError, ValueError, KeyError, TypeError):
+            raise InputError(f"{file_names.SCORED_PAIRS} is damaged. Run the job again.") from None

@@ -67,11 +67,10 @@ def stacked(*labelled):
 
 
 def with_other_names(records, names):
-    """A third as many records again, with these names and with other values drawn from the table's own."""
+    """A third as many records again, with these names, and with the table's own cities and the like."""
     count = len(records) // 3
-    others = {
-        name: records[name].sample(count, random_state=at).to_numpy() for at, name in enumerate(records)
-    }
+    common = [name for name in records if records[name].nunique() < len(records) / 20]
+    others = {name: records[name].sample(count, random_state=at).to_numpy() for at, name in enumerate(common)}
     others["id"] = [f"other-{row}" for row in range(count)]
     others["name"] = names.sample(count, random_state=0, replace=count > len(names)).to_numpy()
-    return pd.concat([records, pd.DataFrame(others)], ignore_index=True)
+    return pd.concat([records, pd.DataFrame(others)], ignore_index=True).fillna("")

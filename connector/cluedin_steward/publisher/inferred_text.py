@@ -37,7 +37,7 @@ def _described(name: str, field: dict[str, Any]) -> str:
     sources = field.get("any_of") or [field["column"]]
     columns = " or ".join(own if isinstance(own, str) else " + ".join(own) for own in sources)
     role = field.get("role")
-    kind = f"shared {field['type']}" if role == "shared" else role or field["type"]
+    kind = f"{role} {field['type']}" if role in ("shared", "related") else role or field["type"]
     words = kind.replace("_", " ")
     if columns.lower() == name:
         return name if kind == name else f"{name} (as {words})"

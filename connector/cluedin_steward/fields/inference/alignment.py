@@ -95,14 +95,16 @@ def _hold_one_fact(draft: Draft, first: Column, second: Column, likeness: float)
     means_the_same = len(meanings) == 1 and meanings.isdisjoint(VAGUE)
     both, overlap = np.count_nonzero(first.is_filled & second.is_filled), first.overlap(second)
     agreement, agreed_values = _agreement(first, second, _common_meaning(draft, first, second))
-    if agreement > 0.6 and (agreed_values > 5 or is_named_alike or (means_the_same and both >= _FEWEST_ROWS)):
+    are_two_sources = first.vocabularies.isdisjoint(second.vocabularies)
+    is_telling = agreed_values > 5 or (means_the_same and (both >= _FEWEST_ROWS or are_two_sources))
+    if agreement > 0.6 and (is_telling or is_named_alike):
         return True
     is_contradicted = both >= _FEWEST_ROWS and agreement < 0.25
     if is_named_alike:
         return overlap < 0.35 or (not is_contradicted and (overlap < 0.8 or agreed_values > 5))
     if is_contradicted or overlap > 0.6 or not likeness:
         return False
-    are_two_halves = first.vocabularies.isdisjoint(second.vocabularies) or first.fill + second.fill > 0.8
+    are_two_halves = are_two_sources or first.fill + second.fill > 0.8
     return means_the_same or (are_two_halves and likeness > 0.85)
 
 

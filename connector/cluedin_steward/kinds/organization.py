@@ -40,7 +40,7 @@ _SPA_WORDS = any_of(_LISTS.words("spa_words"))
 # These scripts put no space between the form and the name.
 _UNSPACED_FORM = any_of(_LISTS.words("unspaced_forms"))
 _ABBREVIATIONS = _LISTS.key_of_each("abbreviations")
-_TRADE_WORD = rf"\b{any_of(_LISTS.words('trade_words'))}\b|{any_of(_LISTS.words('unspaced_trade_words'))}"
+_TRADE_WORD = rf"\b{any_of(_LISTS.words('trade_words'))}s?\b|{any_of(_LISTS.words('unspaced_trade_words'))}"
 _FILLERS = _LISTS.phrases("fillers")
 
 
@@ -71,9 +71,13 @@ def has_legal_form(folded: pa.Array) -> Flags:
     return matches(words, rf"^{first} | (?:{last}|spa)$") | matches(folded, _UNSPACED_FORM)
 
 
+def has_trade_word(folded: pa.Array) -> Flags:
+    """Whether each name has a word such as "bank", which people's names seldom have."""
+    return matches(folded, _TRADE_WORD)
+
+
 def is_evident_organization(folded: pa.Array) -> Flags:
-    """Whether each name has a legal form, or a word such as "bank" that people's names lack."""
-    return has_legal_form(folded) | matches(folded, _TRADE_WORD)
+    return has_legal_form(folded) | has_trade_word(folded)
 
 
 def _words(values: pa.Array) -> pa.Array:

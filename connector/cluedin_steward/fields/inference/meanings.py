@@ -22,6 +22,7 @@ _HONORIFIC = r"^(?:mr|mrs|ms|miss|mx|dr|prof|herr|frau|m|mme|sr|sra)\b"
 _NAMES_WITH_INITIALS = (
     r"^(?:[a-z]\.? ?){1,3} \S+, [a-z]{1,2}[. ]|^\S+, (?:[a-z]\. ?){1,3}(?:,|;|,? and) \S+, [a-z]\."
 )
+_YES_OR_NO = r"^(?:yes|no|y|n|true|false)$"
 _LETTER = r"[a-z]|[^ -~]"
 _WORDY = (
     "name", "title", "given_name", "middle_name", "family_name", "other_name", "address", "city",
@@ -47,6 +48,8 @@ _LONG_TEXT_WORDS = 15
 
 def meaning_of(column: Column) -> str:
     """A meaning that a kind lists, or `words` for text that only the rest of the table can place."""
+    if column.share(_YES_OR_NO) > 0.9 and column.distinct > 1:
+        return "category"
     evident, hinted = _evident_kind(column), column.hint.meaning
     if evident in _UNMISTAKABLE or (
         evident == "date" and hinted != "birth_date" and hinted in (*_WORDY, "year")

@@ -8,7 +8,7 @@ import pyarrow as pa
 from cluedin_steward.arrays import matches, rewrite
 from cluedin_steward.fields.inference.column import Column
 from cluedin_steward.kinds.organization import has_legal_form, is_evident_organization
-from cluedin_steward.kinds.party import SHAPED_LIKE_A_PERSON, clean_party, reconcile_parties, tell_people
+from cluedin_steward.kinds.party_signs import SHAPED_LIKE_A_PERSON, PartyModel
 from cluedin_steward.kinds.person_name import has_known_family_name, has_known_given_name, rearrange_name
 
 # Partners' names make a firm's: "Hall and Moss", "Hall-Moss". Small words make a title.
@@ -42,7 +42,7 @@ def _read_signs(values: pa.Array) -> NameSigns:
     names, is_organization = rearrange_name(values), is_evident_organization(values)
     is_shaped = matches(names, SHAPED_LIKE_A_PERSON) & ~matches(values, _NO_ONE_PERSON) & ~is_organization
     if is_organization.any():
-        is_shaped &= tell_people(reconcile_parties(clean_party(values)), is_cleaned=True)[1]
+        is_shaped &= ~PartyModel.fit(values).is_organization(values)
     given, family = has_known_given_name(names), has_known_family_name(names)
     found = is_organization, has_legal_form(values), is_shaped, is_shaped & (given | family), given, family
     firsts, lasts = (len(rewrite(names, (rest, "")).unique()) for rest in (" .*", ".* "))

@@ -135,4 +135,4 @@ def _tells_namesakes_apart(draft: Draft, column: Column, subject: Column) -> boo
             and column.richness > 0.2
             and meaning in ("words", "list", "person", "organization", "party")
         )
-    return meaning in ("email", "phone", "url", "city", "postcode")
+    return meaning in ("email", "phone", "url", "city")

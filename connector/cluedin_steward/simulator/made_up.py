@@ -133,7 +133,7 @@ def _entered_again(random: Random, person: _Customer) -> _Customer:
 
 def _typo(random: Random, text: str) -> str:
     at = random.randrange(1, max(2, len(text) - 1))
-    head, letter, tail = text[:at], text[at], text[at + 1 :]
+    head, letter, tail = text[:at], text[at : at + 1], text[at + 1 :]
     return random.choice((head + tail, head + letter * 2 + tail, head + tail[:1] + letter + tail[1:]))
 
 

@@ -62,7 +62,7 @@ def link_records(selection: Selection, job: Job, workers: Workers, allow_slow: b
         fields = prepare_fields(records, job, workers, second_table=second_table)
     with timed(seconds, "match"):
         links = find_links(job, fields, scope, workers, allow_slow) if job.rules else []
-        weighing = _weigh(job, inferred, fields) if job.score or not job.rules else None
+        weighing = weigh(job, inferred, fields, workers)
     return Linking(
         selection, job, inferred, fields, links, weighing, count_totals(selection, fields), seconds
     )
@@ -148,8 +148,16 @@ def score_linked(linking: Linking, verdicts: pd.DataFrame | None) -> "Scored | N
     return score_links(linking.weighing, text_array(linking.selection.records[ID]), verdicts)
 
 
-def _weigh(job: Job, inferred: "Inferred | None", fields: dict[str, FieldValues]) -> "Weighing | None":
+def is_scored(job: Job) -> bool:
+    return bool(job.fields) and bool(job.score or not job.rules)
+
+
+def weigh(
+    job: Job, inferred: "Inferred | None", fields: dict[str, FieldValues], workers: Workers
+) -> "Weighing | None":
     """Every pair is scored, whatever the run's scope, so that each is seen among its rivals."""
+    if not is_scored(job):
+        return None
     from cluedin_steward.matcher.scoring.weighing import weigh_records
 
-    return weigh_records(given_score(job, inferred), fields) if fields else None
+    return weigh_records(given_score(job, inferred), fields, workers)

@@ -31,6 +31,8 @@ class Values:
     vectors: NDArray[np.float32] | None = None
     word_counts: WordCounts | None = None
     """Those of the whole table, if these values are only some of it."""
+    is_shard: bool = False
+    """Their words are counted to be added to other shards', so even a word that occurs once is kept."""
 
 
 class Expected(NamedTuple):

@@ -1,5 +1,6 @@
 """A number for each of many hashes, such as how often a word occurs."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -37,6 +38,14 @@ def repeated(hashes: Hashes, counts: Numbers) -> Counts:
     least = 1 if len(counts) <= MOST_COUNTED else max(1, np.partition(counts, -MOST_COUNTED)[-MOST_COUNTED])
     kept = counts > least
     return table_of(hashes[kept], counts[kept])
+
+
+def added(tables: Sequence[Counts]) -> Counts:
+    """The sums of several tables, as `repeated` gives them."""
+    hashes = np.concatenate([np.empty(0, np.uint64), *(own.hashes[own.hashes != 0] for own in tables)])
+    numbers = np.concatenate([np.empty(0, np.int32), *(own.numbers[own.hashes != 0] for own in tables)])
+    distinct, places = np.unique(hashes, return_inverse=True)
+    return repeated(distinct, np.bincount(places, numbers, len(distinct)).astype(np.int32))
 
 
 def tally(hashes: Hashes) -> tuple[Hashes, Numbers]:

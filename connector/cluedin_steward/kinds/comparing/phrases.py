@@ -54,7 +54,7 @@ class Phrases(Comparer):
     def __init__(self, values: Values) -> None:
         super().__init__(values)
         words = self._split(values)
-        self.word_counts = counts = values.word_counts or count_words(words)
+        self.word_counts = counts = values.word_counts or count_words(words, is_shard=values.is_shard)
         total = counts.values + _UNSEEN_VALUES
         self.counts = counts.words.of(words.hashes)
         rarity = np.log2(np.float32(total) / self.counts, dtype=np.float32).clip(0.5)

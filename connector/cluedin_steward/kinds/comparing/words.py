@@ -1,7 +1,7 @@
 """Values as words of Latin letters and digits, and how common each word is in its field."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -10,7 +10,7 @@ from anyascii import anyascii
 
 from cluedin_steward.arrays import beyond_ascii, texts, utf8_buffers
 from cluedin_steward.compiled import kernel
-from cluedin_steward.kinds.comparing.counts import Counts, Numbers, repeated, tally
+from cluedin_steward.kinds.comparing.counts import Counts, Numbers, added, repeated, table_of, tally
 from cluedin_steward.kinds.comparing.spelling import Bytes, Hashes, Offsets, hash_ranges
 
 MOST_WORDS = 128
@@ -67,8 +67,14 @@ def hashes_of_words(words: Iterable[str]) -> Hashes:
     return split.hashes[split.first[:-1]]
 
 
-def count_words(words: Words) -> WordCounts:
-    return WordCounts(len(words.first) - 1, repeated(*tally(words.hashes)), count_trigrams(words))
+def count_words(words: Words, *, is_shard: bool = False) -> WordCounts:
+    counts = (table_of if is_shard else repeated)(*tally(words.hashes))
+    return WordCounts(len(words.first) - 1, counts, count_trigrams(words))
+
+
+def added_word_counts(shards: Sequence[WordCounts]) -> WordCounts:
+    values, words, trigrams = zip(*shards, strict=True)
+    return WordCounts(sum(values), added(words), np.sum(trigrams, axis=0, dtype=np.int32))
 
 
 @kernel

@@ -30,7 +30,9 @@ _FEWEST_WAITING, _MOST_WAITING = 256, 4096
 
 
 class Chains:
-    def __init__(self, codes: Indexes) -> None:
+    def __init__(self, codes: Indexes, longest: int) -> None:
+        """A chain of over `longest` values is too large to be a group anyway, so it grows untested."""
+        self.longest = min(longest, len(codes))
         self.records = records = np.zeros(len(codes), _RECORD)
         records["code"], records["following"], records["size"] = codes, _END, 1
         records["parent"] = records["last"] = np.arange(len(codes))
@@ -48,7 +50,7 @@ class Chains:
         room, number = _MOST_WAITING, 0
         while len(queue):
             number += 1
-            settled, count = _round(self.records, links, queue, room, number, tests)
+            settled, count = _round(self.records, links, queue, room, number, tests, self.longest)
             tested, first_codes, second_codes = tests[:, :count]
             links["cut"][tested[~alike(first_codes, second_codes)]] = True
             queue = queue[settled:]
@@ -73,7 +75,7 @@ def _join_equal(records: Rows, left: Indexes, right: Indexes) -> None:
 
 @kernel
 def _round(
-    records: Rows, links: Rows, queue: Indexes, room: int, number: int, tests: Indexes
+    records: Rows, links: Rows, queue: Indexes, room: int, number: int, tests: Indexes, longest: int
 ) -> tuple[int, int]:
     """Settle what can be settled, until `room` links wait. Returns the counts of settled links and tests."""
     seen = waiting = count = 0
@@ -92,7 +94,7 @@ def _round(
         if a == b:
             continue
         if ours["busy_in"] != number and theirs["busy_in"] != number:
-            if link["first"] == _END or ours["size"] + theirs["size"] == 2:
+            if link["first"] == _END or not 2 < ours["size"] + theirs["size"] <= longest:
                 _join(records, a, b)
                 continue
             count = _put_forward(records, link, place, tests, count)

@@ -16,6 +16,8 @@ from cluedin_steward.matcher.rules.search import nodes_in
 if TYPE_CHECKING:
     from cluedin_steward.matcher.rules.chains import Chains
 
+_ALWAYS_TESTED = 1000
+
 
 class RuleLinks(NamedTuple):
     comparisons: Sequence[Comparison]
@@ -37,7 +39,7 @@ class RuleLinks(NamedTuple):
         return [at for at, comparison in enumerate(self.comparisons) if comparison.field.name == field]
 
 
-def cut_drift(rules: Sequence[RuleLinks]) -> None:
+def cut_drift(rules: Sequence[RuleLinks], max_group_size: int) -> None:
     """Each field has its own chains, which all the match rules that compare it share."""
     fields = {
         c.field.name: c.field for rule in rules for c in rule.comparisons if rule.inexact_on(c.field.name)
@@ -48,7 +50,7 @@ def cut_drift(rules: Sequence[RuleLinks]) -> None:
             continue
         from cluedin_steward.matcher.rules.chains import Chains
 
-        chains = Chains(field.entry_codes)
+        chains = Chains(field.entry_codes, max(max_group_size, _ALWAYS_TESTED))
         for rule in rules:
             rows = nodes_in(rule.nodes.node_of != NO_NODE)
             for at in rule.agreeing_on(name):

@@ -34,9 +34,8 @@ def find_links(
     """Each rule's links, in rule order. Links that were cut for drift follow their rule's, as review."""
     runs = rule_runs(job.enabled_rules, fields, scope, workers)
     plans = [run.plan(workers, allow_slow) for run in runs]
-    return as_links(
-        runs, [run.pairs(plan, workers, allow_slow) for run, plan in zip(runs, plans, strict=True)]
-    )
+    pairs = [run.pairs(plan, workers, allow_slow) for run, plan in zip(runs, plans, strict=True)]
+    return as_links(runs, pairs, job.max_group_size)
 
 
 def rule_runs(
@@ -47,13 +46,15 @@ def rule_runs(
     return [RuleRun(rule, [comparisons[c] for c in rule.all], fields, scope) for rule in rules]
 
 
-def as_links(runs: Sequence["RuleRun"], pairs: Sequence[Pairs]) -> list[Links]:
+def as_links(runs: Sequence["RuleRun"], pairs: Sequence[Pairs], max_group_size: int) -> list[Links]:
     """From each rule's pairs of nodes, with the chains that drift cut."""
     found = [
         RuleLinks(run.comparisons, run.nodes, own, np.zeros(len(own.left), bool))
         for run, own in zip(runs, pairs, strict=True)
     ]
-    cut_drift([links for run, links in zip(runs, found, strict=True) if run.rule.action == "match"])
+    cut_drift(
+        [links for run, links in zip(runs, found, strict=True) if run.rule.action == "match"], max_group_size
+    )
     return [links for run, own in zip(runs, found, strict=True) for links in run.links(own.pairs, own.cut)]
 
 
@@ -85,11 +86,16 @@ class RuleRun:
         log.debug("Rule '%s' joins %s nodes by %s", self.rule.name, f"{len(self.nodes.blocks):,}", best)
         for other in others:
             log.debug("Rule '%s' passes over %s", self.rule.name, other)
-        if not allow_slow and best.seconds / workers.count > limits.MOST_SECONDS:
-            raise limits.too_slow(self.rule, self.fields, best.seconds / workers.count, best.candidates)
-        if not allow_slow and best.pairs > self.most_pairs:
-            raise limits.too_many_pairs(self.rule, self.fields, best.pairs, estimated=True)
+        if not allow_slow:
+            self.refuse_if_too_large(best, workers.count, 1, len(self.nodes.node_of))
         return best
+
+    def refuse_if_too_large(self, plan: "Plan", cores: int, runs: int, records: int) -> None:
+        """For a table of so many records that takes so many runs like this one."""
+        if (seconds := plan.seconds * runs / cores) > limits.MOST_SECONDS:
+            raise limits.too_slow(self.rule, self.fields, seconds, plan.candidates * runs)
+        if plan.pairs * runs > limits.most_pairs(records):
+            raise limits.too_many_pairs(self.rule, self.fields, plan.pairs * runs, estimated=True)
 
     def pairs(self, plan: "Plan | None", workers: Workers, allow_slow: bool) -> Pairs:
         within_nodes = self.pairs_within_nodes()

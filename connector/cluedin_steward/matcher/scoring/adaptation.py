@@ -4,9 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from cluedin_steward.frames import Flags, Indexes
 from cluedin_steward.kinds.comparing.comparer import AGREEMENT
 from cluedin_steward.kinds.comparing.levels import Level
-from cluedin_steward.kinds.comparing.spelling import combine
+from cluedin_steward.kinds.comparing.spelling import Hashes, combine
 from cluedin_steward.kinds.comparing.topics import SUBJECTS
 from cluedin_steward.matcher.packed_pairs import Pairs, unpack
 from cluedin_steward.matcher.scoring.comparisons import PairComparisons, compare_pairs
@@ -40,15 +41,21 @@ class FittingSample(NamedTuple):
 def draw_sample(table: Table, candidates: Pairs) -> FittingSample:
     """Pairs are drawn by their nodes' hashes, so the same ones are, however the table is ordered or split."""
     left, right = unpack(candidates)
-    share = min(1, SAMPLED_PAIRS / max(len(candidates), 1))
-    drawn = np.flatnonzero(combine(table.hashes[left], table.hashes[right]) >> np.uint64(32) < share * 2**32)
-    profile = Profile.of(table)
-    return FittingSample(
-        profile,
-        compare_pairs(table, left[drawn], right[drawn]),
-        1 / share,
-        among_random_pairs(table, profile),
-    )
+    drawn = np.flatnonzero(is_drawn(table.hashes[left], table.hashes[right], len(candidates)))
+    return sample_of(table, left[drawn], right[drawn], len(candidates))
+
+
+def is_drawn(left: Hashes, right: Hashes, candidates: int) -> Flags:
+    return combine(left, right) >> np.uint64(32) < _share_drawn(candidates) * 2**32
+
+
+def sample_of(table: Table, left: Indexes, right: Indexes, candidates: int) -> FittingSample:
+    profile, found = Profile.of(table), compare_pairs(table, left, right)
+    return FittingSample(profile, found, 1 / _share_drawn(candidates), among_random_pairs(table, profile))
+
+
+def _share_drawn(candidates: int) -> float:
+    return min(1, SAMPLED_PAIRS / max(candidates, 1))
 
 
 def among_random_pairs(table: Table, profile: Profile) -> Shares:

@@ -27,7 +27,7 @@ from cluedin_steward.progress import track
 from cluedin_steward.workers import Threads
 
 _SKETCHED_FIELDS = 8
-_ROW_BITS = 26
+ROW_BITS = 26
 _SKETCH = np.uint64((1 << SKETCH_BITS) - 1)
 _CROWD_REACH = 3
 """In a block above the limit, a record meets only this many others on each side."""
@@ -35,8 +35,7 @@ _CONFLICT_BITS = 1.5
 _ENOUGH_OF_THE_POSSIBLE = 0.55
 
 
-class _Search(NamedTuple):
-    keys: dict[KeySource, Keys]
+class Search(NamedTuple):
     sketches: Hashes
     nodes: Indexes
     block_limit: int
@@ -48,13 +47,11 @@ def find_candidates(table: Table, blocking: Blocking) -> Pairs:
     rows, threads = key_rows(table), Threads()
     sources = list(dict.fromkeys(source for own in blocking.passes for source in own.sources))
     keys = dict(zip(sources, threads.map(_source_keys, (table, rows), sources), strict=True))
-    search = _Search(
-        keys, sketches_of(table, rows), rows.nodes, blocking.block_limit, least_bits(table.statistics)
-    )
+    search = Search(sketches_of(table, rows), rows.nodes, blocking.block_limit, least_bits(table.statistics))
     repeated = np.flatnonzero(table.sizes > 1).astype(np.int32)
     found = [pack(repeated, repeated)]
     with track("Finding candidates", len(blocking.passes), "passes") as advance:
-        for pairs in threads.map(_pairs_of_pass, search, blocking.passes):
+        for pairs in threads.map(_pairs_of_pass, (search, keys), blocking.passes):
             found.append(pairs)
             advance(1)
     return distinct_pairs(np.concatenate(found))
@@ -84,8 +81,12 @@ def _source_keys(shared: tuple[Table, KeyRows], source: KeySource) -> Keys:
     return keys_of(table.fields[source.field], source.key_set, rows.codes[source.field])
 
 
-def _pairs_of_pass(search: _Search, own: BlockingPass) -> Pairs:
-    entries = block_entries(*keys_of_pass(search.keys, own, len(search.nodes)))
+def _pairs_of_pass(shared: tuple[Search, dict[KeySource, Keys]], own: BlockingPass) -> Pairs:
+    search, keys = shared
+    return pairs_of_entries(search, own, block_entries(*keys_of_pass(keys, own, len(search.nodes))))
+
+
+def pairs_of_entries(search: Search, own: BlockingPass, entries: Hashes) -> Pairs:
     entries.sort()
     entries, starts = _blocks(entries, len(entries) if own.searches_crowds else search.block_limit)
     return pairs_in_blocks(
@@ -107,7 +108,7 @@ def block_entries(one: Keys, other: Keys) -> Hashes:
         for first in range(one.shape[1]):
             for second in range(other.shape[1]):
                 hashed = mix(np.uint64(one[row, first]) << np.uint64(32) | np.uint64(other[row, second]))
-                entries[count] = hashed >> np.uint64(_ROW_BITS) << np.uint64(_ROW_BITS) | np.uint64(row)
+                entries[count] = hashed >> np.uint64(ROW_BITS) << np.uint64(ROW_BITS) | np.uint64(row)
                 count += one[row, first] != 0 and other[row, second] != 0
     return entries[:count]
 
@@ -117,7 +118,7 @@ def _blocks(entries: Hashes, largest: int) -> tuple[Hashes, Offsets]:
     """The entries of the blocks that have from two to `largest`, and where each block starts."""
     starts, kept, count, start = np.zeros(len(entries) // 2 + 1, np.int64), 0, 0, 0
     for end in range(1, len(entries) + 1):
-        if end == len(entries) or (entries[end] ^ entries[start]) >> np.uint64(_ROW_BITS):
+        if end == len(entries) or (entries[end] ^ entries[start]) >> np.uint64(ROW_BITS):
             if 1 < end - start <= largest:
                 for place in range(start, end):
                     entries[kept] = entries[place]
@@ -133,14 +134,14 @@ def pairs_in_blocks(
     entries: Hashes, starts: Offsets, sketches: Hashes, nodes: Indexes, limit: int, least: float
 ) -> Pairs:
     """Block `b` is the sorted `entries[starts[b] : starts[b + 1]]`."""
-    rows = (entries & np.uint64((1 << _ROW_BITS) - 1)).astype(np.int64)
+    rows = (entries & np.uint64((1 << ROW_BITS) - 1)).astype(np.int64)
     flat, width = sketches.ravel(), sketches.shape[1]
     pairs, count = np.empty(1024, np.int64), 0
     for block in range(len(starts) - 1):
         start, end = starts[block], starts[block + 1]
         reach = end - start if end - start <= limit else _CROWD_REACH
         if reach < end - start:
-            _shuffle_by_subject(rows[start:end], sketches, entries[start] >> np.uint64(_ROW_BITS))
+            _shuffle_by_subject(rows[start:end], sketches, entries[start] >> np.uint64(ROW_BITS))
         if len(pairs) < count + reach * (end - start):
             pairs = np.concatenate((pairs, np.empty(count + reach * (end - start), np.int64)))
         for place in range(start, end):

@@ -15,7 +15,7 @@ from cluedin_steward.matcher.scoring.table import Table
 from cluedin_steward.matcher.scoring.vetoes import VetoBits, find_vetoes
 from cluedin_steward.matcher.scoring.weights import Profile, Weights
 from cluedin_steward.progress import track
-from cluedin_steward.workers import Threads
+from cluedin_steward.workers import Threads, Workers
 
 _PAIRS_IN_A_PART = 16_384
 
@@ -50,10 +50,10 @@ class Scorer(NamedTuple):
         vetoes = find_vetoes(self.profile, found, self.weights.evidence(found))
         return WeighedPairs(left, right, weights, vetoes, found.are_people, found.levels, found.similarity)
 
-    def weigh_pairs(self, table: Table, pairs: Pairs) -> WeighedPairs:
+    def weigh_pairs(self, table: Table, pairs: Pairs, workers: Workers | None = None) -> WeighedPairs:
         parts, weighed = np.split(pairs, range(_PAIRS_IN_A_PART, len(pairs), _PAIRS_IN_A_PART)), []
         with track("Scoring", len(pairs), "pairs") as advance:
-            for part in Threads().map(self._weigh_part, table, parts):
+            for part in (workers or Threads()).map(self._weigh_part, table, parts):
                 weighed.append(part)
                 advance(len(part.left))
         return WeighedPairs.joined(weighed)

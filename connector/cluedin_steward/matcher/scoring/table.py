@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
+import pyarrow as pa
 
 from cluedin_steward.arrays import MISSING
 from cluedin_steward.fields.recipe import join_columns
@@ -77,7 +78,7 @@ def make_table(facts: Sequence[Fact], statistics: Statistics | None = None) -> T
     """With `statistics`, the records are any few of the table that those describe, or new ones."""
     with ThreadPoolExecutor() as pool:
         comparers = list(pool.map(partial(_comparer, statistics), facts))
-        record_hashes = _hash_records(facts, comparers)
+        record_hashes = hash_records(facts, comparers)
         hashes, records, node_of = _nodes(record_hashes)
         has_subject = facts[0].topic in SUBJECTS
         subjects = facts[0].field.codes[records] if has_subject else np.full(len(records), MISSING, np.int32)
@@ -107,7 +108,8 @@ def _comparer(statistics: Statistics | None, fact: Fact) -> Comparer:
     return COMPARERS[fact.topic](Values(text_array(field.values), field.is_person, field.vectors, words))
 
 
-def _hash_records(facts: Sequence[Fact], comparers: Sequence[Comparer]) -> Hashes:
+def hash_records(facts: Sequence[Fact], comparers: Sequence[Comparer] = ()) -> Hashes:
+    comparers = comparers or [Comparer(Values(text_array(fact.field.values))) for fact in facts]
     sexes = facts[0].field.sexes
     hashes = (
         np.zeros(len(facts[0].field.codes), np.uint64) if sexes is None else (sexes + 1).astype(np.uint64)
@@ -122,13 +124,13 @@ def _hash_records(facts: Sequence[Fact], comparers: Sequence[Comparer]) -> Hashe
 
 
 def _nodes(hashes: Hashes) -> tuple[Hashes, np.ndarray, np.ndarray]:
-    """The distinct hashes in order, a record of each, and each record's place among them."""
+    """The distinct hashes in order, the first record of each, and each record's place among them."""
     order = np.argsort(hashes)
     ordered = hashes[order]
     is_new = np.diff(ordered, prepend=~ordered[:1]) != 0
     node_of = np.empty(len(hashes), np.int32)
     node_of[order] = np.cumsum(is_new) - 1
-    return ordered[is_new], order[is_new], node_of
+    return ordered[is_new], np.minimum.reduceat(order, np.flatnonzero(is_new)), node_of
 
 
 def _scored_field(
@@ -140,7 +142,7 @@ def _scored_field(
     comparer: Comparer,
 ) -> tuple[ScoredField, FieldStatistics]:
     field, topic = fact
-    codes, (several, further) = field.codes[records], _further_values(field, records)
+    codes, (several, further) = field.codes[records], further_values(field, records)
     if statistics:
         counted = statistics.fields[field.name]
         holders, total = counted.holders.of(comparer.hashes), counted.total
@@ -149,10 +151,7 @@ def _scored_field(
         holders = count_holders(codes[by_subject], owners, len(field.values))
         holders += np.bincount(further[further != MISSING], minlength=len(holders)).astype(np.int32)
         holders, total = holders.clip(1), int(holders.sum())
-    if isinstance(comparer, Phrases) and topic in SUBJECTS:
-        rarity = rarity_of_names(comparer.rarity(), total)
-    else:
-        rarity = rarity_of_values(holders, total, topic)
+    rarity = rarity_of(comparer, topic, holders, total)
     if not statistics:
         usual = float(np.dot(rarity.astype(np.float64), holders)) / max(total, 1)
         filled = np.count_nonzero(codes != MISSING) / max(len(codes), 1)
@@ -161,7 +160,13 @@ def _scored_field(
     return ScoredField(field.name, topic, comparer, codes, several, further, holders, rarity), counted
 
 
-def _further_values(field: FieldValues, records: np.ndarray) -> tuple[Indexes, Indexes]:
+def rarity_of(comparer: Comparer, topic: Topic, holders: Numbers, total: int) -> Scores:
+    if isinstance(comparer, Phrases) and topic in SUBJECTS:
+        return rarity_of_names(comparer.rarity(), total)
+    return rarity_of_values(holders, total, topic)
+
+
+def further_values(field: FieldValues, records: np.ndarray) -> tuple[Indexes, Indexes]:
     if field.further is None:
         return np.empty(0, np.int32), np.empty((0, 0), np.int32)
     starts, ends = (np.searchsorted(field.further.records, records, side) for side in ("left", "right"))
@@ -174,9 +179,13 @@ def _further_values(field: FieldValues, records: np.ndarray) -> tuple[Indexes, I
 def _whole_records(
     facts: Sequence[Fact], records: np.ndarray, statistics: Statistics | None
 ) -> Phrases | None:
+    texts, words = whole_record_texts(facts, records), statistics.whole_record if statistics else None
+    return None if texts is None else Phrases(Values(texts, word_counts=words))
+
+
+def whole_record_texts(facts: Sequence[Fact], records: np.ndarray) -> pa.Array | None:
     """A model number or a branch's town may be in one record's name and in another column of the other."""
     wordy = [field for field, topic in facts if topic in _WORDY]
     if not wordy or facts[0].topic is Topic.PERSON:
         return None
-    texts = join_columns([field.of_records(records.astype(np.int32)).cast(TEXT) for field in wordy])
-    return Phrases(Values(texts, word_counts=statistics.whole_record if statistics else None))
+    return join_columns([field.of_records(records.astype(np.int32)).cast(TEXT) for field in wordy])

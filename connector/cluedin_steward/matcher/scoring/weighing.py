@@ -14,6 +14,7 @@ from cluedin_steward.matcher.scoring.section import completed, is_complete, weig
 from cluedin_steward.matcher.scoring.subject import choose_subject
 from cluedin_steward.matcher.scoring.table import Table, make_table
 from cluedin_steward.matcher.scoring.weights import Profile
+from cluedin_steward.workers import Workers
 
 
 class Weighing(NamedTuple):
@@ -32,23 +33,30 @@ class Weighing(NamedTuple):
         return scorer_for(self.score, Profile.of(self.table))
 
 
-def weigh_records(given: Score, fields: dict[str, FieldValues]) -> Weighing:
+def weigh_records(given: Score, fields: dict[str, FieldValues], workers: Workers | None = None) -> Weighing:
     score, facts = with_facts(given, fields)
     table = make_table(facts)
     blocking, profile = plan_blocking(table), Profile.of(table)
     candidates = find_candidates(table, blocking)
     if not is_complete(score, profile):
         score = completed(score, profile, adapt(draw_sample(table, candidates)))
-    pairs = scorer_for(score, profile).weigh_pairs(table, candidates)
+    pairs = scorer_for(score, profile).weigh_pairs(table, candidates, workers)
     return Weighing(given, score, table, pairs, len(candidates), blocking.estimated_recall)
 
 
 def with_facts(score: Score, fields: dict[str, FieldValues]) -> tuple[Score, list[Fact]]:
     """The section with its subject settled, and what it compares."""
     fields = combined_fields(fields)
-    if score.subject not in fields and score.action == "match":
-        score = score.model_copy(update={"subject": choose_subject(fields)})
+    score = with_subject(score, fields) if needs_subject(score, fields) else score
     return score, facts_of(fields, score.subject)
+
+
+def needs_subject(score: Score, combined: dict[str, FieldValues]) -> bool:
+    return score.subject not in combined and score.action == "match"
+
+
+def with_subject(score: Score, combined: dict[str, FieldValues]) -> Score:
+    return score.model_copy(update={"subject": choose_subject(combined)})
 
 
 def scorer_for(score: Score, profile: Profile) -> Scorer:

@@ -1,12 +1,13 @@
 """People's names, alone or mixed with the names of organisations."""
 
+from dataclasses import replace
 from typing import ClassVar
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from cluedin_steward.arrays import flags, matches
+from cluedin_steward.arrays import flags, matches, rewrite, where
 from cluedin_steward.frames import Flags, Indexes, Scores
 from cluedin_steward.kinds.comparing import given_names as relation
 from cluedin_steward.kinds.comparing.comparer import (
@@ -169,6 +170,14 @@ class Parties(PersonNames):
         assert values.is_person is not None
         self.is_person = values.is_person
         self.generations = self.generations * self.is_person
+
+    def _split(self, values: Values) -> Words:
+        """In an organisation's name each Chinese or Korean character is a word, as in a field of its own."""
+        assert values.is_person is not None
+        texts = where(
+            values.texts, ~values.is_person, lambda own: rewrite(own, (r"[\p{Han}\p{Hangul}]", r" \0 "))
+        )
+        return super()._split(replace(values, texts=texts))
 
     def _levels(self, left: Indexes, right: Indexes, details: Scores) -> Levels:
         as_people, as_organizations = (

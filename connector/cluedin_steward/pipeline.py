@@ -3,7 +3,6 @@
 from collections.abc import Iterable
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
-from functools import partial
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -11,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from cluedin_steward.decisions.seen import with_fingerprints
-from cluedin_steward.engines import check_engine, is_distributed, match_on_cluster, open_workers
+from cluedin_steward.engines import check_engine, is_distributed, open_workers
 from cluedin_steward.errors import InputError, StewardError
 from cluedin_steward.job import Job, JobSource, check_columns, load_job, parse_job, require_writable
 from cluedin_steward.loader.files import read_table
@@ -87,7 +86,7 @@ def match(
     job = with_decisions(load_job(job, selection.columns if selection else None), decisions)
     run = _Run(job, _read_verdicts(job), sample, allow_slow)
     if selection is None:
-        return _as_result(match_on_cluster(partial(run.on_tables, id), tables, engine), seconds, inputs)
+        return _as_result(run.on_cluster(tables, id, engine), seconds, inputs)
     with open_workers(engine) as workers:
         return _as_result(run.on_selection(selection, workers), seconds, inputs)
 
@@ -180,7 +179,7 @@ def _write_back(result: Result, plan: "Plan", client: "Client", force: bool) -> 
 
 @dataclass(frozen=True)
 class _Run:
-    """All that a match needs besides its records. It names no file, so it can travel to a cluster."""
+    """All that a match needs besides its records."""
 
     job: Job
     verdicts: pd.DataFrame | None
@@ -218,10 +217,18 @@ class _Run:
 
         return with_doubts(self.verdicts, selection.records, self.job)
 
-    def on_tables(self, id: str | None, *tables: Any, workers: Workers) -> Matching:
-        selection = _select(id, *tables)
-        job = check_columns(self.job, selection.columns)
-        return replace(self, job=job).on_selection(selection, workers)
+    def on_cluster(self, tables: list[Any], id: str | None, engine: Any) -> Matching:
+        from cluedin_steward.engines.partitioned.cluster_links import link_partitioned
+        from cluedin_steward.engines.partitioned.frame_match import as_cluster_result, on_cluster
+
+        with on_cluster(tables, id, engine) as records:
+            run = replace(self, job=check_columns(self.job, records.layout.heading.columns))
+            run._check(records.layout.heading)
+            if self.sample is not None:
+                records = replace(records, layout=records.layout.with_sample(self.sample))
+            log.info("Matching %s records", f"{records.layout.size:,}")
+            linking = link_partitioned(records, run.job, self.verdicts, self.allow_slow)
+        return as_cluster_result(run._grouped(linking), records, linking, engine)
 
 
 def _as_result(matching: Matching, seconds: dict[str, float], inputs: tuple[Path, ...]) -> Result:

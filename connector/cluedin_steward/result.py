@@ -85,16 +85,23 @@ class Result(Matching):
         return measure_quality(self, decisions, self._sampled)
 
     def golden(self) -> pd.DataFrame:
-        """The golden records: `entity_id` and the surviving values, for every group and every lone record."""
+        """The golden records: `entity_id` and the surviving values, for every group and every lone record.
+
+        After a match of a Spark or Dask frame, this and `crosswalk` are frames of that engine.
+        """
+        from cluedin_steward.engines.partitioned.entity_frames import golden_frame
         from cluedin_steward.golden.golden_tables import GoldenTables
 
-        return GoldenTables(self).golden()
+        tables = self.cluster_tables
+        return golden_frame(self, tables) if tables else GoldenTables(self).golden()
 
     def crosswalk(self) -> pd.DataFrame:
         """The `id` and `entity_id` of every record. After `save`, the ids are those that the folder keeps."""
+        from cluedin_steward.engines.partitioned.entity_frames import crosswalk_frame
         from cluedin_steward.golden.golden_tables import GoldenTables
 
-        return GoldenTables(self).crosswalk()
+        tables = self.cluster_tables
+        return crosswalk_frame(self, tables) if tables else GoldenTables(self).crosswalk()
 
     def save(self, folder: str | PathLike[str], report: str | Iterable[str] = "html") -> None:
         """Write the output folder. `report` is any of html, xlsx, json and golden.

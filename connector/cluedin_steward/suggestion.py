@@ -11,7 +11,7 @@ import yaml
 from cluedin_steward.engines import is_distributed
 from cluedin_steward.errors import InputError
 from cluedin_steward.job import Job, JobSource, Score, dump_job, load_job, parse_job
-from cluedin_steward.matcher.run import link_records, score_linked
+from cluedin_steward.matcher.run import Linking, link_records, score_linked
 from cluedin_steward.matcher.selection import Selection
 from cluedin_steward.pipeline import read_selection, with_decisions
 from cluedin_steward.progress import log
@@ -51,29 +51,32 @@ def suggest(
     """Work out a job for a table. Running it gives the groups that `match` finds with no job.
 
     Args:
-        records: A pandas frame, rows as dicts, or the path of a file.
+        records: A pandas, Spark or Dask frame, rows as dicts, or the path of a file.
         job: A job to start from. Its fields, rules and settings are kept, and its weights are learned anew.
         id: The column that identifies a record.
         decisions: A decisions file, in place of the job's. Its verdicts improve the weights.
         sheet: The sheet to read, if `records` is a workbook.
         encoding: The encoding of a text file, if it is not UTF-8, UTF-16 or Windows-1252.
     """
-    if is_distributed(records):
-        raise InputError(
-            "suggest learns on this machine. Pass frame.toPandas() for Spark or frame.compute() for Dask, "
-            "or call match, whose result.job holds the fields and weights that it learned on the cluster."
-        )
     job = parse_job(job)
-    selection = read_selection(records, job, id, sheet, encoding)
-    job = with_decisions(load_job(job, selection.shared_columns), decisions)
-    verdicts = _verdicts(job, selection)
-    kept = job.score.model_dump(include=_SETTINGS, exclude_unset=True) if job.score else {}
-    linking = link_records(selection, job.model_copy(update={"score": Score(**kept), "rules": ()}), Threads())
+    if is_distributed(records):
+        from cluedin_steward.engines.partitioned.cluster_links import link_partitioned
+        from cluedin_steward.engines.partitioned.frame_match import on_cluster
+
+        with on_cluster([records], id) as parts:
+            job, verdicts = _job_and_verdicts(job, decisions, parts.layout.heading)
+            linking: Linking = link_partitioned(parts, _unfitted(job), verdicts, allow_slow=False)
+    else:
+        selection = read_selection(records, job, id, sheet, encoding)
+        job, verdicts = _job_and_verdicts(job, decisions, selection)
+        linking = link_records(selection, _unfitted(job), Threads())
     scored = score_linked(linking, verdicts)
     for warning in scored.warnings if scored else ():
         log.warning("%s", warning)
-    score = Score(**scored.score.model_dump(exclude_none=True)) if scored else Score(**kept)
-    return _with_origin(linking.job, selection).model_copy(update={"score": score, "rules": job.rules})
+    score = Score(**scored.score.model_dump(exclude_none=True)) if scored else linking.job.score
+    return _with_origin(linking.job, linking.selection).model_copy(
+        update={"score": score, "rules": job.rules}
+    )
 
 
 def job_name(source: str) -> str:
@@ -84,6 +87,18 @@ def job_name(source: str) -> str:
 def job_as_yaml(job: Job) -> str:
     """The job as a file, with comments."""
     return "\n".join("".join(_lines(key, value)) for key, value in _plain(job).items())
+
+
+def _job_and_verdicts(
+    source: JobSource, decisions: str | PathLike[str] | None, selection: Selection
+) -> tuple[Job, pd.DataFrame | None]:
+    job = with_decisions(load_job(source, selection.shared_columns), decisions)
+    return job, _verdicts(job, selection)
+
+
+def _unfitted(job: Job) -> Job:
+    kept = job.score.model_dump(include=_SETTINGS, exclude_unset=True) if job.score else {}
+    return job.model_copy(update={"score": Score(**kept), "rules": ()})
 
 
 def _with_origin(job: Job, selection: Selection) -> Job:

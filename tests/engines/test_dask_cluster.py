@@ -8,10 +8,7 @@ import pandas as pd
 import pytest
 
 import cluedin_steward as steward
-from cluedin_steward.engines import match_on_cluster, open_engine
-from cluedin_steward.loader.records import as_records
-from cluedin_steward.matcher.run import link_records, match_linked
-from cluedin_steward.matcher.selection import select_all
+from cluedin_steward.engines import flow, open_engine
 from tests.support.engines import (
     CUSTOMERS,
     RULES,
@@ -19,8 +16,8 @@ from tests.support.engines import (
     SharesWorkOut,
     add,
     assert_same,
-    die_once,
     dying_in_a_join,
+    dying_in_a_tile,
     with_process,
 )
 from tests.support.runs import SAME_NAME, members, named
@@ -60,7 +57,8 @@ def padded(engine):
 
 
 class TestDask(SharesWorkOut, MatchesFramesInPlace):
-    pass
+    def to_pandas(self, frame):
+        return frame.compute()
 
 
 def test_the_name_means_the_running_client_and_leaves_it_running(engine):
@@ -100,19 +98,17 @@ def test_losing_a_worker_during_a_join_changes_nothing(engine, monkeypatch, tmp_
     assert (tmp_path / "died").exists()
 
 
-def test_the_leader_shares_work_out_and_losing_it_changes_nothing(engine, distribute, tmp_path):
-    job, marker = steward.load_job(RULES), tmp_path / "died"
+def test_losing_a_worker_and_all_that_it_holds_changes_nothing(engine, distribute, monkeypatch, tmp_path):
+    from cluedin_steward.engines.dask_flow import DaskFlow
 
-    def match(table, workers):
-        matching = match_linked(link_records(select_all(*as_records(table)), job, workers), job)
-        die_once(marker)
-        matching.summary["workers"] = type(workers).__name__
-        return matching
+    def run(self, task, shared, *channels):
+        dying = partial(dying_in_a_tile, tmp_path / "died", task)
+        return flow.Flow.run(self, dying, shared, *channels)
 
-    found = match_on_cluster(match, [distribute(CUSTOMERS, 3)])
-    pd.testing.assert_frame_equal(found.groups, steward.match(CUSTOMERS, job).groups)
-    assert found.summary["workers"] == "DaskCluster"
-    assert marker.exists()
+    monkeypatch.setattr(DaskFlow, "run", run)
+    monkeypatch.setattr(flow, "ROWS_IN_A_PART", 250)
+    assert_same(steward.match(distribute(CUSTOMERS, 3), RULES), steward.match(CUSTOMERS, RULES))
+    assert (tmp_path / "died").exists()
 
 
 def test_a_script_with_no_main_guard_starts_and_stops_a_cluster_on_loopback(tmp_path):

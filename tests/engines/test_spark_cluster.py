@@ -1,15 +1,11 @@
-import logging
-
 import pandas as pd
 import pytest
 
 import cluedin_steward as steward
-from cluedin_steward.engines import open_engine, relay
+from cluedin_steward.engines import open_engine
 from tests.support.engines import (
-    CUSTOMERS,
     MatchesFramesInPlace,
     SharesWorkOut,
-    assert_same,
     importable_on_workers,
 )
 from tests.support.runs import SAME_NAME, members, named
@@ -23,9 +19,8 @@ def engine():
     from cluedin_steward.engines.spark_cluster import local_session
 
     with importable_on_workers(), local_session(workers=2) as session:
-        java = session.sparkContext._gateway.proc
         yield session
-    assert java.poll() is not None
+    assert session.getActiveSession() is None
 
 
 @pytest.fixture
@@ -53,7 +48,8 @@ def padded(engine):
 
 
 class TestSpark(SharesWorkOut, MatchesFramesInPlace):
-    pass
+    def to_pandas(self, frame):
+        return pd.DataFrame(frame.collect(), columns=frame.columns)
 
 
 def test_the_name_means_the_running_session_and_leaves_it_running(engine):
@@ -62,23 +58,11 @@ def test_the_name_means_the_running_session_and_leaves_it_running(engine):
     assert engine.range(3).count() == 3
 
 
-def test_the_leader_hands_heavy_maps_over_and_leaves_nothing_cached(engine, distribute, monkeypatch, caplog):
-    job = {
-        "fields": {"name": {"column": ["customer.firstName", "customer.lastName"]}},
-        "rules": [{"name": "alike", "all": [{"field": "name", "compare": "levenshtein", "at_least": 0.8}]}],
-    }
-    monkeypatch.setattr(relay, "is_worth_handing_over", lambda pace: True)
-    with caplog.at_level(logging.INFO, "cluedin_steward"):
-        found = steward.match(distribute(CUSTOMERS, 2), job)
-    assert_same(found, steward.match(CUSTOMERS, job))
-    assert caplog.text.count("out over the cluster") >= 2, "cleaning, and then the join"
-    assert not engine.sparkContext._jsc.getPersistentRDDs()
-
-
-def test_nested_columns_are_flattened(engine):
+def test_nested_columns_are_flattened_and_nothing_stays_cached(engine):
     columns = ["id", "'Ann' as fullName", "named_struct('city', 'Oslo') as home", "array(1, 2) as tags"]
     found = steward.match(engine.range(2).selectExpr(*columns), SAME_NAME)
     assert found.groups.loc[0, ["home.city", "tags"]].tolist() == ["Oslo", "1, 2"]
+    assert not engine.sparkContext._jsc.getPersistentRDDs()
 
 
 def test_a_pandas_on_spark_frame_gives_its_index_as_ids(engine, distribute):

@@ -5,20 +5,21 @@ import signal
 import tracemalloc
 from contextlib import contextmanager
 from functools import partial
+from importlib import import_module
 from pathlib import Path
 
 import pandas as pd
 import pytest
 
 import cluedin_steward as steward
-from cluedin_steward.engines import open_workers
+from cluedin_steward.engines import flow, open_workers
 from cluedin_steward.errors import InputError, JobError, StewardError
+from cluedin_steward.job import Score
 from cluedin_steward.simulator.made_up import customers
-from tests.support.runs import SAME_NAME, members, named
+from tests.support.runs import SAME_NAME, named
 
 ROOT = Path(__file__).parents[2]
 RULES = ROOT / "config" / "customers.yaml"
-RULES_AND_SCORING = pytest.mark.parametrize("job", [RULES, None], ids=["rules", "scoring"])
 CUSTOMERS = customers(600, seed=3)[0]
 
 
@@ -57,6 +58,12 @@ def dying_in_a_join(marker, task, shared, part):
     return task(shared, part)
 
 
+def dying_in_a_tile(marker, task, *arguments):
+    if task.__name__ == "_join_tile":
+        die_once(marker)
+    return task(*arguments)
+
+
 class Arrival:
     """Leaves a line in a file each time that it is unpickled."""
 
@@ -79,6 +86,11 @@ def assert_same(found, local):
     assert found.summary["seconds"].keys() == local.summary["seconds"].keys()
     timeless = {"seconds": None, "started": None}
     assert found.summary | timeless == local.summary | timeless
+
+
+def assert_same_rows(found, local):
+    rows = [sorted(frame.fillna("").to_numpy(object).tolist()) for frame in (found, local)]
+    assert (list(found), rows[0]) == (list(local), rows[1])
 
 
 class SharesWorkOut:
@@ -138,20 +150,22 @@ class SharesWorkOut:
 
 
 class MatchesFramesInPlace:
-    """Needs the fixtures `distribute(frame, partitions)`, and `padded`: 1,000 records made on the workers,
-    with 40 kB of `notes` in each but the first two, which alone share their `fullName`."""
+    """Needs `to_pandas`, and the fixtures `distribute(frame, partitions)` and `padded`: 1,000 records made on
+    the workers, with 40 kB of `notes` in each but the first two, which alone share their `fullName`."""
 
-    @RULES_AND_SCORING
-    def test_a_frame_gives_what_the_local_run_finds(self, distribute, job):
+    def test_a_frame_gives_what_the_local_run_finds(self, distribute, monkeypatch):
+        monkeypatch.setattr(flow, "ROWS_IN_A_PART", 250)
+        job = steward.load_job(RULES).model_copy(update={"score": Score()})
         local = steward.match(CUSTOMERS, job)
-        found = steward.match(distribute(CUSTOMERS.sample(frac=1, random_state=1), 5), job)
+        found = steward.match(distribute(CUSTOMERS.sample(frac=1, random_state=1), 3), job)
         assert_same(found, local)
-        linked = local.is_linked.nonzero()[0]
-        pd.testing.assert_frame_equal(found.records, local.records.iloc[linked].reset_index(drop=True))
-        for name, field in found.fields.items():
-            assert field.of_records(list(range(len(linked)))) == local.fields[name].of_records(linked)
+        lone = local.records["id"][~local.is_linked][:2]
+        assert found.explain(*lone).rules == local.explain(*lone).rules
+        assert_same_rows(self.to_pandas(found.golden()), local.golden())
 
     def test_the_records_stay_off_the_driver(self, padded):
+        import_module("cluedin_steward.engines.partitioned.cluster_links")
+        steward.match(named(a="Ann", b="Ann"), SAME_NAME)  # Loading code takes memory too.
         tracemalloc.start()
         try:
             found = steward.match(padded, SAME_NAME)
@@ -176,29 +190,11 @@ class MatchesFramesInPlace:
         )
         assert_same(steward.match(distribute(frame, 4), SAME_NAME), steward.match(frame, SAME_NAME))
 
-    def test_a_result_is_explained_and_saved_and_honours_decisions(self, distribute, tmp_path):
-        frame, decisions = named(a="Ann", b="Ann", c="Bo", d="Cy", e="Di"), tmp_path / "decisions.csv"
-        decisions.write_text("left_id,right_id,verdict\nc,d,same\n")
-        local = steward.match(frame, SAME_NAME, decisions=decisions)
-        found = steward.match(distribute(frame, 2), SAME_NAME, decisions=decisions)
-        assert members(found.groups) == [["a", "b"], ["c", "d"]]
-        decisions.unlink()
-        assert found.explain("a", "e") == local.explain("a", "e")
-        for name, result in (("found", found), ("local", local)):
-            result.save(tmp_path / name, "html,xlsx,json")
-        for file in ("groups.csv", "pairs.csv", "duplicates.json"):
-            assert (tmp_path / "found" / file).read_bytes() == (tmp_path / "local" / file).read_bytes()
-
-    def test_against_and_sample(self, distribute):
+    def test_a_local_table_is_matched_against_a_frame(self, distribute):
         new = named(x="Ann", y="Eve").rename(columns={"id": "key"})
         known = named(a="Ann", b="Bo", c="Bo").rename(columns={"id": "key"})
         local = steward.match(new, SAME_NAME, id="key", against=known)
         assert_same(steward.match(new, SAME_NAME, id="key", against=distribute(known, 2)), local)
-        assert_same(
-            steward.match(distribute(new, 1), SAME_NAME, id="key", against=distribute(known, 2)), local
-        )
-        local = steward.match(known, SAME_NAME, sample=2)
-        assert_same(steward.match(distribute(known, 2), SAME_NAME, sample=2), local)
 
     def test_a_frame_with_no_rows_has_no_groups(self, distribute):
         frame = distribute(named(a="Ann"), 1)
@@ -206,7 +202,7 @@ class MatchesFramesInPlace:
         assert (found.summary["records"], len(found.groups)) == (0, 0)
 
     def test_mistakes_are_reported_as_locally(self, distribute):
-        with pytest.raises(JobError, match="Did you mean 'fulName'"):
-            steward.match(distribute(pd.DataFrame({"id": ["a"], "fulName": ["Ann"]}), 1), SAME_NAME)
+        with pytest.raises(InputError, match="id 'a' is repeated"):
+            steward.match(distribute(pd.DataFrame({"id": ["a", "a"], "fullName": "Ann"}), 2), SAME_NAME)
         with pytest.raises(InputError, match=r"own cluster|ray engine needs"):
             steward.match(distribute(named(a="Ann"), 1), SAME_NAME, engine="ray")

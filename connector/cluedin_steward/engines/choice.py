@@ -4,7 +4,7 @@ import os
 import shutil
 import sys
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, nullcontext
 from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
@@ -17,6 +17,7 @@ from cluedin_steward.workers import Threads, Workers
 
 if TYPE_CHECKING:
     from cluedin_steward.engines.cluster import Cluster
+    from cluedin_steward.engines.flow import Flow
 
 _MODULES_NEEDED = {
     "dask": ("fugue", "dask", "distributed"),
@@ -79,6 +80,13 @@ def open_engine(engine: object) -> Iterator["Cluster"]:
             module = import_module(f"cluedin_steward.engines.{name}_cluster")
             cluster = stack.enter_context(module.open_cluster(None if isinstance(engine, str) else engine))
         yield cluster
+
+
+@contextmanager
+def open_flow(engine: object) -> Iterator["Flow"]:
+    """Dataflow on a Dask or Spark cluster. What it cached there is dropped afterwards."""
+    with open_engine(engine) as cluster, closing(cluster.flow()) as flow:
+        yield flow
 
 
 def _owner(value: object, classes_by_engine: dict[str, tuple[str, ...]]) -> str | None:

@@ -10,6 +10,7 @@ import pyarrow as pa
 from fugue import ArrowDataFrame, DataFrame, ExecutionEngine, PartitionCursor, PartitionSpec
 
 from cluedin_steward.engines.failures import attempt, explained_failures, unwrap
+from cluedin_steward.engines.flow import Flow, dumps
 from cluedin_steward.workers import Outcome, Part, Shared
 
 # Fugue sees only numbers and bytes, so no column name or type of a user's can trip an engine.
@@ -53,12 +54,12 @@ class Cluster(ABC):
     def spread(self, rows: list[Row]) -> DataFrame:
         """A frame on the cluster with a partition for each row."""
 
+    def flow(self) -> Flow:
+        """For a frame that lies on this cluster."""
+        raise NotImplementedError
+
     def collect(self, frame: DataFrame) -> Iterable[Row]:
         return map(tuple, frame.as_array())
-
-
-def dumps(value: Any) -> bytes:
-    return pickle.dumps(value, pickle.HIGHEST_PROTOCOL)
 
 
 def table_of(rows: list[Row]) -> pa.Table:

@@ -1,21 +1,21 @@
-"""Dask: the client to use, its workers, and a leading task for a Dask frame."""
+"""Dask: the client to use, and its workers."""
 
 import logging
 import warnings
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from typing import Any
 
 import dask
 import dask.dataframe as dd
-from distributed import Client, LocalCluster, get_client, worker_client
+from distributed import Client, LocalCluster, get_client
 from fugue import DataFrame
 from fugue_dask import DaskDataFrame, DaskExecutionEngine
 
 from cluedin_steward.engines.cluster import ROWS, Cluster, Row, table_of
-from cluedin_steward.engines.failures import attempt, explained_failures, unwrap
-from cluedin_steward.engines.overrides import environment, neutral_main
-from cluedin_steward.workers import Outcome, Threads
+from cluedin_steward.engines.dask_flow import DaskFlow
+from cluedin_steward.engines.overrides import environment
+from cluedin_steward.workers import Threads
 
 
 class DaskCluster(Cluster):
@@ -35,11 +35,8 @@ class DaskCluster(Cluster):
         # On this client, which need not be the default one that Fugue would use.
         return self._compute(frame.native).itertuples(index=False, name=None)
 
-    def lead(self, function: Callable[..., Outcome], frames: Sequence[Any]) -> Outcome:
-        """`function(tables, workers)` in one task, which is given each frame whole."""
-        with explained_failures(self.name):
-            tables = [frame.repartition(npartitions=1).to_delayed()[0] for frame in frames]
-            return unwrap(self._compute(dask.delayed(_lead)(dask.delayed(function, traverse=False), tables)))
+    def flow(self) -> DaskFlow:
+        return DaskFlow(self.client)
 
     def _compute(self, collection: Any) -> Any:
         with warnings.catch_warnings():
@@ -61,7 +58,8 @@ def open_cluster(client: Client | None) -> Iterator[DaskCluster]:
 
 
 @contextmanager
-def local_cluster(workers: int | None = None) -> Iterator[LocalCluster]:
+def local_cluster(workers: int | None = None, memory_limit: int = 0) -> Iterator[LocalCluster]:
+    """By default a worker's memory has no limit, as a task may need more than an equal share of it."""
     with (
         # Dask limits its workers' threads through this process's own environment.
         environment(),
@@ -69,8 +67,7 @@ def local_cluster(workers: int | None = None) -> Iterator[LocalCluster]:
             n_workers=workers or Threads().count,
             threads_per_worker=1,
             processes=True,
-            # A leading task needs more than an equal share of the machine.
-            memory_limit=0,
+            memory_limit=memory_limit,
             host="127.0.0.1",
             dashboard_address="127.0.0.1:0",
             scheduler_kwargs={"dashboard": False},
@@ -78,9 +75,3 @@ def local_cluster(workers: int | None = None) -> Iterator[LocalCluster]:
         ) as cluster,
     ):
         yield cluster
-
-
-def _lead(function: Callable[..., Outcome], tables: list[Any]) -> Any:
-    # This gives up the task's thread, so that even a cluster of one thread can run the parts.
-    with neutral_main(), worker_client() as client:
-        return attempt(function, tables, DaskCluster(client))

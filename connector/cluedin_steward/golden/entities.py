@@ -135,19 +135,24 @@ def _lone_ids(matching: Matching, lone: Indexes, group_ids: pa.Array) -> pa.Arra
     retired = (
         texts([]) if matching.earlier_entities is None else text_array(matching.earlier_entities[ENTITY_ID])
     )
-    fresh = _fresh_ids(
+    fresh = fresh_ids(
         matching.job.title, record_keys(matching).take(lone[is_new]), pa.concat_arrays([group_ids, retired])
     )
     return pc.replace_with_mask(had, pa.array(is_new), fresh)
 
 
-def _fresh_ids(job_name: str, keys: pa.Array, taken: pa.Array) -> pa.Array:
+def hashed_ids(job_name: str, keys: pa.Array) -> pa.Array:
     """Ids in the form of group ids, made in bulk because nearly every record may need one."""
     hashes = pd.util.hash_array(keys.to_numpy(zero_copy_only=False), categorize=False) >> np.uint64(16)
     digits = hashes.astype(">u8").view(np.uint8).reshape(-1, 8)[:, -_ID_BYTES:].tobytes().hex().encode()
     cells = pa.Array.from_buffers(pa.binary(2 * _ID_BYTES), len(keys), [None, pa.py_buffer(digits)])
-    ids = joined(f"{job_name}.", cells.cast(pa.large_binary()).cast(TEXT))
-    clashes = pd.Series(hashes).duplicated().to_numpy() | among(ids, taken)
+    return joined(f"{job_name}.", cells.cast(pa.large_binary()).cast(TEXT))
+
+
+def fresh_ids(job_name: str, keys: pa.Array, taken: pa.Array) -> pa.Array:
+    """An id for each key, unlike each other and those that are taken."""
+    ids = hashed_ids(job_name, keys)
+    clashes = pd.Series(encode(ids)[1]).duplicated().to_numpy() | among(ids, taken)
     if not clashes.any():
         return ids
     others = new_ids(

@@ -45,3 +45,5 @@ class Matching:
     """The entity id of each record in the output folder's last golden report."""
     teacher: "Teacher | None" = None
     """For a scored run: its weighed pairs, from which questions are chosen."""
+    cluster_tables: Any = None
+    """For a Spark or Dask frame: where all the records lie. `records` then has only the linked ones."""

@@ -37,6 +37,11 @@ def recall_entity_ids(matching: Matching, folder: Path) -> None:
 def golden_writers(matching: Matching) -> dict[str, Callable[[Path], None]]:
     from cluedin_steward.golden.golden_tables import GoldenTables
 
+    if matching.cluster_tables:
+        raise InputError(
+            "Most records of a Spark or Dask frame stay on its cluster, so the golden report cannot be saved "
+            "here. Write result.golden() and result.crosswalk() with the engine instead."
+        )
     tables = GoldenTables(matching)
     moves = tables.moves()
     matching.summary["golden"] = {"entities": tables.entity_count, "moved_ids": moves.iloc[:, 0].nunique()}

@@ -1,0 +1,145 @@
+"""The links of a table on a cluster, with the records that they join."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from cluedin_steward.arrays import among
+from cluedin_steward.engines.flow import Message, report
+from cluedin_steward.engines.partitioned.cleaning import Cleaner, PartitionedFields, clean_parts
+from cluedin_steward.engines.partitioned.layout import Layout, PartitionedRecords
+from cluedin_steward.engines.partitioned.pieces import Batch, joined_batches
+from cluedin_steward.engines.partitioned.sorting import bits_at, stacked_frames
+from cluedin_steward.engines.partitioned.tiles import TilePairs, find_tile_pairs, pairs_of_nodes
+from cluedin_steward.fields.inference.inferred import Inferred
+from cluedin_steward.fields.values import FieldValues
+from cluedin_steward.frames import ID, Indexes, text_array
+from cluedin_steward.job import Job, Score
+from cluedin_steward.matcher.links import Links, Scope
+from cluedin_steward.matcher.rules.linking import as_links, rule_runs
+from cluedin_steward.matcher.run import (
+    Linking,
+    given_score,
+    infer,
+    is_scored,
+    rows_for_inference,
+    weigh,
+    with_fields_of,
+)
+from cluedin_steward.matcher.totals import Totals
+from cluedin_steward.progress import timed
+from cluedin_steward.workers import Threads
+
+if TYPE_CHECKING:
+    from cluedin_steward.engines.partitioned.cluster_scores import ClusterScores
+
+
+@dataclass(frozen=True)
+class Linked:
+    """The records that grouping needs."""
+
+    rows: Indexes
+    records: pd.DataFrame
+    fields: dict[str, FieldValues]
+
+
+@dataclass(frozen=True)
+class ClusterLinking(Linking):
+    cleaner: Cleaner
+
+
+def link_partitioned(
+    records: PartitionedRecords, job: Job, verdicts: pd.DataFrame | None, allow_slow: bool
+) -> ClusterLinking:
+    """The records that verdicts name come along, linked or not."""
+    flow, layout = records.flow, records.layout
+    seconds: dict[str, float] = {}
+    with timed(seconds, "clean"):
+        inferred = infer_partitioned(records, job)
+        job = with_fields_of(inferred, job)
+        fields = clean_parts(records, job)
+    with timed(seconds, "match"):
+        rules = job.enabled_rules
+        tiles = find_tile_pairs(flow, layout, fields.batches, rules, allow_slow) if rules else []
+        scores = (
+            _score(records, fields, given_score(job, inferred)) if is_scored(job) and layout.size else None
+        )
+        rows = [*(tile.rows for tile in tiles), *(scores.rows if scores else ())]
+        linked = _fetch_linked(records, fields, rows, named_ids(verdicts))
+        selection = layout.selection_of(linked.rows, linked.records)
+        links = _rule_links(job, linked, selection.scope, tiles)
+        weighing = (
+            scores.weighing(linked.fields) if scores else weigh(job, inferred, linked.fields, Threads())
+        )
+    totals = _totals(layout, fields)
+    return ClusterLinking(
+        selection, job, inferred, linked.fields, links, weighing, totals, seconds, fields.cleaner
+    )
+
+
+def infer_partitioned(records: PartitionedRecords, job: Job) -> Inferred | None:
+    if job.fields:
+        return None
+    columns = records.layout.heading.shared_columns
+    return infer(job, records.fetch(rows_for_inference(records.layout.size, len(columns)), columns))
+
+
+def _score(records: PartitionedRecords, fields: PartitionedFields, given: Score) -> "ClusterScores":
+    from cluedin_steward.engines.partitioned.cluster_scores import score_on_cluster
+
+    like = fields.cleaner.fields_of([records.layout.heading.records], [0])
+    return score_on_cluster(records.flow, fields.batches, len(records.layout.starts) - 1, given, like)
+
+
+def _rule_links(job: Job, linked: Linked, scope: Scope, tiles: Sequence[TilePairs]) -> list[Links]:
+    runs = rule_runs(job.enabled_rules, linked.fields, scope, Threads())
+    pairs = [
+        pairs_of_nodes(run, linked.rows, [tile for tile in tiles if tile.rule == number])
+        for number, run in enumerate(runs)
+    ]
+    return as_links(runs, pairs, job.max_group_size)
+
+
+def named_ids(verdicts: pd.DataFrame | None) -> pa.Array:
+    sides = [] if verdicts is None else [verdicts["left_id"], verdicts["right_id"]]
+    return pa.concat_arrays([text_array(side) for side in ([], *sides)]).unique()
+
+
+def _totals(layout: Layout, fields: PartitionedFields) -> Totals:
+    wanted = (
+        layout.first_table_size if layout.is_across else 0 if layout.sample is None else len(layout.sample)
+    )
+    filled = {name: own.filled for name, own in fields.totals.items()}
+    return Totals(layout.size, filled, wanted, layout.ids_clash)
+
+
+def _fetch_linked(
+    records: PartitionedRecords, fields: PartitionedFields, rows: Sequence[Indexes], named_ids: pa.Array
+) -> Linked:
+    layout, no_records = records.layout, records.layout.heading.records
+    is_wanted = np.zeros(layout.size, bool)
+    for own in rows:
+        is_wanted[own] = True
+    shared = layout, np.packbits(is_wanted), named_ids
+    found = records.flow.run(_report_linked, shared, records.parts, fields.batches).reports
+    if not found:
+        return Linked(np.empty(0, np.int32), no_records, fields.cleaner.fields_of([no_records], [0]))
+    batch = joined_batches([own for _, own in found])
+    whole = {
+        name: replace(field, placeholders=fields.totals[name].placeholders)
+        for name, field in batch.fields.items()
+    }
+    return Linked(batch.rows, stacked_frames([frame for frame, _ in found]), whole)
+
+
+def _report_linked(
+    shared: tuple[Layout, np.ndarray, pa.Array], part: int, frames: list[pd.DataFrame], batches: list[Batch]
+) -> Iterator[Message]:
+    layout, wanted_bits, named_ids = shared
+    is_wanted = bits_at(wanted_bits, layout.rows_of(part))
+    places = np.flatnonzero(is_wanted | among(text_array(frames[0][ID]), named_ids))
+    yield report((frames[0].take(places), batches[0].take(places)))

@@ -1,0 +1,181 @@
+"""Scores a table on a cluster, with the statistics, sample, keys and model that one machine would use."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from cluedin_steward.engines.flow import Channel, Flow, Message, Step, report
+from cluedin_steward.engines.partitioned.counting import count_statistics
+from cluedin_steward.engines.partitioned.key_shuffle import shuffle_candidates
+from cluedin_steward.engines.partitioned.node_parts import (
+    Members,
+    NodeBatch,
+    NodeParts,
+    joined_nodes,
+    partition_nodes,
+    settle_subject,
+)
+from cluedin_steward.engines.partitioned.sorting import bits_at
+from cluedin_steward.fields.values import FieldValues
+from cluedin_steward.frames import Indexes
+from cluedin_steward.job import Score
+from cluedin_steward.kinds.comparing.spelling import Hashes
+from cluedin_steward.matcher.packed_pairs import Pairs, pack, unpack
+from cluedin_steward.matcher.scoring import adaptation, keys
+from cluedin_steward.matcher.scoring.context import LEAST_LINK
+from cluedin_steward.matcher.scoring.facts import combined_fields, facts_of
+from cluedin_steward.matcher.scoring.scorer import WeighedPairs
+from cluedin_steward.matcher.scoring.section import completed, is_complete
+from cluedin_steward.matcher.scoring.statistics import Statistics
+from cluedin_steward.matcher.scoring.table import make_table
+from cluedin_steward.matcher.scoring.weighing import Weighing, scorer_for
+from cluedin_steward.matcher.scoring.weights import Profile
+from cluedin_steward.workers import Threads
+
+
+class _Candidates(NamedTuple):
+    """One part's pairs, with all the nodes that they join."""
+
+    numbers: Indexes
+    nodes: NodeBatch
+    pairs: Pairs
+    """Of places among those nodes."""
+
+
+class _HashedPairs(NamedTuple):
+    """The driver numbers the nodes anew, so it is told their hashes."""
+
+    pairs: WeighedPairs
+    left: Hashes
+    right: Hashes
+
+
+@dataclass(frozen=True)
+class ClusterScores:
+    given: Score
+    score: Score
+    statistics: Statistics
+    rows: list[Indexes]
+    """The records of the nodes that have a link."""
+    found: list[_HashedPairs]
+    compared_pairs: int
+    estimated_recall: float
+
+    def weighing(self, fields: dict[str, FieldValues]) -> Weighing:
+        """For records that include `rows`."""
+        table = make_table(facts_of(combined_fields(fields), self.score.subject), self.statistics)
+        pairs = [scorer_for(self.score, Profile.of(table)).weigh_pairs(table, np.empty(0, np.int64))]
+        for own in self.found:
+            left, right = (np.searchsorted(table.hashes, side).astype(np.int32) for side in own[1:])
+            pairs.append(own.pairs._replace(left=left, right=right))
+        joined = WeighedPairs.joined(pairs)
+        return Weighing(self.given, self.score, table, joined, self.compared_pairs, self.estimated_recall)
+
+
+def score_on_cluster(
+    flow: Flow, batches: Channel, part_count: int, given: Score, like: dict[str, FieldValues]
+) -> ClusterScores:
+    """`like` has the fields of any few records."""
+    score = settle_subject(flow, given, batches, like, part_count)
+    names = [fact.field.name for fact in facts_of(combined_fields(like), score.subject)]
+    parts = partition_nodes(flow, batches, score.subject, part_count)
+    statistics = count_statistics(flow, parts, score.subject, names)
+    first_nodes = flow.run(_report_first_nodes, parts.starts, parts.nodes).reports
+    first_table = joined_nodes(first_nodes).table(score.subject, statistics)
+    blocking, profile = keys.plan_blocking(first_table), Profile.of(first_table)
+    paired = shuffle_candidates(flow, parts, score.subject, statistics, blocking)
+    candidates, count = _with_nodes(flow, parts, paired), sum(paired.reports)
+    if not is_complete(score, profile):
+        sample = _fitting_sample(flow, candidates["candidates"], count, first_nodes, score, statistics)
+        score = completed(score, profile, adaptation.adapt(sample))
+    weighed = flow.run(_weigh, (score, statistics), candidates["candidates"])
+    flow.release(candidates)
+    is_linked = np.zeros(parts.starts[-1], bool)
+    for nodes in weighed.reports:
+        is_linked[nodes] = True
+    kept = flow.run(
+        _report_links, (parts.starts, np.packbits(is_linked)), weighed["weighed"], parts.nodes, parts.members
+    )
+    rows, found = [rows for rows, _ in kept.reports], [own for _, own in kept.reports if own]
+    return ClusterScores(given, score, statistics, rows, found, count, blocking.estimated_recall)
+
+
+def _report_first_nodes(starts: np.ndarray, part: int, nodes: list[NodeBatch]) -> Iterator[Message]:
+    wanted = max(keys.SAMPLE_SIZE, adaptation.RANDOM_PAIRS) - starts[part]
+    if wanted > 0:
+        yield report(nodes[0].take(np.arange(min(wanted, len(nodes[0].hashes)))))
+
+
+def _with_nodes(flow: Flow, parts: NodeParts, paired: Step) -> Step:
+    """Join the values back to the pairs."""
+    answered = flow.run(_answer, parts.starts, paired["asked"], parts.nodes)
+    candidates = flow.run(_gather_nodes, None, paired["pairs"], answered["nodes"])
+    flow.release(paired, answered)
+    return candidates
+
+
+def _answer(
+    starts: np.ndarray, part: int, asked: list[tuple[int, Indexes]], nodes: list[NodeBatch]
+) -> Iterator[Message]:
+    for asker, numbers in asked:
+        yield Message("nodes", asker, nodes[0].take(numbers - starts[part]))
+
+
+def _gather_nodes(_: None, part: int, pairs: list[Pairs], pieces: list[NodeBatch]) -> Iterator[Message]:
+    numbers, places = np.unique(np.concatenate(unpack(pairs[0])), return_inverse=True)
+    own_pairs = pack(*np.split(places.astype(np.int32), 2))
+    yield Message("candidates", part, _Candidates(numbers, joined_nodes(pieces), own_pairs))
+
+
+def _fitting_sample(
+    flow: Flow,
+    candidates: Channel,
+    count: int,
+    first_nodes: list[NodeBatch],
+    score: Score,
+    statistics: Statistics,
+) -> adaptation.FittingSample:
+    drawn = flow.run(_report_drawn, count, candidates).reports
+    table = joined_nodes([*first_nodes, *(nodes for nodes, _ in drawn)]).table(score.subject, statistics)
+    hashes = np.concatenate([np.empty((2, 0), np.uint64), *(ends for _, ends in drawn)], axis=1)
+    return adaptation.sample_of(table, *np.searchsorted(table.hashes, hashes).astype(np.int32), count)
+
+
+def _report_drawn(count: int, part: int, candidates: list[_Candidates]) -> Iterator[Message]:
+    _, nodes, pairs = candidates[0]
+    ends = np.array(unpack(pairs))
+    ends = ends[:, adaptation.is_drawn(*nodes.hashes[ends], count)]
+    yield report((nodes.take(np.unique(ends)), nodes.hashes[ends]))
+
+
+def _weigh(shared: tuple[Score, Statistics], part: int, candidates: list[_Candidates]) -> Iterator[Message]:
+    (score, statistics), (numbers, nodes, pairs) = shared, candidates[0]
+    table = nodes.table(score.subject, statistics)
+    weighed = scorer_for(score, Profile.of(table)).weigh_pairs(table, pairs, Threads(1))
+    numbered = weighed._replace(left=numbers[weighed.left], right=numbers[weighed.right])
+    yield Message(
+        "weighed", part, _HashedPairs(numbered, nodes.hashes[weighed.left], nodes.hashes[weighed.right])
+    )
+    is_link = weighed.weights >= LEAST_LINK
+    yield report(np.union1d(numbered.left[is_link], numbered.right[is_link]))
+
+
+def _report_links(
+    shared: tuple[np.ndarray, np.ndarray],
+    part: int,
+    weighed: list[_HashedPairs],
+    nodes: list[NodeBatch],
+    members: list[Members],
+) -> Iterator[Message]:
+    """The rows of the linked nodes, and every pair between two such, which may speak against joining them."""
+    starts, linked_bits = shared
+    is_linked = bits_at(linked_bits, np.arange(starts[part], starts[part + 1]))
+    rows = members[0].rows[is_linked[np.searchsorted(nodes[0].hashes, members[0].hashes)]]
+    if not weighed:
+        yield report((rows, None))
+        return
+    pairs, left, right = weighed[0]
+    kept = np.flatnonzero(bits_at(linked_bits, pairs.left) & bits_at(linked_bits, pairs.right))
+    yield report((rows, _HashedPairs(pairs.take(kept), left[kept], right[kept])))

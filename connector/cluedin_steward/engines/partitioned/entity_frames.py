@@ -1,0 +1,111 @@
+"""The crosswalk and the golden records of a cluster's match, as the engine's own frames.
+
+The driver holds the groups. The lone records get their entity ids where they lie.
+"""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from cluedin_steward.arrays import among, translate
+from cluedin_steward.engines.choice import open_flow
+from cluedin_steward.engines.flow import Flow, Message, report
+from cluedin_steward.engines.partitioned.layout import ClusterTables
+from cluedin_steward.engines.partitioned.sorting import Source, read_runs, rows_by_key
+from cluedin_steward.errors import InputError
+from cluedin_steward.frames import ID, text_array, text_frame
+from cluedin_steward.golden.entities import ENTITY_ID, fresh_ids, hashed_ids
+from cluedin_steward.golden.golden_tables import GoldenTables
+from cluedin_steward.loader.records import as_records
+from cluedin_steward.matcher.group_ids import GROUP_ID
+from cluedin_steward.matcher.matching import Matching
+from cluedin_steward.matcher.order import text_hashes
+
+
+@dataclass(frozen=True)
+class _LoneRecords:
+    source: Source
+    job_name: str
+    grouped_ids: pa.Array
+
+    def among(self, rows: Any) -> pd.DataFrame:
+        records = self.source.records_of(0, as_records(rows, self.source.id)[0])
+        return records[~among(text_array(records[ID]), self.grouped_ids)]
+
+
+def crosswalk_frame(matching: Matching, tables: ClusterTables) -> Any:
+    _check(tables)
+    crosswalk = GoldenTables(matching).crosswalk()
+    of_groups = crosswalk[crosswalk[ID].isin(matching.groups[ID])]
+    return _with_lone_records(matching, tables, of_groups, {ID: ID, ENTITY_ID: None})
+
+
+def golden_frame(matching: Matching, tables: ClusterTables) -> Any:
+    _check(tables)
+    of_groups = GoldenTables(matching).golden()[: matching.summary["groups"]]
+    origins = [None, *matching.records.columns[1:]]
+    return _with_lone_records(matching, tables, of_groups, dict(zip(of_groups, origins, strict=True)))
+
+
+def _check(tables: ClusterTables) -> None:
+    if tables.layout.is_across or not tables.layout.heading.has_real_ids:
+        raise InputError(
+            "On a cluster, golden records and the crosswalk need one table, with a column of unique ids. "
+            "Name that column with `id`, and stack two tables rather than use `against`."
+        )
+
+
+def _with_lone_records(
+    matching: Matching, tables: ClusterTables, of_groups: pd.DataFrame, origins: Mapping[str, str | None]
+) -> Any:
+    """`origins` has the records' column behind each heading, and None for the entity id."""
+    (source,) = tables.sources
+    lone = _LoneRecords(source.portable(), matching.job.title, text_array(matching.groups[ID]))
+    with open_flow(tables.engine) as flow:
+        other_ids = _ids_for_clashes(flow, source, lone, text_array(matching.groups[GROUP_ID]).unique())
+        return flow.lazy_frame(of_groups, partial(_lone_rows, lone, other_ids, origins), source.table)
+
+
+def _lone_rows(
+    lone: _LoneRecords, other_ids: Mapping[str, str], origins: Mapping[str, str | None], rows: Any
+) -> pd.DataFrame:
+    records = lone.among(rows)
+    ids = text_array(records[ID])
+    entity_ids = hashed_ids(lone.job_name, ids)
+    if (has_other := among(ids, other_ids)).any():
+        entity_ids = pc.if_else(has_other, translate(ids, other_ids), entity_ids)
+    return text_frame({name: entity_ids if own is None else records[own] for name, own in origins.items()})
+
+
+def _ids_for_clashes(flow: Flow, source: Source, lone: _LoneRecords, group_ids: pa.Array) -> dict[str, str]:
+    """Among millions of records, two hashes are now and then equal. Those records get other ids."""
+    hashed = read_runs(flow, _route_by_hash, (lone, len(source.first_rows)), source.table)
+    clashing = sorted(
+        id
+        for ids in flow.run(_report_clashes, (lone.job_name, group_ids), hashed["ids"]).reports
+        for id in ids
+    )
+    return dict(
+        zip(clashing, fresh_ids(lone.job_name, text_array(clashing), group_ids).to_pylist(), strict=True)
+    )
+
+
+def _route_by_hash(shared: tuple[_LoneRecords, int], key: int, rows: list[Any]) -> Iterator[Message]:
+    lone, count = shared
+    ids = text_array(lone.among(rows[0])[ID])
+    for bucket, places in rows_by_key(text_hashes(hashed_ids(lone.job_name, ids)) % np.uint64(count)):
+        yield Message("ids", bucket, ids.take(places))
+
+
+def _report_clashes(shared: tuple[str, pa.Array], key: int, pieces: list[pa.Array]) -> Iterator[Message]:
+    job_name, group_ids = shared
+    ids = pa.concat_arrays(pieces)
+    hashed = hashed_ids(job_name, ids)
+    clashes = text_frame({ID: hashed})[ID].duplicated(keep=False).to_numpy() | among(hashed, group_ids)
+    yield report(ids.filter(clashes).to_pylist())

@@ -1,0 +1,160 @@
+"""The records of a run as they lie on the cluster. A record's row is its place in a local run's order."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from cluedin_steward.engines.choice import is_distributed
+from cluedin_steward.engines.flow import Channel, Flow, Message, report
+from cluedin_steward.engines.partitioned.sorting import (
+    RECORDS,
+    Source,
+    rows_by_key,
+    sort_table,
+    stacked_frames,
+)
+from cluedin_steward.frames import ID, Indexes, text_frame
+from cluedin_steward.loader.records import as_records, id_of_second_table
+from cluedin_steward.matcher.links import Scope
+from cluedin_steward.matcher.order import text_hashes
+from cluedin_steward.matcher.selection import Selection, sampled_records, select_across, select_all
+
+
+@dataclass(frozen=True)
+class Layout:
+    """Small enough to go with every task."""
+
+    starts: np.ndarray
+    """Part p has the rows from starts[p] up to starts[p + 1]."""
+    sources: Sequence[Source]
+    first_table_size: int
+    ids_clash: bool = False
+    sample: Indexes | None = None
+    """The sorted rows whose matches are wanted."""
+
+    @property
+    def size(self) -> int:
+        return int(self.starts[-1])
+
+    @property
+    def is_across(self) -> bool:
+        return len(self.sources) == 2
+
+    @cached_property
+    def heading(self) -> Selection:
+        """The run's selection, without any record."""
+        selection = select_across(*self._empty_tables) if self.is_across else self._empty_tables[0]
+        return replace(selection, has_real_ids=selection.has_real_ids and not self.ids_clash)
+
+    @cached_property
+    def _empty_tables(self) -> list[Selection]:
+        return [
+            select_all(text_frame({name: [] for name in own.columns}), own.has_real_ids)
+            for own in self.sources
+        ]
+
+    def rows_of(self, part: int) -> Indexes:
+        return np.arange(self.starts[part], self.starts[part + 1], dtype=np.int32)
+
+    def part_of(self, rows: Indexes) -> np.ndarray:
+        return np.searchsorted(self.starts, rows, side="right") - 1
+
+    def table_of(self, part: int) -> int:
+        return int(self.starts[part] >= self.first_table_size)
+
+    def scope_of(self, rows: Indexes) -> Scope:
+        if self.is_across:
+            return Scope(rows < self.first_table_size, across=True)
+        return Scope() if self.sample is None else Scope(np.isin(rows, self.sample))
+
+    def with_sample(self, size: int) -> "Layout":
+        sample = sampled_records(self.size, size)
+        return replace(self, sample=np.sort(sample).astype(np.int32)) if self.size else self
+
+    def aligned(self, table: int, records: pd.DataFrame) -> pd.DataFrame:
+        """One table's records with the columns of both."""
+        if not self.is_across:
+            return records
+        tables = list(self._empty_tables)
+        tables[table] = replace(tables[table], records=records)
+        return select_across(*tables).records
+
+    def selection_of(self, rows: Indexes, records: pd.DataFrame) -> Selection:
+        """These rows, as a local run would select and rank them."""
+        rank = rows.astype(np.int64)
+        for table, source in enumerate(self.sources):
+            if not source.has_real_ids:
+                own = (rows >= self.first_table_size) == table
+                rank[own] = records[ID][own].astype(np.int64) + table * self.first_table_size - 1
+        return replace(self.heading, records=records, rank=rank, scope=self.scope_of(rows))
+
+
+@dataclass(frozen=True)
+class ClusterTables:
+    """What a result keeps in order to read the user's tables again."""
+
+    layout: Layout
+    sources: Sequence[Source]
+    engine: object
+
+
+@dataclass(frozen=True)
+class PartitionedRecords:
+    flow: Flow
+    layout: Layout
+    parts: Channel
+    sources: Sequence[Source]
+    """Unlike the layout's, these hold the user's tables."""
+
+    def fetch(self, rows: np.ndarray, columns: Sequence[str]) -> pd.DataFrame:
+        """Bring these sorted rows to the driver."""
+        found = self.flow.run(_fetch, (self.layout, rows, list(columns)), self.parts).reports
+        return stacked_frames([self.layout.heading.records[list(columns)], *found])
+
+
+def partition_records(flow: Flow, tables: Sequence[Any], id: str | None) -> PartitionedRecords:
+    first = sort_table(flow, *_readable(tables[0], id))
+    if len(tables) == 1:
+        layout = Layout(np.cumsum([0, *first.sizes]), [first.source.portable()], sum(first.sizes))
+        return PartitionedRecords(flow, layout, first.parts[RECORDS], [first.source])
+    second = sort_table(flow, *_readable(tables[1], id_of_second_table(id, tables[1])), len(first.sizes))
+    sources = [first.source, second.source]
+    starts = np.cumsum([0, *first.sizes, *second.sizes])
+    layout = Layout(starts, [source.portable() for source in sources], sum(first.sizes))
+    both = flow.run(_align, layout, first.parts[RECORDS], second.parts[RECORDS])
+    flow.release(first.parts, second.parts)
+    ids_clash = any(flow.run(_find_clash, None, both["ids"]).reports)
+    return PartitionedRecords(flow, replace(layout, ids_clash=ids_clash), both[RECORDS], sources)
+
+
+def _readable(table: Any, id: str | None) -> tuple[Any, str | None]:
+    """A table on the driver is made a frame there, whatever form it had."""
+    if is_distributed(table):
+        return table, id
+    records, has_real_ids = as_records(table, id)
+    return (records if has_real_ids else records.drop(columns=ID)), None
+
+
+def _align(
+    layout: Layout, part: int, first: list[pd.DataFrame], second: list[pd.DataFrame]
+) -> Iterator[Message]:
+    (records,) = first or second
+    yield Message(RECORDS, part, layout.aligned(len(second), records))
+    for key, rows in rows_by_key(text_hashes(records[ID]) % np.uint64(len(layout.starts))):
+        yield Message("ids", key, records[ID].take(rows))
+
+
+def _find_clash(_: None, key: int, ids: list[pd.Series]) -> Iterator[Message]:
+    yield report(not pd.concat(ids).is_unique)
+
+
+def _fetch(
+    shared: tuple[Layout, np.ndarray, list[str]], part: int, frames: list[pd.DataFrame]
+) -> Iterator[Message]:
+    layout, rows, columns = shared
+    start, end = np.searchsorted(rows, layout.starts[part : part + 2])
+    yield report(frames[0][columns].take(rows[start:end] - layout.starts[part]))

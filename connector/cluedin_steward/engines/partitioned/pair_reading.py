@@ -1,0 +1,98 @@
+"""Explains any pair of a cluster's match. If the driver lacks either record, it fetches just the two."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from cluedin_steward.engines.choice import open_flow
+from cluedin_steward.engines.flow import Flow, Message, report
+from cluedin_steward.engines.partitioned.cleaning import Cleaner
+from cluedin_steward.engines.partitioned.layout import ClusterTables
+from cluedin_steward.engines.partitioned.sorting import Source, read_runs, stacked_frames
+from cluedin_steward.errors import InputError
+from cluedin_steward.fields.values import FieldValues
+from cluedin_steward.frames import ID, Indexes
+from cluedin_steward.loader.records import as_records
+from cluedin_steward.matcher.explainer import Explainer
+from cluedin_steward.matcher.explanation import Explanation, ScoreOutcome
+from cluedin_steward.matcher.grouping import Verdicts, group_records, values_kept_apart
+from cluedin_steward.matcher.links import Scope
+
+if TYPE_CHECKING:
+    from cluedin_steward.matcher.scoring.teacher import Teacher
+    from cluedin_steward.matcher.scoring.weighing import Weighing
+
+
+@dataclass(frozen=True)
+class ClusterExplainer:
+    linked: Explainer
+    cleaner: Cleaner
+    weighing: "Weighing | None"
+    teacher: "Teacher | None"
+    tables: ClusterTables
+
+    def __call__(self, left_id: object, right_id: object) -> Explanation:
+        ids = str(left_id), str(right_id)
+        if self._holds(*ids):
+            return self.linked(*ids)
+        with open_flow(self.tables.engine) as flow:
+            found = self._read(flow, ids)
+        # Two tables may share an id. The left one then means the first table.
+        tables, frames = zip(_with_id(found, ids[0]), _with_id(found[::-1], ids[1]), strict=True)
+        job, fields = self.linked.job, self.cleaner.fields_of(frames, tables)
+        apart = values_kept_apart([], 2)
+        unlinked = group_records([], apart, Verdicts(), Scope(), job)
+        records = stacked_frames(list(frames))
+        explain_scores = self._scores_of(fields) if self.weighing else None
+        explainer = Explainer(job, records, fields, unlinked, Verdicts(), explain_scores)
+        return explainer(*ids)
+
+    def _scores_of(self, fields: dict[str, FieldValues]) -> Callable[[Indexes, Indexes], list[ScoreOutcome]]:
+        """One of the two has no link at all, so their other links add nothing to their weight."""
+        from cluedin_steward.matcher.scoring.decision import surroundings_of
+        from cluedin_steward.matcher.scoring.facts import combined_fields, facts_of
+        from cluedin_steward.matcher.scoring.scored import Scored
+        from cluedin_steward.matcher.scoring.table import make_table
+
+        assert self.weighing and self.teacher
+        facts = facts_of(combined_fields(fields), self.weighing.score.subject)
+        table, no_pairs = (
+            make_table(facts, self.weighing.table.statistics),
+            self.weighing.pairs.take(np.arange(0)),
+        )
+        alone = self.weighing._replace(table=table, pairs=no_pairs)
+        return Scored(alone, alone.scorer, surroundings_of(len(table), no_pairs), self.teacher).explain
+
+    def _holds(self, left_id: str, right_id: str) -> bool:
+        records = self.linked.records
+        is_left, is_right = records[ID] == left_id, records[ID] == right_id
+        if self.tables.layout.ids_clash:
+            is_left, is_right = (
+                is_left & (records.iloc[:, -1] == "left"),
+                is_right & (records.iloc[:, -1] == "right"),
+            )
+        return bool(is_left.any() and is_right.any())
+
+    def _read(self, flow: Flow, ids: tuple[str, str]) -> list[tuple[int, pd.DataFrame]]:
+        return [
+            (table, self.tables.layout.aligned(table, records))
+            for table, source in enumerate(self.tables.sources)
+            for records in read_runs(flow, _report_named, (source.portable(), ids), source.table).reports
+        ]
+
+
+def _with_id(found: list[tuple[int, pd.DataFrame]], id: str) -> tuple[int, pd.DataFrame]:
+    for table, records in found:
+        if (records[ID] == id).any():
+            return table, records[records[ID] == id]
+    raise InputError(f"No record has the id '{id}'. Take ids from result.records['id'].")
+
+
+def _report_named(shared: tuple[Source, tuple[str, str]], key: int, rows: list[Any]) -> Iterator[Message]:
+    source, ids = shared
+    records = source.records_of(key, as_records(rows[0], source.id)[0])
+    if len(places := np.flatnonzero(records[ID].isin(ids))):
+        yield report(records.take(places))

@@ -1,0 +1,168 @@
+"""A match in parts gives what one machine does. The flow runs in this process, so no engine is needed."""
+
+from random import Random
+
+import pandas as pd
+import pytest
+
+import cluedin_steward as steward
+from cluedin_steward.errors import InputError, JobError
+from cluedin_steward.job import dump_job
+from cluedin_steward.matcher.rules import limits
+from cluedin_steward.matcher.scoring import adaptation, keys
+from tests.support.engines import CUSTOMERS, RULES, assert_same, assert_same_rows
+from tests.support.flow import in_parts
+from tests.support.runs import SAME_NAME, members, named
+
+CONDITIONS = [
+    {"field": "name", "compare": "levenshtein", "max_edits": 1},
+    {"field": "name", "compare": "phonetic", "alternate": True},
+    {"field": "name", "compare": "phonetic"},
+    {"field": "name", "compare": "contains", "min_length": 4},
+    {"field": "tags", "compare": "exact"},
+    {"field": "tags", "compare": "levenshtein", "max_edits": 1},
+    {"field": "size", "compare": "within", "distance": 1.5},
+    {"field": "phone", "compare": "exact"},
+]
+FIELDS = {
+    "name": {"type": "raw"},
+    "tags": {"type": "raw", "split": ";"},
+    "vat": {"type": "raw", "split": ";"},
+    "size": {"type": "number"},
+    "phone": {"type": "phone"},
+}
+
+
+def random_table(random, count):
+    def word(letters, shortest, longest):
+        return "".join(random.choices(letters, k=random.randint(shortest, longest)))
+
+    def several(make):
+        return ";".join(make() for _ in range(random.choice([0, 1, 1, 2]))) or None
+
+    return pd.DataFrame(
+        {
+            "id": f"r{random.getrandbits(40)}",
+            "name": word("aswtchk", 3, 6),
+            "tags": several(lambda: word("xyzuv", 3, 4)),
+            "vat": several(lambda: word("123", 1, 1)),
+            "size": f"{random.randint(0, 300)}{random.choice(['', ',5'])}",
+            "phone": f"{random.choice(['+45 ', ''])}3312{random.randint(4000, 4150)}",
+        }
+        for _ in range(count)
+    )
+
+
+def assert_same_in_parts(*arguments, rows=25, tile=60, **options):
+    local = steward.match(*arguments, **options)
+    with in_parts(rows, tile):
+        found = steward.match(*arguments, **options)
+    assert_same(found, local)
+    return found, local
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_random_rules_give_the_local_groups_and_pairs(seed):
+    random = Random(seed)
+    rules = [
+        {
+            "name": f"rule {number}",
+            "action": action,
+            "all": random.sample(CONDITIONS, random.choice([1, 1, 2])),
+        }
+        for number, action in enumerate(["match", "match", "review"])
+    ]
+    job = {"fields": FIELDS, "rules": rules, "keep_apart": ["vat"][: seed % 2], "max_group_size": 12}
+    table, other = (random_table(random, count).iloc[:, seed % 4 // 3 :] for count in (110, 40))
+    assert_same_in_parts(table, job, **[{}, {"sample": 30}, {"against": other}][seed % 3])
+
+
+@pytest.mark.parametrize("job", [RULES, None], ids=["rules", "scoring"])
+def test_customers_in_any_order_give_the_local_result(job):
+    found, local = assert_same_in_parts(CUSTOMERS.sample(frac=1, random_state=1), job, rows=200, tile=400)
+    linked = local.is_linked.nonzero()[0]
+    pd.testing.assert_frame_equal(found.records, local.records.iloc[linked].reset_index(drop=True))
+    pair = local.pairs.loc[0, ["left_id", "right_id"]]
+    assert found.explain(*pair) == local.explain(*pair)
+    lone = local.records["id"][~local.is_linked][:2]
+    with in_parts(200):
+        assert found.explain(*lone).score == local.explain(*lone).score
+
+
+def test_scoring_of_things_with_several_values_and_crowded_keys(monkeypatch):
+    monkeypatch.setattr(keys, "_PAIRS_IN_FULL_BLOCKS", 0)
+    monkeypatch.setattr(keys, "SAMPLE_SIZE", 120)
+    monkeypatch.setattr(adaptation, "RANDOM_PAIRS", 100)
+    monkeypatch.setattr(adaptation, "SAMPLED_PAIRS", 50)
+    table = random_table(Random(0), 150)
+    table.loc[::4, "phone"] = "33124000"
+    table = pd.concat([table, table[:40].assign(id=list(map(str, range(40))), size=table["size"][:20])])
+    fields = FIELDS | {"tags": {"type": "identifier", "split": ";"}, "nothing": {}}
+    assert_same_in_parts(table.assign(nothing=None), {"fields": fields, "keep_apart": "vat"}, rows=45)
+
+
+def test_suggest_learns_the_same_job():
+    with in_parts(150):
+        found = steward.suggest(CUSTOMERS[:300])
+    assert dump_job(found) == dump_job(steward.suggest(CUSTOMERS[:300]))
+
+
+def test_a_stand_in_name_shows_only_in_the_whole_table():
+    table = CUSTOMERS[:150].assign(
+        name=CUSTOMERS["customer.firstName"] + " " + CUSTOMERS["customer.lastName"]
+    )
+    table.loc[::5, "name"] = "Zzyzx Withheld"
+    fields = {"name": {"type": "person_name"}, "email": {"column": "customer.email", "type": "email"}}
+    rule = {"name": "same", "all": [{"field": "name", "compare": "exact"}]}
+    found, _ = assert_same_in_parts(table, {"fields": fields, "rules": [rule]}, rows=40)
+    assert found.summary["placeholders"]["name"]["Zzyzx Withheld"] == 30
+
+
+def test_a_result_is_explained_and_saved_and_honours_decisions(tmp_path):
+    frame, decisions = named(a="Ann", b="Ann", c="Bo", d="Cy", e="Di"), tmp_path / "decisions.csv"
+    decisions.write_text("left_id,right_id,verdict\nc,d,same\n")
+    found, local = assert_same_in_parts(frame, SAME_NAME, decisions=decisions, rows=2)
+    assert members(found.groups) == [["a", "b"], ["c", "d"]]
+    with in_parts(2):
+        assert found.explain("a", "e") == local.explain("a", "e")
+        with pytest.raises(InputError, match="No record has the id 'z'"):
+            found.explain("a", "z")
+    for name, result in (("found", found), ("local", local)):
+        result.save(tmp_path / name, "html,xlsx,json")
+    for file in ("groups.csv", "pairs.csv", "duplicates.json"):
+        assert (tmp_path / "found" / file).read_bytes() == (tmp_path / "local" / file).read_bytes()
+
+
+def test_the_crosswalk_and_golden_records_have_every_record(monkeypatch, tmp_path):
+    # With few bits, the hashes of lone records clash.
+    plain_hashes = pd.util.hash_array
+    monkeypatch.setattr(pd.util, "hash_array", lambda *given, **more: plain_hashes(*given, **more) % 2**25)
+    found, local = assert_same_in_parts(CUSTOMERS[:200], RULES, rows=100, tile=400)
+    with in_parts(100):
+        assert_same_rows(found.crosswalk(), local.crosswalk())
+        assert_same_rows(found.golden(), local.golden())
+    with pytest.raises(InputError, match=r"result.golden\(\)"):
+        found.save(tmp_path, "golden")
+
+
+def test_two_tables_may_share_ids():
+    new, known = named(a="Ann", b="Eve"), named(a="Cy", b="Ann", c="Bo")
+    found, local = assert_same_in_parts(new, SAME_NAME, against=known, rows=2)
+    with in_parts(2):
+        assert [found.explain(*ids) for ids in ("ab", "ba")] == [local.explain(*ids) for ids in ("ab", "ba")]
+
+
+def test_a_table_with_no_rows_or_no_links_has_no_groups():
+    for frame in (named(a="Ann")[:0], named(a="Ann", b="Bo")):
+        with in_parts(1):
+            found = steward.match(frame, SAME_NAME)
+            assert steward.match(frame, {"fields": SAME_NAME["fields"]}).groups.empty
+        assert found.summary | {"seconds": 0} == steward.match(frame, SAME_NAME).summary | {"seconds": 0}
+
+
+def test_mistakes_are_named(monkeypatch):
+    with in_parts(2), pytest.raises(JobError, match="Did you mean 'fulName'"):
+        steward.match(pd.DataFrame({"id": ["a"], "fulName": ["Ann"]}), SAME_NAME)
+    monkeypatch.setattr(limits, "MOST_SECONDS", -1)
+    with in_parts(200), pytest.raises(InputError, match="--allow-slow"):
+        steward.match(CUSTOMERS, RULES)

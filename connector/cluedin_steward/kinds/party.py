@@ -15,7 +15,7 @@ from cluedin_steward.frames import Flags
 from cluedin_steward.kinds.comparing.topics import Topic
 from cluedin_steward.kinds.kind import Conventions, Kind
 from cluedin_steward.kinds.organization import clean_organization, reconcile_organizations
-from cluedin_steward.kinds.party_signs import PartyModel
+from cluedin_steward.kinds.party_signs import PartyModel, PartySigns
 from cluedin_steward.kinds.person_name import (
     clean_person_name,
     has_known_family_name,
@@ -32,7 +32,7 @@ def clean_party(values: pa.Array, model: PartyModel) -> pa.Array:
     values = without_marks(values)
     as_people = clean_person_name(values)
     # A stand-in for a person's name is none for a firm's either.
-    is_organization = model.is_organization(values) & (lengths(as_people) > 0)
+    is_organization = model.is_organization(PartySigns.of(values)) & (lengths(as_people) > 0)
     as_organizations = where(values, is_organization, lambda own: _tagged(clean_organization(own)))
     return pc.if_else(pa.array(is_organization), as_organizations, as_people)
 
@@ -52,7 +52,7 @@ def reconcile_parties(names: pa.Array) -> pa.Array:
 def tell_people(names: pa.Array, is_cleaned: bool) -> tuple[pa.Array, Flags]:
     if not is_cleaned:
         folded = fold(names)
-        return names, ~PartyModel.fit(folded).is_organization(folded)
+        return names, ~PartyModel.of_column(folded).is_organization(PartySigns.of(folded))
     is_person = ~matches(names, _TAGGED)
     bare = rewrite(names, (_TAGGED, ""))
     # Ada Hall Ltd keeps its tag beside Ada Hall, as the firm is not its owner.
@@ -61,7 +61,7 @@ def tell_people(names: pa.Array, is_cleaned: bool) -> tuple[pa.Array, Flags]:
 
 
 def _readings(values: pa.Array, _given: Conventions) -> list[Clean]:
-    return [partial(clean_party, model=PartyModel.fit(values))]
+    return [partial(clean_party, model=PartyModel.of_column(values))]
 
 
 def _tagged(names: pa.Array) -> pa.Array:

@@ -13,14 +13,14 @@ from numpy.typing import NDArray
 from cluedin_steward.arrays import joined, lengths, matches, utf8_buffers
 from cluedin_steward.frames import Flags
 from cluedin_steward.kinds.organization import has_legal_form, has_trade_word
-from cluedin_steward.kinds.person_name import has_known_family_name, has_known_given_name, rearrange_name
+from cluedin_steward.kinds.person_name import as_spoken, has_known_family_name, has_known_given_name
 
-SHAPED_LIKE_A_PERSON = r"^\pL[\pL\pM]*(?: [\pL\pM]+){1,4}$|^[\p{Han}\p{Hangul}]{2,4}$"
-_NO_PERSON = r"^the |\pL's\b| for |^\S+(?:, \S+)* (?:&|and) \S+$| - |[/#@]|(?:^| )\d+(?: |$)"
+_SHAPED_LIKE_A_PERSON = r"^[^ \d]+(?: [^ \d]+){1,4}$|^[\p{Han}\p{Hangul}]{2,4}$"
+_NO_PERSON = r"^the |[a-z]'s\b| for |^\S+(?:, \S+)* (?:&|and) \S+$| - |[/#@]|(?:^| )\d+(?: |$)"
 _LONG = r"^(?:\S{3,} ){3}\S{3}"
 _TITLED = r"^(?:mrs?|ms|miss|sir|herr|frau)\b"
 # Some legal forms are also initials: "Hall, A. B." and "Natarajan K.S."
-_ENDS_IN_INITIALS = r"^[^,]+,(?: ?\pL\.?){1,2}$|^\S+ \pL\. ?\pL\.?$"
+_ENDS_IN_INITIALS = r"^[^,]+,(?: ?[a-z]\.?){1,2}$|^\S+ [a-z]\. ?[a-z]\.?$"
 _SURE = 30.0
 _EXAMPLE = 2.0
 _MOST_EXAMPLES = 40_000
@@ -33,25 +33,60 @@ Odds = NDArray[np.float64]
 
 
 @dataclass(frozen=True)
+class PartySigns:
+    """What each of some folded names shows by itself."""
+
+    folded: pa.Array
+    as_people: pa.Array
+    """The names as they are spelt if they are people's."""
+    has_legal_form: Flags
+    has_trade_word: Flags
+    is_shaped_like_a_person: Flags
+    has_given_name: Flags
+    has_family_name: Flags
+
+    @classmethod
+    def of(cls, folded: pa.Array) -> "PartySigns":
+        names = as_spoken(folded)
+        of_people = (
+            matches(names, _SHAPED_LIKE_A_PERSON),
+            has_known_given_name(names),
+            has_known_family_name(names),
+        )
+        return cls(folded, names, has_legal_form(folded), has_trade_word(folded), *of_people)
+
+    def odds(self) -> Odds:
+        """The log odds of an organisation. A doubtful name leans to a person, who is compared strictly."""
+        legal_form = self.has_legal_form * np.where(matches(self.folded, _ENDS_IN_INITIALS), 1, _SURE)
+        of_firms = legal_form + 6 * self.has_trade_word + 3 * matches(self.folded, _NO_PERSON)
+        of_people = 2 * self.has_given_name + 2 * self.has_family_name + 3 * matches(self.folded, _TITLED)
+        of_shape = np.where(self.is_shaped_like_a_person, -0.7, 0.7) + matches(self.as_people, _LONG)
+        return of_firms - of_people + of_shape
+
+
+@dataclass(frozen=True)
 class PartyModel:
-    """Log odds that a name is an organisation's."""
+    """What a column adds to the log odds that a name is an organisation's."""
 
     base: float = 0.0
     of_runs: NDArray[np.float32] | None = None
     """For each slot that runs of bytes are hashed to."""
 
     @classmethod
-    def fit(cls, folded: pa.Array) -> "PartyModel":
-        names = _sampled(folded.filter(pa.array(lengths(folded) > 0)).unique())
-        signs, (owners, slots) = _own_signs(names), _runs(names)
-        model, odds = cls(), signs
+    def of_column(cls, folded: pa.Array) -> "PartyModel":
+        return cls.fit(PartySigns.of(_sampled(folded.filter(pa.array(lengths(folded) > 0)).unique())))
+
+    @classmethod
+    def fit(cls, signs: PartySigns) -> "PartyModel":
+        own, (owners, slots) = signs.odds(), _runs(signs.folded)
+        model, odds = cls(), own
         for _ in range(3):
             model = cls._from_examples(odds >= _EXAMPLE, odds <= -_EXAMPLE, owners, slots)
-            odds = signs + model._learned(owners, slots, len(names))
+            odds = own + model._learned(owners, slots, len(own))
         return model
 
-    def is_organization(self, folded: pa.Array) -> Flags:
-        return _own_signs(folded) + self._learned(*_runs(folded), len(folded)) > 0
+    def is_organization(self, signs: PartySigns) -> Flags:
+        return signs.odds() + self._learned(*_runs(signs.folded), len(signs.folded)) > 0
 
     def _learned(self, owners: np.ndarray, slots: np.ndarray, count: int) -> Odds:
         if self.of_runs is None:
@@ -72,18 +107,6 @@ class PartyModel:
         odds = np.log((ours / ours.sum() + floor) / (theirs / theirs.sum() + floor))
         trust = (ours + theirs) / (ours + theirs + 2)
         return cls(base, (_WEIGHT_OF_A_RUN * trust * odds).astype(np.float32))
-
-
-def _own_signs(folded: pa.Array) -> Odds:
-    """The log odds from each name alone. A doubtful one leans to a person, who is compared strictly."""
-    names = rearrange_name(folded)
-    is_shaped = matches(names, SHAPED_LIKE_A_PERSON)
-    is_known = has_known_given_name(names).astype(int) + has_known_family_name(names)
-    legal_form = has_legal_form(folded) * np.where(matches(folded, _ENDS_IN_INITIALS), 1, _SURE)
-    of_firms = (
-        legal_form + 6 * has_trade_word(folded) + 3 * matches(folded, _NO_PERSON) + matches(names, _LONG)
-    )
-    return of_firms + np.where(is_shaped, -0.7, 0.7) - 2 * is_known - 3 * matches(folded, _TITLED)
 
 
 def _runs(folded: pa.Array) -> tuple[np.ndarray, np.ndarray]:

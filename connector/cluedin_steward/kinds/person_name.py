@@ -61,7 +61,12 @@ _NEEDS_WORK = rf"[^a-z ]|^(?:{_TITLES}|{_DOUBTFUL_TITLES}) | {_LATER_WORD}\b"
 
 def clean_person_name(values: pa.Array) -> pa.Array:
     values = without_marks(values)
-    return without_fillers(where(values, matches(values, _NEEDS_WORK), rearrange_name))
+    return without_fillers(as_spoken(values))
+
+
+def as_spoken(values: pa.Array) -> pa.Array:
+    """Given names first, with no titles or degrees."""
+    return where(values, matches(values, _NEEDS_WORK), rearrange_name)
 
 
 def sexes_of_titles(written: pa.Array) -> Indexes | None:

@@ -9,18 +9,18 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from cluedin_steward.arrays import flags, utf8_buffers
-from cluedin_steward.fields.inference.column import Column
+from cluedin_steward.fields.inference.column import Column, plain_words
 from cluedin_steward.fields.inference.draft import VAGUE, Draft
 from cluedin_steward.fields.inference.inferred import Omission
 from cluedin_steward.kinds.date import read_dates
 from cluedin_steward.kinds.registry import KIND_NAMES, kind_named
-from cluedin_steward.kinds.text import bare_words
 
 _PROFILE_SIZE = 1024
 # Each column is tried against a few others only, so that a wide table costs no more than its width.
 _NEAREST = 3
 _MOST_ALIKE_NAMED = 12
 _FEWEST_ROWS = 5
+_LOOKS_ALIKE = 0.85
 
 
 def align(draft: Draft, *, by_looks: bool, but: Collection[Column] = ()) -> None:
@@ -93,6 +93,8 @@ def _hold_one_fact(draft: Draft, first: Column, second: Column, likeness: float)
         return False
     is_named_alike = not first.hint.keys.isdisjoint(second.hint.keys)
     means_the_same = len(meanings) == 1 and meanings.isdisjoint(VAGUE)
+    if len(meanings.difference(VAGUE)) > 1 and not is_named_alike and likeness < _LOOKS_ALIKE:
+        return False
     both, overlap = np.count_nonzero(first.is_filled & second.is_filled), first.overlap(second)
     agreement, agreed_values = _agreement(first, second, _common_meaning(draft, first, second))
     are_two_sources = first.vocabularies.isdisjoint(second.vocabularies)
@@ -105,7 +107,7 @@ def _hold_one_fact(draft: Draft, first: Column, second: Column, likeness: float)
     if is_contradicted or overlap > 0.6 or not likeness:
         return False
     are_two_halves = are_two_sources or first.fill + second.fill > 0.8
-    return means_the_same or (are_two_halves and likeness > 0.85)
+    return means_the_same or (are_two_halves and likeness > _LOOKS_ALIKE)
 
 
 def _common_meaning(draft: Draft, first: Column, second: Column) -> str:
@@ -135,4 +137,4 @@ def _comparable(cells: pa.Array, meaning: str) -> pa.Array:
         return pc.utf8_slice_codeunits(cells, 0, 1)
     if meaning in VAGUE:
         return cells
-    return kind_named(meaning).clean(cells) if meaning in KIND_NAMES else bare_words(cells)
+    return kind_named(meaning).clean(cells) if meaning in KIND_NAMES else plain_words(cells)

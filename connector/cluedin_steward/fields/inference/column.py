@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from cluedin_steward.arrays import encode, flags, lengths, matches
+from cluedin_steward.arrays import encode, flags, lengths, matches, rewrite, squeeze
 from cluedin_steward.fields.inference.hints import Hint, vocabulary_of
 from cluedin_steward.fields.inference.sample import Sample, Sources
 from cluedin_steward.frames import Flags
@@ -111,6 +111,11 @@ class Column:
     @cached_property
     def _encoded(self) -> tuple[pa.Array, np.ndarray]:
         return encode(self.values)
+
+
+def plain_words(cells: pa.Array) -> pa.Array:
+    """Without ASCII punctuation. Cleaning does better, but its patterns are slow to compile."""
+    return squeeze(rewrite(cells, ("[[:punct:]]+", " ")))
 
 
 def neighbours_with_equal(codes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

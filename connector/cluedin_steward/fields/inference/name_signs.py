@@ -7,9 +7,7 @@ import pyarrow as pa
 
 from cluedin_steward.arrays import matches, rewrite
 from cluedin_steward.fields.inference.column import Column
-from cluedin_steward.kinds.organization import has_legal_form, is_evident_organization
-from cluedin_steward.kinds.party_signs import SHAPED_LIKE_A_PERSON, PartyModel
-from cluedin_steward.kinds.person_name import has_known_family_name, has_known_given_name, rearrange_name
+from cluedin_steward.kinds.party_signs import PartyModel, PartySigns
 
 # Partners' names make a firm's: "Hall and Moss", "Hall-Moss". Small words make a title.
 _NO_ONE_PERSON = r" (?:and|und|et|of|the|in|for|on|to) |^the |&|\d|^[!-~]+$"
@@ -39,14 +37,15 @@ def name_signs(column: Column) -> NameSigns:
 
 
 def _read_signs(values: pa.Array) -> NameSigns:
-    names, is_organization = rearrange_name(values), is_evident_organization(values)
-    is_shaped = matches(names, SHAPED_LIKE_A_PERSON) & ~matches(values, _NO_ONE_PERSON) & ~is_organization
+    own = PartySigns.of(values)
+    is_organization = own.has_legal_form | own.has_trade_word
+    is_shaped = own.is_shaped_like_a_person & ~matches(values, _NO_ONE_PERSON) & ~is_organization
     if is_organization.any():
-        is_shaped &= ~PartyModel.fit(values).is_organization(values)
-    given, family = has_known_given_name(names), has_known_family_name(names)
-    found = is_organization, has_legal_form(values), is_shaped, is_shaped & (given | family), given, family
-    firsts, lasts = (len(rewrite(names, (rest, "")).unique()) for rest in (" .*", ".* "))
-    return NameSigns._make([*(float(own.mean()) for own in found), lasts / firsts])
+        is_shaped &= ~PartyModel.fit(own).is_organization(own)
+    given, family = own.has_given_name, own.has_family_name
+    found = is_organization, own.has_legal_form, is_shaped, is_shaped & (given | family), given, family
+    firsts, lasts = (len(rewrite(own.as_people, (rest, "")).unique()) for rest in (" .*", ".* "))
+    return NameSigns._make([*(float(flags.mean()) for flags in found), lasts / firsts])
 
 
 def given_name_share(column: Column) -> float:

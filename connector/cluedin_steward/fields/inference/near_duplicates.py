@@ -12,10 +12,9 @@ import pyarrow.compute as pc
 from rapidfuzz import fuzz, process
 
 from cluedin_steward.arrays import encode, lengths
-from cluedin_steward.fields.inference.column import Column, neighbours_with_equal
+from cluedin_steward.fields.inference.column import Column, neighbours_with_equal, plain_words
 from cluedin_steward.frames import Flags
 from cluedin_steward.kinds.number import clean_number, settle_unit
-from cluedin_steward.kinds.text import bare_words
 
 _MOST_PAIRS = 500
 _STRANGERS = 2000
@@ -61,7 +60,7 @@ class Agreement(NamedTuple):
 class NearDuplicates:
     def __init__(self, subject: Column, is_title: bool) -> None:
         self._sample = subject.sample.with_mates(subject.sources)
-        names = bare_words(self._sample.cells(subject.sources)).to_pylist()
+        names = plain_words(self._sample.cells(subject.sources)).to_pylist()
         self.left, self.right = _alike_names([name[:_COMPARED_LENGTH] for name in names], is_title)
 
     def agreement(self, column: Column, is_numeric: bool) -> Agreement:
@@ -80,7 +79,7 @@ class NearDuplicates:
 def share_of_strangers(column: Column, subject: Column) -> tuple[int, float]:
     """How many pairs of records have one value here, and the share of them whose names differ."""
     sample = column.sample if column.variety < 0.9 else column.sample.with_mates(column.sources)
-    cells, names = sample.cells(column.sources), bare_words(sample.cells(subject.sources))
+    cells, names = sample.cells(column.sources), plain_words(sample.cells(subject.sources))
     rows = np.flatnonzero((lengths(cells) > 0) & (lengths(names) > 0))
     left, right = (rows[side[:_MOST_PAIRS]] for side in neighbours_with_equal(encode(cells.take(rows))[1]))
     pairs = zip(names.take(left).to_pylist(), names.take(right).to_pylist(), strict=True)
@@ -124,7 +123,7 @@ def _likeness(cells: pa.Array, left: np.ndarray, right: np.ndarray) -> np.ndarra
 
 
 def _shared_words(cells: pa.Array, left: np.ndarray, right: np.ndarray) -> np.ndarray:
-    words = [set(cell.split()) for cell in bare_words(cells).to_pylist()]
+    words = [set(cell.split()) for cell in plain_words(cells).to_pylist()]
     pairs = zip(left.tolist(), right.tolist(), strict=True)
     return np.array([len(words[a] & words[b]) / max(len(words[a] | words[b]), 1) for a, b in pairs])
 

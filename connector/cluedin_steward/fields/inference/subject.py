@@ -4,12 +4,11 @@ import numpy as np
 from rapidfuzz import fuzz, process
 
 from cluedin_steward.fields.inference.alignment import unite_or_drop
-from cluedin_steward.fields.inference.column import Column
+from cluedin_steward.fields.inference.column import Column, plain_words
 from cluedin_steward.fields.inference.draft import CONTACT, OF_THINGS, PERSONAL, Draft
 from cluedin_steward.fields.inference.inferred import Omission
 from cluedin_steward.fields.inference.name_signs import evident_name, name_signs
 from cluedin_steward.fields.inference.personal import likely_birth_date
-from cluedin_steward.kinds.text import bare_words
 
 PARTIES = ("person", "organization", "party")
 _NAMES = ("person", "name", "title", "words", "given_name", "family_name", "other_name")
@@ -55,8 +54,9 @@ def _may_be_subject(draft: Draft, column: Column) -> bool:
         return column.variety > 0.3 and not draft.having(*PERSONAL, "given_name", "family_name")
     if _heading_weight(draft, column) >= 2:
         return True
-    is_varied = column.richness > (0.1 if evident_name(column) else 0.3)
-    return is_varied and column.fill > 0.15 and column.share(r"[a-z]{3}|[^ -~]") > 0.6
+    if column.fill < 0.15 or column.richness < 0.1 or column.share(r"[a-z]{3}|[^ -~]") < 0.6:
+        return False
+    return column.richness > 0.3 or bool(evident_name(column))
 
 
 def _heading_weight(draft: Draft, column: Column) -> float:
@@ -148,7 +148,7 @@ def _agreement(first: Column, second: Column, is_person: bool) -> float:
     rows = np.flatnonzero(first.is_filled & second.is_filled)[:200]
     if not len(rows):
         return 0
-    left, right = (bare_words(column.cells.take(rows)).to_pylist() for column in (first, second))
+    left, right = (plain_words(column.cells.take(rows)).to_pylist() for column in (first, second))
     scorer = fuzz.token_set_ratio if is_person else fuzz.token_sort_ratio
     return float((process.cpdist(left, right, scorer=scorer) >= 85).mean())
 

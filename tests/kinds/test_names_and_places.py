@@ -34,6 +34,13 @@ def test_a_frequent_name_of_strangers_is_missing_in_any_language():
     assert field.placeholders == {"Poistettu Tieto": 30}
 
 
+def test_an_authors_many_papers_do_not_make_a_stand_in():
+    names = ["Ottokar Quill"] * 30 + ["Poistettu Poistettu"] * 30 + [f"Ada {letter}ey" for letter in "klmnp"]
+    columns = {"name": names, "paper": [f"paper {at}" for at in range(len(names))]}
+    field = prepared(columns, fields={"name": {"type": "person_name"}, "paper": {}})["name"]
+    assert per_record(field)[:60:30] == ["ottokar quill", None]
+
+
 def test_a_party_is_cleaned_as_a_person_or_an_organisation():
     expected = {
         "Hall, Dr. Ada": ("ada hall", True),

@@ -9,8 +9,10 @@ import pyarrow.compute as pc
 
 from cluedin_steward.arrays import MISSING, blank, encode
 from cluedin_steward.fields.values import FieldValues
+from cluedin_steward.kinds.role import Role
 
 _FEWEST_RECORDS = 20
+_MOST_USES = 3
 # The records of one real person repeat their other values, and strangers' do not.
 _VARIETY_OF_STRANGERS = 0.8
 
@@ -22,8 +24,11 @@ def without_stand_ins(
     changed = {}
     for name, field in fields.items():
         if may_hold_stand_ins(field.type) and field.role is None:
-            others = [other for other in fields.values() if other is not field]
-            if found := [code for code in _suspects(field) if _are_strangers(field.codes == code, others)]:
+            others = list(filter(identifies_people, fields.values()))
+            suspects = _suspects(field).items()
+            if found := [
+                code for code, alone in suspects if _is_stand_in(field.codes == code, alone, others)
+            ]:
                 changed[name] = _without(field, found, columns[name])
     return fields | changed
 
@@ -32,32 +37,41 @@ def may_hold_stand_ins(field_type: str) -> bool:
     return field_type in ("person_name", "party")
 
 
-def _suspects(field: FieldValues) -> list[int]:
-    """The frequent names whose words no other name uses. John Smith is frequent, but so are its words."""
+def identifies_people(field: FieldValues) -> bool:
+    """One author's records differ in their titles and dates, so only some fields can show strangers."""
+    return field.type in ("email", "phone", "address") or field.role in (Role.BIRTH_DATE, Role.TAX_ID)
+
+
+def _suspects(field: FieldValues) -> dict[int, bool]:
+    """The frequent names whose words few others use, and whether each has only one word.
+
+    John Smith is frequent too, but so are its words.
+    """
     counts = np.bincount(field.codes[field.codes != MISSING], minlength=len(field.values))
     if counts.max(initial=0) < _FEWEST_RECORDS:
-        return []
+        return {}
     words = pc.split_pattern(field.values, " ")
-    owners = pc.list_parent_indices(words).to_numpy()
-    if len(owners) < 1.5 * len(counts):  # Single words, such as surnames, are all unlike each other.
-        return []
+    if len(words.flatten()) < 1.5 * len(counts):  # Single words, such as surnames, are all unlike each other.
+        return {}
     _, codes = encode(words.flatten())
-    has_common_word = np.bincount(owners, np.bincount(codes)[codes] > 1, len(counts)) > 0
-    is_suspect = (counts >= max(_FEWEST_RECORDS, 10 * np.median(counts))) & ~has_common_word
+    uses = np.bincount(codes)
+    is_frequent = counts >= max(_FEWEST_RECORDS, 10 * np.median(counts))
     # A chain's branches share a name and nothing else, so an organisation must be far more frequent still.
     if field.is_person is not None:
-        is_suspect &= field.is_person | (counts > 0.05 * len(field.codes))
-    return np.flatnonzero(is_suspect).tolist()
+        is_frequent &= field.is_person | (counts > 0.05 * len(field.codes))
+    starts = words.offsets.to_numpy()
+    own_words = {int(code): codes[starts[code] : starts[code + 1]] for code in np.flatnonzero(is_frequent)}
+    return {code: len(set(own)) == 1 for code, own in own_words.items() if uses[own].max() <= _MOST_USES}
 
 
-def _are_strangers(chosen: np.ndarray, others: list[FieldValues]) -> bool:
-    """Whether the records differ in each field that tells records apart."""
+def _is_stand_in(chosen: np.ndarray, is_one_word: bool, others: list[FieldValues]) -> bool:
+    """Whether the records differ in what identifies a person. If nothing does, one word is no full name."""
     varieties = []
     for other in others:
         codes = other.codes[chosen & (other.codes != MISSING)]
-        if len(other.values) > 0.3 * np.count_nonzero(other.codes != MISSING) and len(codes) >= 10:
+        if len(codes) >= 10 and len(other.values) > 0.3 * np.count_nonzero(other.codes != MISSING):
             varieties.append(len(np.unique(codes)) / len(codes))
-    return bool(varieties) and float(np.median(varieties)) > _VARIETY_OF_STRANGERS
+    return min(varieties) > _VARIETY_OF_STRANGERS if varieties else is_one_word
 
 
 def _without(field: FieldValues, stand_ins: list[int], columns: Sequence[pa.Array]) -> FieldValues:

@@ -28,8 +28,12 @@ class Draft:
         """Whether the records have such a column of their own, unlike an owner's mailbox or a balance."""
         return any(
             not column.hint.is_related
-            and not (self.meanings[column] in ("email", "phone", "url") and column.is_category)
-            and not (self.meanings[column] == "price" and column.hint.meaning and column.hint.qualifier)
+            and not (self.meanings[column] in ("email", "phone", "url", "address") and column.is_category)
+            and not (
+                column.hint.meaning
+                and column.hint.qualifier
+                and (column.is_category or self.meanings[column] == "price")
+            )
             for column in self.having(*meanings, beside=beside)
         )
 

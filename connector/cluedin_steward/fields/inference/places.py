@@ -1,5 +1,9 @@
 """Finds the parts of an address, and coordinates, where the headings do not show them."""
 
+import numpy as np
+import pyarrow as pa
+
+from cluedin_steward.arrays import matches, rewrite
 from cluedin_steward.fields.inference.column import Column
 from cluedin_steward.fields.inference.draft import Draft, nearest
 from cluedin_steward.fields.inference.name_signs import evident_name, name_signs
@@ -20,12 +24,12 @@ _UNHEADED = (None, "name", "code")
 
 def find_places(draft: Draft) -> None:
     _find_streets(draft)
-    for street in draft.having("address"):
+    for street in _varied_streets(draft):
         if not draft.having("postcode", beside=street):
             _find_postcode(draft, street)
         if not draft.having("house_number", beside=street) and street.share(r"\d") < 0.4:
             _find_house_number(draft, street)
-    for anchor in draft.having("postcode") or draft.having("address"):
+    for anchor in draft.having("postcode") or _varied_streets(draft):
         if not draft.having("city", beside=anchor):
             _find_city(draft, anchor)
     for city in draft.having("city"):
@@ -33,6 +37,11 @@ def find_places(draft: Draft) -> None:
             _find_region(draft, city)
     join_parts(draft, _ADDRESS_PARTS, "address")
     _join_coordinates(draft)
+
+
+def _varied_streets(draft: Draft, beside: Column | None = None) -> list[Column]:
+    """A column of a few offices' addresses says nothing about the other columns."""
+    return [street for street in draft.having("address", beside=beside) if not street.is_category]
 
 
 def _find_streets(draft: Draft) -> None:
@@ -43,7 +52,7 @@ def _find_streets(draft: Draft) -> None:
         own.position for own in draft.having("number", "house_number")[:20] if _spreads_as_house_numbers(own)
     ]
     for column in draft.having("words"):
-        if column.mean_words > 9 or column.hint.owner or draft.having("address", beside=column):
+        if column.mean_words > 9 or column.hint.owner or _varied_streets(draft, column):
             continue
         numbered, worded = column.share(_NUMBERED_STREET), column.share(looks_like_street)
         has_numbers = numbered > 0.5 or (column.position > 0 and column.position - 1 in numbers)
@@ -137,5 +146,10 @@ def _join_coordinates(draft: Draft) -> None:
 
 
 def _may_be_degrees(column: Column) -> bool:
-    is_fraction = column.share(r"^0(?:[.,]|$)") > 0.9
-    return column.share(_DEGREES) > 0.97 and column.share(r"[.,]\d{4}") > 0.15 and not is_fraction
+    """Scores and amounts have decimals too, but they start near zero and stay above it."""
+    if column.share(_DEGREES) < 0.97 or column.share(r"[.,]\d{4}") < 0.15:
+        return False
+    figures = rewrite(column.values.filter(pa.array(matches(column.values, _DEGREES))), (",", "."))
+    degrees = figures.cast(pa.float64()).to_numpy()
+    low, high = np.quantile(degrees[degrees != 0], (0.1, 0.9)) if degrees.any() else (0, 0)
+    return bool(degrees.min() < 0 or low > 0.2 * high)

@@ -93,6 +93,8 @@ def _is_decisive(draft: Draft, column: Column, is_thing: bool) -> bool:
         return True  # A second number seldom agrees with itself, but often with the first.
     # A customer's last_sku, or a product's warehouse_address, is about something else.
     suits = hint.meaning is None or (meaning == "product_code") == is_thing
+    if (column.is_category and meaning != "gender") or (meaning == "location" and not hint.meaning):
+        return False
     return suits and meaning in _DECISIVE and column is draft.having(meaning)[0]
 
 

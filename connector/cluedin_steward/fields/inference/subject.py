@@ -102,9 +102,12 @@ def _kind_of_name(draft: Draft, column: Column) -> str:
         return "organization" if owner == "organization" and evident == "person" else evident
     if owner in PARTIES:
         return owner
-    if column.mean_words > 7 or is_sold:
+    if column.mean_words > 7 or is_sold or (column.mean_words > 3 and column.share(r"\d") > 0.5):
         return "title"
-    if draft.having("birth_date", "gender", beside=column) or _are_unknown_people(draft, column, is_personal):
+    may_be_people = signs.shaped_like_people > 0.5 or column.mean_words < 1.5
+    if (may_be_people and draft.has_own(("birth_date", "gender"), column)) or _are_unknown_people(
+        draft, column, is_personal
+    ):
         return "person"
     return "organization" if is_reachable else "title"
 

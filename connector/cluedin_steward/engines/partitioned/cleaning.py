@@ -16,7 +16,7 @@ from cluedin_steward.fields.finishing import country_field, finish_field, with_c
 from cluedin_steward.fields.models.pinning import PinnedModel, pin
 from cluedin_steward.fields.models.running import apply_model
 from cluedin_steward.fields.plan import CleanedRun, FieldPlan, plan_field, spellings_in
-from cluedin_steward.fields.stand_ins import may_hold_stand_ins, without_stand_ins
+from cluedin_steward.fields.stand_ins import identifies_people, may_hold_stand_ins, without_stand_ins
 from cluedin_steward.fields.values import FieldValues
 from cluedin_steward.frames import text_array
 from cluedin_steward.job import Job
@@ -132,9 +132,9 @@ def _finish(shared: tuple[Cleaner, Layout], key: int, runs: list[CleanedRun]) ->
     field = finish_field(plans[key], runs)
     runs.clear()
     # Stand-ins show in which records agree, so the other fields' values need not travel.
-    bare = FieldValues(field.name, "raw", pa.nulls(len(field.values)), field.codes, further=field.further)
+    bare = FieldValues(field.name, field.type, pa.nulls(len(field.values)), field.codes, role=field.role)
     for other, plan in enumerate(plans):
-        if _waits(plan) and other != key:
+        if _waits(plan) and identifies_people(field):
             yield Message("others", other, bare)
     if _waits(plans[key]):
         yield Message("names", key, field)

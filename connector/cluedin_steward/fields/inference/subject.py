@@ -98,7 +98,8 @@ def _kind_of_name(draft: Draft, column: Column) -> str:
     is_sold = draft.has_own(OF_THINGS, column) and not is_reachable
     if owner == "thing" or (owner is None and meaning == "title" and not is_reachable):
         return "title"
-    if evident and not (is_sold and owner is None and signs.people + signs.organizations < 0.5):
+    is_clear = signs.people + signs.organizations > 0.5 or signs.shaped_like_people > 0.85
+    if evident and (is_clear or owner or not is_sold):
         return "organization" if owner == "organization" and evident == "person" else evident
     if owner in PARTIES:
         return owner

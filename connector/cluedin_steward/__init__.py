@@ -17,6 +17,8 @@ if TYPE_CHECKING:
     from cluedin_steward.evaluation import evaluate
     from cluedin_steward.job import Job, load_job
     from cluedin_steward.loader.entities import load
+    from cluedin_steward.lookup.building import index
+    from cluedin_steward.lookup.record_index import RecordIndex, open_index
     from cluedin_steward.matcher.explanation import Explanation
     from cluedin_steward.matcher.rules.comparisons.simhash import simhash, simhash_distance
     from cluedin_steward.pipeline import match, sync
@@ -34,6 +36,8 @@ _NAMES_BY_MODULE = {
     "evaluation": ("evaluate",),
     "job": ("Job", "load_job"),
     "loader.entities": ("load",),
+    "lookup.building": ("index",),
+    "lookup.record_index": ("RecordIndex", "open_index"),
     "matcher.explanation": ("Explanation",),
     "matcher.rules.comparisons.simhash": ("simhash", "simhash_distance"),
     "pipeline": ("match", "sync"),
@@ -45,10 +49,10 @@ _NAMES_BY_MODULE = {
 }  # fmt: skip
 
 __all__ = [
-    "CluedInError", "Explanation", "HeldForApprovalError", "InputError", "Job", "JobError", "Plan", "Result",
-    "SafeguardError", "StewardError", "UnfinishedWriteError",
-    "decide", "evaluate", "job_as_yaml", "load", "load_job", "match", "merge", "publish", "retract",
-    "simhash", "simhash_distance", "suggest", "sync",
+    "CluedInError", "Explanation", "HeldForApprovalError", "InputError", "Job", "JobError", "Plan",
+    "RecordIndex", "Result", "SafeguardError", "StewardError", "UnfinishedWriteError",
+    "decide", "evaluate", "index", "job_as_yaml", "load", "load_job", "match", "merge", "open_index",
+    "publish", "retract", "simhash", "simhash_distance", "suggest", "sync",
 ]  # fmt: skip
 
 

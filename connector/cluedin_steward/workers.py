@@ -47,5 +47,16 @@ class Threads:
             pool.shutdown(wait=False, cancel_futures=True)
 
 
+class ThisThread:
+    """For work so small that starting a thread would take longer."""
+
+    count = 1
+
+    def map(
+        self, task: Callable[[Shared, Part], Outcome], shared: Shared, parts: Iterable[Part]
+    ) -> Iterator[Outcome]:
+        return (task(shared, part) for part in parts)
+
+
 def _usable_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

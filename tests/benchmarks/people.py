@@ -48,7 +48,7 @@ def made_up_people(names, size, *, repeats=0.1, seed=0):
     people["email"] = _emails(rng, given, family)
     again = rng.integers(0, count, size - count)
     copies = pd.DataFrame(
-        _with_errors(random.Random(seed), people.iloc[again].to_numpy().tolist()), columns=FIELDS
+        with_errors(random.Random(seed), people.iloc[again].to_numpy().tolist()), columns=FIELDS
     )
     order = rng.permutation(size)
     records = pd.concat([people.astype(object), copies.astype(object)]).iloc[order].reset_index(drop=True)
@@ -71,7 +71,7 @@ def _emails(rng, given, family):
     return np.array(mailboxes, object) + rng.choice(_DOMAINS, len(given))
 
 
-def _with_errors(rng, rows):
+def with_errors(rng, rows):
     for row in rows:
         for field in rng.sample(range(len(FIELDS)), 2):
             row[field] = mistype(rng, row[field]) if rng.random() < 0.6 else ""

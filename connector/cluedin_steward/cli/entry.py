@@ -17,7 +17,7 @@ from cluedin_steward.progress import log
 
 COMMANDS = (
     "demo", "match", "sync", "suggest", "check", "pull", "prepare",
-    "review", "decide", "evaluate", "merge", "retract", "simulate",
+    "review", "decide", "evaluate", "merge", "retract", "index", "look-up", "simulate",
 )  # fmt: skip
 
 
@@ -29,7 +29,8 @@ class Steward(click.Group):
         if cmd_name not in COMMANDS:
             return None
         # One module for each command, imported on demand: start-up time is much of a small run.
-        return add_log_options(importlib.import_module(f"cluedin_steward.cli.{cmd_name}").command)
+        module = importlib.import_module(f"cluedin_steward.cli.{cmd_name.replace('-', '_')}")
+        return add_log_options(module.command)
 
     def resolve_command(self, ctx: click.Context, args: list[str]) -> Any:
         if args[0] not in COMMANDS and not ctx.resilient_parsing:

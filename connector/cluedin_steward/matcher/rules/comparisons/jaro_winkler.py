@@ -70,7 +70,7 @@ class SharedCharacters(SpellingIndex):
         self.least_jaro = (comparison.floor - _ROOM_FOR_ROUNDING - bonus) / (1 - bonus)
 
     def can_pair(self, size: int, others: Sizes) -> Flags:
-        return self._unshared(size, others).max(axis=0) >= 0
+        return self.most_unshared(size, others).max(axis=0) >= 0
 
     def shelf(self, size: int, partners: Sizes, count: int) -> _Shelf:
         budgets = self._budgets(size, partners)
@@ -93,7 +93,7 @@ class SharedCharacters(SpellingIndex):
         ]
         return self.recipe(0, *np.array(rows, np.uint64).T)
 
-    def _unshared(self, size: int, others: Sizes) -> Sizes:
+    def most_unshared(self, size: int, others: Sizes) -> Sizes:
         """[prefix, other]: the most unshared characters, or -1. It assumes that none is out of order."""
         matches = (
             np.ceil((3 * self.least_jaro - 1) * (size * others) / (size + others)).clip(0).astype(np.int64)
@@ -103,7 +103,7 @@ class SharedCharacters(SpellingIndex):
 
     def _budgets(self, size: int, partners: Sizes) -> Sizes:
         """For each prefix, the most unshared characters, or -1 if a shorter prefix allows as many."""
-        unshared = self._unshared(size, partners)
+        unshared = self.most_unshared(size, partners)
         return np.where(np.diff(unshared, axis=0, prepend=-1) > 0, unshared, -1).max(axis=1)
 
 

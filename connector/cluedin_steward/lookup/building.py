@@ -1,0 +1,80 @@
+"""A table and a job -> an index."""
+
+from os import PathLike
+from typing import Any
+
+import pandas as pd
+
+from cluedin_steward.engines import is_distributed
+from cluedin_steward.errors import InputError
+from cluedin_steward.frames import ID
+from cluedin_steward.job import Job, JobSource, load_job, parse_job
+from cluedin_steward.lookup.by_rules import RuleSearch
+from cluedin_steward.lookup.contents import Contents, check_record_count
+from cluedin_steward.lookup.known import KnownRecords
+from cluedin_steward.lookup.learned import learn_table
+from cluedin_steward.lookup.reader import settle_reader
+from cluedin_steward.lookup.record_index import RecordIndex
+from cluedin_steward.matcher.run import given_score, infer, with_fields_of
+from cluedin_steward.matcher.selection import Selection
+from cluedin_steward.overwriting import named_files
+from cluedin_steward.pipeline import read_selection, with_decisions
+from cluedin_steward.progress import log
+
+
+def index(
+    records: Any,
+    job: JobSource = None,
+    *,
+    id: str | None = None,
+    decisions: str | PathLike[str] | None = None,
+    sheet: str | None = None,
+    encoding: str | None = None,
+) -> RecordIndex:
+    """Make an index of known records, in which new ones can be looked up before they are created.
+
+    Args:
+        records: A pandas frame, rows as dicts, or the path of a file.
+        job: A Job, the path of a job file, or a dict. With none, the fields and weights are worked out.
+        id: The column that identifies a record. By default a column or index named `id`, else row numbers.
+        decisions: A decisions file, in place of the job's. Its verdicts improve the weights.
+        sheet: The sheet to read, if `records` is a workbook.
+        encoding: The encoding of a text file, if it is not UTF-8, UTF-16 or Windows-1252.
+    """
+    if is_distributed(records):
+        raise InputError(
+            "An index is made on this machine. Pass frame.toPandas() for Spark or frame.compute() for Dask."
+        )
+    job = parse_job(job)
+    inputs = named_files(records, decisions, *job.files)
+    selection = read_selection(records, job, id, sheet, encoding)
+    table, job = selection.records, with_decisions(load_job(job, selection.columns), decisions)
+    check_record_count(len(table))
+    verdicts = _verdicts(job, selection)
+    log.info("Indexing %s records", f"{len(table):,}")
+    inferred = None if job.fields else infer(job, table)
+    job = with_fields_of(inferred, job)
+    if not job.fields:
+        raise InputError("No column of these records can be compared. Give a job that names their fields.")
+    reader, cleaned = settle_reader(table, job)
+    contents = Contents(
+        job,
+        tuple(table.columns[1:]),
+        str(id or ID),
+        None if selection.has_real_ids else len(table),
+        reader,
+        RuleSearch(job),
+        learn_table(given_score(job, inferred), cleaned, verdicts),
+        KnownRecords(()),
+    )
+    return RecordIndex(contents.holding(cleaned), inputs)
+
+
+def _verdicts(job: Job, selection: Selection) -> pd.DataFrame | None:
+    if job.decisions is None:
+        return None
+    from cluedin_steward.decisions.decisions import read_verdicts
+
+    if not selection.has_real_ids:
+        raise InputError("Decisions refer to records by id. Name a column of unique ids with --id.")
+    return read_verdicts(job.decisions)

@@ -1,0 +1,67 @@
+"""Scores a query against its candidates with the steps of a full run, on a table of just those records."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from cluedin_steward.frames import Flags, Indexes, Scores
+from cluedin_steward.lookup.learned import Learned
+from cluedin_steward.lookup.one_more import statistics_with_query
+from cluedin_steward.lookup.stacking import Fields
+from cluedin_steward.matcher.packed_pairs import pack_unordered, unpack
+from cluedin_steward.matcher.scoring.comparisons import PairComparisons, compare_pairs
+from cluedin_steward.matcher.scoring.decision import DOUBTS, decide_pairs, in_context, surroundings_of
+from cluedin_steward.matcher.scoring.learning import taught_parts
+from cluedin_steward.matcher.scoring.reasons import field_parts, reason_texts
+from cluedin_steward.matcher.scoring.scorer import Scorer
+from cluedin_steward.matcher.scoring.table import make_table
+from cluedin_steward.matcher.scoring.weighing import scorer_for
+from cluedin_steward.matcher.scoring.weights import Profile
+
+_RIVALS = 12
+"""This many of the nearest candidates are also compared with each other, for the pairs' surroundings."""
+
+
+class ScoredCandidates(NamedTuple):
+    """The first five have an entry for each candidate."""
+
+    weights: Scores
+    chances: Scores
+    is_match: Flags
+    is_review: Flags
+    pairs: np.ndarray
+    """Places in `doubts` and `found`."""
+    doubts: np.ndarray
+    found: PairComparisons
+    scorer: Scorer
+
+    def reasons(self, candidates: np.ndarray) -> list[str]:
+        found = self.found.take(self.pairs[candidates])
+        return reason_texts(self.scorer.profile, found.levels, field_parts(self.scorer, found)[1]).to_pylist()
+
+    def doubt(self, candidate: int) -> str:
+        return DOUBTS[self.doubts[self.pairs[candidate]]]
+
+
+def score_candidates(learned: Learned, fields: Fields, nearest_first: Indexes) -> ScoredCandidates:
+    """The query is the first record of `fields`, and candidate `c` is record `c + 1`."""
+    facts, score = learned.facts(fields), learned.score
+    table = make_table(facts, statistics_with_query(learned.statistics, facts))
+    query, nodes = table.node_of[:1], table.node_of[1:]
+    rivals = nodes[nearest_first[:_RIVALS]]
+    one, other = np.nonzero(rivals[:, None] < rivals)
+    wanted = pack_unordered(query.repeat(len(nodes)), nodes)
+    packed = np.unique(np.concatenate([wanted, pack_unordered(rivals[one], rivals[other])]))
+    left, right = unpack(packed)
+
+    scorer, found = scorer_for(score, Profile.of(table)), compare_pairs(table, left, right)
+    pairs = scorer.weigh(left, right, found)
+    assert score.crowding is not None
+    pairs = pairs._replace(
+        weights=in_context(scorer, surroundings_of(len(table), pairs), score.crowding, pairs)
+    )
+    taught = taught_parts(score.taught, [field.name for field in table.fields], pairs)
+    pairs = pairs._replace(weights=pairs.weights + taught)
+    decided, own = decide_pairs(len(table), pairs, score), packed.searchsorted(wanted)
+    outcomes = (each[own] for each in (pairs.weights, decided.chances, decided.is_match, decided.is_review))
+    return ScoredCandidates(*outcomes, own, decided.doubts, found, scorer)  # type: ignore[call-arg]

@@ -1,0 +1,42 @@
+"""What the scorer learns from the indexed table, and keeps for every look-up."""
+
+from dataclasses import dataclass
+
+import pandas as pd
+
+from cluedin_steward.job import Score
+from cluedin_steward.lookup.known import CleanedRecords
+from cluedin_steward.lookup.stacking import Fields
+from cluedin_steward.matcher.scoring.facts import Fact, combined_fields, facts_of
+from cluedin_steward.matcher.scoring.keys import telling_fields
+from cluedin_steward.matcher.scoring.statistics import Statistics
+
+_MOST_TELLING_FIELDS = 12
+
+
+@dataclass(frozen=True)
+class Learned:
+    given: Score
+    """What the job and its stewards said, which is kept when the rest is learned anew."""
+    score: Score
+    statistics: Statistics
+    telling: tuple[str, ...]
+    """The facts that are filed under all their keys. The others are filed under their first key set."""
+    records: int
+
+    def facts(self, fields: Fields) -> list[Fact]:
+        return facts_of(combined_fields(fields), self.score.subject)
+
+
+def learn_table(given: Score, records: CleanedRecords, verdicts: pd.DataFrame | None = None) -> Learned:
+    from cluedin_steward.matcher.scoring.scored import score_links
+    from cluedin_steward.matcher.scoring.weighing import weigh_records
+
+    weighing = weigh_records(given, records.fields)
+    table, score = weighing.table, score_links(weighing, records.ids, verdicts).score
+    if score.taught:
+        given = given.model_copy(update={"taught": score.taught, "waive": score.waive})
+    few = len(table.fields) <= _MOST_TELLING_FIELDS
+    places = range(len(table.fields)) if few else telling_fields(table, _MOST_TELLING_FIELDS)
+    telling = tuple(table.fields[place].name for place in places)
+    return Learned(given, score, table.statistics, telling, len(records.ids))

@@ -1,0 +1,149 @@
+"""Mends new values as the indexed column would, where a type's cleaning depends on the whole column.
+
+A postcode that lost its leading zero gets it back if the column holds the full form. So a new value is
+mended beside its kin, the known values that it may be another spelling of.
+"""
+
+from collections import Counter
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from cluedin_steward.arrays import MISSING, encode_filled, utf8_buffers
+from cluedin_steward.compiled import kernel
+from cluedin_steward.fields.finishing import finish_field
+from cluedin_steward.fields.plan import CleanedRun, FieldPlan
+from cluedin_steward.fields.values import FieldValues, first_and_further, values_at
+from cluedin_steward.frames import Flags, Indexes
+from cluedin_steward.kinds.comparing.spelling import Bytes, Hashes, Offsets, hash_of
+from cluedin_steward.kinds.registry import kind_named
+from cluedin_steward.lookup.known import KnownRecords, Segment
+from cluedin_steward.lookup.postings import entries_of_values, hashes_of_texts, keys_in
+from cluedin_steward.lookup.stacking import stack_field
+
+_KIN_OF_A_KEY = 20
+_USUAL_RECORDS = 50
+"""The first records join the kin, to show what is usual in the column, such as the width of a number."""
+_ENDING = 7
+_SPACE, _ZERO = b" 0"
+
+
+class Mendings(NamedTuple):
+    """Drafts, which are values that are cleaned but not yet mended, and what each becomes."""
+
+    drafts: pa.Array
+    mended: pa.Array
+    is_person: Flags | None
+
+    def drafts_of(self, field: FieldValues) -> FieldValues:
+        """The mended field, with each value replaced by one of its drafts."""
+        values = self.drafts.take(pc.index_in(field.values, self.mended))
+        return replace(field, values=values, is_person=None, sexes=None)
+
+    def take(self, places: Indexes) -> "Mendings":
+        is_person = None if self.is_person is None else self.is_person[places]
+        return Mendings(self.drafts.take(places), self.mended.take(places), is_person)
+
+    def joined(self, other: "Mendings") -> "Mendings":
+        is_person = None if self.is_person is None else np.concatenate([self.is_person, other.is_person])
+        return Mendings(*map(pa.concat_arrays, zip(self[:2], other[:2], strict=True)), is_person)
+
+
+def is_mended_by_its_column(plan: FieldPlan) -> bool:
+    return bool(
+        kind_named(plan.field.type).reconcile and plan.recipe.uses_type_steps and not plan.field.model
+    )
+
+
+def mend_field(plan: FieldPlan, run: CleanedRun, known: KnownRecords | None) -> tuple[FieldValues, Mendings]:
+    """With no known records, the run is the whole column."""
+    drafts, codes = encode_filled(run.values, run.codes)
+    blank, mendings = _mend_together(plan, drafts)
+    if known and len(drafts):
+        mendings = _mend_beside_kin(plan, mendings, known)
+    further = None
+    if run.counts is not None:
+        codes, further = first_and_further(np.arange(run.size).repeat(run.counts), codes, run.size)
+    field = replace(
+        blank, values=drafts, codes=codes, further=further, sexes=run.sexes, is_person=mendings.is_person
+    )
+    return field.with_values(mendings.mended), mendings
+
+
+def kin_entries(field: FieldValues, drafts: FieldValues) -> list[Hashes]:
+    whole = hashes_of_texts(drafts.values)[:, None]
+    return [
+        entries_of_values(field, keys_in(f"kin of {field.name}", _stems(*utf8_buffers(field.values)))),
+        entries_of_values(drafts, keys_in(f"draft of {field.name}", whole)),
+    ]
+
+
+def _mend_together(plan: FieldPlan, drafts: pa.Array) -> tuple[FieldValues, Mendings]:
+    run = CleanedRun(drafts, np.arange(len(drafts), dtype=np.int32), None, Counter(), None)
+    field = finish_field(plan, [run])
+    is_person = None if field.is_person is None else np.append(field.is_person, False)[field.codes]
+    return field, Mendings(drafts, values_at(field.values, field.codes).fill_null(""), is_person)
+
+
+def _mend_beside_kin(plan: FieldPlan, alone: Mendings, known: KnownRecords) -> Mendings:
+    """Known values stay as they are. A new one that is mended to the same as one of them becomes that one."""
+    same_drafts = _filed_under(known, keys_in(f"draft of {plan.name}", hashes_of_texts(alone.drafts)), 1)
+    if len(same_drafts) >= len(alone.drafts):
+        kin = _mendings_at(known, plan.name, same_drafts)
+        if not (places := pc.index_in(alone.drafts, kin.drafts)).null_count:
+            return kin.take(places.to_numpy())
+    stems = _stems(*utf8_buffers(pa.concat_arrays([alone.drafts, alone.mended])))
+    related = _filed_under(known, keys_in(f"kin of {plan.name}", stems).ravel(), _KIN_OF_A_KEY)
+    if not len(related) and not len(same_drafts):
+        return alone
+    usual = known.places(lambda segment: np.arange(min(len(segment), _USUAL_RECORDS), dtype=np.int32))
+    kin = _mendings_at(known, plan.name, np.unique(np.concatenate([same_drafts, related, usual])))
+    _, together = _mend_together(plan, pa.concat_arrays([kin.drafts, alone.drafts]))
+    count = len(kin.drafts)
+    own = together.take(np.arange(count, len(together.drafts), dtype=np.int32))
+    places = pc.coalesce(
+        pc.index_in(own.drafts, kin.drafts),
+        pc.index_in(own.mended, together.mended[:count]),
+        pa.array(np.arange(count, len(together.drafts), dtype=np.int32)),
+    )
+    return kin.joined(own).take(places.to_numpy())._replace(drafts=alone.drafts)
+
+
+def _filed_under(known: KnownRecords, keys: Hashes, most: int) -> Indexes:
+    def rows_of(segment: Segment) -> Indexes:
+        blocks = segment.postings.blocks(keys)
+        # Removed records stay in their blocks, so there must be some to spare.
+        room = most if segment.is_removed is None else most + _KIN_OF_A_KEY
+        return blocks._replace(ends=np.minimum(blocks.ends, blocks.starts + room)).rows()[0]
+
+    return np.unique(known.places(rows_of))
+
+
+def _mendings_at(known: KnownRecords, name: str, places: Indexes) -> Mendings:
+    parts = list(known.split(places))
+    field = stack_field([records.fields[name].take(rows) for records, rows in parts])
+    drafts = stack_field([records.drafts[name].take(rows) for records, rows in parts])
+    is_filled = field.entry_codes != MISSING
+    codes = field.entry_codes[is_filled]
+    is_person = None if field.is_person is None else field.is_person[codes]
+    return Mendings(drafts.values.take(drafts.entry_codes[is_filled]), field.values.take(codes), is_person)
+
+
+@kernel
+def _stems(offsets: Offsets, data: Bytes) -> Hashes:
+    """Mending changes how a value starts. So: all of it, all but its first word, and its last few bytes."""
+    stems = np.zeros((len(offsets) - 1, 3), np.uint64)
+    for value in range(len(stems)):
+        start, end = offsets[value], offsets[value + 1]
+        second, ending = start, max(start, end - _ENDING)
+        while second < end and data[second] != _SPACE:
+            second += 1
+        while ending < end and data[ending] == _ZERO:
+            ending += 1
+        for column, first in enumerate((start, second + 1, ending)):
+            if first < end:
+                stems[value, column] = hash_of(data, first, end)
+    return stems

@@ -1,0 +1,69 @@
+"""The best candidates for one query, each with its score, action and reason."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from cluedin_steward.frames import Indexes
+from cluedin_steward.lookup.by_rules import separating_fields
+from cluedin_steward.lookup.by_score import score_candidates
+from cluedin_steward.lookup.contents import Contents
+from cluedin_steward.lookup.nearest import nearest_places, probe_of
+from cluedin_steward.lookup.stacking import Fields
+
+_ACTIONS = ("match", "review", "none")
+_MATCH, _REVIEW, _NONE = range(3)
+_SPARE_CANDIDATES = 27
+"""This many more are scored than are asked for, because shared keys give only a rough order."""
+
+
+class Candidate(NamedTuple):
+    id: str
+    score: float
+    action: str
+    reason: str
+
+
+def best_candidates(contents: Contents, query: Fields, limit: int) -> list[Candidate]:
+    """Matches come first, then those for review and then the rest, each in order of score."""
+    job, nearest = contents.job, _nearest_first(contents, query, limit)
+    if not len(nearest):
+        return []
+    places = np.sort(nearest)
+    fields = contents.known.below(query, places)
+    scored = score_candidates(contents.learned, fields, places.searchsorted(nearest).astype(np.int32))
+    ruled, apart = contents.rules.apply(fields, len(places)), separating_fields(job, fields, len(places))
+
+    is_scoring = bool(job.score or not job.rules)
+    by_score = np.where(scored.is_match, _MATCH, np.where(scored.is_review, _REVIEW, _NONE))
+    by_score = by_score if is_scoring else np.full(len(places), _NONE)
+    by_rule = np.where(ruled.is_match, _MATCH, _REVIEW)
+    rule_wins = (ruled.rules >= 0) & (by_rule <= by_score)
+    actions = np.where(apart >= 0, _NONE, np.where(rule_wins, by_rule, by_score))
+    scores = np.where(rule_wins, ruled.scores, scored.chances)
+    best = np.lexsort((-scored.weights, -scores, actions))[:limit]
+
+    def obstacle(candidate: int) -> str:
+        if apart[candidate] >= 0:
+            return f"keep_apart separates their values of {job.keep_apart[apart[candidate]]}"
+        return "" if rule_wins[candidate] else scored.doubt(candidate) if is_scoring else "no rule holds"
+
+    ids, found = contents.known.ids_at(places), []
+    for own, reason in zip(best.tolist(), scored.reasons(best), strict=True):
+        reason = ruled.reason(own) if rule_wins[own] else reason or "no field has a value in both"
+        reason = "; but ".join(filter(None, [reason, obstacle(own)]))
+        found.append(Candidate(ids[own], round(float(scores[own]), 4), _ACTIONS[actions[own]], reason))
+    return found
+
+
+def _nearest_first(contents: Contents, query: Fields, limit: int) -> Indexes:
+    """The distinct places of the records to score. In a small index, that is all of them."""
+    known, count = contents.known, limit + _SPARE_CANDIDATES
+    if not any(len(field.values) for field in query.values()):
+        return np.empty(0, np.int32)
+    found = [nearest_places(known, probe_of(contents.learned, query), count)]
+    if known.count <= count:
+        found.append(known.places(lambda segment: np.arange(len(segment), dtype=np.int32)))
+    else:
+        found.append(contents.rules.places(known, query, count))
+    return np.array(list(dict.fromkeys(np.concatenate(found).tolist())), np.int32)

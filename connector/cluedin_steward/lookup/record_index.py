@@ -1,0 +1,162 @@
+"""The index as users call it."""
+
+import threading
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from numbers import Integral
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from cluedin_steward.arrays import among, texts
+from cluedin_steward.column_names import find_column
+from cluedin_steward.errors import InputError, nearest_hint
+from cluedin_steward.frames import ID, text_array, text_series
+from cluedin_steward.loader.cell_text import NamedColumns, texts_of
+from cluedin_steward.loader.dicts import flatten_records
+from cluedin_steward.loader.records import as_records
+from cluedin_steward.lookup.contents import Contents
+from cluedin_steward.lookup.index_file import damaged, read_index_file, write_index_file
+from cluedin_steward.lookup.ranking import Candidate, best_candidates
+from cluedin_steward.lookup.stored_form import restored_contents, stored_form
+from cluedin_steward.overwriting import refuse_to_overwrite
+
+_MOST_CANDIDATES = 10_000
+
+
+class RecordIndex:
+    """Known records, ready to be searched for the duplicates of a new one. Threads may share it."""
+
+    def __init__(self, contents: Contents, input_files: tuple[Path, ...] = ()) -> None:
+        self._contents, self._input_files = contents, input_files
+        self._changing = threading.Lock()
+
+    def __len__(self) -> int:
+        return self._contents.known.count
+
+    def __repr__(self) -> str:
+        records = f"{len(self):,} record{'s' * (len(self) != 1)}"
+        return f"An index of {records}, to look up by any of: {', '.join(self.columns)}"
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        """The columns that are compared."""
+        return self._contents.job.compared_columns
+
+    def look_up(self, record: Mapping[str, Any] | pd.Series, limit: int = 5) -> pd.DataFrame:
+        """The known records most like this one, best first, with `id`, `score`, `action` and `reason`.
+
+        Args:
+            record: Values for any of the columns. Those that the job does not compare are ignored.
+            limit: The most rows to return.
+        """
+        if not isinstance(limit, Integral) or not 1 <= limit <= _MOST_CANDIDATES:
+            raise InputError(f"`limit` is a whole number from 1 to {_MOST_CANDIDATES:,}, not {limit!r}.")
+        contents = self._contents
+        columns = _spelt_as_indexed(contents, _columns_of_one(record))
+        query = contents.reader.read_query(columns, contents.known)
+        return _as_frame(best_candidates(contents, query, int(limit)))
+
+    def add(self, records: Any) -> list[str]:
+        """Add records, and return their ids. A record with a known id takes the place of the old one.
+
+        Args:
+            records: A frame, rows as dicts, or one dict. They may lack any column but the ids.
+        """
+        records = [dict(records)] if isinstance(records, Mapping | pd.Series) else records
+        if isinstance(records, list | tuple | pd.DataFrame) and not len(records):
+            return []
+        with self._changing:
+            contents, table = _with_ids(self._contents, records)
+            ids = text_array(table[ID])
+            columns = _spelt_as_indexed(contents, [(name, text_array(table[name])) for name in table])
+            self._contents = contents.with_added(contents.reader.read(ids, columns, contents.known))
+        return ids.to_pylist()
+
+    def remove(self, ids: Any) -> None:
+        """Remove the records with these ids, or with this one. If any id is unknown, none is removed."""
+        ids = ids[ID] if isinstance(ids, pd.DataFrame) and ID in ids else ids
+        wanted = texts_of(ids if isinstance(ids, Iterable) and not isinstance(ids, str | bytes) else [ids])
+        wanted = wanted.fill_null("").unique()
+        with self._changing:
+            contents = self._contents
+            held = pa.concat_arrays(
+                [own.records.ids.take(own.rows_of_ids(wanted)) for own in contents.known.segments]
+            )
+            if len(held) < len(wanted):
+                unknown = wanted[int(among(wanted, held).argmin())]
+                raise InputError(f"The index has no record with the id '{unknown}', so nothing was removed.")
+            self._contents = contents.without(wanted)
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write the index to one file, which only its owner can read. An earlier file is replaced whole."""
+        path = Path(path).expanduser()
+        refuse_to_overwrite([path], self._input_files)
+        with self._changing:
+            self._contents = self._contents.erased()
+            write_index_file(path, *stored_form(self._contents))
+
+
+def open_index(path: str | PathLike[str]) -> RecordIndex:
+    """Read an index that `steward index` or `index.save` wrote."""
+    path = Path(path).expanduser()
+    header, arrays = read_index_file(path)
+    try:
+        return RecordIndex(restored_contents(header, arrays))
+    except (KeyError, TypeError, ValueError):
+        raise damaged(path) from None
+
+
+def _columns_of_one(record: Any) -> NamedColumns:
+    if not isinstance(record, Mapping | pd.Series):
+        raise InputError(
+            f"A record to look up is a dict of columns and values, not a {type(record).__name__}. "
+            "For a table, look up each of frame.to_dict('records')."
+        )
+    return flatten_records([dict(record)], "The record")
+
+
+def _spelt_as_indexed(contents: Contents, named: NamedColumns) -> dict[str, pa.Array]:
+    """The compared columns among these."""
+    compared, columns = contents.job.compared_columns, {}
+    for name, values in named:
+        column = name if name in compared else find_column(name, (*contents.columns, contents.id_column, ID))
+        if column is None:
+            raise InputError(f"The index has no column '{name}'. {nearest_hint(name, contents.columns)}")
+        if column in columns:
+            raise InputError(f"The column '{column}' is given twice. Leave one out.")
+        if column in compared:
+            columns[column] = values
+    if not columns:
+        raise InputError(f"No column that the index compares is given. Give any of: {', '.join(compared)}.")
+    return columns
+
+
+def _with_ids(contents: Contents, records: Any) -> tuple[Contents, pd.DataFrame]:
+    """The new records as a table of text. Where the known ones are numbered, the numbers go on."""
+    records = list(records) if isinstance(records, Iterable) and iter(records) is records else records
+    if contents.last_row_number is None:
+        return contents, as_records(records, contents.id_column)[0]
+    table, has_ids = as_records(records)
+    last = contents.last_row_number
+    if has_ids:
+        numbers = (int(own) for own in table[ID] if own.isdecimal() and len(own) < 19)
+        return replace(contents, last_row_number=max(last, max(numbers, default=0))), table
+    table[ID] = text_series(texts(map(str, range(last + 1, last + 1 + len(table)))))
+    return replace(contents, last_row_number=last + len(table)), table
+
+
+def _as_frame(candidates: list[Candidate]) -> pd.DataFrame:
+    ids, scores, actions, reasons = zip(*candidates, strict=True) if candidates else [()] * 4
+    text = pd.StringDtype("pyarrow")
+    columns = {
+        ID: pd.array(ids, text),
+        "score": np.array(scores, np.float64),
+        "action": pd.array(actions, text),
+        "reason": pd.array(reasons, text),
+    }
+    return pd.DataFrame(columns, copy=False)

@@ -53,7 +53,8 @@ index = open_index(sys.argv[1])
 moments.append(time.perf_counter())
 index.look_up({"first_name": "Ada", "last_name": "Hall", "birth_date": "1980-01-02", "email": "a@b.example"})
 moments.append(time.perf_counter())
-print("import {:.2f} s, open {:.2f} s, first look-up {:.2f} s".format(*map(float.__sub__, moments[1:], moments)))
+seconds = [end - start for start, end in zip(moments, moments[1:])]
+print("import {:.2f} s, open {:.2f} s, first look-up {:.2f} s".format(*seconds))
 """
 
 

@@ -61,7 +61,7 @@ FIELDS = {
     "spot": {"type": "location"},
     "note": {"type": "text", "split": ";"},
     "town": {"type": "text"},
-    "code": {"type": "raw"},
+    "code": {"type": "number", "normalize": ["squeeze_spaces"]},
 }
 CONDITIONS = [
     {"field": "name", "compare": "exact"},
@@ -125,7 +125,7 @@ def test_a_rule_finds_what_it_finds_in_a_full_run(number, tmp_path, monkeypatch)
     index, count = reopened(index, tmp_path), 0
     pairs = steward.match(new, job, against=known).pairs
     for id, query in rows_of(new):
-        found, expected = index.look_up(query, limit=60), pairs[pairs["left_id"] == id]
+        found, expected = index.look_up(query, limit=200), pairs[pairs["left_id"] == id]
         found = found[found["action"] != "none"]
         assert sorted(found[["id", "score", "action", "reason"]].to_numpy().tolist()) == sorted(
             expected[["right_id", "score", "action", "reason"]].to_numpy().tolist()
@@ -137,7 +137,7 @@ def test_a_rule_finds_what_it_finds_in_a_full_run(number, tmp_path, monkeypatch)
 
 SPELLINGS = {
     "postcode": ("postcode", ["02134", "10115"], ["2134", "02134-1234", "3134"]),
-    "identifier": ("identifier", ["00123", "45678", "DE123456789"], ["123", "123456789", "0999"]),
+    "identifier": ("identifier", ["00123", "45678", "DE811907980"], ["123", "811907980", "0999"]),
     "phone": (
         "phone",
         ["+44 20 7946 0000", "+7 495 123 4567", "212 555 0100"],

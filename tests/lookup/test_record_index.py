@@ -46,6 +46,8 @@ def first(index, record):
 
 def test_any_one_column_finds_its_record(index):
     for person in PEOPLE.head(5).to_dict("records"):
+        assert first(index, {"name": person["name"]})[1] != "none"
+        assert first(index, {"email": person["email"]})[1] != "none"
         for column in FIELDS:
             assert first(index, {column: person[column]})[0] == person["id"]
         assert first(index, {"NAME": mistype(random.Random(0), person["name"])})[0] == person["id"]

@@ -43,11 +43,15 @@ def command(out: Path) -> None:
     def path(name: str = "") -> str:
         return shlex.quote((out / name).as_posix())
 
+    known = records[["customer.firstName", "customer.lastName", "customer.birthDate"]].dropna().iloc[0]
+    someone = shlex.join(f"{column}={value}" for column, value in known.items())
     click.echo(
         f"\nOpen {path(file_names.REPORTS['html'])} in a browser. Then try:\n"
         f"  steward review {path()} --decisions {path('decisions.csv')}\n"
         f"  steward match {path('customers.csv')} --out {path('no-rules')}\n"
         f"  steward match {path('customers.csv')} --job {path('customers.yaml')} --out {path('golden')}"
         " --report golden\n"
-        f"  steward evaluate {path('no-rules')} --truth {path('truth.csv')}"
+        f"  steward evaluate {path('no-rules')} --truth {path('truth.csv')}\n"
+        f"  steward index {path('customers.csv')} --out {path('customers.index')}\n"
+        f"  steward look-up {path('customers.index')} {someone}"
     )

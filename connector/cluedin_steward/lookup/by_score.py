@@ -4,6 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from cluedin_steward.arrays import MISSING
+from cluedin_steward.kinds.comparing.comparer import AGREEMENT
+from cluedin_steward.kinds.comparing.levels import Level
+from cluedin_steward.matcher.scoring.facts import Fact
 from cluedin_steward.frames import Flags, Indexes, Scores
 from cluedin_steward.lookup.learned import Learned
 from cluedin_steward.lookup.one_more import statistics_with_query
@@ -18,6 +22,7 @@ from cluedin_steward.matcher.scoring.table import make_table
 from cluedin_steward.matcher.scoring.weighing import scorer_for
 from cluedin_steward.matcher.scoring.weights import Profile
 
+_BITS_OF_A_FEW = 4
 _RIVALS = 12
 """This many of the nearest candidates are also compared with each other, for the pairs' surroundings."""
 
@@ -63,5 +68,18 @@ def score_candidates(learned: Learned, fields: Fields, nearest_first: Indexes) -
     taught = taught_parts(score.taught, [field.name for field in table.fields], pairs)
     pairs = pairs._replace(weights=pairs.weights + taught)
     decided, own = decide_pairs(len(table), pairs, score), packed.searchsorted(wanted)
-    outcomes = (each[own] for each in (pairs.weights, decided.chances, decided.is_match, decided.is_review))
-    return ScoredCandidates(*outcomes, own, decided.doubts, found, scorer)  # type: ignore[call-arg]
+    is_review = decided.is_review | (_singles_out(scorer, found, facts) & ~decided.is_match)
+    outcomes = pairs.weights[own], decided.chances[own], decided.is_match[own], is_review[own]
+    return ScoredCandidates(*outcomes, own, decided.doubts, found, scorer)
+
+
+def _singles_out(scorer: Scorer, found: PairComparisons, facts: list[Fact]) -> Flags:
+    """Whether all that the query has agrees, and few records would agree so well by chance.
+
+    The model counts every missing value against a pair, so an email alone scores low. But whoever is about
+    to create a record should see one that has that email.
+    """
+    given = [row for row, fact in enumerate(facts) if fact.field.codes[0] != MISSING]
+    all_agrees = (AGREEMENT[found.levels[given]] >= Level.TYPO.agreement).all(axis=0)
+    least = max(scorer.profile.size_in_bits - _BITS_OF_A_FEW, _BITS_OF_A_FEW)
+    return all_agrees & (scorer.weights.evidence(found).sum(axis=0) >= least)

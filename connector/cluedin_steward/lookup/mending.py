@@ -49,7 +49,8 @@ class Mendings(NamedTuple):
 
     def joined(self, other: "Mendings") -> "Mendings":
         is_person = None if self.is_person is None else np.concatenate([self.is_person, other.is_person])
-        return Mendings(*map(pa.concat_arrays, zip(self[:2], other[:2], strict=True)), is_person)
+        drafts, mended = map(pa.concat_arrays, zip(self[:2], other[:2], strict=True))
+        return Mendings(drafts, mended, is_person)
 
 
 def is_mended_by_its_column(plan: FieldPlan) -> bool:

@@ -64,5 +64,5 @@ def test_the_help_cuts_no_command_short_and_a_mistyped_one_gets_a_hint():
 def test_the_demo_writes_back_and_the_commands_that_it_suggests_work(tmp_path):
     ran = invoke("demo", "--out", tmp_path / "my demo")
     assert re.search(r"Wrote \d+ changes.*nothing to write", ran.output, re.DOTALL)
-    suggested = re.findall(r"^  steward ((?:match|evaluate) .*)", ran.output, re.MULTILINE)
-    assert [invoke(*shlex.split(command)).exit_code for command in suggested] == [0, 0]
+    suggested = re.findall(r"^  steward ((?:match|evaluate|index|look-up) .*)", ran.output, re.MULTILINE)
+    assert [invoke(*shlex.split(command)).exit_code for command in suggested] == [0] * 5

@@ -9,6 +9,7 @@ import pytest
 
 import cluedin_steward as steward
 from cluedin_steward import InputError
+from cluedin_steward.kinds.registry import KIND_NAMES
 from cluedin_steward.simulator import Simulator
 from tests.support.runs import invoke
 
@@ -122,3 +123,11 @@ def test_with_no_file_the_jobs_source_is_indexed(tmp_path, monkeypatch):
         ran = invoke("index", "--job", tmp_path / "job.yaml", "--out", tmp_path / "index")
     assert ran.exit_code == 0, ran.output
     assert len(steward.open_index(tmp_path / "index")) == len(records)
+
+
+def test_every_type_of_field_is_read_alike_after_saving(tmp_path):
+    values = {"date": "12/25/1980", "number": "1,5", "location": "51.5 -0.12", "phone": "020 7946 0001"}
+    record = {name: values.get(name, "ada@hall.example") for name in KIND_NAMES}
+    index = steward.index([record], {"fields": {name: {"type": name} for name in KIND_NAMES}})
+    index.save(tmp_path / "index")
+    assert steward.open_index(tmp_path / "index").look_up(record).equals(index.look_up(record))

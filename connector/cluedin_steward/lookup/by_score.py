@@ -5,16 +5,16 @@ from typing import NamedTuple
 import numpy as np
 
 from cluedin_steward.arrays import MISSING
+from cluedin_steward.frames import Flags, Indexes, Scores
 from cluedin_steward.kinds.comparing.comparer import AGREEMENT
 from cluedin_steward.kinds.comparing.levels import Level
-from cluedin_steward.matcher.scoring.facts import Fact
-from cluedin_steward.frames import Flags, Indexes, Scores
 from cluedin_steward.lookup.learned import Learned
 from cluedin_steward.lookup.one_more import statistics_with_query
 from cluedin_steward.lookup.stacking import Fields
 from cluedin_steward.matcher.packed_pairs import pack_unordered, unpack
 from cluedin_steward.matcher.scoring.comparisons import PairComparisons, compare_pairs
 from cluedin_steward.matcher.scoring.decision import DOUBTS, decide_pairs, in_context, surroundings_of
+from cluedin_steward.matcher.scoring.facts import Fact
 from cluedin_steward.matcher.scoring.learning import taught_parts
 from cluedin_steward.matcher.scoring.reasons import field_parts, reason_texts
 from cluedin_steward.matcher.scoring.scorer import Scorer

@@ -29,7 +29,7 @@ _REMEDY = "Make it again with `steward index`."
 
 def write_index_file(path: Path, header: dict[str, Any], arrays: Arrays) -> None:
     stamped = {"kind": _KIND, "format": _FORMAT, "kinds": _digest_of_kinds(), **header}
-    written = np.frombuffer(orjson.dumps(stamped, default=_plain), np.uint8)
+    written = np.frombuffer(orjson.dumps(stamped, option=orjson.OPT_SERIALIZE_NUMPY), np.uint8)
     if path.is_file():
         with suppress(OSError):  # The new file takes the old one's permissions, where the disk has any.
             path.chmod(_OWNER_ONLY)
@@ -84,11 +84,6 @@ def _read_array(archive: zipfile.ZipFile, name: str) -> np.ndarray:
         if member.read(1):
             raise ValueError(name)
     return array
-
-
-def _plain(value: Any) -> Any:
-    """For NumPy's numbers, and for named tuples."""
-    return value.item() if isinstance(value, np.generic) else list(value)
 
 
 def _open_for_the_owner(path: str, flags: int) -> int:

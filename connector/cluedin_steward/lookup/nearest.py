@@ -18,7 +18,7 @@ from cluedin_steward.lookup.learned import Learned
 from cluedin_steward.lookup.postings import Blocks, entries_of_values, keys_in, vote, vote_among
 from cluedin_steward.lookup.stacking import Fields
 from cluedin_steward.matcher.scoring.facts import Fact
-from cluedin_steward.matcher.scoring.table import _comparer as comparer_of
+from cluedin_steward.matcher.scoring.table import comparer_of
 from cluedin_steward.workers import Workers
 
 _ENTRIES_READ = 12_000

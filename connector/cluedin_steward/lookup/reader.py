@@ -88,7 +88,7 @@ class RecordReader:
                 "alternatives": plan.alternatives,
                 "real": [recipe.real for recipe in plan.recipes[0]],
                 "conventions": [getattr(recipe.clean, "keywords", {}) for recipe in plan.recipes[0]],
-                "model": name in self.models and vars(self.models[name]),
+                "model": self.models.get(name),
                 "stand_ins": self.stand_ins.get(name),
             }
             for name, plan in self.plans.items()
@@ -99,11 +99,11 @@ class RecordReader:
         plans = {}
         for name, own in plain.items():
             recipes = [
-                Recipe(job.fields[name], _cleaner(name, job, conventions), tuple(real))
+                Recipe(job.fields[name], _cleaner(name, job, conventions), real)
                 for conventions, real in zip(own["conventions"], own["real"], strict=True)
             ]
-            plans[name] = FieldPlan(name, job.fields[name], tuple(map(tuple, own["alternatives"])), [recipes])
-        models = {name: PinnedModel(**own["model"]) for name, own in plain.items() if own["model"]}
+            plans[name] = FieldPlan(name, job.fields[name], own["alternatives"], [recipes])
+        models = {name: own["model"] for name, own in plain.items() if own["model"]}
         return cls(plans, models, {name: own["stand_ins"] for name, own in plain.items() if own["stand_ins"]})
 
 
@@ -149,8 +149,4 @@ def _cleaner(name: str, job: Job, conventions: dict[str, Any]) -> Clean | None:
         return kind.cleaner_for(role)
     usual = kind.readings(texts([]), Conventions(role))[0]
     assert isinstance(usual, partial)
-    typed = {
-        key: type(usual.keywords[key])(*value) if isinstance(value, list) else value
-        for key, value in conventions.items()
-    }
-    return partial(usual.func, **typed)
+    return partial(usual.func, **conventions)

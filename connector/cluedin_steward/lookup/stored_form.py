@@ -5,26 +5,20 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from cluedin_steward.arrays import utf8_buffers
 from cluedin_steward.fields.roles import role_of
-from cluedin_steward.fields.values import FieldValues, FurtherValues
-from cluedin_steward.frames import TEXT
+from cluedin_steward.fields.values import FieldValues
 from cluedin_steward.job import Job, Score, dump_job, load_job
-from cluedin_steward.kinds.comparing.counts import Counts
-from cluedin_steward.kinds.comparing.words import WordCounts
 from cluedin_steward.lookup.by_rules import RuleSearch
 from cluedin_steward.lookup.contents import Contents
 from cluedin_steward.lookup.index_file import Arrays
 from cluedin_steward.lookup.known import CleanedRecords, KnownRecords, Segment
 from cluedin_steward.lookup.learned import Learned
+from cluedin_steward.lookup.packing import packed, unpacked
 from cluedin_steward.lookup.postings import Postings
 from cluedin_steward.lookup.reader import RecordReader
-from cluedin_steward.matcher.scoring.statistics import FieldStatistics, Statistics
 
 _COMPARING = ("name", "fields", "rules", "score", "keep_apart")
 _OPTIONAL_ARRAYS = ("vectors", "sexes", "is_person")
-_TUPLES = {own.__name__: own for own in (Statistics, FieldStatistics, WordCounts, Counts, FurtherValues)}
-"""The only classes that a file can name."""
 
 
 def stored_form(contents: Contents) -> tuple[dict[str, Any], Arrays]:
@@ -36,12 +30,12 @@ def stored_form(contents: Contents) -> tuple[dict[str, Any], Arrays]:
         "columns": contents.columns,
         "id_column": contents.id_column,
         "last_row_number": contents.last_row_number,
-        "reader": contents.reader.as_plain(),
+        "reader": packed(contents.reader.as_plain(), arrays),
         "scores": [own.model_dump(mode="json", exclude_none=True) for own in (learned.given, learned.score)],
         "telling": learned.telling,
         "learned_from": learned.records,
-        "statistics": _packed(learned.statistics, arrays),
-        "segments": _packed([_segment_parts(own) for own in contents.known.segments], arrays),
+        "statistics": packed(learned.statistics, arrays),
+        "segments": packed([_segment_parts(own) for own in contents.known.segments], arrays),
     }
     return header, arrays
 
@@ -49,16 +43,16 @@ def stored_form(contents: Contents) -> tuple[dict[str, Any], Arrays]:
 def restored_contents(header: dict[str, Any], arrays: Arrays) -> Contents:
     job = load_job(header["job"])
     given, score = map(Score.model_validate, header["scores"])
-    statistics = _unpacked(header["statistics"], arrays)
+    statistics = unpacked(header["statistics"], arrays)
     return Contents(
         job,
         tuple(header["columns"]),
         header["id_column"],
         header["last_row_number"],
-        RecordReader.from_plain(header["reader"], job),
+        RecordReader.from_plain(unpacked(header["reader"], arrays), job),
         RuleSearch(job),
         Learned(given, score, statistics, tuple(header["telling"]), header["learned_from"]),
-        KnownRecords(tuple(_segment(job, *parts) for parts in _unpacked(header["segments"], arrays))),
+        KnownRecords(tuple(_segment(job, *parts) for parts in unpacked(header["segments"], arrays))),
     )
 
 
@@ -80,35 +74,3 @@ def _segment(job: Job, ids: pa.Array, stored: list[dict], entries: np.ndarray, t
         for own in stored
     )
     return Segment(CleanedRecords(ids, fields, drafts), Postings(entries), traits)
-
-
-def _packed(value: Any, arrays: Arrays) -> Any:
-    """A number or None as it is, and anything else as its kind and its parts. Arrays go into `arrays`."""
-    if isinstance(value, np.ndarray):
-        arrays[name := str(len(arrays))] = value
-        return ["array", name]
-    if isinstance(value, pa.Array):
-        offsets, data = utf8_buffers(value)
-        return [
-            "text",
-            [_packed(own, arrays) for own in (offsets - offsets[0], data[offsets[0] : offsets[-1]])],
-        ]
-    if isinstance(value, dict):
-        return ["dict", {key: _packed(own, arrays) for key, own in value.items()}]
-    if isinstance(value, list | tuple):
-        return [type(value).__name__, [_packed(own, arrays) for own in value]]
-    return value.item() if isinstance(value, np.generic) else value
-
-
-def _unpacked(packed: Any, arrays: Arrays) -> Any:
-    if not isinstance(packed, list):
-        return packed
-    kind, parts = packed
-    if kind == "array":
-        return arrays[parts]
-    if kind == "dict":
-        return {key: _unpacked(own, arrays) for key, own in parts.items()}
-    parts = [_unpacked(own, arrays) for own in parts]
-    if kind == "text":
-        return pa.Array.from_buffers(TEXT, len(parts[0]) - 1, [None, *map(pa.py_buffer, parts)])
-    return parts if kind == "list" else _TUPLES[kind](*parts)

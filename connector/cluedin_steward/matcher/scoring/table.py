@@ -30,6 +30,7 @@ from cluedin_steward.matcher.scoring.statistics import (
 
 MOST_VALUES = 6
 """Of one record in one field. Further ones are not scored."""
+_WORTH_THREADS = 1000
 _WORDY = (*SUBJECTS, Topic.IDENTIFIER, Topic.MAKER, Topic.ADDRESS, Topic.CITY, Topic.TEXT, Topic.PROSE)
 
 
@@ -77,14 +78,15 @@ class Table:
 def make_table(facts: Sequence[Fact], statistics: Statistics | None = None) -> Table:
     """With `statistics`, the records are any few of the table that those describe, or new ones."""
     with ThreadPoolExecutor() as pool:
-        comparers = list(pool.map(partial(_comparer, statistics), facts))
+        each = pool.map if len(facts[0].field.codes) >= _WORTH_THREADS else map
+        comparers = list(each(partial(comparer_of, statistics), facts))
         record_hashes = hash_records(facts, comparers)
         hashes, records, node_of = _nodes(record_hashes)
         has_subject = facts[0].topic in SUBJECTS
         subjects = facts[0].field.codes[records] if has_subject else np.full(len(records), MISSING, np.int32)
         by_subject = members_by(subjects + 1, len(facts[0].field.values) + 1)[1]
         build = partial(_scored_field, statistics, records, by_subject, subjects[by_subject])
-        fields, counted = zip(*pool.map(build, facts, comparers), strict=True)
+        fields, counted = zip(*each(build, facts, comparers), strict=True)
     whole = _whole_records(facts, records, statistics)
     sexes = facts[0].field.sexes
     return Table(
@@ -102,7 +104,7 @@ def make_table(facts: Sequence[Fact], statistics: Statistics | None = None) -> T
     )
 
 
-def _comparer(statistics: Statistics | None, fact: Fact) -> Comparer:
+def comparer_of(statistics: Statistics | None, fact: Fact) -> Comparer:
     field = fact.field
     words = statistics.fields[field.name].words if statistics else None
     return COMPARERS[fact.topic](Values(text_array(field.values), field.is_person, field.vectors, words))

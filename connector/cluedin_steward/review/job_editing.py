@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import Any
 
 import yaml
-from yaml.representer import SafeRepresenter
 
 from cluedin_steward.atomic import copy_permissions, replacing
 from cluedin_steward.errors import InputError, JobError
@@ -112,7 +111,8 @@ def _end_of_line(text: str, place: int) -> int:
 
 def _as_yaml(data: Data) -> str:
     # A mapping of plain values is given one line, as each field's weights are in a suggested job.
-    node = SafeRepresenter(default_flow_style=None, sort_keys=False).represent_dict(dict(data))
+    written = yaml.safe_dump(dict(data), default_flow_style=None, sort_keys=False, allow_unicode=True)
+    node = yaml.compose(written, yaml.SafeLoader)
     for block in (node, *(value for _, value in node.value if isinstance(value, yaml.MappingNode))):
         block.flow_style = False
     return yaml.serialize(node, Dumper=yaml.SafeDumper, allow_unicode=True, width=10_000)

@@ -13,6 +13,7 @@ import pandas as pd
 
 from cluedin_steward.engines.failures import explained_failures
 from cluedin_steward.errors import StewardError
+from cluedin_steward.progress import log
 
 REPORTS = "reports"
 ROWS_IN_A_PART = 200_000
@@ -62,6 +63,7 @@ class Flow(ABC):
 
     def run(self, task: Task, shared: Any, *channels: Channel) -> Step:
         """Run the task for each key that any of the channels has a value for."""
+        log.debug("On the cluster: %s", getattr(task, "__name__", task))
         with explained_failures(self.name):
             return self._finished(self._run(dumps((task, shared)), channels))
 

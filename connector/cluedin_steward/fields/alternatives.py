@@ -73,7 +73,7 @@ def _are_alternatives(
         np.logical_or.reduce([lengths(column) > 0 for column in side]) for side in (before, after)
     )
     both = np.flatnonzero(has_left & has_right)
-    alone = min(np.count_nonzero(has_left), np.count_nonzero(has_right)) - len(both)
+    alone = int(min(has_left.sum(), has_right.sum())) - len(both)
     if is_new_source or field_type in _SELDOM_IN_PARTS:
         occur_apart = alone > 0 and 2 * alone >= len(both)
     else:

@@ -105,8 +105,9 @@ def _rule_links(job: Job, linked: Linked, scope: Scope, tiles: Sequence[TilePair
 
 
 def named_ids(verdicts: pd.DataFrame | None) -> pa.Array:
-    sides = [] if verdicts is None else [verdicts["left_id"], verdicts["right_id"]]
-    return pa.concat_arrays([text_array(side) for side in ([], *sides)]).unique()
+    if verdicts is None:
+        return text_array([])
+    return pa.concat_arrays([text_array(verdicts[side]) for side in ("left_id", "right_id")]).unique()
 
 
 def _totals(layout: Layout, fields: PartitionedFields) -> Totals:

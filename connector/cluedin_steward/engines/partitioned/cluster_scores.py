@@ -140,13 +140,14 @@ def _fitting_sample(
     drawn = flow.run(_report_drawn, count, candidates).reports
     table = joined_nodes([*first_nodes, *(nodes for nodes, _ in drawn)]).table(score.subject, statistics)
     hashes = np.concatenate([np.empty((2, 0), np.uint64), *(ends for _, ends in drawn)], axis=1)
-    return adaptation.sample_of(table, *np.searchsorted(table.hashes, hashes).astype(np.int32), count)
+    left, right = np.searchsorted(table.hashes, hashes).astype(np.int32)
+    return adaptation.sample_of(table, left, right, count)
 
 
 def _report_drawn(count: int, part: int, candidates: list[_Candidates]) -> Iterator[Message]:
     _, nodes, pairs = candidates[0]
-    ends = np.array(unpack(pairs))
-    ends = ends[:, adaptation.is_drawn(*nodes.hashes[ends], count)]
+    left, right = unpack(pairs)
+    ends = np.array(unpack(pairs[adaptation.is_drawn(nodes.hashes[left], nodes.hashes[right], count)]))
     yield report((nodes.take(np.unique(ends)), nodes.hashes[ends]))
 
 

@@ -112,7 +112,7 @@ def _count_shard(names: list[str], key: int, pieces: list[_Holdings]) -> Iterato
     is_person = None
     if pieces[0].is_person is not None:
         is_person = np.zeros(len(values), bool)
-        is_person[places] = np.concatenate([piece.is_person for piece in pieces])  # type: ignore[arg-type]
+        is_person[places] = np.concatenate([piece.is_person for piece in pieces])
     shard = _Shard(pieces[0].name, pieces[0].topic, values, is_person, holders.clip(1))
     comparer = shard.comparer(None)
     counts = FieldStatistics(

@@ -23,6 +23,7 @@ from cluedin_steward.matcher.packed_pairs import distinct_pairs, pack, pack_unor
 from cluedin_steward.matcher.rules import limits
 from cluedin_steward.matcher.rules.combinations import combine
 from cluedin_steward.matcher.rules.comparisons import comparison_for, is_equivalence
+from cluedin_steward.matcher.rules.comparisons.base import Equivalence
 from cluedin_steward.matcher.rules.join import Pairs, concatenate, strongest_first
 from cluedin_steward.matcher.rules.linking import RuleRun, rule_runs
 from cluedin_steward.workers import Threads
@@ -82,23 +83,19 @@ def find_tile_pairs(
 
 def pairs_of_nodes(run: RuleRun, rows: Indexes, found: Sequence[TilePairs]) -> Pairs:
     """The tiles' pairs among the nodes of a run on the linked records, which have these rows."""
-    owners = rows if run.nodes.rows.records is None else rows[run.nodes.rows.records]
-    between = concatenate(
-        [
-            Pairs(*(_nodes_at(run, owners, ends) for ends in (tile.left, tile.right)), tile.score)
-            for tile in found
-        ]
-    )
-    packed, places = np.unique(pack_unordered(between.left, between.right), return_index=True)
-    within = run.pairs_within_nodes()
     if not run.check.conditions:
-        return within
-    return strongest_first(concatenate([within, Pairs(*unpack(packed), between.score[places])]))
+        return run.pairs_within_nodes()
+    owners = run.nodes.rows.for_each_row(rows)
 
+    def nodes_at(ends: np.ndarray) -> Indexes:
+        records, nth = unpack(ends)
+        return run.nodes.node_of[np.searchsorted(owners, records) + nth]
 
-def _nodes_at(run: RuleRun, owners: Indexes, ends: np.ndarray) -> Indexes:
-    rows, nth = unpack(ends)
-    return run.nodes.node_of[np.searchsorted(owners, rows) + nth]
+    between = concatenate([Pairs(nodes_at(tile.left), nodes_at(tile.right), tile.score) for tile in found])
+    packed, places = np.unique(pack_unordered(between.left, between.right), return_index=True)
+    return strongest_first(
+        concatenate([run.pairs_within_nodes(), Pairs(*unpack(packed), between.score[places])])
+    )
 
 
 def _room(rule: Rule) -> int:
@@ -119,17 +116,18 @@ def _by_bucket(rule: Rule, batch: Batch, buckets: int) -> Iterator[tuple[int, In
     fields = batch.fields
     limits.check_combinations(rule, fields)
     is_complete = np.logical_and.reduce([fields[own.field].is_filled for own in rule.all])
-    records = np.flatnonzero(is_complete).astype(np.int32)
-    hashes = np.zeros(len(records), np.uint64)
-    exact = [comparison_for(own, fields[own.field], Threads(1)) for own in rule.all if is_equivalence(own)]
-    if exact:
+    records, hashes = np.arange(len(batch.rows), dtype=np.int32), np.zeros(len(batch.rows), np.uint64)
+    if exact := [
+        comparison_for(own, fields[own.field], Threads(1)) for own in rule.all if is_equivalence(own)
+    ]:
         rows = combine([comparison.field for comparison in exact])
-        owners = rows.entries[0] if rows.records is None else rows.records
-        records, hashes = owners[is_complete[owners]], np.zeros(is_complete[owners].sum(), np.uint64)
+        records, hashes = rows.for_each_row(records), np.zeros(len(rows.entries[0]), np.uint64)
         for comparison, entries in zip(exact, rows.entries, strict=True):
-            codes = comparison.field.entry_codes[entries[is_complete[owners]]]
-            hashes = hashes * np.uint64(31) + text_hashes(comparison.class_names)[codes]
-    bucket_of, records = unpack(distinct_pairs(pack((hashes % np.uint64(buckets)).astype(np.int32), records)))
+            assert isinstance(comparison, Equivalence)
+            of_values = np.append(text_hashes(comparison.class_names), np.uint64(0))
+            hashes = hashes * np.uint64(31) + of_values[comparison.field.entry_codes[entries]]
+    placed = pack((hashes % np.uint64(buckets)).astype(np.int32), records)[is_complete[records]]
+    bucket_of, records = unpack(distinct_pairs(placed))
     return ((bucket, records[places]) for bucket, places in rows_by_key(bucket_of))
 
 
@@ -158,11 +156,9 @@ def _join_tile(tiling: _Tiling, key: int, batches: list[Batch]) -> Iterator[Mess
         tiles = sum(tile.rule == number for tile in tiling.tiles)
         run.refuse_if_too_large(plan, min(tiling.cores, tiles), tiles, tiling.layout.size)
     pairs = run.pairs(plan, workers, tiling.allow_slow)
-    nodes = run.nodes
-    owners = batch.rows if nodes.rows.records is None else batch.rows[nodes.rows.records]
-    ends = pack(owners, (np.arange(len(owners)) - np.searchsorted(owners, owners)).astype(np.int32))[
-        nodes.examples
-    ]
+    nodes, owners = run.nodes, run.nodes.rows.for_each_row(batch.rows)
+    nth = (np.arange(len(owners)) - np.searchsorted(owners, owners)).astype(np.int32)
+    ends = pack(owners, nth)[nodes.examples]
     is_linked = np.isin(nodes.node_of, np.concatenate([pairs.left, pairs.right]))
     between = pairs.take(pairs.left != pairs.right)
     yield report(TilePairs(number, owners[is_linked], ends[between.left], ends[between.right], between.score))

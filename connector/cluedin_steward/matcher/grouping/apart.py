@@ -80,4 +80,4 @@ def _set(apart: Apart, code: int) -> Indexes:
 @inlined
 def _has(held: Indexes, value: int) -> bool:
     place = np.searchsorted(held, value)
-    return place < len(held) and held[place] == value
+    return bool(place < len(held) and held[place] == value)

@@ -17,6 +17,10 @@ class Combinations(NamedTuple):
     entries: list[Indexes]
     """For each condition, each row's value as a place in the field's `entry_codes`."""
 
+    def for_each_row(self, of_records: np.ndarray) -> np.ndarray:
+        """From an array with an item for each record, to one with the item of each row's record."""
+        return of_records if self.records is None else of_records[self.records]
+
 
 def count_combinations(fields: Sequence[FieldValues]) -> np.ndarray:
     """For each record, the number of its rows."""

@@ -37,7 +37,7 @@ class Nodes:
         every = np.ones(len(self.examples), bool)
         if scope.wanted is None:
             return Sides(self.blocks, every, every, whole=True)
-        wanted = scope.wanted if self.rows.records is None else scope.wanted[self.rows.records]
+        wanted = self.rows.for_each_row(scope.wanted)
         filed = self._holding(~wanted) if scope.across else every
         return Sides(self.blocks, self._holding(wanted), filed, whole=False)
 

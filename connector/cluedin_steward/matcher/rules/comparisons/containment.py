@@ -83,10 +83,10 @@ class Stretches(KeyIndex):
         return int(_SHELVES_IN_A_DOUBLING * math.log2(size))
 
     def filing(self, size: int, partners: Sizes, shelf: int) -> Recipe:
-        return self._recipe(size, partners[partners <= size], (partners > size).any(), anchor_label=0)
+        return self._recipe(size, partners[partners <= size], size < int(partners.max()), anchor_label=0)
 
     def probing(self, size: int, partners: Sizes, shelf: int) -> Recipe:
-        return self._recipe(size, partners[partners < size], (partners >= size).any(), anchor_label=1)
+        return self._recipe(size, partners[partners < size], size <= int(partners.max()), anchor_label=1)
 
     def _recipe(self, size: int, shorter: Sizes, has_anchor: bool, anchor_label: int) -> Recipe:
         """The labels let an anchor meet only windows, and a window only anchors."""

@@ -1,7 +1,9 @@
 import os
 import subprocess
 import sys
+import tracemalloc
 from functools import partial
+from importlib import import_module
 from importlib.util import find_spec
 
 import pandas as pd
@@ -9,6 +11,7 @@ import pytest
 
 import cluedin_steward as steward
 from cluedin_steward.engines import flow, open_engine
+from cluedin_steward.errors import InputError
 from tests.support.engines import (
     CUSTOMERS,
     RULES,
@@ -42,6 +45,8 @@ def distribute(engine):
 
 @pytest.fixture
 def padded(engine):
+    """1,000 records with 40 kB of `notes` in each but the first two, which alone share their name."""
+
     def partition(start):
         numbers = range(start, start + 250)
         return pd.DataFrame(
@@ -59,6 +64,35 @@ def padded(engine):
 class TestDask(SharesWorkOut, MatchesFramesInPlace):
     def to_pandas(self, frame):
         return frame.compute()
+
+
+def test_the_records_stay_off_the_driver(padded):
+    import_module("cluedin_steward.engines.partitioned.cluster_links")
+    steward.match(named(a="Ann", b="Ann"), SAME_NAME)  # Loading code takes memory too.
+    tracemalloc.start()
+    try:
+        found = steward.match(padded, SAME_NAME)
+        _, peak = tracemalloc.get_traced_memory()
+    finally:
+        tracemalloc.stop()
+    assert found.summary["records"] == 1000
+    assert list(found.records["id"]) == ["0", "1"]
+    assert list(found.fields["fullName"].values.to_pylist()) == ["name 1"]
+    assert peak < 20_000_000
+
+
+def test_a_local_table_is_matched_against_a_frame(distribute):
+    new = named(x="Ann", y="Eve").rename(columns={"id": "key"})
+    known = named(a="Ann", b="Bo", c="Bo").rename(columns={"id": "key"})
+    local = steward.match(new, SAME_NAME, id="key", against=known)
+    assert_same(steward.match(new, SAME_NAME, id="key", against=distribute(known, 2)), local)
+
+
+def test_mistakes_are_reported_as_locally(distribute):
+    with pytest.raises(InputError, match="id 'a' is repeated"):
+        steward.match(distribute(pd.DataFrame({"id": ["a", "a"], "fullName": "Ann"}), 2), SAME_NAME)
+    with pytest.raises(InputError, match=r"own cluster|ray engine needs"):
+        steward.match(distribute(named(a="Ann"), 1), SAME_NAME, engine="ray")
 
 
 def test_the_name_means_the_running_client_and_leaves_it_running(engine):

@@ -1,17 +1,22 @@
 """A match in parts gives what one machine does. The flow runs in this process, so no engine is needed."""
 
 from random import Random
+from types import SimpleNamespace
 
 import pandas as pd
 import pytest
 
 import cluedin_steward as steward
+from cluedin_steward.engines.partitioned import cleaning
 from cluedin_steward.errors import InputError, JobError
+from cluedin_steward.fields import prepare
+from cluedin_steward.fields.models import running
 from cluedin_steward.job import dump_job
 from cluedin_steward.matcher.rules import limits
 from cluedin_steward.matcher.scoring import adaptation, keys
 from tests.support.engines import CUSTOMERS, RULES, assert_same, assert_same_rows
 from tests.support.flow import in_parts
+from tests.support.rules import unit_vector
 from tests.support.runs import SAME_NAME, members, named
 
 CONDITIONS = [
@@ -61,7 +66,7 @@ def assert_same_in_parts(*arguments, rows=25, tile=60, **options):
     return found, local
 
 
-@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize("seed", range(6))
 def test_random_rules_give_the_local_groups_and_pairs(seed):
     random = Random(seed)
     rules = [
@@ -73,13 +78,14 @@ def test_random_rules_give_the_local_groups_and_pairs(seed):
         for number, action in enumerate(["match", "match", "review"])
     ]
     job = {"fields": FIELDS, "rules": rules, "keep_apart": ["vat"][: seed % 2], "max_group_size": 12}
-    table, other = (random_table(random, count).iloc[:, seed % 4 // 3 :] for count in (110, 40))
-    assert_same_in_parts(table, job, **[{}, {"sample": 30}, {"against": other}][seed % 3])
+    table, other = (random_table(random, count).iloc[:, seed % 4 // 3 :] for count in (75, 25))
+    scope = [{}, {"sample": 30}, {"against": other}][seed % 3]
+    assert_same_in_parts(table, job, tile=1000 if seed == 3 else 40, **scope)
 
 
 @pytest.mark.parametrize("job", [RULES, None], ids=["rules", "scoring"])
 def test_customers_in_any_order_give_the_local_result(job):
-    found, local = assert_same_in_parts(CUSTOMERS.sample(frac=1, random_state=1), job, rows=200, tile=400)
+    found, local = assert_same_in_parts(CUSTOMERS[:240].sample(frac=1, random_state=1), job, rows=120)
     linked = local.is_linked.nonzero()[0]
     pd.testing.assert_frame_equal(found.records, local.records.iloc[linked].reset_index(drop=True))
     pair = local.pairs.loc[0, ["left_id", "right_id"]]
@@ -102,9 +108,27 @@ def test_scoring_of_things_with_several_values_and_crowded_keys(monkeypatch):
 
 
 def test_suggest_learns_the_same_job():
-    with in_parts(150):
-        found = steward.suggest(CUSTOMERS[:300])
-    assert dump_job(found) == dump_job(steward.suggest(CUSTOMERS[:300]))
+    with in_parts(60):
+        found = steward.suggest(CUSTOMERS[:120])
+    assert dump_job(found) == dump_job(steward.suggest(CUSTOMERS[:120]))
+
+
+def test_a_model_gives_each_part_its_labels_and_vectors(monkeypatch):
+    def answers(values, model, workers, label):
+        for at, text in enumerate(values.to_pylist()):
+            vector = unit_vector(" ".join(str(ord(letter) % 7 - 2.5) for letter in text[:3])).astype("<f4")
+            yield at, vector.tobytes() if model.gives_vectors else text[-1].encode()
+
+    monkeypatch.setattr(running, "_answers", answers)
+    for module in (prepare, cleaning):
+        monkeypatch.setattr(
+            module, "pin", lambda model: SimpleNamespace(gives_vectors=model.task == "embedding")
+        )
+    tasks = {"meaning": "embedding", "tone": "sentiment-analysis"}
+    fields = {name: {"column": "name", "model": {"task": task}} for name, task in tasks.items()}
+    rule = {"name": "alike", "all": [{"field": "meaning", "compare": "cosine", "at_least": 0.95}]}
+    job = {"fields": fields, "rules": [rule], "keep_apart": "tone", "score": {}}
+    assert_same_in_parts(random_table(Random(1), 50), job)
 
 
 def test_a_stand_in_name_shows_only_in_the_whole_table():

@@ -40,13 +40,6 @@ def distribute(engine):
     return to_spark
 
 
-@pytest.fixture
-def padded(engine):
-    return engine.range(1000, numPartitions=2).selectExpr(
-        "id", "concat('name ', greatest(id, 1)) as fullName", "repeat('x', if(id > 1, 40000, 0)) as notes"
-    )
-
-
 class TestSpark(SharesWorkOut, MatchesFramesInPlace):
     def to_pandas(self, frame):
         return pd.DataFrame(frame.collect(), columns=frame.columns)

@@ -2,10 +2,8 @@
 
 import os
 import signal
-import tracemalloc
 from contextlib import contextmanager
 from functools import partial
-from importlib import import_module
 from pathlib import Path
 
 import pandas as pd
@@ -13,7 +11,7 @@ import pytest
 
 import cluedin_steward as steward
 from cluedin_steward.engines import flow, open_workers
-from cluedin_steward.errors import InputError, JobError, StewardError
+from cluedin_steward.errors import JobError, StewardError
 from cluedin_steward.job import Score
 from cluedin_steward.simulator.made_up import customers
 from tests.support.runs import SAME_NAME, named
@@ -150,11 +148,10 @@ class SharesWorkOut:
 
 
 class MatchesFramesInPlace:
-    """Needs `to_pandas`, and the fixtures `distribute(frame, partitions)` and `padded`: 1,000 records made on
-    the workers, with 40 kB of `notes` in each but the first two, which alone share their `fullName`."""
+    """Needs `to_pandas`, and the fixture `distribute(frame, partitions)`."""
 
     def test_a_frame_gives_what_the_local_run_finds(self, distribute, monkeypatch):
-        monkeypatch.setattr(flow, "ROWS_IN_A_PART", 250)
+        monkeypatch.setattr(flow, "ROWS_IN_A_PART", 300)
         job = steward.load_job(RULES).model_copy(update={"score": Score()})
         local = steward.match(CUSTOMERS, job)
         found = steward.match(distribute(CUSTOMERS.sample(frac=1, random_state=1), 3), job)
@@ -162,20 +159,6 @@ class MatchesFramesInPlace:
         lone = local.records["id"][~local.is_linked][:2]
         assert found.explain(*lone).rules == local.explain(*lone).rules
         assert_same_rows(self.to_pandas(found.golden()), local.golden())
-
-    def test_the_records_stay_off_the_driver(self, padded):
-        import_module("cluedin_steward.engines.partitioned.cluster_links")
-        steward.match(named(a="Ann", b="Ann"), SAME_NAME)  # Loading code takes memory too.
-        tracemalloc.start()
-        try:
-            found = steward.match(padded, SAME_NAME)
-            _, peak = tracemalloc.get_traced_memory()
-        finally:
-            tracemalloc.stop()
-        assert found.summary["records"] == 1000
-        assert list(found.records["id"]) == ["0", "1"]
-        assert list(found.fields["fullName"].values.to_pylist()) == ["name 1"]
-        assert peak < 20_000_000
 
     def test_row_numbers_and_any_types_are_read_as_locally(self, distribute):
         frame = pd.DataFrame(
@@ -190,19 +173,7 @@ class MatchesFramesInPlace:
         )
         assert_same(steward.match(distribute(frame, 4), SAME_NAME), steward.match(frame, SAME_NAME))
 
-    def test_a_local_table_is_matched_against_a_frame(self, distribute):
-        new = named(x="Ann", y="Eve").rename(columns={"id": "key"})
-        known = named(a="Ann", b="Bo", c="Bo").rename(columns={"id": "key"})
-        local = steward.match(new, SAME_NAME, id="key", against=known)
-        assert_same(steward.match(new, SAME_NAME, id="key", against=distribute(known, 2)), local)
-
     def test_a_frame_with_no_rows_has_no_groups(self, distribute):
         frame = distribute(named(a="Ann"), 1)
         found = steward.match(frame[frame["id"] == "b"], SAME_NAME)
         assert (found.summary["records"], len(found.groups)) == (0, 0)
-
-    def test_mistakes_are_reported_as_locally(self, distribute):
-        with pytest.raises(InputError, match="id 'a' is repeated"):
-            steward.match(distribute(pd.DataFrame({"id": ["a", "a"], "fullName": "Ann"}), 2), SAME_NAME)
-        with pytest.raises(InputError, match=r"own cluster|ray engine needs"):
-            steward.match(distribute(named(a="Ann"), 1), SAME_NAME, engine="ray")

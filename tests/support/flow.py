@@ -62,6 +62,6 @@ def in_parts(rows_in_a_part, records_in_a_tile=10**6):
         patch.object(entity_frames, "open_flow", open_flow),
         patch.object(pair_reading, "open_flow", open_flow),
         patch.object(flow, "ROWS_IN_A_PART", rows_in_a_part),
-        patch.object(tiles, "RECORDS_IN_A_TILE", records_in_a_tile),
+        patch.multiple(tiles, RECORDS_IN_A_TILE=records_in_a_tile, RECORDS_FOR_A_SHARE=20),
     ):
         yield

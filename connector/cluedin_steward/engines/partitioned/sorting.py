@@ -18,6 +18,8 @@ from cluedin_steward.matcher.order import in_canonical_order, value_hashes
 
 RECORDS = "records"
 _IDS_SAMPLED_IN_A_RUN = 100
+_ROWS_FOR_A_CORE = 5000
+"""A small table is still spread over the cores, as a model may take long over it."""
 
 
 class _Run(NamedTuple):
@@ -74,7 +76,9 @@ def sort_table(flow: Flow, table: Any, id: str | None, first_part: int = 0) -> S
     source = Source(
         table, id, columns, has_real_ids, dict(zip((run.key for run in runs), first_rows, strict=False))
     )
-    count = -(-first_rows[-1] // flows.ROWS_IN_A_PART)
+    count = max(
+        -(-first_rows[-1] // flows.ROWS_IN_A_PART), min(flow.count, first_rows[-1] // _ROWS_FOR_A_CORE)
+    )
     bounds = (
         _id_bounds(runs, count)
         if has_real_ids

@@ -31,6 +31,7 @@ from cluedin_steward.workers import Threads
 RECORDS_IN_A_TILE = 1_000_000
 # A vector takes as much room as many texts.
 VECTORS_IN_A_TILE = 100_000
+RECORDS_FOR_A_SHARE = 10_000
 
 
 class TilePairs(NamedTuple):
@@ -48,6 +49,9 @@ class _Tile(NamedTuple):
     rule: int
     bucket: int
     parts: frozenset[int]
+    share: int = 0
+    shares: int = 1
+    """Where cores would idle, several tasks each get the tile and do a share of its search."""
 
 
 @dataclass(frozen=True)
@@ -74,7 +78,9 @@ def find_tile_pairs(
         for rule, bucket in np.argwhere(counts.any(axis=2)).tolist()
         for parts in _tiles_of(counts[rule, bucket], _room(rules[rule]))
     ]
-    tiling = _Tiling(rules, layout, buckets, tiles, flow.count, allow_slow)
+    tiling = _Tiling(
+        rules, layout, buckets, list(_shared_out(tiles, counts, flow.count)), flow.count, allow_slow
+    )
     routed = flow.run(_route, tiling, batches)
     joined = flow.run(_join_tile, tiling, routed["tiles"])
     flow.release(routed, joined)
@@ -109,6 +115,15 @@ def _tiles_of(counts: np.ndarray, room: int) -> list[frozenset[int]]:
         return [frozenset(parts.tolist())]
     chunks = [parts[own].tolist() for _, own in rows_by_key((counts.cumsum() - counts)[parts] // (room // 2))]
     return [frozenset(one + other) for one, other in combinations(chunks, 2)] or [frozenset(chunks[0])]
+
+
+def _shared_out(tiles: list[_Tile], counts: np.ndarray, cores: int) -> Iterator[_Tile]:
+    """Each tile gets cores by its part of its rule's records."""
+    sizes = [int(counts[tile.rule, tile.bucket, list(tile.parts)].sum()) for tile in tiles]
+    totals = np.bincount([tile.rule for tile in tiles], sizes) if tiles else []
+    for tile, size in zip(tiles, sizes, strict=True):
+        shares = max(min(int(cores * size // totals[tile.rule]), size // RECORDS_FOR_A_SHARE), 1)
+        yield from (tile._replace(share=share, shares=shares) for share in range(shares))
 
 
 def _by_bucket(rule: Rule, batch: Batch, buckets: int) -> Iterator[tuple[int, Indexes]]:
@@ -148,14 +163,16 @@ def _route(tiling: _Tiling, part: int, batches: list[Batch]) -> Iterator[Message
 
 
 def _join_tile(tiling: _Tiling, key: int, batches: list[Batch]) -> Iterator[Message]:
-    number, batch, workers = tiling.tiles[key].rule, joined_batches(batches), Threads(1)
+    tile, batch, workers = tiling.tiles[key], joined_batches(batches), Threads(1)
+    number = tile.rule
     batches.clear()
     (run,) = rule_runs([tiling.rules[number]], batch.fields, tiling.layout.scope_of(batch.rows), workers)
     plan = run.plan(workers, allow_slow=True)
     if plan and not tiling.allow_slow:
-        tiles = sum(tile.rule == number for tile in tiling.tiles)
-        run.refuse_if_too_large(plan, min(tiling.cores, tiles), tiles, tiling.layout.size)
-    pairs = run.pairs(plan, workers, tiling.allow_slow)
+        tasks = [other for other in tiling.tiles if other.rule == number]
+        tiles = sum(other.share == 0 for other in tasks)
+        run.refuse_if_too_large(plan, min(tiling.cores, len(tasks)), tiles, tiling.layout.size)
+    pairs = run.pairs(plan, workers, tiling.allow_slow, tile.share, tile.shares)
     nodes, owners = run.nodes, run.nodes.rows.for_each_row(batch.rows)
     nth = (np.arange(len(owners)) - np.searchsorted(owners, owners)).astype(np.int32)
     ends = pack(owners, nth)[nodes.examples]

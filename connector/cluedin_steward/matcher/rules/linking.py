@@ -97,12 +97,16 @@ class RuleRun:
         if plan.pairs * runs > limits.most_pairs(records):
             raise limits.too_many_pairs(self.rule, self.fields, plan.pairs * runs, estimated=True)
 
-    def pairs(self, plan: "Plan | None", workers: Workers, allow_slow: bool) -> Pairs:
+    def pairs(
+        self, plan: "Plan | None", workers: Workers, allow_slow: bool, share: int = 0, shares: int = 1
+    ) -> Pairs:
+        """All the rule's pairs, or those of one share of the search."""
         within_nodes = self.pairs_within_nodes()
         if plan is None:
             return within_nodes
         most_pairs = math.inf if allow_slow else self.most_pairs
-        parts = plan.search.parts(max(workers.count, int(plan.seconds / _SECONDS_IN_A_PART)))
+        parts = plan.search.parts(max(workers.count * shares, int(plan.seconds / _SECONDS_IN_A_PART)))
+        parts = parts[share::shares]
         batches, count = [within_nodes], 0
         with track(f"Rule '{self.rule.name}'", len(parts), "parts") as advance:
             for batch in workers.map(join_part, (plan.search, self.check, most_pairs), parts):

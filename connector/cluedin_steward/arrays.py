@@ -1,10 +1,12 @@
 """Small operations on whole Arrow arrays of text. Patterns are RE2's, which always run in linear time."""
 
 from collections.abc import Callable, Iterable, Mapping
+from functools import lru_cache
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+import re2
 from numpy.typing import NDArray
 
 from cluedin_steward.frames import TEXT, Flags, Indexes
@@ -16,6 +18,8 @@ MISSING = -1
 WORD_CHARACTER = r"\pL\pM\pN"
 _LONG = 300_000
 _SAMPLE_SIZE = 5000
+_FEW = 8
+_EMPTY = pa.scalar("", TEXT)
 
 
 def texts(values: Iterable[str]) -> pa.Array:
@@ -23,11 +27,20 @@ def texts(values: Iterable[str]) -> pa.Array:
 
 
 def flags(mask: pa.Array) -> Flags:
-    return mask.fill_null(False).to_numpy(zero_copy_only=False)
+    return (mask.fill_null(False) if mask.null_count else mask).to_numpy(zero_copy_only=False)
 
 
 def matches(values: pa.Array, pattern: str) -> Flags:
-    return flags(pc.match_substring_regex(values, pattern))
+    if len(values) > _FEW:
+        return flags(pc.match_substring_regex(values, pattern))
+    # Arrow compiles the pattern on every call, which takes a hundred times as long as matching one value.
+    search = _compiled_search(pattern)
+    return np.array([own is not None and bool(search(own.encode())) for own in values.to_pylist()], np.bool_)
+
+
+@lru_cache(maxsize=512)
+def _compiled_search(pattern: str) -> Callable[[bytes], object]:
+    return re2.compile(pattern.encode()).search
 
 
 def among(values: pa.Array, choices: Iterable[str] | pa.Array) -> Flags:
@@ -35,7 +48,11 @@ def among(values: pa.Array, choices: Iterable[str] | pa.Array) -> Flags:
 
 
 def lengths(values: pa.Array) -> Indexes:
-    return pc.utf8_length(values).fill_null(0).to_numpy()
+    return _filled(pc.utf8_length(values), 0)
+
+
+def _filled(numbers: pa.Array, for_null: int) -> np.ndarray:
+    return (numbers.fill_null(for_null) if numbers.null_count else numbers).to_numpy()
 
 
 def utf8_buffers(values: pa.Array) -> tuple[NDArray[np.int64], NDArray[np.uint8]]:
@@ -56,14 +73,14 @@ def encode(values: pa.Array) -> tuple[pa.Array, Indexes]:
         codes, is_first = number_distinct(*utf8_buffers(values))
         return values.filter(pa.array(is_first)), codes
     encoded = pc.dictionary_encode(values)
-    return encoded.dictionary, encoded.indices.fill_null(MISSING).to_numpy()
+    return encoded.dictionary, _filled(encoded.indices, MISSING)
 
 
 def encode_filled(values: pa.Array, codes: Indexes) -> tuple[pa.Array, Indexes]:
     """From coded values that may repeat or be empty, to distinct ones with MISSING for the empty."""
     distinct, places = encode(values)
     places = np.append(places, np.int32(MISSING))
-    if (empty := pc.index(distinct, "").as_py()) >= 0:
+    if (empty := pc.index(distinct, _EMPTY).as_py()) >= 0:
         distinct = pa.concat_arrays([distinct[:empty], distinct[empty + 1 :]])
         places = np.where(places == empty, np.int32(MISSING), places - (places > empty))
     return distinct, places[codes]
@@ -115,7 +132,7 @@ def rewrite(values: pa.Array, *rules: tuple[str, str]) -> pa.Array:
 
 
 def blank(values: pa.Array, chosen: Flags) -> pa.Array:
-    return pc.if_else(pa.array(chosen), pa.scalar("", TEXT), values) if chosen.any() else values
+    return pc.if_else(pa.array(chosen), _EMPTY, values) if chosen.any() else values
 
 
 def or_else(values: pa.Array, fallback: pa.Array) -> pa.Array:

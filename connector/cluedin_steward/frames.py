@@ -24,7 +24,7 @@ Scores = NDArray[np.float32]
 def text_array(values: pd.Series | pa.Array | pa.ChunkedArray | list) -> pa.Array:
     """Text as one contiguous Arrow array."""
     array = values if isinstance(values, pa.Array | pa.ChunkedArray) else pa.array(values, from_pandas=True)
-    array = array.cast(TEXT)
+    array = array if array.type == TEXT else array.cast(TEXT)
     if isinstance(array, pa.ChunkedArray):
         return array.chunk(0) if array.num_chunks == 1 else array.combine_chunks()
     return array

@@ -120,6 +120,8 @@ class Recipe:
         """NULL is a surname in JOHN NULL, where capitals do not set it apart as they do in John NULL."""
         is_name = np.zeros(len(found[end]), bool)
         rows = np.flatnonzero(found[end] & ~found[-1 - end])
+        if not len(rows):
+            return is_name
         word, other = (pc.utf8_trim_whitespace(columns[at].take(rows)) for at in (end, -1 - end))
         listed = {spelling.lower() for spelling in self.field.missing}
         names = [name for name in self.real if name.lower() not in listed]

@@ -1,5 +1,7 @@
 """What a field is for, where its type does not say."""
 
+from functools import lru_cache
+
 from cluedin_steward.job.model import Field
 from cluedin_steward.kinds.headings import read_heading
 from cluedin_steward.kinds.role import Role
@@ -20,6 +22,7 @@ _ROLES_OF_TYPE = {
 }  # fmt: skip
 
 
+@lru_cache(maxsize=1024)
 def role_of(field_name: str, field: Field) -> Role | None:
     """The role that the job gives, or else the one that the field's name or all its columns' names do."""
     if field.role:

@@ -3,14 +3,13 @@
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from cluedin_steward.arrays import among, any_of, matches, rewrite, squeeze, where
+from cluedin_steward.arrays import among, any_of, matches, rewrite, squeeze, texts, where
 from cluedin_steward.frames import Flags
 from cluedin_steward.kinds.word_lists import word_lists
 
 _LISTS = word_lists("placeholders")
 
-_WORDS = _LISTS.phrases("fillers")
-_SPREADSHEET_ERRORS = _LISTS.phrases("spreadsheet_errors")
+_LISTED = texts(_LISTS.phrases("fillers") + _LISTS.phrases("spreadsheet_errors"))
 # Fillers that are also people's names. Systems write them otherwise: NULL, null, NA, NaN, NaT.
 _NAMES_LIKE_FILLERS = ("Null", "Na", "Nan", "Nil", "Nat", "Blank")
 
@@ -32,7 +31,7 @@ _ONLY_PUNCTUATION_OR_A_MASK = r"^(?:[[:punct:]\pP •●█\x{fffd}]*|[[:punct:]
 
 
 def is_filler(folded: pa.Array) -> Flags:
-    is_listed = among(pc.ascii_trim(folded, "()[]<>-_.*'\" "), _WORDS + _SPREADSHEET_ERRORS)
+    is_listed = among(pc.ascii_trim(folded, "()[]<>-_.*'\" "), _LISTED)
     return is_listed | matches(folded, _ONLY_PUNCTUATION_OR_A_MASK)
 
 

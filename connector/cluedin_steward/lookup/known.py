@@ -13,7 +13,7 @@ from cluedin_steward.arrays import flags
 from cluedin_steward.frames import Flags, Indexes
 from cluedin_steward.kinds.comparing.spelling import Hashes
 from cluedin_steward.lookup.postings import Postings, entries_of_records, hashes_of_texts, keys_in
-from cluedin_steward.lookup.stacking import Fields, stack_fields
+from cluedin_steward.lookup.stacking import Fields, part_to_stack, stack_fields
 
 Traits = dict[str, np.ndarray]
 """What the rules' sieves keep of each value, by name."""
@@ -97,7 +97,10 @@ class KnownRecords:
 
     def below(self, query: Fields, places: Indexes) -> Fields:
         """The query's fields, with those of the records at these sorted places below it."""
-        taken = ({name: own.fields[name].take(rows) for name in query} for own, rows in self.split(places))
+        taken = (
+            {name: part_to_stack(own.fields[name], rows) for name in query}
+            for own, rows in self.split(places)
+        )
         return stack_fields([query, *taken])
 
     def ids_at(self, places: Indexes) -> list[str]:

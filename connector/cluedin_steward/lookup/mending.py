@@ -6,6 +6,7 @@ mended beside its kin, the known values that it may be another spelling of.
 
 from collections import Counter
 from dataclasses import replace
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -16,13 +17,13 @@ from cluedin_steward.arrays import MISSING, encode_filled, utf8_buffers
 from cluedin_steward.compiled import kernel
 from cluedin_steward.fields.finishing import finish_field
 from cluedin_steward.fields.plan import CleanedRun, FieldPlan
+from cluedin_steward.fields.roles import role_of
 from cluedin_steward.fields.values import FieldValues, first_and_further, values_at
 from cluedin_steward.frames import Flags, Indexes
 from cluedin_steward.kinds.comparing.spelling import Bytes, Hashes, Offsets, hash_of
 from cluedin_steward.kinds.registry import kind_named
 from cluedin_steward.lookup.known import KnownRecords, Segment
 from cluedin_steward.lookup.postings import entries_of_values, hashes_of_texts, keys_in
-from cluedin_steward.lookup.stacking import stack_field
 
 _KIN_OF_A_KEY = 20
 _USUAL_RECORDS = 50
@@ -62,16 +63,23 @@ def is_mended_by_its_column(plan: FieldPlan) -> bool:
 def mend_field(plan: FieldPlan, run: CleanedRun, known: KnownRecords | None) -> tuple[FieldValues, Mendings]:
     """With no known records, the run is the whole column."""
     drafts, codes = encode_filled(run.values, run.codes)
-    blank, mendings = _mend_together(plan, drafts)
-    if known and len(drafts):
-        mendings = _mend_beside_kin(plan, mendings, known)
+    mendings = (
+        _mend_beside_kin(plan, drafts, known) if known and len(drafts) else _mend_together(plan, drafts)
+    )
     further = None
     if run.counts is not None:
         codes, further = first_and_further(np.arange(run.size).repeat(run.counts), codes, run.size)
-    field = replace(
-        blank, values=drafts, codes=codes, further=further, sexes=run.sexes, is_person=mendings.is_person
+    field = FieldValues(
+        plan.name,
+        plan.field.type,
+        drafts,
+        codes,
+        sexes=run.sexes,
+        further=further,
+        role=role_of(plan.name, plan.field),
+        is_person=mendings.is_person,
     )
-    return field.with_values(mendings.mended), mendings
+    return field if mendings.mended.equals(drafts) else field.with_values(mendings.mended), mendings
 
 
 def kin_entries(field: FieldValues, drafts: FieldValues) -> list[Hashes]:
@@ -82,27 +90,28 @@ def kin_entries(field: FieldValues, drafts: FieldValues) -> list[Hashes]:
     ]
 
 
-def _mend_together(plan: FieldPlan, drafts: pa.Array) -> tuple[FieldValues, Mendings]:
+def _mend_together(plan: FieldPlan, drafts: pa.Array) -> Mendings:
     run = CleanedRun(drafts, np.arange(len(drafts), dtype=np.int32), None, Counter(), None)
     field = finish_field(plan, [run])
     is_person = None if field.is_person is None else np.append(field.is_person, False)[field.codes]
-    return field, Mendings(drafts, values_at(field.values, field.codes).fill_null(""), is_person)
+    return Mendings(drafts, values_at(field.values, field.codes).fill_null(""), is_person)
 
 
-def _mend_beside_kin(plan: FieldPlan, alone: Mendings, known: KnownRecords) -> Mendings:
+def _mend_beside_kin(plan: FieldPlan, drafts: pa.Array, known: KnownRecords) -> Mendings:
     """Known values stay as they are. A new one that is mended to the same as one of them becomes that one."""
-    same_drafts = _filed_under(known, keys_in(f"draft of {plan.name}", hashes_of_texts(alone.drafts)), 1)
-    if len(same_drafts) >= len(alone.drafts):
+    same_drafts = _filed_under(known, keys_in(f"draft of {plan.name}", hashes_of_texts(drafts)), 1)
+    if len(same_drafts) >= len(drafts):
         kin = _mendings_at(known, plan.name, same_drafts)
-        if not (places := pc.index_in(alone.drafts, kin.drafts)).null_count:
+        if not (places := pc.index_in(drafts, kin.drafts)).null_count:
             return kin.take(places.to_numpy())
-    stems = _stems(*utf8_buffers(pa.concat_arrays([alone.drafts, alone.mended])))
+    alone = _mend_together(plan, drafts)
+    stems = _stems(*utf8_buffers(pa.concat_arrays([drafts, alone.mended])))
     related = _filed_under(known, keys_in(f"kin of {plan.name}", stems).ravel(), _KIN_OF_A_KEY)
     if not len(related) and not len(same_drafts):
         return alone
     usual = known.places(lambda segment: np.arange(min(len(segment), _USUAL_RECORDS), dtype=np.int32))
     kin = _mendings_at(known, plan.name, np.unique(np.concatenate([same_drafts, related, usual])))
-    _, together = _mend_together(plan, pa.concat_arrays([kin.drafts, alone.drafts]))
+    together = _mend_together(plan, pa.concat_arrays([kin.drafts, drafts]))
     count = len(kin.drafts)
     own = together.take(np.arange(count, len(together.drafts), dtype=np.int32))
     places = pc.coalesce(
@@ -110,7 +119,7 @@ def _mend_beside_kin(plan: FieldPlan, alone: Mendings, known: KnownRecords) -> M
         pc.index_in(own.mended, together.mended[:count]),
         pa.array(np.arange(count, len(together.drafts), dtype=np.int32)),
     )
-    return kin.joined(own).take(places.to_numpy())._replace(drafts=alone.drafts)
+    return kin.joined(own).take(places.to_numpy())._replace(drafts=drafts)
 
 
 def _filed_under(known: KnownRecords, keys: Hashes, most: int) -> Indexes:
@@ -124,13 +133,14 @@ def _filed_under(known: KnownRecords, keys: Hashes, most: int) -> Indexes:
 
 
 def _mendings_at(known: KnownRecords, name: str, places: Indexes) -> Mendings:
-    parts = list(known.split(places))
-    field = stack_field([records.fields[name].take(rows) for records, rows in parts])
-    drafts = stack_field([records.drafts[name].take(rows) for records, rows in parts])
-    is_filled = field.entry_codes != MISSING
-    codes = field.entry_codes[is_filled]
-    is_person = None if field.is_person is None else field.is_person[codes]
-    return Mendings(drafts.values.take(drafts.entry_codes[is_filled]), field.values.take(codes), is_person)
+    parts = []
+    for records, rows in known.split(places):
+        field, drafts = records.fields[name], records.drafts[name]
+        entries = field.entries_of(rows)[1]
+        entries = entries[field.entry_codes[entries] != MISSING]
+        held = field.of_values(field.entry_codes[entries])
+        parts.append(Mendings(drafts.values.take(drafts.entry_codes[entries]), held.values, held.is_person))
+    return reduce(Mendings.joined, parts)
 
 
 @kernel

@@ -1,7 +1,7 @@
 """Cleans records by the conventions that the indexed table settled, such as the order of its dates."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import Any
@@ -39,26 +39,33 @@ class RecordReader:
 
     def read(self, ids: pa.Array, columns: Columns, known: KnownRecords) -> CleanedRecords:
         """Any of the columns may be left out."""
-        fields, mendings = self._cleaned(columns, len(ids), known, ThisThread())
+        fields, mendings = self._cleaned(self.plans.values(), columns, len(ids), known, ThisThread())
         fields = self._finished(fields, ThisThread())
         return CleanedRecords(ids, fields, _drafts(fields, mendings))
 
     def read_query(self, columns: Columns, known: KnownRecords) -> Fields:
-        return self._finished(self._cleaned(columns, 1, known, ThisThread())[0], ThisThread())
+        given = [plan for plan in self.plans.values() if not columns.keys().isdisjoint(plan.columns)]
+        fields, _ = self._cleaned(given, columns, 1, known, ThisThread())
+        return self._finished(self._blank_record | fields, ThisThread())
 
     def _cleaned(
-        self, columns: Columns, count: int, known: KnownRecords | None, workers: Workers
+        self,
+        plans: Iterable[FieldPlan],
+        columns: Columns,
+        count: int,
+        known: KnownRecords | None,
+        workers: Workers,
     ) -> tuple[Fields, dict[str, Mendings]]:
         country = self._country and _clean(self.plans[self._country], columns, count)
 
         def clean(_: None, plan: FieldPlan) -> tuple[FieldValues, Mendings | None]:
-            run = _clean(plan, columns, count)
+            run = country if country and plan.name == self._country else _clean(plan, columns, count)
             run = with_countries(plan, run, country) if country and len(run.values) else run
             if is_mended_by_its_column(plan):
                 return mend_field(plan, run, known)
             return finish_field(plan, [run]), None
 
-        done = list(workers.map(clean, None, self.plans.values()))
+        done = list(workers.map(clean, None, plans))
         return {field.name: field for field, _ in done}, {field.name: own for field, own in done if own}
 
     def _finished(self, fields: Fields, workers: Workers) -> Fields:
@@ -70,6 +77,10 @@ class RecordReader:
 
             fields[name] = apply_model(fields[name], model, workers)
         return fields
+
+    @cached_property
+    def _blank_record(self) -> Fields:
+        return self._cleaned(self.plans.values(), {}, 1, None, ThisThread())[0]
 
     @cached_property
     def _country(self) -> str | None:
@@ -117,7 +128,7 @@ def settle_reader(records: pd.DataFrame, job: Job) -> tuple[RecordReader, Cleane
             name, job, alternatives, records, [spellings_in(columns, field, alternatives)]
         )
     reader = RecordReader(plans, {name: pin(own.model) for name, own in job.fields.items() if own.model}, {})
-    fields, mendings = reader._cleaned(columns, len(records), None, Threads())
+    fields, mendings = reader._cleaned(plans.values(), columns, len(records), None, Threads())
     written = {name: [columns[column] for column in plan.columns] for name, plan in plans.items()}
     stand_ins = {
         name: fields[name].values.filter(pa.array(~among(fields[name].values, kept.values))).to_pylist()

@@ -26,6 +26,7 @@ from cluedin_steward.lookup.stored_form import restored_contents, stored_form
 from cluedin_steward.overwriting import refuse_to_overwrite
 
 _MOST_CANDIDATES = 10_000
+_COLUMNS, _TEXT = pd.Index(Candidate._fields), pd.StringDtype("pyarrow")
 
 
 class RecordIndex:
@@ -57,7 +58,7 @@ class RecordIndex:
         if not isinstance(limit, Integral) or not 1 <= limit <= _MOST_CANDIDATES:
             raise InputError(f"`limit` is a whole number from 1 to {_MOST_CANDIDATES:,}, not {limit!r}.")
         contents = self._contents
-        columns = _spelt_as_indexed(contents, _columns_of_one(record))
+        columns = _spelt_as_indexed(contents, _columns_of_one(record, (ID, *contents.columns)))
         query = contents.reader.read_query(columns, contents.known)
         return _as_frame(best_candidates(contents, query, int(limit)))
 
@@ -111,29 +112,39 @@ def open_index(path: str | PathLike[str]) -> RecordIndex:
         raise damaged(path) from None
 
 
-def _columns_of_one(record: Any) -> NamedColumns:
+def _columns_of_one(record: Any, columns: tuple[str, ...]) -> NamedColumns:
     if not isinstance(record, Mapping | pd.Series):
         raise InputError(
             f"A record to look up is a dict of columns and values, not a {type(record).__name__}. "
             "For a table, look up each of frame.to_dict('records')."
         )
-    return flatten_records([dict(record)], "The record")
+    named = dict(record)
+    if not all(
+        name in columns and not isinstance(value, dict | list | tuple) for name, value in named.items()
+    ):
+        return flatten_records([named], "The record")
+    values = texts_of(named.values())
+    return [(name, values[at : at + 1]) for at, name in enumerate(named)]
 
 
 def _spelt_as_indexed(contents: Contents, named: NamedColumns) -> dict[str, pa.Array]:
-    """The compared columns among these."""
-    compared, columns = contents.job.compared_columns, {}
+    """The compared columns among these that have any values."""
+    compared, known = contents.job.compared_columns, (*contents.columns, contents.id_column, ID)
+    columns: dict[str, pa.Array] = {}
     for name, values in named:
-        column = name if name in compared else find_column(name, (*contents.columns, contents.id_column, ID))
+        column = name if name in known else find_column(name, dict.fromkeys(known))
         if column is None:
             raise InputError(f"The index has no column '{name}'. {nearest_hint(name, contents.columns)}")
         if column in columns:
             raise InputError(f"The column '{column}' is given twice. Leave one out.")
-        if column in compared:
-            columns[column] = values
-    if not columns:
+        columns[column] = values
+    if columns.keys().isdisjoint(compared):
         raise InputError(f"No column that the index compares is given. Give any of: {', '.join(compared)}.")
-    return columns
+    return {name: values for name, values in columns.items() if name in compared and not _is_blank(values)}
+
+
+def _is_blank(values: pa.Array) -> bool:
+    return values.null_count == len(values)
 
 
 def _with_ids(contents: Contents, records: Any) -> tuple[Contents, pd.DataFrame]:
@@ -152,11 +163,12 @@ def _with_ids(contents: Contents, records: Any) -> tuple[Contents, pd.DataFrame]
 
 def _as_frame(candidates: list[Candidate]) -> pd.DataFrame:
     ids, scores, actions, reasons = zip(*candidates, strict=True) if candidates else [()] * 4
-    text = pd.StringDtype("pyarrow")
-    columns = {
-        ID: pd.array(ids, text),
-        "score": np.array(scores, np.float64),
-        "action": pd.array(actions, text),
-        "reason": pd.array(reasons, text),
-    }
-    return pd.DataFrame(columns, copy=False)
+    columns = _text(ids), np.array(scores, np.float64), _text(actions), _text(reasons)
+    # Making the column names anew would take longer than all the rest.
+    frame = pd.DataFrame(dict(enumerate(columns)), index=pd.RangeIndex(len(ids)), copy=False)
+    frame.columns = _COLUMNS.view()
+    return frame
+
+
+def _text(values: Iterable[str]) -> Any:
+    return _TEXT.__from_arrow__(pa.array(values, pa.string()))

@@ -39,6 +39,30 @@ def stack_field(parts: Sequence[FieldValues]) -> FieldValues:
     )
 
 
+def part_to_stack(field: FieldValues, rows: Indexes) -> FieldValues:
+    """Quicker than `take`, because it leaves repeated values for the stacking to merge."""
+    if field.further is not None:
+        return field.take(rows)
+    codes = field.codes[rows]
+    filled = np.flatnonzero(codes != MISSING)
+    held = codes[filled]
+    codes[filled] = np.arange(len(filled))
+    extras = [(field.vectors, held), (field.sexes, rows), (field.is_person, held)]
+    vectors, sexes, is_person = (None if own is None else own[places] for own, places in extras)
+    return FieldValues(
+        field.name,
+        field.type,
+        field.values.take(held),
+        codes,
+        {},
+        vectors,
+        sexes,
+        None,
+        field.role,
+        is_person,
+    )
+
+
 def entry_records(field: FieldValues) -> Indexes:
     """The record of each of the field's `entry_codes`."""
     records = np.arange(len(field.codes), dtype=np.int32)

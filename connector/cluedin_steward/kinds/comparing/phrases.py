@@ -24,11 +24,15 @@ from cluedin_steward.kinds.comparing.comparer import (
 from cluedin_steward.kinds.comparing.counts import Counts, table_of
 from cluedin_steward.kinds.comparing.levels import Level
 from cluedin_steward.kinds.comparing.spelling import Bytes, Hashes, Offsets, combine, hash_ranges
-from cluedin_steward.kinds.comparing.words import Words, count_words, hashes_of_words, split_words
+from cluedin_steward.kinds.comparing.words import (
+    UNSEEN_VALUES,
+    Words,
+    count_words,
+    hashes_of_words,
+    split_words,
+)
 from cluedin_steward.kinds.word_lists import word_lists
 
-_UNSEEN_VALUES = 100
-"""A small table cannot show that a word is rare, so it is taken for part of a larger one."""
 _FILLER_RARITY = 1.5
 _RAREST_WORD = KeySet("rarest word", 0.6, 0.4)
 _RARE_WORDS = KeySet("rare words", 0.95, 0.9)
@@ -55,7 +59,7 @@ class Phrases(Comparer):
         super().__init__(values)
         words = self._split(values)
         self.word_counts = counts = values.word_counts or count_words(words, is_shard=values.is_shard)
-        total = counts.values + _UNSEEN_VALUES
+        total = counts.values + UNSEEN_VALUES
         self.counts = counts.words.of(words.hashes)
         rarity = np.log2(np.float32(total) / self.counts, dtype=np.float32).clip(0.5)
         sorts = _sorts_of(words)
@@ -63,8 +67,7 @@ class Phrases(Comparer):
         sorts[listed < 0], sorts[listed > 0] = FILLER, NUMBER
         rarity[listed < 0] = np.minimum(rarity[listed < 0], _FILLER_RARITY)
         words.hashes[listed > 0] = _number_hashes()[listed[listed > 0]]
-        trigram_weights = np.square(np.log2(total / counts.trigrams.clip(1), dtype=np.float32).clip(0.5))
-        self.words, self.weighted = words, WeightedWords(words, rarity, sorts, trigram_weights)
+        self.words, self.weighted = words, WeightedWords(words, rarity, sorts, counts.trigram_weights)
 
     def _split(self, values: Values) -> Words:
         return split_words(values.texts)

@@ -10,11 +10,14 @@ from anyascii import anyascii
 
 from cluedin_steward.arrays import beyond_ascii, texts, utf8_buffers
 from cluedin_steward.compiled import kernel
+from cluedin_steward.frames import Scores
 from cluedin_steward.kinds.comparing.counts import Counts, Numbers, added, repeated, table_of, tally
 from cluedin_steward.kinds.comparing.spelling import Bytes, Hashes, Offsets, hash_ranges
 
 MOST_WORDS = 128
 """Later words of a value are not compared."""
+UNSEEN_VALUES = 100
+"""A small table cannot show that a word is rare, so it is taken for part of a larger one."""
 _LONGEST_WORD = 48
 _SYMBOLS = 37
 TRIGRAMS = _SYMBOLS**3
@@ -49,6 +52,13 @@ class WordCounts(NamedTuple):
     values: int
     words: Counts
     trigrams: Numbers
+    trigram_weights: Scores
+    """Worked out once, because a table of a few records would spend most of its time on them."""
+
+    @classmethod
+    def of(cls, values: int, words: Counts, trigrams: Numbers) -> "WordCounts":
+        rarity = np.log2((values + UNSEEN_VALUES) / trigrams.clip(1), dtype=np.float32).clip(0.5)
+        return cls(values, words, trigrams, np.square(rarity))
 
 
 def split_words(values: pa.Array, *, by_syllable: bool = True) -> Words:
@@ -69,12 +79,12 @@ def hashes_of_words(words: Iterable[str]) -> Hashes:
 
 def count_words(words: Words, *, is_shard: bool = False) -> WordCounts:
     counts = (table_of if is_shard else repeated)(*tally(words.hashes))
-    return WordCounts(len(words.first) - 1, counts, count_trigrams(words))
+    return WordCounts.of(len(words.first) - 1, counts, count_trigrams(words))
 
 
 def added_word_counts(shards: Sequence[WordCounts]) -> WordCounts:
     values, words, trigrams = zip(*shards, strict=True)
-    return WordCounts(sum(values), added(words), np.sum(trigrams, axis=0, dtype=np.int32))
+    return WordCounts.of(sum(values), added(words), np.sum(trigrams, axis=0, dtype=np.int32))
 
 
 @kernel

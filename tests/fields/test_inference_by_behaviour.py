@@ -54,14 +54,23 @@ def test_a_whole_name_is_aligned_with_its_parts(both):
     assert (name.type, name.any_of) == ("person_name", (("crm.first_name", "crm.last_name"), ("erp.debtor",)))
 
 
-def test_a_vendor_is_a_subject_and_an_employer_is_not():
+@pytest.mark.parametrize(("contacts", "vendors"), [(330, 12), (100, 330)])
+def test_a_vendor_is_a_subject_and_an_employer_is_not(contacts, vendors):
     employers = FIRMS["name"].to_numpy()[people(300, seed=1)[1]["cluster"]]
-    contacts = PEOPLE[["first_name", "last_name", "email"]].assign(employer=employers)
-    vendors = FIRMS[["name", "tax_id"]].rename(columns={"name": "vendorName"})
-    table = pd.concat([contacts.add_prefix("crm.contact."), vendors.add_prefix("erp.vendor.")])
-    found = kinds(table)
-    assert found["crm.contact.first_name crm.contact.last_name erp.vendor.vendorName"] == "party"
-    assert found["crm.contact.employer"] == "organization related"
+    crm = with_whole_names(PEOPLE, "first_name", "last_name")[["name", "email"]].assign(employer=employers)
+    erp = FIRMS[["name", "tax_id"]].rename(columns={"name": "vendorName"})
+    table = pd.concat([erp[:vendors].add_prefix("erp.vendor."), crm[:contacts].add_prefix("crm.contact.")])
+    fields = infer(table).fields
+    assert fields["name"].type == "party"
+    assert set(fields["name"].named_columns) == {"crm.contact.name", "erp.vendor.vendorName"}
+    assert fields["employer"].role == "related"
+
+
+def test_many_small_sources_share_one_subject():
+    names = with_whole_names(PEOPLE, "first_name", "last_name")["name"]
+    keys = ["a.name", "b.fullName", "c.kunde", "d.holder", "e.nom", "f.x"]
+    table = pd.concat([names[at::6].to_frame(key) for at, key in enumerate(keys)])
+    assert set(infer(table).fields["name"].named_columns) == set(keys)
 
 
 def test_people_and_firms_in_one_column_are_parties():

@@ -5,6 +5,7 @@ someone_else: >-
 shared: >-
   household hh family account acct policy contract order invoice case group employer company branch dwelling
   haushalt konto vertrag foyer menage compte contrat hogar familia cuenta poliza huishouden husstand
+works_for: employer affiliation arbeitgeber employeur
 variant: size color colour variant edition version volume strength flavor flavour grosse farbe taille couleur
 day: day dd d bd tag jour dia dag giorno
 month: month mon mm m bm monat mois mes maand mese

@@ -29,7 +29,7 @@ _RUN_LENGTHS = (3, 6)
 # Overlapping runs of bytes say much the same, so each counts for little.
 _WEIGHT_OF_A_RUN = 0.2
 
-Odds = NDArray[np.float64]
+Odds = NDArray[np.floating]
 
 
 @dataclass(frozen=True)

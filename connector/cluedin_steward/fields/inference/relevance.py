@@ -16,17 +16,8 @@ _DECISIVE_IF_NAMED = (
     "given_name", "middle_name", "family_name", "name_suffix", "other_name", "honorific", "house_number",
     "address_unit",
 )  # fmt: skip
-_CORROBORATING = (
-    "email",
-    "phone",
-    "url",
-    "address",
-    "postcode",
-    "birth_date",
-    "tax_id",
-    "product_code",
-    "identifier",
-)
+_CODES = ("tax_id", "product_code", "identifier")
+_CORROBORATING = ("email", "phone", "url", "address", "postcode", "birth_date", *_CODES)
 _NUMERIC = ("number", "price", "year", "age", "latitude", "longitude")
 _FEWEST_PAIRS = 5
 _CLEAR = 3.0
@@ -91,10 +82,10 @@ def _is_decisive(draft: Draft, column: Column, is_thing: bool) -> bool:
         return True
     if meaning in ("email", "phone") and not is_thing and column.variety > 0.5:
         return True  # A second number seldom agrees with itself, but often with the first.
-    # A customer's last_sku, or a product's warehouse_address, is about something else.
-    suits = hint.meaning is None or (meaning == "product_code") == is_thing
     if (column.is_category and meaning != "gender") or (meaning == "location" and not hint.meaning):
         return False
+    # A customer's last_sku, or a product's warehouse_address, is about something else.
+    suits = hint.meaning is None or (meaning == "product_code") == is_thing
     return suits and meaning in _DECISIVE and column is draft.having(meaning)[0]
 
 

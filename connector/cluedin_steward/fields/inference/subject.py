@@ -10,69 +10,71 @@ from cluedin_steward.fields.inference.inferred import Omission
 from cluedin_steward.fields.inference.name_signs import evident_name, name_signs
 from cluedin_steward.fields.inference.personal import likely_birth_date
 
-PARTIES = ("person", "organization", "party")
+_PARTIES = ("person", "organization", "party")
 _NAMES = ("person", "name", "title", "words", "given_name", "family_name", "other_name")
-_MOST_CANDIDATES = 12
+_MOST_CANDIDATES = 16
 
 
 def find_subject(draft: Draft) -> Column | None:
     """Settles its meaning too, and unites it with the names that other sources give."""
-    weights = _weighed_candidates(draft)
-    if not weights:
+    ranked = _ranked_candidates(draft)
+    subject = next((own for own in ranked if own.fill > 0.15 or _heading_weight(draft, own) >= 2), None)
+    if subject is None:
         return _nameless_subject(draft)
-    subject = max(weights, key=lambda column: weights[column])
-    del weights[subject]
+    others = [column for column in ranked if column is not subject]
     if draft.meanings[subject] == "address":
-        for other in draft.having("address"):
-            if other is not subject and _names_other_records(subject, other):
+        for other in others:
+            if draft.meanings[other] == "address" and _names_other_records(subject, other):
                 subject = draft.unite(subject, other, "address")
         return subject
     draft.meanings[subject] = _kind_of_name(draft, subject)
-    for other in weights:
-        weights[other] += 1.5 * (_kind_of_name(draft, other) == draft.meanings[subject])
-    for other in sorted(weights, key=lambda column: -weights[column]):
+    for other in others:
         if draft.meanings[other] != "address":
             subject = _with_other_name(draft, subject, other)
     return subject
 
 
-def _weighed_candidates(draft: Draft) -> dict[Column, float]:
+def _ranked_candidates(draft: Draft) -> list[Column]:
+    """A record's name is varied, filled in and early, and its heading and the other columns suit it."""
     columns = draft.having(*_NAMES, "description", "list", "address")
     varied = sorted(columns, key=lambda own: -(own.variety * own.fill + _heading_weight(draft, own)))
-    candidates = [own for own in columns if own in varied[:_MOST_CANDIDATES] and _may_be_subject(draft, own)]
+    candidates = [own for own in varied[:_MOST_CANDIDATES] if _may_be_subject(draft, own)]
     most = max((column.richness for column in candidates), default=1)
-    return {
-        column: 3 * column.richness / most + 2 * column.fill + 1.2 / (1 + at)
-        + _heading_weight(draft, column) + _weight_of_values(draft, column)
-        for at, column in enumerate(candidates)
-    }  # fmt: skip
+
+    def weight(column: Column) -> float:
+        earlier = sum(
+            other.position < column.position and not other.vocabularies.isdisjoint(column.vocabularies)
+            for other in candidates
+            if other.overlap(column) > 0.5 and other.fill > 0.15
+        )
+        of_behaviour = 3 * column.richness / most + 2 * column.fill + 1.2 / (1 + earlier)
+        return of_behaviour + _heading_weight(draft, column) + _weight_of_values(draft, column)
+
+    return sorted(candidates, key=lambda column: (-weight(column), column.position))
 
 
 def _may_be_subject(draft: Draft, column: Column) -> bool:
-    meaning = draft.meanings[column]
-    if meaning == "address":  # People who share an address are not one.
-        return column.variety > 0.3 and not draft.having(*PERSONAL, "given_name", "family_name")
+    if draft.meanings[column] == "address":  # People who share an address are not one.
+        describes_people = draft.has_own((*PERSONAL, "given_name", "family_name", "email", "phone"))
+        return column.variety > 0.3 and not describes_people
     if _heading_weight(draft, column) >= 2:
         return True
-    if column.fill < 0.15 or column.richness < 0.1 or column.share(r"[a-z]{3}|[^ -~]") < 0.6:
+    if column.richness < 0.1 or column.share(r"[a-z]{3}|[^ -~]") < 0.6:
         return False
     return column.richness > 0.3 or bool(evident_name(column))
 
 
 def _heading_weight(draft: Draft, column: Column) -> float:
     meaning, hint = draft.meanings[column], column.hint
-    aside = 3 * hint.is_related + 2.5 * ("contact" in hint.words)
+    aside = 3 * hint.is_related + 2.5 * ("contact" in hint.words) + 1.5 * hint.says("works_for")
     if meaning == "person":
         return 2.5 - aside
-    if meaning == "other_name":
-        return 0.5
     if meaning in ("name", "title"):
-        return (
-            2 if hint.is_plain or (set(hint.qualifier) <= {*hint.words[:1]} and hint.owner) else 1
-        ) - aside
+        only_names_the_owner = hint.owner is not None and set(hint.qualifier) <= set(hint.words[:1])
+        return (2 if hint.is_plain or only_names_the_owner else 1) - aside
     if meaning in ("description", "list"):
         return -2 if hint.meaning or meaning == "list" else -1
-    return -aside - (meaning == "address")
+    return {"other_name": 0.5, "address": -1}.get(meaning, 0) - aside
 
 
 def _weight_of_values(draft: Draft, column: Column) -> float:
@@ -101,14 +103,11 @@ def _kind_of_name(draft: Draft, column: Column) -> str:
     is_clear = signs.people + signs.organizations > 0.5 or signs.shaped_like_people > 0.85
     if evident and (is_clear or owner or not is_sold):
         return "organization" if owner == "organization" and evident == "person" else evident
-    if owner in PARTIES:
+    if owner in _PARTIES:
         return owner
     if column.mean_words > 7 or is_sold or (column.mean_words > 3 and column.share(r"\d") > 0.5):
         return "title"
-    may_be_people = signs.shaped_like_people > 0.5 or column.mean_words < 1.5
-    if (may_be_people and draft.has_own(("birth_date", "gender"), column)) or _are_unknown_people(
-        draft, column, is_personal
-    ):
+    if _are_unknown_people(draft, column, is_personal):
         return "person"
     return "organization" if is_reachable else "title"
 
@@ -116,6 +115,9 @@ def _kind_of_name(draft: Draft, column: Column) -> str:
 def _are_unknown_people(draft: Draft, column: Column, is_personal: bool) -> bool:
     """Names that our lists lack are still two or three plain words each, and end in many different ones."""
     signs = name_signs(column)
+    may_be_people = signs.shaped_like_people > 0.5 or column.mean_words < 1.5
+    if may_be_people and draft.has_own(("birth_date", "gender"), column):
+        return True
     if is_personal or likely_birth_date(draft):
         is_unspaced = column.share("^[^ -~]{2,4}$") > 0.9
         return signs.shaped_like_people > 0.7 or is_unspaced
@@ -136,15 +138,18 @@ def _with_other_name(draft: Draft, subject: Column, other: Column) -> Column:
             return subject
     elif not _names_other_records(subject, other) or (draft.meanings[other] not in _NAMES and own != "title"):
         return subject
-    is_mixed = own != kind and {own, kind} <= set(PARTIES) and (evident_name(other) or other.hint.owner)
+    is_mixed = own != kind and {own, kind} <= set(_PARTIES) and (evident_name(other) or other.hint.owner)
     return unite_or_drop(draft, subject, other, "party" if is_mixed else own)
 
 
 def _names_other_records(subject: Column, other: Column) -> bool:
     alone = np.count_nonzero(other.is_filled & ~subject.is_filled)
     # In one vocabulary, a firm's name beside a person's is an employer, and colleagues are not one.
-    least = 0.4 if subject.vocabularies.isdisjoint(other.vocabularies) else 0.95
-    return bool(alone >= least * other.filled and alone > 0.3 * np.count_nonzero(~subject.is_filled))
+    is_other_source = subject.vocabularies.isdisjoint(other.vocabularies)
+    if alone < (0.4 if is_other_source else 0.95) * other.filled:
+        return False
+    is_plainly_a_name = other.hint.meaning is not None or evident_name(other) is not None
+    return (is_other_source and is_plainly_a_name) or bool(alone > 0.3 * np.count_nonzero(~subject.is_filled))
 
 
 def _agreement(first: Column, second: Column, is_person: bool) -> float:

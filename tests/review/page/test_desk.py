@@ -6,11 +6,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cluedin_steward.decisions.decisions import decide
+from cluedin_steward.decisions.ledger import Ledger
 from cluedin_steward.errors import InputError
+from cluedin_steward.matcher.links import SUSPENDED
 from cluedin_steward.review.page.agenda import State
-from cluedin_steward.review.page.desk import Case, Signature
+from cluedin_steward.review.page.desk import Case, Desk, Signature
 from cluedin_steward.review.page.filters import Filter
+from cluedin_steward.review.page.findings import read_findings
 from tests.support.desk import desk_of, standing
+from tests.support.reports import keyed_run
 
 
 @pytest.fixture
@@ -96,6 +100,15 @@ def test_a_confirmed_group_is_asked_again_only_for_a_newcomer(path):
     answer(desk, 0, "unsure")
     assert standing(path) == [("a", "b", "same"), ("a", "c", "same"), ("a", "d", "unsure")]
     assert (listed(desk), listed(desk, state="unsure")) == ([], ["abcd"])
+
+
+def test_a_suspended_verdict_is_to_do_until_it_is_given_again(path, tmp_path):
+    decide(keyed_run(["Ann Lee", "Anne Lee"], ["h", "h"]).pairs.assign(verdict="same"), path)
+    keyed_run(["Ann Lee", "Bo Park"], ["h", "x"], decisions=path).save(tmp_path / "out", report="")
+    desk = Desk(read_findings(tmp_path / "out"), Ledger(path))
+    assert (desk.findings.rules, listed(desk)) == ([SUSPENDED], ["r0r1"])
+    answer(desk, 0, "same")
+    assert listed(desk) == []
 
 
 def test_a_decided_group_can_be_decided_otherwise(path):

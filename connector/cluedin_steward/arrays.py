@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 import re2
 from numpy.typing import NDArray
 
-from cluedin_steward.frames import TEXT, Flags, Indexes
+from cluedin_steward.frames import TEXT, Flags, Indexes, text_array
 
 Clean = Callable[[pa.Array], pa.Array]
 
@@ -19,6 +19,7 @@ WORD_CHARACTER = r"\pL\pM\pN"
 _LONG = 300_000
 _SAMPLE_SIZE = 5000
 _FEW = 8
+"""Python handles this many values in less time than a call to Arrow takes to start."""
 _EMPTY = pa.scalar("", TEXT)
 
 
@@ -44,7 +45,12 @@ def _compiled_search(pattern: str) -> Callable[[bytes], object]:
 
 
 def among(values: pa.Array, choices: Iterable[str] | pa.Array) -> Flags:
-    return flags(pc.is_in(values, choices if isinstance(choices, pa.Array) else texts(choices)))
+    if isinstance(choices, pa.Array):
+        return flags(pc.is_in(values, choices))
+    if len(values) > _FEW:
+        return among(values, texts(choices))
+    listed = set(choices)
+    return np.array([own in listed for own in values.to_pylist()], np.bool_)
 
 
 def lengths(values: pa.Array) -> Indexes:
@@ -67,6 +73,8 @@ def utf8_buffers(values: pa.Array) -> tuple[NDArray[np.int64], NDArray[np.uint8]
 
 def encode(values: pa.Array) -> tuple[pa.Array, Indexes]:
     """The distinct values in order of appearance, and each value's place among them (MISSING for null)."""
+    if len(values) <= 1 and not values.null_count:
+        return values, np.zeros(len(values), np.int32)
     if len(values) > _LONG and not values.null_count and seldom_repeats(values):
         from cluedin_steward.distinct import number_distinct
 
@@ -79,8 +87,8 @@ def encode(values: pa.Array) -> tuple[pa.Array, Indexes]:
 def encode_filled(values: pa.Array, codes: Indexes) -> tuple[pa.Array, Indexes]:
     """From coded values that may repeat or be empty, to distinct ones with MISSING for the empty."""
     distinct, places = encode(values)
-    places = np.append(places, np.int32(MISSING))
-    if (empty := pc.index(distinct, _EMPTY).as_py()) >= 0:
+    places, offsets = np.append(places, np.int32(MISSING)), utf8_buffers(text_array(distinct))[0]
+    for empty in (offsets[1:] == offsets[:-1]).nonzero()[0].tolist():  # There is at most one.
         distinct = pa.concat_arrays([distinct[:empty], distinct[empty + 1 :]])
         places = np.where(places == empty, np.int32(MISSING), places - (places > empty))
     return distinct, places[codes]
@@ -160,6 +168,8 @@ def change_words(values: pa.Array, change: Clean) -> pa.Array:
 
 def translate(values: pa.Array, table: Mapping[str, str]) -> pa.Array:
     """Replace each value that is a key of the table."""
+    if len(values) <= _FEW:
+        return texts(table.get(own, own) for own in values.to_pylist())
     return pc.coalesce(texts(table.values()).take(pc.index_in(values, texts(table))), values)
 
 

@@ -119,6 +119,8 @@ def plan_field(
 
 def stacked(parts: Sequence[Cleaned | CleanedRun]) -> tuple[pa.Array, Indexes]:
     """The values and codes of several parts, one after another."""
+    if len(parts) == 1:
+        return parts[0].values, parts[0].codes
     starts = np.cumsum([0, *(len(part.values) for part in parts[:-1])]).tolist()
     codes = [
         np.where(part.codes == MISSING, MISSING, part.codes + start)

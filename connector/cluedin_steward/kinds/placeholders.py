@@ -3,13 +3,13 @@
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from cluedin_steward.arrays import among, any_of, matches, rewrite, squeeze, texts, where
+from cluedin_steward.arrays import among, any_of, matches, rewrite, squeeze, where
 from cluedin_steward.frames import Flags
 from cluedin_steward.kinds.word_lists import word_lists
 
 _LISTS = word_lists("placeholders")
 
-_LISTED = texts(_LISTS.phrases("fillers") + _LISTS.phrases("spreadsheet_errors"))
+_LISTED = _LISTS.phrases("fillers") + _LISTS.phrases("spreadsheet_errors")
 # Fillers that are also people's names. Systems write them otherwise: NULL, null, NA, NaN, NaT.
 _NAMES_LIKE_FILLERS = ("Null", "Na", "Nan", "Nil", "Nat", "Blank")
 

@@ -8,10 +8,10 @@ import numpy as np
 
 from cluedin_steward.arrays import MISSING
 from cluedin_steward.frames import Flags, Indexes, Scores
-from cluedin_steward.job import Condition, Job, Rule
+from cluedin_steward.job import Condition, Field, Job, Rule
 from cluedin_steward.kinds.comparing.spelling import Hashes
 from cluedin_steward.lookup.known import KnownRecords, Segment, Traits
-from cluedin_steward.lookup.sieves import KeySieve, sieve_for
+from cluedin_steward.lookup.sieves import KeySieve, RangeSieve, Sieve
 from cluedin_steward.lookup.stacking import Fields, entry_records
 from cluedin_steward.matcher.rules.comparisons import comparison_for
 from cluedin_steward.matcher.rules.comparisons.base import FAILS, Comparison
@@ -41,7 +41,7 @@ class RuleSearch:
         self.job, self.rules = job, sorted(job.enabled_rules, key=lambda rule: rule.action != "match")
         conditions = dict.fromkeys(condition for rule in self.rules for condition in rule.all)
         self.sieves = {
-            condition: sieve_for(f"condition {number}", condition, self._has_plain_figures(condition))
+            condition: _sieve_for(f"condition {number}", condition, job.fields[condition.field])
             for number, condition in enumerate(conditions)
         }
 
@@ -94,9 +94,16 @@ class RuleSearch:
         holders, scores = _holding(rule, fields, allowed, {})
         return places[holders[np.argsort(-scores, kind="stable")[:most]]]
 
-    def _has_plain_figures(self, condition: Condition) -> bool:
-        field = self.job.fields[condition.field]
-        return field.type in ("number", "date", "location") and field.normalize is None and not field.model
+
+def _sieve_for(name: str, condition: Condition, field: Field) -> Sieve:
+    if condition.compare in KeySieve.COMPARISONS:
+        return KeySieve(name, condition)
+    if condition.compare in ("levenshtein", "jaro_winkler", "contains", "tokens", "simhash"):
+        from cluedin_steward.lookup.signature_sieve import SignatureSieve
+
+        return SignatureSieve(name, condition)
+    has_plain_figures = condition.compare == "within" and field.normalize is None and not field.model
+    return (RangeSieve if has_plain_figures else Sieve)(name, condition)
 
 
 def separating_fields(job: Job, fields: Fields, count: int) -> Indexes:

@@ -104,7 +104,9 @@ class KnownRecords:
         return stack_fields([query, *taken])
 
     def ids_at(self, places: Indexes) -> list[str]:
-        return [text for own, rows in self.split(places) for text in own.ids.take(rows).to_pylist()]
+        segments = np.searchsorted(self.starts, places, side="right") - 1
+        own = zip(places.tolist(), segments.tolist(), strict=True)
+        return [self.segments[at].records.ids[place - self.starts[at]].as_py() for place, at in own]
 
     def without(self, ids: pa.Array) -> "KnownRecords":
         return KnownRecords(tuple(segment.without(segment.rows_of_ids(ids)) for segment in self.segments))

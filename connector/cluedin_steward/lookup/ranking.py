@@ -48,11 +48,11 @@ def best_candidates(contents: Contents, query: Fields, limit: int) -> list[Candi
             return f"keep_apart separates their values of {job.keep_apart[apart[candidate]]}"
         return "" if rule_wins[candidate] else scored.doubt(candidate) if is_scoring else "no rule holds"
 
-    ids, found = contents.known.ids_at(places), []
-    for own, reason in zip(best.tolist(), scored.reasons(best), strict=True):
+    ids, found = contents.known.ids_at(places[best]), []
+    for own, id, reason in zip(best.tolist(), ids, scored.reasons(best), strict=True):
         reason = ruled.reason(own) if rule_wins[own] else reason or "no field has a value in both"
         reason = "; but ".join(filter(None, [reason, obstacle(own)]))
-        found.append(Candidate(ids[own], round(float(scores[own]), 4), _ACTIONS[actions[own]], reason))
+        found.append(Candidate(id, round(float(scores[own]), 4), _ACTIONS[actions[own]], reason))
     return found
 
 

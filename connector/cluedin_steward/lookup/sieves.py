@@ -9,22 +9,15 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from cluedin_steward.arrays import MISSING, texts
-from cluedin_steward.compiled import kernel
 from cluedin_steward.fields.values import FieldValues
 from cluedin_steward.frames import Flags, Indexes
 from cluedin_steward.job import Condition
 from cluedin_steward.kinds.comparing.spelling import Hashes
 from cluedin_steward.lookup.known import Segment, Traits
-from cluedin_steward.lookup.postings import entries_of_values, hashes_of_texts, keys_in
+from cluedin_steward.lookup.postings import Blocks, entries_of_values, hashes_of_texts, keys_in
 from cluedin_steward.lookup.stacking import entry_records
-from cluedin_steward.matcher.kernels.bits import popcount
-from cluedin_steward.matcher.kernels.flat_text import Offsets, flat_text
-from cluedin_steward.matcher.kernels.words import word_sets
-from cluedin_steward.matcher.rules.comparisons import comparison_for
 from cluedin_steward.workers import ThisThread, Workers
 
-_KEYED = ("exact", "phonetic", "first_token", "nickname", "starts_with", "ends_with")
-_SIGNED = ("levenshtein", "jaro_winkler", "contains", "tokens", "simhash")
 _LEAST_METRES_IN_A_DEGREE = 110_000
 _ROOM_FOR_ROUNDING = 1e-9
 
@@ -61,6 +54,7 @@ class Sieve:
 class KeySieve(Sieve):
     """The two values must share a key."""
 
+    COMPARISONS = ("exact", "phonetic", "first_token", "nickname", "starts_with", "ends_with")
     cost = 0
 
     def entries(self, field: FieldValues) -> Iterator[Hashes]:
@@ -72,7 +66,7 @@ class KeySieve(Sieve):
         if self.condition.compare == "nickname":
             keys = texts(name for own in keys.to_pylist() for name in (own, *_related_names().get(own, ())))
         blocks = segment.postings.blocks(self._hashed(keys))
-        return np.unique(blocks.rows()[0]) if rows is None else blocks.among(rows)
+        return _distinct_rows(blocks) if rows is None else blocks.among(rows)
 
     def block_size(self, segment: Segment, query: FieldValues) -> int:
         blocks = segment.postings.blocks(self._hashed(self._keys(query.values)[0]))
@@ -98,34 +92,6 @@ class KeySieve(Sieve):
         return [pc.utf8_lower(first_words(values))]
 
 
-class SignatureSieve(Sieve):
-    """Each character or word flips a bit of a signature. A pair's two sizes limit how many may differ."""
-
-    cost = 2
-
-    def traits(self, field: FieldValues, workers: Workers) -> Traits:
-        if self.condition.compare == "simhash":
-            signatures = comparison_for(self.condition, field, workers).hashes  # type: ignore[attr-defined]
-            sizes = np.zeros(len(signatures), np.int32)
-        else:
-            offsets, parts = (word_sets if self.condition.compare == "tokens" else flat_text)(field.values)
-            sizes, signatures = np.diff(offsets).astype(np.int32), _signatures(offsets, parts)
-        return {f"{self.name} sizes": sizes, f"{self.name} signatures": signatures}
-
-    def _passes(self, segment: Segment, query: FieldValues, codes: Indexes | slice) -> Flags:
-        own = self.traits(query, ThisThread())
-        sizes, signatures = (segment.traits[name][codes] for name in own)
-        passes, others = np.zeros(len(sizes), np.bool_), np.arange(1, sizes.max(initial=0) + 1)
-        comparison = comparison_for(self.condition, query, ThisThread())
-        for size, signature in zip(*own.values(), strict=True):
-            if self.condition.compare == "simhash":
-                budgets = np.array([comparison.max_bits])  # type: ignore[attr-defined]
-            else:
-                budgets = np.append(-1, _most_unshared(comparison, int(size), others))
-            _mark_near(sizes, signatures, signature, budgets.astype(np.int64), passes)
-        return passes
-
-
 class RangeSieve(Sieve):
     """Numbers, days or latitudes must be near each other."""
 
@@ -137,7 +103,9 @@ class RangeSieve(Sieve):
             return {self.name: latitudes.to_numpy() * _LEAST_METRES_IN_A_DEGREE}
         if field.type == "number":
             return {self.name: field.values.cast(pa.float64()).to_numpy()}
-        return {self.name: comparison_for(self.condition, field, workers).units.astype(np.float64)}  # type: ignore[attr-defined]
+        from cluedin_steward.matcher.rules.comparisons.within import Within
+
+        return {self.name: Within(self.condition, field).units.astype(np.float64)}
 
     def _passes(self, segment: Segment, query: FieldValues, codes: Indexes | slice) -> Flags:
         positions, distance = segment.traits[self.name][codes], self.condition.distance or 0
@@ -148,27 +116,9 @@ class RangeSieve(Sieve):
         return passes
 
 
-def sieve_for(name: str, condition: Condition, has_plain_figures: bool) -> Sieve:
-    """`has_plain_figures` says that the values are numbers, dates or places as their type writes them."""
-    if condition.compare in _KEYED:
-        return KeySieve(name, condition)
-    if condition.compare in _SIGNED:
-        return SignatureSieve(name, condition)
-    return (RangeSieve if condition.compare == "within" and has_plain_figures else Sieve)(name, condition)
-
-
-def _most_unshared(comparison, size: int, others: np.ndarray) -> np.ndarray:  # type: ignore[no-untyped-def]
-    """For each other size, the most characters or words that only one of the two has, or -1."""
-    compare, gaps = comparison.condition.compare, np.abs(size - others)
-    if compare == "levenshtein":
-        edits = comparison.edits_between(size, others)
-        return np.where(edits < 0, -1, 2 * edits - gaps)
-    if compare == "jaro_winkler":
-        return comparison.indexes()[0].most_unshared(size, others).max(axis=0)
-    if compare == "tokens":
-        unshared = size + others - 2 * comparison.least_shared(size, others)
-        return np.where(unshared < gaps, -1, unshared)
-    return gaps
+def _distinct_rows(blocks: Blocks) -> Indexes:
+    rows = blocks.rows()[0]
+    return rows if len(blocks.starts) == 1 else np.unique(rows)
 
 
 def _rows(chosen: Flags) -> Indexes:
@@ -184,22 +134,3 @@ def _related_names() -> dict[str, set[str]]:
         related[name].add(nickname)
         related[nickname].add(name)
     return dict(related)
-
-
-@kernel
-def _signatures(offsets: Offsets, parts: np.ndarray) -> Hashes:
-    """The nth of a kind has a bit of its own, so that a repeat does not undo the first."""
-    signatures, seen = np.zeros(len(offsets) - 1, np.uint64), np.zeros(64, np.uint64)
-    for value in range(len(signatures)):
-        seen[:] = 0
-        for place in range(offsets[value], offsets[value + 1]):
-            kind = np.uint64(parts[place]) & np.uint64(63)
-            signatures[value] ^= np.uint64(1) << (kind + seen[kind] * np.uint64(27) & np.uint64(63))
-            seen[kind] += np.uint64(1)
-    return signatures
-
-
-@kernel
-def _mark_near(sizes: Indexes, signatures: Hashes, own: np.uint64, budgets: Offsets, passes: Flags) -> None:
-    for value in range(len(sizes)):
-        passes[value] |= popcount(signatures[value] ^ own) <= budgets[np.uint32(sizes[value])]

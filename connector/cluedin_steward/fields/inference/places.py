@@ -46,19 +46,21 @@ def _varied_streets(draft: Draft, beside: Column | None = None) -> list[Column]:
 
 def _find_streets(draft: Draft) -> None:
     """Few words for a street are needed where there are house numbers and postcodes."""
-    codes = draft.having("postcode", "identifier")[:9]
-    has_postcode = any(column.share(_POSTCODE) > 0.7 for column in codes)
-    numbers = [
-        own.position for own in draft.having("number", "house_number")[:20] if _spreads_as_house_numbers(own)
-    ]
+    has_postcode = any(own.share(_POSTCODE) > 0.7 for own in draft.having("postcode", "identifier")[:9])
+    numbers = filter(_spreads_as_house_numbers, draft.having("number", "house_number")[:20])
+    after_numbers = {column.position + 1 for column in numbers}
     for column in draft.having("words"):
         if column.mean_words > 9 or column.hint.owner or _varied_streets(draft, column):
             continue
         numbered, worded = column.share(_NUMBERED_STREET), column.share(looks_like_street)
-        has_numbers = numbered > 0.5 or (column.position > 0 and column.position - 1 in numbers)
-        if has_numbers + (numbered > 0.8 and worded > 0.03) + (worded > 0.15) + has_postcode >= 2 + bool(
-            worded < 0.03 and evident_name(column)
-        ):
+        if draft.having("person", beside=column):  # Beside people, words with a number are no product's name.
+            numbered = max(numbered, column.share(r"(?:^| )\d{1,5}\b") * column.share(r"\D{6}"))
+        signs = (
+            numbered > 0.5 or column.position in after_numbers,
+            numbered > 0.8 and worded > 0.03,
+            worded > 0.15,
+        )
+        if sum(signs) + has_postcode >= 2 + bool(worded < 0.03 and evident_name(column)):
             draft.meanings[column] = "address"
 
 

@@ -30,9 +30,8 @@ from cluedin_steward.progress import log, timed
 from cluedin_steward.publisher.file_names import GOLDEN_REPORT
 from cluedin_steward.publisher.folder import open_folder
 from cluedin_steward.publisher.golden_files import recall_entity_ids
-from cluedin_steward.publisher.record_links import record_url_of
 from cluedin_steward.publisher.run_files import report_kinds
-from cluedin_steward.publisher.spot_checks import mark_of, measure_quality
+from cluedin_steward.publisher.spot_checks import measure_quality
 from cluedin_steward.result import Result
 from cluedin_steward.workers import Workers
 
@@ -146,7 +145,7 @@ def sync(
             if labels is not None:
                 with timed(seconds, "plan"):
                     result.plan = plan_labels(result, client, labels.result())
-                result.summary["labels"] = result.plan.summary
+                result.label_counts = result.plan.counts
             if folder:
                 changes = result.plan.changes if result.plan else None
                 folder.save(result, kinds, changes, "writing" if write else "done")
@@ -168,13 +167,13 @@ def _write_back(result: Result, plan: "Plan", client: "Client", force: bool) -> 
     from cluedin_steward.publisher.labels import apply_plan
 
     try:
-        with timed(result.summary["seconds"], "write"):
+        with timed(result.seconds, "write"):
             apply_plan(plan, client, force=force)
     except StewardError:
         log.info("%s", plan)
         raise
     finally:
-        result.summary["labels"] = plan.summary
+        result.label_counts = plan.counts
 
 
 @dataclass(frozen=True)
@@ -207,7 +206,7 @@ class _Run:
         if selection.has_real_ids:
             shown = selection.records.loc[matching.is_linked, selection.shared_columns]
             matching.pairs = with_fingerprints(matching.pairs, shown, matching.job)
-        matching.summary["warnings"] += check_shared_columns(selection, self.job)
+        matching.warnings += tuple(check_shared_columns(selection, self.job))
         return matching
 
     def _verdicts_for(self, selection: Selection) -> tuple[pd.DataFrame | None, list[Doubt]]:
@@ -232,17 +231,11 @@ class _Run:
 
 
 def _as_result(matching: Matching, seconds: dict[str, float], inputs: tuple[Path, ...]) -> Result:
-    seconds.update(matching.summary["seconds"])
-    matching.summary |= {
-        "seconds": seconds,
-        "record_url": record_url_of(matching),
-        "spot_check_mark": mark_of(matching.given_job),
-        "quality": None,
-        "job_file": str(file.absolute()) if (file := matching.given_job.file) else None,
-    }
+    seconds.update(matching.seconds)
+    matching.seconds = seconds
     if matching.job.decisions:
         measure_quality(matching)
-    for warning in matching.summary["warnings"]:
+    for warning in matching.warnings:
         log.warning("%s", warning)
     return Result(**vars(matching), input_files=inputs)
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
@@ -14,6 +14,7 @@ from cluedin_steward.matcher.explanation import Explanation
 from cluedin_steward.matcher.matching import Matching
 from cluedin_steward.matcher.selection import with_unique_ids
 from cluedin_steward.publisher.folder import open_folder
+from cluedin_steward.publisher.run_summary import summary_of
 from cluedin_steward.publisher.summary_text import summary_text
 
 if TYPE_CHECKING:
@@ -41,6 +42,11 @@ class Result(Matching):
     input_files: tuple[Path, ...] = ()
     """The files that the run read, which `save` never writes over."""
     _sampled: set[frozenset[str]] = field(default_factory=set, init=False)
+
+    @property
+    def summary(self) -> dict[str, Any]:
+        """The figures of the run so far, as summary.json holds them."""
+        return summary_of(self)
 
     def explain(self, left_id: object, right_id: object) -> Explanation:
         """Why two records do or do not match."""
@@ -112,7 +118,7 @@ class Result(Matching):
             output.save(self, report)
 
     def __repr__(self) -> str:
-        return summary_text(self.summary)
+        return summary_text(self)
 
     def _repr_html_(self) -> str:
         from cluedin_steward.publisher.reports.notebook import result_html

@@ -5,14 +5,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import cluedin_steward as steward
-from cluedin_steward.matcher.group_ids import adopt_ids
+from cluedin_steward.matcher.group_ids import compare_groups, ids_of_job, with_earlier_ids
 from tests.support.runs import SAME_NAME, named
 
 
 def ids_after(earlier, **names):
-    result = steward.match(named(**names), SAME_NAME)
-    adopt_ids(result, earlier)
-    return dict(zip(result.groups["id"], result.groups["group_id"], strict=True)), result.summary["changes"]
+    groups = with_earlier_ids(steward.match(named(**names), SAME_NAME).groups, "people", earlier)
+    changes = compare_groups(groups, ids_of_job(earlier, "people"))
+    return dict(zip(groups["id"], groups["group_id"], strict=True)), changes.summary
 
 
 def test_an_id_is_the_name_and_a_hash_that_never_changes():

@@ -22,6 +22,7 @@ from cluedin_steward.matcher.links import SCORE
 from cluedin_steward.matcher.matching import Matching
 from cluedin_steward.matcher.selection import with_unique_ids
 from cluedin_steward.matcher.tables import DECISION
+from cluedin_steward.publisher.run_summary import summary_of
 
 _THRESHOLDS = (0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.85, 0.9, 0.95, 0.99, 0.999)
 _UNKNOWN = -1
@@ -34,7 +35,7 @@ def evaluate(result: Matching | str | PathLike[str], truth: GivenTruth) -> Evalu
     """
     if isinstance(result, Matching):
         result = with_unique_ids(result)
-        run = Run(result.groups, result.pairs, result.records, result.summary)
+        run = Run(result.groups, result.pairs, result.records, summary_of(result))
     else:
         run = read_run(Path(result).expanduser())
     given = read_truth(truth)

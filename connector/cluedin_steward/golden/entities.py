@@ -1,6 +1,6 @@
 """Entities, which are the groups and the lone records, and how their ids last from run to run."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from cluedin_steward.arrays import among, encode, joined, texts
 from cluedin_steward.errors import InputError
 from cluedin_steward.frames import ID, TEXT, Indexes, text_array, text_frame, text_series
-from cluedin_steward.matcher.group_ids import GROUP_ID, adopt_ids, new_ids
+from cluedin_steward.matcher.group_ids import GROUP_ID, new_ids, with_earlier_ids
 from cluedin_steward.matcher.matching import Matching
 
 ENTITY_ID = "entity_id"
@@ -66,10 +66,8 @@ def adopt_entity_ids(matching: Matching) -> None:
     """Give each group the id that most of its members had, also if they were lone records."""
     members = text_array(matching.groups[ID])
     had = earlier_ids_of_records(matching).take(pc.index_in(members, text_array(matching.records[ID])))
-    # On a copy, because the counts of changes are about groups alone.
-    adopting = replace(matching, summary={})
-    adopt_ids(adopting, text_series(had).set_axis(pd.Index(text_series(members))))
-    matching.groups = adopting.groups
+    earlier = text_series(had).set_axis(pd.Index(text_series(members)))
+    matching.groups = with_earlier_ids(matching.groups, matching.job.title, earlier)
 
 
 def find_entities(matching: Matching) -> Entities:
@@ -77,7 +75,7 @@ def find_entities(matching: Matching) -> Entities:
     group_ids, group_of_row = encode(text_array(groups[GROUP_ID]))
     place = pc.index_in(text_array(matching.records[ID]), text_array(groups[ID])).fill_null(-1).to_numpy()
     members, lone = (np.flatnonzero(side).astype(np.int32) for side in (place >= 0, place < 0))
-    if not matching.has_real_ids and "against" not in matching.summary:
+    if not matching.has_real_ids and matching.figures.against is None:
         lone = lone[np.argsort(text_array(matching.records[ID]).take(lone).cast(pa.int64()).to_numpy())]
     of_record = np.empty(count, np.int32)
     of_record[members], of_record[lone] = group_of_row[place[members]], len(group_ids) + np.arange(len(lone))

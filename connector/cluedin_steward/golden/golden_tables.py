@@ -24,7 +24,7 @@ from cluedin_steward.matcher.selection import unused_name, with_unique_ids
 
 class GoldenTables:
     def __init__(self, matching: Matching) -> None:
-        refuse_a_sample("sample" in matching.summary)
+        refuse_a_sample(matching.figures.sample is not None)
         self._matching = with_unique_ids(matching)
         self._records = self._matching.records
         self._entities = find_entities(self._matching)
@@ -74,7 +74,7 @@ class GoldenTables:
         job, members = self._matching.job, self._entities.members
         picks = read_ledger(job.decisions).picks if job.decisions else []
         # A run against another table ends in a column that says which table each record is from.
-        records = self._records.iloc[:, :-1] if "against" in self._matching.summary else self._records
+        records = self._records.iloc[:, :-1] if self._matching.figures.against else self._records
         return surviving_rows(records, members, self._entities.of_record[members], job, picks)
 
     def _heading(self, column: str) -> str:

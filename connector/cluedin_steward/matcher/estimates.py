@@ -1,15 +1,14 @@
 """The totals of a full run, estimated from the matches of a sample."""
 
-from typing import Any
-
 import numpy as np
 
+from cluedin_steward.figures import GroupCounts, SampleEstimate
 from cluedin_steward.frames import Flags, Indexes
 from cluedin_steward.matcher.grouping import Grouping
 from cluedin_steward.matcher.totals import Totals
 
 
-def estimate_totals(sampled: Flags, grouping: Grouping, root_of: Indexes, totals: Totals) -> dict[str, Any]:
+def estimate_totals(sampled: Flags, grouping: Grouping, root_of: Indexes, totals: Totals) -> SampleEstimate:
     """Each sampled record stands for its share of its group, and of each review pair that its group is in.
 
     `root_of` also groups records outside the sample, as far as the links that were found allow. Without
@@ -24,5 +23,4 @@ def estimate_totals(sampled: Flags, grouping: Grouping, root_of: Indexes, totals
     ends = np.unique(np.sort(ends[ends[:, 0] != ends[:, 1]], axis=1), axis=0)
     sampled_share = np.bincount(root_of, sampled)[ends] / all_sizes[ends]
     review_pairs = round(scale * (sampled_share.sum() + grouping.reviews_left_out) / 2)
-    estimated = {"groups": groups, "grouped_records": grouped, "duplicates": grouped - groups}
-    return {"records": totals.wanted, "estimated": estimated | {"review_pairs": review_pairs}}
+    return SampleEstimate(totals.wanted, GroupCounts(groups, grouped, review_pairs))

@@ -11,7 +11,6 @@ import pyarrow.compute as pc
 
 from cluedin_steward.frames import ID, TEXT, text_array, text_frame, text_series
 from cluedin_steward.matcher.changes import Change, GroupChanges
-from cluedin_steward.matcher.matching import Matching
 
 GROUP_ID = "group_id"
 
@@ -31,12 +30,11 @@ def new_ids(job_name: str, first_members: Iterable[str], taken: Iterable[str] = 
     return ids
 
 
-def adopt_ids(matching: Matching, earlier: Earlier) -> None:
-    """Give each earlier id to the group that holds most of its members, and no other group."""
-    earlier = _ids_of_job(earlier, matching.job.title)
+def with_earlier_ids(groups: pd.DataFrame, job_name: str, earlier: Earlier) -> pd.DataFrame:
+    """A copy of the groups, in which each earlier id goes to the group that holds most of its members."""
+    earlier = ids_of_job(earlier, job_name)
     if earlier.empty:
-        return
-    groups = matching.groups
+        return groups
     group, earlier_group, earlier_ids = _line_up(groups, earlier)
     # Ties go to the larger group and the lower id, which are the lower numbers.
     claims = _overlaps(group, earlier_group).sort_values(
@@ -52,16 +50,15 @@ def adopt_ids(matching: Matching, earlier: Earlier) -> None:
     own = text_array(groups[GROUP_ID]).take(first_rows[unnamed])
     is_taken = pc.is_in(own, earlier_ids)
     if first_members := text_array(groups[ID]).take(first_rows[unnamed]).filter(is_taken).to_pylist():
-        fresh = new_ids(matching.job.title, first_members, [*earlier_ids.to_pylist(), *own.to_pylist()])
+        fresh = new_ids(job_name, first_members, [*earlier_ids.to_pylist(), *own.to_pylist()])
         own = pc.replace_with_mask(own, is_taken, pa.array(fresh, TEXT))
     ids = pa.concat_arrays([earlier_ids, own])
-    matching.groups = groups.assign(**{GROUP_ID: text_series(ids.take(place[group]))})
-    note_changes(matching, earlier)
+    return groups.assign(**{GROUP_ID: text_series(ids.take(place[group]))})
 
 
-def note_changes(matching: Matching, earlier: pd.Series) -> None:
+def compare_groups(groups: pd.DataFrame, earlier: pd.Series) -> GroupChanges:
     """Groups are compared by their members, so the earlier ones may be those of a job with another name."""
-    group, earlier_group, earlier_ids = _line_up(matching.groups, earlier)
+    group, earlier_group, earlier_ids = _line_up(groups, earlier)
     overlaps = _overlaps(group, earlier_group)
     group_of_earlier = pc.index_in(text_array(earlier), earlier_ids).to_numpy()
     sizes, earlier_sizes = np.bincount(group), np.bincount(group_of_earlier)
@@ -70,16 +67,15 @@ def note_changes(matching: Matching, earlier: pd.Series) -> None:
     of_groups[now] = Change.CHANGED
     of_groups[now[(shared == sizes[now]) & (shared == earlier_sizes[before])]] = Change.UNCHANGED
     dissolved, stayed = earlier[~np.isin(group_of_earlier, before)], int(shared.sum())
-    matching.group_changes = GroupChanges(
+    return GroupChanges(
         of_groups,
         text_frame({GROUP_ID: text_array(dissolved), ID: text_array(dissolved.index.to_series())}),
         records_joined=len(group) - stayed,
         records_left=len(earlier) - stayed,
     )
-    matching.summary["changes"] = matching.group_changes.summary
 
 
-def _ids_of_job(earlier: Earlier, job_name: str) -> pd.Series:
+def ids_of_job(earlier: Earlier, job_name: str) -> pd.Series:
     series = pd.Series(earlier, dtype="string[pyarrow]")
     return series[series.str.startswith(f"{job_name}.").fillna(False).to_numpy(bool)]
 

@@ -7,12 +7,15 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from cluedin_steward.fields.values import FieldValues
+from cluedin_steward.figures import GoldenCounts, LabelCounts, MatchFigures, SavedRun
 from cluedin_steward.frames import Flags
 from cluedin_steward.job import Job
 from cluedin_steward.matcher.changes import GroupChanges, PairChanges
 from cluedin_steward.matcher.explanation import Explanation
+from cluedin_steward.quality import Quality
 
 if TYPE_CHECKING:
+    from cluedin_steward.fields.inference.inferred import Inferred
     from cluedin_steward.matcher.scoring.teacher import Teacher
 
 
@@ -29,7 +32,12 @@ class Matching:
     """`group_id`, `id`, then the record's own values. Largest group first, each group's rows together."""
     pairs: pd.DataFrame
     """`left_id`, `right_id`, `action`, `score`, `rule`, `reason`. Match rows, then review rows best first."""
-    summary: dict[str, Any]
+    figures: MatchFigures
+    warnings: tuple[str, ...]
+    seconds: dict[str, float]
+    """The time that each stage has taken."""
+    inferred: "Inferred | None"
+    """How the columns were read, if the job gave no fields."""
     explainer: Callable[[object, object], Explanation]
     """Why two records, given by id, do or do not match."""
     is_linked: Flags
@@ -47,3 +55,9 @@ class Matching:
     """For a scored run: its weighed pairs, from which questions are chosen."""
     cluster_tables: Any = None
     """For a Spark or Dask frame: where all the records lie. `records` then has only the linked ones."""
+    measured_quality: Quality | None = None
+    """From the spot checks, once some are answered."""
+    label_counts: LabelCounts | None = None
+    """After `sync`. The groups then bear the ids that they have in CluedIn."""
+    golden_counts: GoldenCounts | None = None
+    saved: SavedRun | None = None

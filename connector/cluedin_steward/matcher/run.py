@@ -1,7 +1,7 @@
 """Records and a job -> groups, pairs and figures."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -17,10 +17,10 @@ from cluedin_steward.matcher.estimates import estimate_totals
 from cluedin_steward.matcher.explainer import Explainer
 from cluedin_steward.matcher.grouping import bind_verdicts, group_records, values_kept_apart
 from cluedin_steward.matcher.links import Links, Scope
+from cluedin_steward.matcher.match_figures import count_figures, warnings_about
 from cluedin_steward.matcher.matching import Matching
 from cluedin_steward.matcher.rules import find_links
 from cluedin_steward.matcher.selection import Selection
-from cluedin_steward.matcher.summary import summarize
 from cluedin_steward.matcher.suspension import Doubt, reconsider
 from cluedin_steward.matcher.tables import make_tables
 from cluedin_steward.matcher.totals import Totals, count_totals
@@ -85,13 +85,14 @@ def match_linked(
             grouping = group_records([asked_again, *links], apart, bound, scope, job)
         groups, pairs = make_tables(selection, grouping, job.title)
 
-    summary = summarize(job, fields, grouping, selection, linking.totals)
-    summary |= {"scoring": scored and scored.summary, "seconds": seconds}
-    summary["inferred"] = linking.inferred and linking.inferred.as_summary()
-    summary["warnings"] += [*bound.warnings, *(scored.warnings if scored else ())]
+    figures = count_figures(job, fields, grouping, selection, linking.totals)
+    warnings = (*warnings_about(job, figures, linking.totals), *bound.warnings)
+    if scored:
+        figures, warnings = replace(figures, scoring=scored.figures), (*warnings, *scored.warnings)
     if scope.wanted is not None and not scope.across:
         unscoped = group_records([own for own in links if own.action == "match"], apart, bound, Scope(), job)
-        summary["sample"] = estimate_totals(scope.wanted, grouping, unscoped.root_of, linking.totals)
+        sample = estimate_totals(scope.wanted, grouping, unscoped.root_of, linking.totals)
+        figures = replace(figures, sample=sample)
     return Matching(
         job=job,
         given_job=given_job,
@@ -99,7 +100,10 @@ def match_linked(
         fields=fields,
         groups=groups,
         pairs=pairs,
-        summary=summary,
+        figures=figures,
+        warnings=warnings,
+        seconds=seconds,
+        inferred=linking.inferred,
         explainer=Explainer(job, records, fields, grouping, bound, scored.explain if scored else None),
         is_linked=grouping.is_linked(),
         has_real_ids=selection.has_real_ids,

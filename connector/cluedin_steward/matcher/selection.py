@@ -97,7 +97,7 @@ def unused_name(name: str, frame: pd.DataFrame) -> str:
 
 def with_unique_ids(matching: Matching) -> Matching:
     """For readers that look records up by id: where two tables share ids, mark those of the second."""
-    if not matching.summary.get("against", {}).get("ids_clash"):
+    if not (matching.figures.against and matching.figures.against.ids_clash):
         return matching
 
     def prefixed(ids: pd.Series) -> pa.Array:

@@ -15,7 +15,7 @@ from cluedin_steward.atomic import copy_permissions, replacing
 from cluedin_steward.errors import InputError
 from cluedin_steward.frames import ID, TEXT, text_array, text_frame, text_series
 from cluedin_steward.loader.files import read_table
-from cluedin_steward.matcher.group_ids import GROUP_ID, adopt_ids, note_changes
+from cluedin_steward.matcher.group_ids import GROUP_ID, compare_groups, with_earlier_ids
 from cluedin_steward.matcher.matching import Matching
 from cluedin_steward.progress import log
 from cluedin_steward.publisher import file_names
@@ -30,15 +30,15 @@ _OF_LAST_FULL_RUN = {
 }
 
 
-def is_partial(summary: dict[str, Any]) -> bool:
+def _was_partial(summary: dict[str, Any]) -> bool:
     return "sample" in summary or "against" in summary
 
 
-def keep_last_full_run(folder: Path, summary: dict[str, Any], last_summary: dict[str, Any]) -> None:
+def keep_last_full_run(folder: Path, is_partial: bool, last_summary: dict[str, Any]) -> None:
     for name, kept in _OF_LAST_FULL_RUN.items():
-        if not is_partial(summary):
+        if not is_partial:
             (folder / kept).unlink(missing_ok=True)
-        elif (folder / name).exists() and not is_partial(last_summary):
+        elif (folder / name).exists() and not _was_partial(last_summary):
             with replacing(folder / kept) as draft:
                 shutil.copyfile(folder / name, draft)
                 copy_permissions(folder / name, draft)
@@ -46,9 +46,9 @@ def keep_last_full_run(folder: Path, summary: dict[str, Any], last_summary: dict
 
 def compare_with_last_run(matching: Matching, folder: Path, last_summary: dict[str, Any]) -> None:
     """Let the groups keep their ids, and note which groups and pairs are new, changed or dissolved."""
-    names = _OF_LAST_FULL_RUN.values() if is_partial(last_summary) else _OF_LAST_FULL_RUN
+    names = _OF_LAST_FULL_RUN.values() if _was_partial(last_summary) else _OF_LAST_FULL_RUN
     groups, pairs, records = (folder / name for name in names)
-    if not groups.exists() or is_partial(matching.summary):
+    if not groups.exists() or matching.figures.is_partial:
         return
     # Row numbers shift when a row is added or deleted, so such records are known by their values.
     by_values = not matching.has_real_ids or bool(last_summary.get("row_number_ids"))
@@ -57,7 +57,7 @@ def compare_with_last_run(matching: Matching, folder: Path, last_summary: dict[s
         return _ids_by_values(earlier, matching) if by_values else text_array(earlier[ID])
 
     # Labels in CluedIn outrank the folder, and have been adopted by the time they are planned.
-    has_its_ids = "labels" in matching.summary
+    has_its_ids = matching.label_counts is not None
     try:
         earlier = _read_groups(groups)
     except InputError:
@@ -67,8 +67,8 @@ def compare_with_last_run(matching: Matching, folder: Path, last_summary: dict[s
         return
     group_ids = earlier[GROUP_ID].set_axis(pd.Index(text_series(with_ids_of_today(earlier))))
     if not has_its_ids:
-        adopt_ids(matching, group_ids)
-    note_changes(matching, group_ids)
+        matching.groups = with_earlier_ids(matching.groups, matching.job.title, group_ids)
+    matching.group_changes = compare_groups(matching.groups, group_ids)
     _note_pair_changes(matching, pairs, records, with_ids_of_today)
 
 
@@ -86,7 +86,6 @@ def _note_pair_changes(
         return
     records[ID] = text_series(ids_of(records))
     matching.pair_changes = compare_pairs(matching, records, rows[(rows >= 0).all(axis=1)])
-    matching.summary["pair_changes"] = matching.pair_changes.summary
 
 
 def _read_groups(path: Path) -> pd.DataFrame:

@@ -8,6 +8,7 @@ import threading
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from functools import partial
 from os import PathLike
 from pathlib import Path
@@ -25,6 +26,7 @@ from cluedin_steward.errors import (
     StewardError,
     exit_code_of,
 )
+from cluedin_steward.figures import SavedRun
 from cluedin_steward.matcher.matching import Matching
 from cluedin_steward.overwriting import refuse_to_overwrite
 from cluedin_steward.progress import log, timed
@@ -32,6 +34,7 @@ from cluedin_steward.publisher import file_names
 from cluedin_steward.publisher.earlier_groups import compare_with_last_run, keep_last_full_run
 from cluedin_steward.publisher.golden_files import recall_entity_ids
 from cluedin_steward.publisher.run_files import file_writers, report_kinds
+from cluedin_steward.publisher.run_summary import summary_of
 
 _LOCK = ".steward-lock"
 _DRAFT = ".steward-draft"
@@ -85,7 +88,7 @@ class OutputFolder:
     def __init__(self, path: Path, inputs: Iterable[object] = ()) -> None:
         self.path, self._inputs = path, inputs
         self._started = now()
-        self._saved: dict[str, Any] = {}
+        self._saved: Matching | None = None
 
     def save(
         self,
@@ -94,9 +97,8 @@ class OutputFolder:
         plan: pd.DataFrame | None = None,
         outcome: str = "done",
     ) -> None:
-        summary = matching.summary
         kinds = report_kinds(report, matching.job)
-        summary["seconds"].pop("report", None)
+        matching.seconds.pop("report", None)
         last = self._last_summary()
         # A user may have a golden.csv of their own here, so these count only once they are in play.
         golden = [
@@ -105,40 +107,38 @@ class OutputFolder:
             if file_names.GOLDEN_REPORT in kinds or name in last.get("files", ())
         ]
         refuse_to_overwrite([self.path / name for name in golden], self._inputs)
-        with timed(summary["seconds"], "report"):
-            if "labels" not in summary:  # else this was done before they were planned
+        with timed(matching.seconds, "report"):
+            if matching.label_counts is None:  # else this was done before they were planned
                 recall_entity_ids(matching, self.path)
             compare_with_last_run(matching, self.path, last)
-            summary |= {
-                "started": self._started,
-                "outcome": outcome,
-                "exit_code": 0 if outcome == "done" else None,
-            }
+            matching.saved = SavedRun(self._started, outcome)
             kept = self._workbook_in_use(matching)
             writers = {
                 name: write for name, write in file_writers(matching, kinds, plan).items() if name not in kept
             }
             self._draft(writers)
         stale = {*_OPTIONAL_FILES, *golden}.intersection(last.get("files", ())) - writers.keys() - kept
-        summary["files"] = sorted({*writers, *kept})
+        matching.saved = replace(matching.saved, files=tuple(sorted({*writers, *kept})))
+        summary = summary_of(matching)
         self._draft({file_names.SUMMARY: partial(_write_summary, summary)})
         with _signals_held():
-            keep_last_full_run(self.path, summary, last)
+            keep_last_full_run(self.path, matching.figures.is_partial, last)
             for name in [*writers, file_names.SUMMARY]:
                 self._move_in(name)
-            self._saved = summary
+            self._saved = matching
             for name in stale:
                 (self.path / name).unlink(missing_ok=True)
         self._discard_drafts()
 
     def finish(self, matching: Matching) -> None:
         """Say that a run whose files were saved before its write-back is done."""
-        matching.summary |= {"outcome": "done", "exit_code": 0}
+        assert matching.saved
+        matching.saved = replace(matching.saved, outcome="done")
         page = file_names.REPORTS["html"]
-        if page in matching.summary["files"]:
+        if page in matching.saved.files:
             with replacing(self.path / page) as draft:
                 file_writers(matching, ["html"], None)[page](draft)
-        _write_summary(matching.summary, self.path / file_names.SUMMARY)
+        _write_summary(summary_of(matching), self.path / file_names.SUMMARY)
 
     def record_failure(self, error: BaseException) -> None:
         """Says in summary.json how the run failed.
@@ -150,7 +150,7 @@ class OutputFolder:
             self._write_ending(error)
 
     def _write_ending(self, error: BaseException) -> None:
-        last = self._saved or self._last_summary()
+        last = summary_of(self._saved) if self._saved else self._last_summary()
         if not last and (self.path / file_names.SUMMARY).exists():
             return  # not ours
         outcome = "stopped" if isinstance(error, KeyboardInterrupt | SafeguardError) else "failed"
@@ -193,7 +193,7 @@ class OutputFolder:
         # The reports show the warning and are mailed, so it has no path.
         warning = f"{workbook.name} was left as it is, because {reason}"
         log.warning("%s", warning)
-        matching.summary["warnings"].append(warning)
+        matching.warnings += (warning,)
         return {workbook.name}
 
     def _draft(self, writers: dict[str, Callable[[Path], None]]) -> None:

@@ -9,18 +9,18 @@ import pyarrow as pa
 import pyarrow.parquet as parquet
 
 from cluedin_steward.errors import InputError
+from cluedin_steward.figures import GoldenCounts
 from cluedin_steward.frames import text_array, text_frame
 from cluedin_steward.golden.entities import ENTITY_ID, KEY, adopt_entity_ids
 from cluedin_steward.matcher.matching import Matching
 from cluedin_steward.publisher import file_names
 from cluedin_steward.publisher.csv_reports import write_report_csv
-from cluedin_steward.publisher.earlier_groups import is_partial
 
 
 def recall_entity_ids(matching: Matching, folder: Path) -> None:
     """Let groups take the ids of the folder's last golden report. Labels and groups.csv outrank those."""
     path = folder / file_names.ENTITY_IDS
-    if not path.exists() or is_partial(matching.summary):
+    if not path.exists() or matching.figures.is_partial:
         matching.earlier_entities = None
         return
     try:
@@ -44,12 +44,12 @@ def golden_writers(matching: Matching) -> dict[str, Callable[[Path], None]]:
         )
     tables = GoldenTables(matching)
     moves = tables.moves()
-    matching.summary["golden"] = {"entities": tables.entity_count, "moved_ids": moves.iloc[:, 0].nunique()}
+    matching.golden_counts = GoldenCounts(tables.entity_count, moves.iloc[:, 0].nunique())
     frames = (tables.golden(), tables.crosswalk(), tables.sources(), moves)
     writers: dict[str, Callable[[Path], None]] = {
         name: partial(write_report_csv, frame) for name, frame in zip(file_names.GOLDEN, frames, strict=True)
     }
-    if not is_partial(matching.summary):
+    if not matching.figures.is_partial:
         writers[file_names.ENTITY_IDS] = partial(_write_memory, tables.memory())
     return writers
 

@@ -31,7 +31,7 @@ def grouped_records(matching: Matching) -> pd.DataFrame:
 def own_columns(matching: Matching) -> list[str]:
     """The records' columns, compared ones first. Before them, which of two files a record is from."""
     columns, compared = list(matching.records.columns[1:]), set(matching.job.compared_columns)
-    side = [columns.pop()] if "against" in matching.summary else []
+    side = [columns.pop()] if matching.figures.against else []
     return side + sorted(columns, key=lambda name: name not in compared)
 
 

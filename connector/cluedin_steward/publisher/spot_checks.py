@@ -18,8 +18,8 @@ from cluedin_steward.errors import InputError
 from cluedin_steward.frames import ID, text_array, text_frame
 from cluedin_steward.job import Job
 from cluedin_steward.matcher.matching import Matching
-from cluedin_steward.publisher.quality import Quality, quality_of
 from cluedin_steward.publisher.result_rows import Rows, group_starts
+from cluedin_steward.quality import Quality, quality_of
 
 Sampled = Container[frozenset[str]]
 
@@ -60,12 +60,12 @@ def check_can_be_asked(matching: Matching, count: int) -> None:
 def measure_quality(
     matching: Matching, decisions: str | PathLike[str] | None = None, sampled: Sampled = ()
 ) -> Quality:
-    """Also notes the figures in the summary."""
+    """The quality by the answered spot checks. The matching keeps it, for its summary and reports."""
     if (path := decisions or matching.job.decisions) is None:
         raise InputError("Name the decisions file that holds the answers, as in quality('decisions.csv').")
     answers = spot_check_answers(read_ledger(Path(path)), mark_of(matching.given_job), sampled)
     quality = quality_of(answers.values())
-    matching.summary["quality"] = quality.summary if quality.answered else None
+    matching.measured_quality = quality if quality.answered else None
     return quality
 
 

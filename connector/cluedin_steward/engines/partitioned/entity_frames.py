@@ -48,7 +48,7 @@ def crosswalk_frame(matching: Matching, tables: ClusterTables) -> Any:
 
 def golden_frame(matching: Matching, tables: ClusterTables) -> Any:
     _check(tables)
-    of_groups = GoldenTables(matching).golden()[: matching.summary["groups"]]
+    of_groups = GoldenTables(matching).golden()[: matching.figures.groups]
     origins = [None, *matching.records.columns[1:]]
     return _with_lone_records(matching, tables, of_groups, dict(zip(of_groups, origins, strict=True)))
 

@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from cluedin_steward.figures import ScoringFigures
 from cluedin_steward.frames import Flags, Indexes
 from cluedin_steward.job.score import Score
 from cluedin_steward.matcher.explanation import ScoreOutcome
@@ -59,13 +59,9 @@ class Scored:
         return links
 
     @property
-    def summary(self) -> dict[str, Any]:
-        return {
-            "match": self.score.match,
-            "compared_pairs": self.weighing.compared_pairs,
-            "estimated_candidate_recall": self.weighing.estimated_recall,
-            "waived": list(self.score.waive),
-        }
+    def figures(self) -> ScoringFigures:
+        score, weighing = self.score, self.weighing
+        return ScoringFigures(score.match, weighing.compared_pairs, weighing.estimated_recall, score.waive)
 
     @property
     def warnings(self) -> Iterator[str]:

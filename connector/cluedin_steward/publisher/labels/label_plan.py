@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -11,6 +11,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from cluedin_steward.figures import LabelCounts
 from cluedin_steward.frames import ID, TEXT, text_array, text_frame
 from cluedin_steward.job import Job
 from cluedin_steward.publisher.labels.label_changes import LabelChange
@@ -61,18 +62,24 @@ class Plan:
 
     @property
     def summary(self) -> dict[str, Any]:
-        counts = self._counts
-        return {
-            "property": self.job.label_property,
-            "tag": self.job.label_tag,
-            **{action: counts[action] for action in ("add", "change", "remove")},
-            "unchanged": self.labels_before - counts["change"] - counts["remove"],
-            "over_max_removed": self.objection is not None,
-            "applied": self.is_applied,
-            "written": self.written,
-            "skipped": len(self.skipped),
-            "held_for_approval": self.held,
-        }
+        return asdict(self.counts)
+
+    @property
+    def counts(self) -> LabelCounts:
+        add, change, remove = (self._counts[action] for action in ("add", "change", "remove"))
+        return LabelCounts(
+            property=self.job.label_property,
+            tag=self.job.label_tag,
+            add=add,
+            change=change,
+            remove=remove,
+            unchanged=self.labels_before - change - remove,
+            over_max_removed=self.objection is not None,
+            applied=self.is_applied,
+            written=self.written,
+            skipped=len(self.skipped),
+            held_for_approval=self.held,
+        )
 
     @property
     def objection(self) -> str | None:

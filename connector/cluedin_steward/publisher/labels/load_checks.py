@@ -15,7 +15,6 @@ from cluedin_steward.loader.entities.pages import IncompleteLoadError, search_id
 from cluedin_steward.loader.entities.receipt import Receipt, find_receipt
 from cluedin_steward.loader.entities.source_query import SourceQuery
 from cluedin_steward.matcher.matching import Matching
-from cluedin_steward.publisher.earlier_groups import is_partial
 from cluedin_steward.publisher.labels.stored import Label
 
 _MOST_BLANKS_CHECKED = 20
@@ -27,7 +26,7 @@ def whole_load_of(matching: Matching) -> Receipt:
     Any record left out of a matching would lose its label, and its duplicates theirs.
     """
     receipt = find_receipt(matching.origin)
-    if is_partial(matching.summary):
+    if matching.figures.is_partial:
         problem = "This result is of a sample, or of one table against another."
     elif receipt is None:
         problem = "These records are not the frame that `load` returned."

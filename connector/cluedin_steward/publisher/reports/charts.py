@@ -2,10 +2,11 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+
+from cluedin_steward.figures import RuleCounts
 
 _SIZES = {
     "2": 2, "3": 3, "4": 4, "5": 5, "6–10": 6, "11–25": 11, "26–100": 26, "over 100": 101,
@@ -37,8 +38,8 @@ def score_bars(matched: NDArray, for_review: NDArray) -> list[Bar]:
     return _bars(_without_empty_ends(list(zip(_SCORES, counts, strict=True)))[::-1])
 
 
-def rule_bars(rules: Sequence[Mapping[str, Any]]) -> list[Bar]:
-    return _bars([(rule["name"], [rule["match_links"], rule["review_pairs"]]) for rule in rules])
+def rule_bars(rules: Sequence[RuleCounts]) -> list[Bar]:
+    return _bars([(rule.name, [rule.match_links, rule.review_pairs]) for rule in rules])
 
 
 def completeness_bars(shares: Mapping[str, float]) -> list[Bar]:

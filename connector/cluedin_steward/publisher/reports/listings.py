@@ -51,8 +51,8 @@ def fill_listings(excerpt: Excerpt, matching: Matching, room: int) -> list[Listi
     ) < room
     members = most if has_room else _MOST_MEMBERS_WHEN_SHORT_OF_ROOM
     charts = _MOST_CHARTS if has_room else _MOST_CHARTS_WHEN_SHORT_OF_ROOM
-    changes = (matching.summary["changes"] or {}) | (matching.summary.get("pair_changes") or {})
-    dissolved = changes.get("dissolved_groups", 0) + changes.get("dissolved_pairs", 0)
+    groups, pairs = matching.group_changes, matching.pair_changes
+    dissolved = (groups.summary["dissolved_groups"] if groups else 0) + (len(pairs.dissolved) if pairs else 0)
     listings = [Listing(len(excerpt.sizes)), Listing(len(excerpt.review)), Listing(dissolved)]
     sources = [
         excerpt.groups(excerpt.groups_by_interest(most), members, charts),

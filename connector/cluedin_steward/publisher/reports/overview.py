@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import PurePosixPath
+from types import SimpleNamespace
 
+from cluedin_steward.figures import LabelCounts
 from cluedin_steward.matcher.matching import Matching
-from cluedin_steward.publisher.quality import quality_in
 from cluedin_steward.publisher.reports.charts import percent
 from cluedin_steward.publisher.summary_text import counted
 
@@ -44,80 +45,80 @@ class Step:
 
 class Overview:
     def __init__(self, matching: Matching) -> None:
-        self.summary = matching.summary
+        self.figures, self.warnings = matching.figures, matching.warnings
         self._matching = matching
 
     @property
     def caption(self) -> str:
-        started = str(self.summary.get("started") or "")
+        started = self._matching.saved.started if self._matching.saved else ""
         when = f" · {started[:16].replace('T', ' ')} UTC" if started else ""
-        return f"Job: {self.summary['job']}{when}"
+        return f"Job: {self._matching.job.title}{when}"
 
     @property
     def headline(self) -> str:
-        summary = self.summary
-        records = counted(summary["records"], "record")
-        if against := summary.get("against"):
-            found = against["records_found"]
-            return f"{found:,} of {counted(against['records'], 'record')} found in the other file"
-        if sample := summary.get("sample"):
-            return f"About {counted(sample['estimated']['duplicates'], 'duplicate')} expected among {records}"
-        if summary["duplicates"]:
-            return f"{counted(summary['duplicates'], 'duplicate')} among {records}"
-        return f"No {'certain ' if summary['review_pairs'] else ''}duplicates among {records}"
+        figures = self.figures
+        records = counted(figures.records, "record")
+        if against := figures.against:
+            found = against.records_found
+            return f"{found:,} of {counted(against.records, 'record')} found in the other file"
+        if sample := figures.sample:
+            return f"About {counted(sample.estimated.duplicates, 'duplicate')} expected among {records}"
+        if figures.duplicates:
+            return f"{counted(figures.duplicates, 'duplicate')} among {records}"
+        return f"No {'certain ' if figures.review_pairs else ''}duplicates among {records}"
 
     @property
     def meaning(self) -> str:
-        summary = self.summary
-        if against := summary.get("against"):
-            others = counted(against["other_records"], "record")
+        figures = self.figures
+        if against := figures.against:
+            others = counted(against.other_records, "record")
             return f"Each was compared with the other file's {others}, and not with those of its own file."
-        if sample := summary.get("sample"):
-            return f"This trial shows only the matches of {counted(sample['records'], 'sampled record')}."
-        if summary["duplicates"]:
-            left = summary["records"] - summary["duplicates"]
+        if sample := figures.sample:
+            return f"This trial shows only the matches of {counted(sample.records, 'sampled record')}."
+        if figures.duplicates:
+            left = figures.records - figures.duplicates
             return (
-                f"{summary['grouped_records']:,} records fall into {counted(summary['groups'], 'group')}. "
+                f"{figures.grouped_records:,} records fall into {counted(figures.groups, 'group')}. "
                 f"Keeping one record from each group would leave {left:,}, "
-                f"which is {percent(summary['duplicates'] / summary['records'])} fewer."
+                f"which is {percent(figures.duplicates / figures.records)} fewer."
             )
-        if summary["review_pairs"]:
+        if figures.review_pairs:
             return "Some records are alike enough to need a person's decision."
         return "No records were grouped, and none await review."
 
     @property
     def quality(self) -> str:
-        quality = quality_in(self.summary)
+        quality = self._matching.measured_quality
         return str(quality) if quality else ""
 
     @property
     def found(self) -> Figures:
-        return _figures(
-            "Found in the sample" if self.summary.get("sample") else "Found", _FIGURES, self.summary
-        )
+        return _figures("Found in the sample" if self.figures.sample else "Found", _FIGURES, self.figures)
 
     def further_figures(self) -> Iterator[Figures]:
-        if sample := self.summary.get("sample"):
-            yield _figures("Estimated for a full run", _FIGURES, sample["estimated"])
-        if changes := self.summary.get("changes"):
-            yield _figures("Since the last run", _CHANGES, changes | (self.summary.get("pair_changes") or {}))
-        if (labels := self.summary.get("labels")) and labels["applied"]:
+        if sample := self.figures.sample:
+            yield _figures("Estimated for a full run", _FIGURES, sample.estimated)
+        if group_changes := self._matching.group_changes:
+            pair_changes = self._matching.pair_changes
+            changes = group_changes.summary | (pair_changes.summary if pair_changes else {})
+            yield _figures("Since the last run", _CHANGES, SimpleNamespace(**changes))
+        if (labels := self._matching.label_counts) and labels.applied:
             yield _figures("Labels in CluedIn", _WRITTEN, labels)
         elif labels:
             yield _figures("Plan for the labels", _PLANNED, labels)
 
     def placeholders(self) -> list[tuple[str, str, int]]:
         """Field, value and number of records, commonest first."""
-        by_field = self.summary["placeholders"].items()
+        by_field = self.figures.placeholders.items()
         found = [(field, value, records) for field, values in by_field for value, records in values.items()]
         return sorted(found, key=lambda placeholder: -placeholder[2])
 
     def oversized_groups(self) -> list[tuple[str, str, int]]:
-        return [(group["rule"], group["value"], group["size"]) for group in self.summary["oversized_groups"]]
+        return [(group.rule, group.value, group.size) for group in self.figures.oversized_groups]
 
     @property
     def can_be_reviewed(self) -> bool:
-        return bool(self.summary["review_pairs"]) and self._matching.has_real_ids
+        return bool(self.figures.review_pairs) and self._matching.has_real_ids
 
     def how_to_run(self, verb: str, target: str) -> tuple[str, str]:
         """Where to run a command on a part of the output, and the command.
@@ -134,35 +135,38 @@ class Overview:
         )
 
     def next_steps(self) -> Iterator[Step]:
-        summary = self.summary
-        if summary.get("sample"):
+        figures = self.figures
+        if figures.sample:
             yield Step("Run it in full", "If the matches below look right, run again without --sample.")
-        if summary["groups"]:
+        if figures.groups:
             yield Step("Check the groups", "Start with the least certain. The full list is in groups.csv.")
         if self.can_be_reviewed:
             where, command = self.how_to_run("review", ".")
             yield Step(
-                f"Decide the {counted(summary['review_pairs'], 'doubtful pair')}",
+                f"Decide the {counted(figures.review_pairs, 'doubtful pair')}",
                 f"A run that is given your decisions file never asks again. {where}",
                 command,
             )
-        elif summary["review_pairs"]:
+        elif figures.review_pairs:
             yield Step(
                 "Give the records ids", "Decisions need an id that is unique to each record: use --id."
             )
-        labels = summary.get("labels")
-        if labels and not labels["applied"] and labels["add"] + labels["change"] + labels["remove"]:
-            yield self._labels_step()
+        labels = self._matching.label_counts
+        if labels and not labels.applied and labels.add + labels.change + labels.remove:
+            yield self._labels_step(labels)
 
-    def _labels_step(self) -> Step:
-        if self.summary.get("outcome") == "writing":
+    def _labels_step(self, labels: LabelCounts) -> Step:
+        if self._matching.saved and self._matching.saved.outcome == "writing":
             return Step("Check the write-back", "This page came before it. summary.json says how it ended.")
-        if self.summary["labels"]["over_max_removed"]:
+        if labels.over_max_removed:
             advice = "It removes more labels than the job allows. If plan.csv is right, sync again with:"
             return Step("Check the plan", advice, "--write --force")
         advice = "Nothing has changed in CluedIn yet. If plan.csv is right, sync again with:"
         return Step("Write the labels", advice, "--write")
 
 
-def _figures(title: str, labels: dict[str, str], numbers: dict[str, int]) -> Figures:
-    return Figures(title, {label: numbers[key] for key, label in labels.items() if key in numbers})
+def _figures(title: str, labels: dict[str, str], counts: object) -> Figures:
+    """Those of the labelled attributes that `counts` has."""
+    return Figures(
+        title, {label: getattr(counts, key) for key, label in labels.items() if hasattr(counts, key)}
+    )

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from cluedin_steward.matcher.matching import Matching
 from cluedin_steward.publisher import file_names
+from cluedin_steward.publisher.record_links import record_url_of
 from cluedin_steward.publisher.reports import charts
 from cluedin_steward.publisher.reports.evidence import thresholds_of
 from cluedin_steward.publisher.reports.excerpt import MOST_CHARACTERS, MOST_COLUMNS, Excerpt
@@ -23,19 +24,23 @@ _NOT_ASCII = re.compile(r"[^\0-\x7f]")
 
 
 def write(matching: Matching, path: Path) -> None:
-    excerpt, overview, summary = Excerpt(matching), Overview(matching), matching.summary
+    excerpt, overview, figures = Excerpt(matching), Overview(matching), matching.figures
     groups, pairs, dissolved = listings = fill_listings(excerpt, matching, _BYTES_FOR_CARDS)
     cards = (card for listing in listings for card in listing.cards.values() if not card.isascii())
     script = asset("search.js") + asset("report.js")
     page = render(
         "report.html",
         overview=overview,
-        summary=summary,
+        figures=figures,
+        job_name=matching.job.title,
+        record_url=record_url_of(matching),
+        has_group_changes=bool(matching.group_changes),
+        has_pair_changes=bool(matching.pair_changes),
         steps=list(overview.next_steps()),
         sizes=charts.size_bars(excerpt.sizes),
         scores=charts.score_bars(excerpt.links["score"].to_numpy(), excerpt.review["score"].to_numpy()),
-        rules=charts.rule_bars(summary["rules"]),
-        completeness=charts.completeness_bars(summary["completeness"]),
+        rules=charts.rule_bars(figures.rules),
+        completeness=charts.completeness_bars(figures.completeness),
         thresholds=thresholds_of(matching.job),
         groups=groups,
         pairs=pairs,

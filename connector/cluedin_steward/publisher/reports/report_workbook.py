@@ -61,22 +61,22 @@ def _left_out(matching: Matching, group_rows: int, review_rows: int, columns: in
             f"Excel's row limit leaves room for {group_rows:,} of the {len(matching.groups):,} grouped "
             "records. groups.csv has them all."
         )
-    if review_rows < matching.summary["review_pairs"]:
+    if review_rows < matching.figures.review_pairs:
         yield (
             f"Excel's row limit leaves room for the best {review_rows:,} of the "
-            f"{matching.summary['review_pairs']:,} pairs for review. pairs.csv has them all."
+            f"{matching.figures.review_pairs:,} pairs for review. pairs.csv has them all."
         )
     if columns < matching.records.shape[1] - 1:
         yield f"Excel's column limit leaves room for {columns:,} of the records' columns."
 
 
 def _write_summary(sheet: Sheet, overview: Overview, left_out: list[str]) -> None:
-    styles, summary = sheet.styles, overview.summary
+    styles, figures = sheet.styles, overview.figures
     sheet.start_page([44, 16, 16, 30])
     sheet.add_paragraph(overview.headline, styles.title)
     for text in filter(None, (overview.caption, overview.meaning, overview.quality)):
         sheet.add_paragraph(text, styles.note)
-    for text in (*left_out, *summary["warnings"]):
+    for text in (*left_out, *overview.warnings):
         sheet.add_paragraph(text, styles.caution)
     if overview.can_be_reviewed:
         advice = "To review, choose verdicts on the Review sheet and save this workbook."
@@ -84,9 +84,9 @@ def _write_summary(sheet: Sheet, overview: Overview, left_out: list[str]) -> Non
             sheet.add_paragraph(text, styles.advice)
     for section in (overview.found, *overview.further_figures()):
         sheet.add_table([section.title, ""], section.figures.items())
-    rules = [(rule["name"], rule["match_links"], rule["review_pairs"]) for rule in summary["rules"]]
+    rules = [(rule.name, rule.match_links, rule.review_pairs) for rule in figures.rules]
     sheet.add_table(["What each rule found", "Matches", "For review"], rules)
-    sheet.add_table(["How complete each field is", "Filled in"], summary["completeness"].items())
+    sheet.add_table(["How complete each field is", "Filled in"], figures.completeness.items())
     ignored = [(f"{field}: {value}", records) for field, value, records in overview.placeholders()]
     sheet.add_table(["Values ignored as placeholders", "Records"], ignored)
     oversized = [(f"{rule}: {value}", records) for rule, value, records in overview.oversized_groups()]

@@ -5,8 +5,8 @@ from itertools import count
 from typing import Any
 
 from cluedin_steward.decisions.verdicts import Pair, pair_of
-from cluedin_steward.publisher.quality import quality_of
 from cluedin_steward.publisher.spot_checks import mark_of, random_pairs, spot_check_answers
+from cluedin_steward.quality import quality_of
 from cluedin_steward.review.page.desk import Case, Desk
 from cluedin_steward.review.page.filters import Filter
 

@@ -51,11 +51,6 @@ class Quality:
         )
 
 
-def quality_in(summary: dict[str, Any]) -> Quality | None:
-    counts = summary.get("quality")
-    return Quality(*map(counts.get, _VERDICTS)) if counts else None
-
-
 def quality_of(answers: Iterable[str]) -> Quality:
     verdicts = list(answers)
     return Quality(*map(verdicts.count, _VERDICTS))

@@ -1,0 +1,92 @@
+"""Counts what a match found, and warns of what the counts show."""
+
+from collections import Counter
+from itertools import islice
+
+import numpy as np
+
+from cluedin_steward.fields.values import FieldValues
+from cluedin_steward.figures import AgainstCounts, MatchFigures, OversizedGroup, RuleCounts
+from cluedin_steward.job import Job
+from cluedin_steward.matcher.grouping import Grouping, Oversized
+from cluedin_steward.matcher.selection import Selection
+from cluedin_steward.matcher.tables import DECISION
+from cluedin_steward.matcher.totals import Totals
+
+_MOST_NAMED = 100
+
+
+def count_figures(
+    job: Job, fields: dict[str, FieldValues], grouping: Grouping, selection: Selection, totals: Totals
+) -> MatchFigures:
+    sizes = np.bincount(grouping.root_of)
+    group_sizes = sizes[sizes > 1]
+    largest_first = sorted(grouping.oversized, key=lambda group: -group.size)[:_MOST_NAMED]
+    against = None
+    if selection.scope.across:
+        found = int((sizes[grouping.root_of[selection.scope.wanted]] > 1).sum())
+        against = AgainstCounts(totals.wanted, totals.records - totals.wanted, found, totals.ids_clash)
+    return MatchFigures(
+        records=totals.records,
+        groups=len(group_sizes),
+        grouped_records=int(group_sizes.sum()),
+        largest_group=int(group_sizes.max(initial=0)),
+        review_pairs=len(grouping.reviews.left),
+        review_pairs_left_out=grouping.reviews_left_out,
+        rules=_by_rule(job, grouping),
+        oversized_groups=tuple(_oversized(group, job, fields) for group in largest_first),
+        placeholders={
+            name: dict(islice(field.placeholders.items(), _MOST_NAMED))
+            for name, field in fields.items()
+            if field.placeholders
+        },
+        completeness={
+            name: round(count / max(totals.records, 1), 4) for name, count in totals.filled.items()
+        },
+        against=against,
+    )
+
+
+def _by_rule(job: Job, grouping: Grouping) -> tuple[RuleCounts, ...]:
+    actions = {rule.name: rule.action for rule in job.enabled_rules}
+    links, reviews = Counter[str](), Counter[str]()
+    for counts, parts in ((links, grouping.matches), (reviews, [grouping.reviews])):
+        for pairs in parts:
+            for source, count in zip(grouping.sources, np.bincount(pairs.source).tolist(), strict=False):
+                name = source.links.rule if source.links else DECISION
+                actions.setdefault(name, "match")
+                counts[name] += count
+    return tuple(RuleCounts(name, action, links[name], reviews[name]) for name, action in actions.items())
+
+
+def _oversized(group: Oversized, job: Job, fields: dict[str, FieldValues]) -> OversizedGroup:
+    compared = [condition.field for rule in job.rules if rule.name == group.rule for condition in rule.all]
+    record = np.array([group.record], np.int32)
+    values = [fields[name].of_records(record)[0].as_py() for name in dict.fromkeys(compared or fields)]
+    return OversizedGroup(group.rule, group.size, ", ".join(filter(None, values)))
+
+
+def warnings_about(job: Job, figures: MatchFigures, totals: Totals) -> list[str]:
+    # Several rules often overfill a group around one value, and the first speaks for them all.
+    by_value: dict[str, OversizedGroup] = {}
+    for group in figures.oversized_groups:
+        by_value.setdefault(group.value, group)
+    warnings = [
+        f"Rule '{group.rule}' would make a group of {group.size:,} records around "
+        f"'{group.value[:100]}', so its links went to review. If that value is a placeholder, list it "
+        "under the field's `missing`; if the group is real, raise `max_group_size`."
+        for group in islice(by_value.values(), 3)
+    ]
+    if job.rules and not job.enabled_rules and not job.score:
+        warnings.append("Every rule is switched off, so none links any records. Remove an `enabled: false`.")
+    if left_out := figures.review_pairs_left_out:
+        warnings.append(
+            f"Only the best {job.max_review_pairs:,} review pairs are kept, and {left_out:,} are left out. "
+            "Tighten the rules, or raise `max_review_pairs`."
+        )
+    warnings += [
+        f"Field '{name}' has no usable value in any record, so it matches nothing."
+        for name, count in totals.filled.items()
+        if totals.records and not count
+    ]
+    return warnings

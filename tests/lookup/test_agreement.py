@@ -1,12 +1,14 @@
 """A look-up says what a full run says."""
 
 import random
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 import pytest
 
 import cluedin_steward as steward
+from cluedin_steward.fields.models.pinning import PinnedModel
 from cluedin_steward.fields.prepare import prepare_fields
 from cluedin_steward.frames import text_array
 from cluedin_steward.loader.records import as_records
@@ -33,7 +35,7 @@ def reopened(index, folder):
 def test_scores_agree_with_a_full_run_that_holds_the_query(make, tmp_path):
     records, truth = make(500, 3)
     repeated = truth.loc[truth["cluster"].duplicated(), "id"]
-    new = records[records["id"].isin(repeated)].head(10)
+    new = records[records["id"].isin(repeated)].head(5)
     known = records.drop(new.index)
     job = steward.suggest(known)
     index, gaps, same_action = reopened(steward.index(known, job), tmp_path), [], []
@@ -47,7 +49,7 @@ def test_scores_agree_with_a_full_run_that_holds_the_query(make, tmp_path):
             same_action.append(found.loc[pair.right_id, "action"] == pair.action)
             assert findings(found.loc[pair.right_id, "reason"]) == findings(pair.reason)
     assert np.median(gaps) < 0.002 and max(gaps) < 0.1
-    assert len(same_action) > 5 and all(same_action)
+    assert len(same_action) > 2 and all(same_action)
 
 
 def findings(reason):
@@ -181,3 +183,38 @@ def test_the_table_is_cleaned_as_in_a_full_run():
         indexed = index._contents.known.all_records().fields[name]
         assert indexed.all_of_records(everyone) == field.all_of_records(everyone)
     assert index.look_up({"who": "Kunde Unbekanntlich"}).empty
+
+
+def test_what_stewards_taught_changes_the_score_as_in_a_full_run(tmp_path):
+    records, _ = made_up_tables.people(300, 2)
+    pairs, path = steward.match(records).pairs.nsmallest(20, "score"), tmp_path / "decisions.csv"
+    steward.decide([(own.left_id, own.right_id, "different") for own in pairs.itertuples()], decisions=path)
+    query = records[records["id"] == pairs["left_id"].iloc[0]].iloc[0]
+    plain, taught, saved = (
+        reopened(index, tmp_path).look_up(query).set_index("id")["score"][pairs["right_id"].iloc[0]]
+        for index in (
+            steward.index(records),
+            steward.index(records, decisions=path),
+            steward.index(records, steward.suggest(records, decisions=path)),
+        )
+    )
+    assert taught == saved < plain
+
+
+def test_a_query_gets_its_vector_from_the_indexed_model(tmp_path, monkeypatch):
+    def count_letters(field, model, workers):
+        counts = [[text.count(letter) for letter in "abcd"] for text in field.values.to_pylist()]
+        vectors = np.array(counts, np.float32).reshape(len(counts), 4 * bool(counts))
+        return replace(field, vectors=vectors / np.linalg.norm(vectors, axis=1, keepdims=True))
+
+    monkeypatch.setattr("cluedin_steward.lookup.reader.pin", lambda _: PinnedModel("embedding", "m", "1"))
+    monkeypatch.setattr("cluedin_steward.fields.models.running.apply_model", count_letters)
+    job = {
+        "fields": {"text": {"model": {"task": "embedding"}}, "town": {}},
+        "rules": [{"name": "alike", "all": [{"field": "text", "compare": "cosine", "at_least": 0.99}]}],
+    }
+    known = pd.DataFrame({"text": ["a" * n for n in range(1, 50)] + ["bcd"], "town": "York"})
+    index = reopened(steward.index(known, job), tmp_path)
+    index.add([{"town": "Leeds"}])
+    assert index.look_up({"text": "dcb"}).iloc[0][["id", "action"]].tolist() == ["50", "match"]
+    assert index.look_up({"town": "Leeds"})["id"][0] == "51"

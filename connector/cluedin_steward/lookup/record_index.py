@@ -26,7 +26,7 @@ from cluedin_steward.lookup.stored_form import restored_contents, stored_form
 from cluedin_steward.overwriting import refuse_to_overwrite
 
 _MOST_CANDIDATES = 10_000
-_COLUMNS, _TEXT = pd.Index(Candidate._fields), pd.StringDtype("pyarrow")
+_TEXT = pd.StringDtype("pyarrow")
 
 
 class RecordIndex:
@@ -164,10 +164,7 @@ def _with_ids(contents: Contents, records: Any) -> tuple[Contents, pd.DataFrame]
 def _as_frame(candidates: list[Candidate]) -> pd.DataFrame:
     ids, scores, actions, reasons = zip(*candidates, strict=True) if candidates else [()] * 4
     columns = _text(ids), np.array(scores, np.float64), _text(actions), _text(reasons)
-    # Making the column names anew would take longer than all the rest.
-    frame = pd.DataFrame(dict(enumerate(columns)), index=pd.RangeIndex(len(ids)), copy=False)
-    frame.columns = _COLUMNS.view()
-    return frame
+    return pd.DataFrame(dict(zip(Candidate._fields, columns, strict=True)), copy=False)
 
 
 def _text(values: Iterable[str]) -> Any:

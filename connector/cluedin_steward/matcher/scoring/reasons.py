@@ -77,7 +77,7 @@ def reason_texts(profile: Profile, levels: Levels, parts: Scores) -> pa.Array:
     """Such as "name: the same but for a typo (+4); born: the same (+5); email: different (-1)"."""
     if len(parts) > _MOST_FIELDS_IN_A_REASON:
         levels = levels * (np.abs(parts) >= np.sort(np.abs(parts), axis=0)[-_MOST_FIELDS_IN_A_REASON])
-    clauses = [_clauses(field.name, *own) for field, *own in zip(profile.fields, levels, parts, strict=True)]
+    clauses = _clauses([field.name for field in profile.fields], levels, parts)
     return pc.ascii_ltrim(pc.binary_join_element_wise(*clauses, pa.scalar("", TEXT)), "; ")
 
 
@@ -90,11 +90,13 @@ def _finding(level: int, rarity: float) -> str:
     return _LEVELS[level].finding + remark
 
 
-def _clauses(field: str, levels: Levels, parts: Scores) -> pa.Array:
-    """Each distinct level and whole weight is put into words once."""
-    encoded = pa.array(np.rint(parts).astype(np.int32) * 256 + levels).dictionary_encode()
-    wordings = [
-        f"; {field}: {_LEVELS[level].finding} ({weight:+d})" if level else ""
-        for weight, level in (divmod(number, 256) for number in encoded.dictionary.to_pylist())
-    ]
-    return pa.array(wordings, TEXT).take(encoded.indices)
+def _clauses(fields: list[str], levels: Levels, parts: Scores) -> list[pa.Array]:
+    """An array for each field. Each distinct field, level and whole weight is put into words once."""
+    numbers = (np.rint(parts).astype(np.int64) * 256 + levels) * len(fields) + np.arange(len(fields))[:, None]
+    encoded, wordings = pa.array(numbers.ravel()).dictionary_encode(), []
+    for number in encoded.dictionary.to_pylist():
+        weight, level = divmod(number // len(fields), 256)
+        wording = f"; {fields[number % len(fields)]}: {_LEVELS[level].finding} ({weight:+d})"
+        wordings.append(wording if level else "")
+    clauses, count = pa.array(wordings, TEXT).take(encoded.indices), levels.shape[1]
+    return [clauses.slice(row * count, count) for row in range(len(fields))]

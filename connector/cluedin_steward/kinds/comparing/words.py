@@ -83,8 +83,8 @@ def count_words(words: Words, *, is_shard: bool = False) -> WordCounts:
 
 
 def added_word_counts(shards: Sequence[WordCounts]) -> WordCounts:
-    values, words, trigrams = zip(*shards, strict=True)
-    return WordCounts.of(sum(values), added(words), np.sum(trigrams, axis=0, dtype=np.int32))
+    trigrams = np.sum([own.trigrams for own in shards], axis=0, dtype=np.int32)
+    return WordCounts.of(sum(own.values for own in shards), added([own.words for own in shards]), trigrams)
 
 
 @kernel

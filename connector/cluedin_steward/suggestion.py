@@ -64,11 +64,11 @@ def suggest(
         from cluedin_steward.engines.partitioned.frame_match import on_cluster
 
         with on_cluster([records], id) as parts:
-            job, verdicts = _job_and_verdicts(job, decisions, parts.layout.heading)
+            job, verdicts = job_and_verdicts(job, decisions, parts.layout.heading)
             linking: Linking = link_partitioned(parts, _unfitted(job), verdicts, allow_slow=False)
     else:
         selection = read_selection(records, job, id, sheet, encoding)
-        job, verdicts = _job_and_verdicts(job, decisions, selection)
+        job, verdicts = job_and_verdicts(job, decisions, selection)
         linking = link_records(selection, _unfitted(job), Threads())
     scored = score_linked(linking, verdicts)
     for warning in scored.warnings if scored else ():
@@ -89,7 +89,7 @@ def job_as_yaml(job: Job) -> str:
     return "\n".join("".join(_lines(key, value)) for key, value in _plain(job).items())
 
 
-def _job_and_verdicts(
+def job_and_verdicts(
     source: JobSource, decisions: str | PathLike[str] | None, selection: Selection
 ) -> tuple[Job, pd.DataFrame | None]:
     job = with_decisions(load_job(source, selection.shared_columns), decisions)

@@ -3,12 +3,10 @@
 from os import PathLike
 from typing import Any
 
-import pandas as pd
-
 from cluedin_steward.engines import is_distributed
 from cluedin_steward.errors import InputError
 from cluedin_steward.frames import ID
-from cluedin_steward.job import Job, JobSource, load_job, parse_job
+from cluedin_steward.job import JobSource, parse_job
 from cluedin_steward.lookup.by_rules import RuleSearch
 from cluedin_steward.lookup.contents import Contents, check_record_count
 from cluedin_steward.lookup.known import KnownRecords
@@ -16,10 +14,10 @@ from cluedin_steward.lookup.learned import learn_table
 from cluedin_steward.lookup.reader import settle_reader
 from cluedin_steward.lookup.record_index import RecordIndex
 from cluedin_steward.matcher.run import given_score, infer, with_fields_of
-from cluedin_steward.matcher.selection import Selection
 from cluedin_steward.overwriting import named_files
-from cluedin_steward.pipeline import read_selection, with_decisions
+from cluedin_steward.pipeline import read_selection
 from cluedin_steward.progress import log
+from cluedin_steward.suggestion import job_and_verdicts
 
 
 def index(
@@ -48,9 +46,8 @@ def index(
     job = parse_job(job)
     inputs = named_files(records, decisions, *job.files)
     selection = read_selection(records, job, id, sheet, encoding)
-    table, job = selection.records, with_decisions(load_job(job, selection.columns), decisions)
+    table, (job, verdicts) = selection.records, job_and_verdicts(job, decisions, selection)
     check_record_count(len(table))
-    verdicts = _verdicts(job, selection)
     log.info("Indexing %s records", f"{len(table):,}")
     inferred = None if job.fields else infer(job, table)
     job = with_fields_of(inferred, job)
@@ -68,13 +65,3 @@ def index(
         KnownRecords(()),
     )
     return RecordIndex(contents.holding(cleaned), inputs)
-
-
-def _verdicts(job: Job, selection: Selection) -> pd.DataFrame | None:
-    if job.decisions is None:
-        return None
-    from cluedin_steward.decisions.decisions import read_verdicts
-
-    if not selection.has_real_ids:
-        raise InputError("Decisions refer to records by id. Name a column of unique ids with --id.")
-    return read_verdicts(job.decisions)

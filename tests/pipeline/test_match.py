@@ -105,9 +105,31 @@ def test_explain_covers_a_pair_that_did_not_match():
     result = steward.match(table, job)
     assert "keep_apart" in result.explain("a", "b").outcome
     assert "does not hold" in repr(result.explain("a", "c"))
+    assert result.explain("a", "c").outcome == "not matched, because no rule holds."
     assert "Bo" in result.explain("a", "c")._repr_html_()
     with pytest.raises(steward.InputError, match="'z'"):
         result.explain("a", "z")
+
+
+def test_explain_says_why_a_scored_pair_was_not_grouped():
+    records = customers(400)[0]
+    result = steward.match(records, {"score": {"review": 1e-9}})
+    households = records.groupby(["customer.street", "customer.city"])["id"].agg(list)
+    outcomes = "".join(result.explain(*ids[:2]).outcome for ids in households if ids[1:])
+    assert "not matched, because they are two people" in outcomes
+    assert "at which pairs are grouped" in outcomes
+    strangers = records["id"][:2]
+    assert "at which pairs are offered" in steward.match(records).explain(*strangers).outcome
+
+
+def test_explain_knows_of_a_full_review_list_and_of_a_sample():
+    asking = SAME_NAME | {"rules": [SAME_NAME["rules"][0] | {"action": "review"}]}
+    table = named(a="Ann", b="Ann", c="Bo", d="Bo")
+    for job, sample, cause in [(asking | {"max_review_pairs": 1}, None, "max_review"), (asking, 1, "sample")]:
+        result = steward.match(table, job, sample=sample)
+        passed_over, asked = sorted(result.explain(*pair).outcome for pair in ("ab", "cd"))
+        assert cause in passed_over
+        assert asked == "offered for review, because the rule 'same name' has the action review."
 
 
 def test_a_path_may_start_at_the_home_folder(tmp_path, monkeypatch):
@@ -131,6 +153,7 @@ def test_against_finds_only_pairs_across_the_tables_even_if_they_share_ids(tmp_p
     assert result.groups["side"].tolist() == ["left", "right", "right"]
     assert result.summary["against"]["records_found"] == 1
     assert result.explain("a", "b").outcome == "in the same group."
+    assert "they are in the same table" in result.explain("b", "c").outcome
     result.save(tmp_path, "html,xlsx,json")
     assert "Bo" not in (tmp_path / "duplicates.json").read_text()
     shown = read_table(tmp_path / "report.xlsx", sheet="Groups")

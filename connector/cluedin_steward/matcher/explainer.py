@@ -12,9 +12,12 @@ from cluedin_steward.fields.alternatives import alternatives_of, as_written
 from cluedin_steward.fields.values import MISSING, FieldValues
 from cluedin_steward.frames import ID, Indexes, text_array
 from cluedin_steward.job import Job
-from cluedin_steward.matcher.explanation import ComparedValues, Explanation, ScoreOutcome
+from cluedin_steward.matcher.explanation import ComparedValues, Explanation, RuleOutcome, ScoreOutcome
 from cluedin_steward.matcher.grouping import Grouping, Verdicts
+from cluedin_steward.matcher.links import SCORE, Scope
 from cluedin_steward.matcher.rules import explain_rules
+
+_ALL_PAIRS = Scope()
 
 
 @dataclass(frozen=True)
@@ -25,18 +28,17 @@ class Explainer:
     grouping: Grouping
     verdicts: Verdicts
     explain_scores: Callable[[Indexes, Indexes], list[ScoreOutcome]] | None
+    scope: Scope = _ALL_PAIRS
 
     def __call__(self, left_id: object, right_id: object) -> Explanation:
         # Two files may share an id. The left one then means the first file, whose records come first.
         left, right = int(self._find(left_id)[0]), int(self._find(right_id)[-1])
-        return Explanation(
-            str(left_id),
-            str(right_id),
-            self._outcome(left, right),
-            tuple(self._values(name, left, right) for name in self.fields),
-            explain_rules(self.job, self.fields, left, right),
-            self.explain_scores(*np.array([[left], [right]], np.int32))[0] if self.explain_scores else None,
-        )
+        values = tuple(self._values(name, left, right) for name in self.fields)
+        rules = explain_rules(self.job, self.fields, left, right)
+        pair = np.array([[left], [right]], np.int32)
+        score = self.explain_scores(*pair)[0] if self.explain_scores else None
+        outcome = self._outcome(left, right, rules, score)
+        return Explanation(str(left_id), str(right_id), outcome, values, rules, score)
 
     def _find(self, record_id: object) -> np.ndarray:
         found = pc.indices_nonzero(pc.equal(text_array(self.records[ID]), str(record_id))).to_numpy()
@@ -51,7 +53,10 @@ class Explainer:
         cleaned = self.fields[name].all_of_records(both).to_pylist()
         return ComparedValues(name, *written, *cleaned)
 
-    def _outcome(self, left: int, right: int) -> str:
+    def _outcome(
+        self, left: int, right: int, rules: tuple[RuleOutcome, ...], score: ScoreOutcome | None
+    ) -> str:
+        """What became of the pair, and why. Every reason for not grouping two records is listed here."""
         root_of, reviews = self.grouping.root_of, self.grouping.reviews
         roots = sorted(root_of[[left, right]])
 
@@ -63,13 +68,47 @@ class Explainer:
         if rows_among(self.verdicts.different):
             return "left apart, because a steward decided that they, or their groups, are different."
         if rows := rows_among(np.column_stack([reviews.left, reviews.right])):
-            doubt = self.grouping.sources[reviews.source[rows[0]]].doubt
-            return f"offered for review, because {doubt}." if doubt else "offered for review."
+            return f"offered for review, because {self._why_reviewed(rows[0])}."
+        if name := self._separating_field(left, right):
+            return f"left apart, because keep_apart separates their values of {name}."
+        if not any(rule.holds for rule in rules) and (reason := self._why_not_admitted(score)):
+            return f"not matched, because {reason}."
+        return f"not matched, because {self._why_passed_over(left, right)}."
+
+    def _why_reviewed(self, row: int) -> str:
+        source = self.grouping.sources[self.grouping.reviews.source[row]]
+        if source.doubt or source.links is None:
+            return source.doubt
+        if source.links.rule == SCORE and self.job.score:
+            return f"the score is below the {self.job.score.match:g} at which pairs are grouped"
+        return f"the rule '{source.links.rule}' has the action review"
+
+    def _separating_field(self, left: int, right: int) -> str | None:
         for name in self.job.keep_apart:
             field = self.fields[name]
             held = [
                 field.entry_codes[field.entries_of(np.array([own], np.int32))[1]] for own in (left, right)
             ]
             if MISSING not in field.codes[[left, right]] and not np.isin(*held).any():
-                return f"left apart, because keep_apart separates their values of {name}."
-        return "not matched."
+                return name
+        return None
+
+    def _why_not_admitted(self, score: ScoreOutcome | None) -> str | None:
+        """For a pair that no rule admits. None if its score does admit it."""
+        if score is None or self.job.score is None:
+            return "no rule holds"
+        if score.probability < self.job.score.review:
+            return f"the score is below the {self.job.score.review:g} at which pairs are offered for review"
+        return score.ruled_out or None
+
+    def _why_passed_over(self, left: int, right: int) -> str:
+        """For a pair that a rule or its score admits, and that the run has not listed all the same."""
+        if self.scope.wanted is not None:
+            wanted = np.count_nonzero(self.scope.wanted[[left, right]])
+            if self.scope.across and wanted != 1:
+                return "they are in the same table, and this run looked only for pairs across two"
+            if not wanted:
+                return "neither is in the sample"
+        if self.grouping.reviews_left_out:
+            return "the run did not look for them, or left them out as past max_review_pairs"
+        return "they share no key that is rare enough, and so were never compared"

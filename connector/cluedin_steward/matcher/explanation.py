@@ -25,6 +25,8 @@ class Evidence:
 class ScoreOutcome:
     parts: tuple[Evidence, ...]
     probability: float
+    ruled_out: str = ""
+    """The finding of a veto that keeps the pair from review too, whatever its probability."""
 
     @property
     def weight(self) -> float:
@@ -45,7 +47,7 @@ class Explanation:
     left_id: str
     right_id: str
     outcome: str
-    """One sentence: whether the two are grouped, offered for review or left apart."""
+    """One sentence: whether the two are grouped, offered for review or left apart, and why."""
     values: tuple[ComparedValues, ...]
     rules: tuple[RuleOutcome, ...]
     score: ScoreOutcome | None

@@ -104,7 +104,7 @@ def match_linked(
         warnings=warnings,
         seconds=seconds,
         inferred=linking.inferred,
-        explainer=Explainer(job, records, fields, grouping, bound, scored.explain if scored else None),
+        explainer=Explainer(job, records, fields, grouping, bound, scored.explain if scored else None, scope),
         is_linked=grouping.is_linked(),
         has_real_ids=selection.has_real_ids,
         origin=dict(records.attrs),

@@ -29,6 +29,7 @@ from cluedin_steward.matcher.scoring.scorer import Scorer
 from cluedin_steward.matcher.scoring.section import is_complete, unused_levels
 from cluedin_steward.matcher.scoring.teacher import Teacher
 from cluedin_steward.matcher.scoring.thin_evidence import warn_of_thin_evidence
+from cluedin_steward.matcher.scoring.vetoes import RULING_OUT, VETOES, bits_of
 from cluedin_steward.matcher.scoring.weighing import Weighing
 from cluedin_steward.workers import Threads
 
@@ -83,7 +84,11 @@ class Scored:
         )
         taught = taught_parts(self.score.taught, self.teacher.fields, among_others)
         parts = ScoreParts(*field_parts(self.scorer, found), among_others.weights - alone.weights, taught)
-        return outcomes(self.scorer.profile, found, parts)
+        ruling = (alone.vetoes & RULING_OUT & ~bits_of(self.score.waive)).tolist()
+        return [
+            replace(own, ruled_out=VETOES[bits.bit_length() - 1].finding) if bits else own
+            for own, bits in zip(outcomes(self.scorer.profile, found, parts), ruling, strict=True)
+        ]
 
     def _nodes(self, left: Indexes, right: Indexes) -> tuple[Indexes, Indexes]:
         one, other = (self.weighing.table.node_of[side] for side in (left, right))

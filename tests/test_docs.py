@@ -68,7 +68,7 @@ def test_python_examples_run(page, workplace):
     assert names.keys() - {"__builtins__"}
 
 
-@pytest.mark.parametrize("page", ["README.md", "commands.md", "matching.md"])
+@pytest.mark.parametrize("page", ["README.md", "commands.md", "improving.md", "matching.md"])
 def test_walk_throughs_run(page, workplace):
     for job in blocks(page, "yaml"):
         Path("customers.yaml").write_text(job, encoding="utf-8")

@@ -65,4 +65,4 @@ def test_the_demo_writes_back_and_the_commands_that_it_suggests_work(tmp_path):
     ran = invoke("demo", "--out", tmp_path / "my demo")
     assert re.search(r"Wrote \d+ changes.*nothing to write", ran.output, re.DOTALL)
     suggested = re.findall(r"^  steward ((?:match|evaluate|index|look-up) .*)", ran.output, re.MULTILINE)
-    assert [invoke(*shlex.split(command)).exit_code for command in suggested] == [0] * 5
+    assert [invoke(*shlex.split(command)).exit_code for command in suggested] == [0] * 4

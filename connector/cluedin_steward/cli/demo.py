@@ -17,10 +17,10 @@ def command(out: Path) -> None:
     import yaml
 
     from cluedin_steward.pipeline import sync
-    from cluedin_steward.publisher import file_names
     from cluedin_steward.shipped import shipped_text
     from cluedin_steward.simulator import Simulator
     from cluedin_steward.simulator.made_up import customers
+    from cluedin_steward.simulator.two_systems import messy_export
 
     job_text = shipped_text("config", "customers.yaml")
     job, (records, truth) = yaml.safe_load(job_text), customers(_RECORDS)
@@ -30,28 +30,32 @@ def command(out: Path) -> None:
         click.echo(f"{result}\n{result.plan}\n\nA second run:")
         click.echo(sync(job, write=True, context=simulator.context).plan)
 
-    # Files that are there already may have been edited, or be the user's own.
-    to_try = {
-        "customers.yaml": job_text,
-        "customers.csv": records.to_csv(index=False, lineterminator="\n"),
-        "truth.csv": truth.to_csv(index=False, lineterminator="\n"),
-    }
-    for name, text in to_try.items():
+    export, export_truth = messy_export(_RECORDS, seed=1)
+    tables = {"customers": records, "truth": truth, "export": export, "export-truth": export_truth}
+    texts = {f"{name}.csv": table.to_csv(index=False, lineterminator="\n") for name, table in tables.items()}
+    for name, text in {"customers.yaml": job_text, **texts}.items():
+        # Files that are there already may have been edited, or be the user's own.
         if not (out / name).exists():
             (out / name).write_text(text, encoding="utf-8")
 
-    def path(name: str = "") -> str:
+    known = records[["customer.firstName", "customer.lastName", "customer.birthDate"]].dropna().iloc[0]
+    click.echo(_next_steps(out, shlex.join(f"{column}={value}" for column, value in known.items())))
+
+
+def _next_steps(out: Path, someone: str) -> str:
+    from cluedin_steward.publisher import file_names
+
+    def path(name: str) -> str:
         return shlex.quote((out / name).as_posix())
 
-    known = records[["customer.firstName", "customer.lastName", "customer.birthDate"]].dropna().iloc[0]
-    someone = shlex.join(f"{column}={value}" for column, value in known.items())
-    click.echo(
-        f"\nOpen {path(file_names.REPORTS['html'])} in a browser. Then try:\n"
-        f"  steward review {path()} --decisions {path('decisions.csv')}\n"
-        f"  steward match {path('customers.csv')} --out {path('no-rules')}\n"
-        f"  steward match {path('customers.csv')} --job {path('customers.yaml')} --out {path('golden')}"
-        " --report golden\n"
-        f"  steward evaluate {path('no-rules')} --truth {path('truth.csv')}\n"
-        f"  steward index {path('customers.csv')} --out {path('customers.index')}\n"
-        f"  steward look-up {path('customers.index')} {someone}"
-    )
+    return f"""
+Open {path(file_names.REPORTS["html"])} in a browser. That run followed the rules in {path("customers.yaml")}.
+
+Next, match a messy export with no rules, measure the result, and teach it on the review page:
+  steward match {path("export.csv")} --out {path("out")} --report html,golden
+  steward evaluate {path("out")} --truth {path("export-truth.csv")}
+  steward review {path("out")} --decisions {path("export.decisions.csv")}
+Or look a customer up:
+  steward index {path("customers.csv")} --out {path("customers.index")}
+  steward look-up {path("customers.index")} {someone}
+The tutorial, docs/tutorial.md, takes that export on to golden records and labels."""

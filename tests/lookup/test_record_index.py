@@ -51,7 +51,7 @@ def test_any_one_column_finds_its_record(index):
         for column in FIELDS:
             assert first(index, {column: person[column]})[0] == person["id"]
         assert first(index, {"NAME": mistype(random.Random(0), person["name"])})[0] == person["id"]
-        assert first(index, person) == first(index, pd.Series(person)) == (person["id"], "match")
+        assert first(index, person) == first(index, pd.DataFrame([person])) == (person["id"], "match")
 
 
 def test_the_frame_is_ranked_and_limited(index):

@@ -20,12 +20,10 @@ def command(file: Path | None, job: Path | None, out: Path, id_column: str | Non
     """
     from cluedin_steward.job import load_job, parse_job
     from cluedin_steward.lookup.building import index
-    from cluedin_steward.overwriting import refuse_to_overwrite
+    from cluedin_steward.lookup.index_file import check_destination
 
     parsed = parse_job(job)
-    refuse_to_overwrite([out], [file, options["decisions"], *parsed.files])
-    if out.is_dir():
-        raise InputError(f"{out} is a folder, and an index is one file. Name one, such as customers.index.")
+    check_destination(out, [file, options["decisions"], *parsed.files])
     records: Any = file
     if file is None:
         from cluedin_steward.api import connect

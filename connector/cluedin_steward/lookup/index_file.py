@@ -4,7 +4,7 @@ import hashlib
 import os
 import struct
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import cache
 from importlib.resources import files
@@ -16,6 +16,7 @@ import orjson
 
 from cluedin_steward.atomic import replacing
 from cluedin_steward.errors import InputError
+from cluedin_steward.overwriting import refuse_to_overwrite
 
 Arrays = dict[str, np.ndarray]
 
@@ -25,6 +26,12 @@ _FORMAT = 1
 _HEADER = "header"
 _OWNER_ONLY = 0o600
 _REMEDY = "Make it again with `steward index`."
+
+
+def check_destination(path: Path, inputs: Iterable[object]) -> None:
+    refuse_to_overwrite([path], inputs)
+    if path.is_dir():
+        raise InputError(f"{path} is a folder, and an index is one file. Name one, such as customers.index.")
 
 
 def write_index_file(path: Path, header: dict[str, Any], arrays: Arrays) -> None:

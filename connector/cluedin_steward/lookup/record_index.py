@@ -1,7 +1,7 @@
 """The index as users call it."""
 
 import threading
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from numbers import Integral
 from os import PathLike
@@ -20,10 +20,9 @@ from cluedin_steward.loader.cell_text import NamedColumns, texts_of
 from cluedin_steward.loader.dicts import flatten_records
 from cluedin_steward.loader.records import as_records
 from cluedin_steward.lookup.contents import Contents
-from cluedin_steward.lookup.index_file import damaged, read_index_file, write_index_file
+from cluedin_steward.lookup.index_file import check_destination, damaged, read_index_file, write_index_file
 from cluedin_steward.lookup.ranking import Candidate, best_candidates
 from cluedin_steward.lookup.stored_form import restored_contents, stored_form
-from cluedin_steward.overwriting import refuse_to_overwrite
 
 _MOST_CANDIDATES = 10_000
 _TEXT = pd.StringDtype("pyarrow")
@@ -69,6 +68,7 @@ class RecordIndex:
             records: A frame, rows as dicts, or one dict. They may lack any column but the ids.
         """
         records = [dict(records)] if isinstance(records, Mapping | pd.Series) else records
+        records = list(records) if isinstance(records, Iterator) else records
         if isinstance(records, list | tuple | pd.DataFrame) and not len(records):
             return []
         with self._changing:
@@ -96,7 +96,7 @@ class RecordIndex:
     def save(self, path: str | PathLike[str]) -> None:
         """Write the index to one file, which only its owner can read. An earlier file is replaced whole."""
         path = Path(path).expanduser()
-        refuse_to_overwrite([path], self._input_files)
+        check_destination(path, self._input_files)
         with self._changing:
             self._contents = self._contents.erased()
             write_index_file(path, *stored_form(self._contents))
@@ -113,6 +113,8 @@ def open_index(path: str | PathLike[str]) -> RecordIndex:
 
 
 def _columns_of_one(record: Any, columns: tuple[str, ...]) -> NamedColumns:
+    if isinstance(record, pd.DataFrame) and len(record) == 1:
+        record = record.to_dict("records")[0]
     if not isinstance(record, Mapping | pd.Series):
         raise InputError(
             f"A record to look up is a dict of columns and values, not a {type(record).__name__}. "
@@ -149,7 +151,6 @@ def _is_blank(values: pa.Array) -> bool:
 
 def _with_ids(contents: Contents, records: Any) -> tuple[Contents, pd.DataFrame]:
     """The new records as a table of text. Where the known ones are numbered, the numbers go on."""
-    records = list(records) if isinstance(records, Iterable) and iter(records) is records else records
     if contents.last_row_number is None:
         return contents, as_records(records, contents.id_column)[0]
     table, has_ids = as_records(records)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from cluedin_steward.fields.prepare import prepare_fields
+from cluedin_steward.fields.preparation import prepare_fields
 from cluedin_steward.frames import Flags, Indexes
 from cluedin_steward.job import load_job
 from cluedin_steward.loader.records import as_records

@@ -9,7 +9,7 @@ import pandas as pd
 
 from cluedin_steward.job import dump_job, load_job
 from cluedin_steward.loader.records import as_records
-from cluedin_steward.matcher.run import with_inferred_fields
+from cluedin_steward.matcher.stages import with_inferred_fields
 
 _MOST_RECORDS_IN_A_VARIANT = 8000
 

@@ -95,7 +95,7 @@ def encode_filled(values: pa.Array, codes: Indexes) -> tuple[pa.Array, Indexes]:
 
 
 def seldom_repeats(values: pa.Array) -> bool:
-    """A guess from a sample, which decides only how fast the work goes."""
+    """Whether most values are distinct. It is guessed from a sample, and affects only the speed."""
     if len(values) < 2 * _SAMPLE_SIZE:
         return False
     sample = values.take(np.arange(0, len(values), len(values) // _SAMPLE_SIZE)).drop_null()

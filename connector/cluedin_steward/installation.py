@@ -1,4 +1,4 @@
-"""Libraries that pip installs side by side, although they do not work together."""
+"""Explains the import errors of libraries that pip has installed in versions that do not work together."""
 
 import sys
 from collections.abc import Iterator
@@ -10,7 +10,10 @@ from cluedin_steward.errors import InputError
 
 @contextmanager
 def explained_imports() -> Iterator[None]:
-    """pyarrow does not declare which NumPy it needs, so pip may pick one that cannot be imported."""
+    """Turn a failed import of pyarrow into an error that names the remedy.
+
+    pyarrow does not declare which NumPy it needs, so pip may pick one that cannot be imported.
+    """
     try:
         yield
     except ImportError as error:

@@ -16,7 +16,6 @@ from cluedin_steward.job import Job, JobSource, check_columns, load_job, parse_j
 from cluedin_steward.loader.files import read_table
 from cluedin_steward.loader.records import as_records, id_of_second_table
 from cluedin_steward.matcher.matching import Matching
-from cluedin_steward.matcher.run import Linking, link_records, match_linked
 from cluedin_steward.matcher.selection import (
     Selection,
     check_shared_columns,
@@ -24,6 +23,7 @@ from cluedin_steward.matcher.selection import (
     select_all,
     select_sample,
 )
+from cluedin_steward.matcher.stages import Linking, link_records, match_linked
 from cluedin_steward.matcher.suspension import Doubt
 from cluedin_steward.overwriting import named_files
 from cluedin_steward.progress import log, timed
@@ -83,7 +83,7 @@ def match(
             tables.append(_table(against, None, encoding, expected))
         selection = None if any(map(is_distributed, tables)) else _select(id, *tables)
     job = with_decisions(load_job(job, selection.columns if selection else None), decisions)
-    run = _Run(job, _read_verdicts(job), sample, allow_slow)
+    run = _MatchSettings(job, _read_verdicts(job), sample, allow_slow)
     if selection is None:
         return _as_result(run.on_cluster(tables, id, engine), seconds, inputs)
     with open_workers(engine) as workers:
@@ -132,7 +132,7 @@ def sync(
         if write:
             require_writable(job)
         kinds = report_kinds(report, job, sample is not None)
-        run = _Run(job, _read_verdicts(job), sample, allow_slow)
+        run = _MatchSettings(job, _read_verdicts(job), sample, allow_slow)
         seconds: dict[str, float] = {}
         with connect(context) as client:
             with timed(seconds, "load"):
@@ -177,7 +177,7 @@ def _write_back(result: Result, plan: "Plan", client: "Client", force: bool) -> 
 
 
 @dataclass(frozen=True)
-class _Run:
+class _MatchSettings:
     """All that a match needs besides its records."""
 
     job: Job

@@ -11,8 +11,8 @@ import yaml
 from cluedin_steward.engines import is_distributed
 from cluedin_steward.errors import InputError
 from cluedin_steward.job import Job, JobSource, Score, dump_job, load_job, parse_job
-from cluedin_steward.matcher.run import Linking, link_records, score_linked
 from cluedin_steward.matcher.selection import Selection
+from cluedin_steward.matcher.stages import Linking, link_records, score_linked
 from cluedin_steward.pipeline import read_selection, with_decisions
 from cluedin_steward.progress import log
 from cluedin_steward.workers import Threads

@@ -13,7 +13,10 @@ from xlsxwriter.exceptions import FileCreateError
 
 @contextmanager
 def new_workbook(path: Path) -> Iterator[Workbook]:
-    """Writing a zip file goes back to earlier bytes, so it is packed in memory. Failures are OSErrors."""
+    """A workbook that is packed in memory and then written to the file. Failures are OSErrors.
+
+    Writing a zip file directly would go back to earlier bytes.
+    """
     packed = BytesIO()
     with _scratch_folder(path) as scratch:
         workbook = Workbook(packed, {"constant_memory": True, "tmpdir": scratch, "use_zip64": True})

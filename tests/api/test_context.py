@@ -3,7 +3,7 @@ import json
 import cluedin
 import pytest
 
-from cluedin_steward.api.context import read_settings
+from cluedin_steward.api.context_file import read_settings
 from cluedin_steward.errors import InputError
 
 LOGIN = {

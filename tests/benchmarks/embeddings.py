@@ -10,7 +10,7 @@ from pathlib import Path
 
 import cluedin_steward as steward
 from cluedin_steward.fields.inference import infer_fields
-from cluedin_steward.job.model import Field, Job, Model
+from cluedin_steward.job.definition import Field, Job, Model
 from cluedin_steward.loader.records import as_records
 from tests.benchmarks.accuracy import pair_scores, read_tables
 

@@ -9,7 +9,7 @@ import pytest
 import cluedin_steward as steward
 from cluedin_steward.engines.partitioned import cleaning
 from cluedin_steward.errors import InputError, JobError
-from cluedin_steward.fields import prepare
+from cluedin_steward.fields import preparation
 from cluedin_steward.fields.models import running
 from cluedin_steward.job import dump_job
 from cluedin_steward.matcher.rules import limits
@@ -120,7 +120,7 @@ def test_a_model_gives_each_part_its_labels_and_vectors(monkeypatch):
             yield at, vector.tobytes() if model.gives_vectors else text[-1].encode()
 
     monkeypatch.setattr(running, "_answers", answers)
-    for module in (prepare, cleaning):
+    for module in (preparation, cleaning):
         monkeypatch.setattr(
             module, "pin", lambda model: SimpleNamespace(gives_vectors=model.task == "embedding")
         )

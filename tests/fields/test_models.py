@@ -8,7 +8,7 @@ import pytest
 import cluedin_steward as steward
 from cluedin_steward.errors import InputError
 from cluedin_steward.fields.models import pinning, predicting, running
-from cluedin_steward.fields.prepare import prepare_fields
+from cluedin_steward.fields.preparation import prepare_fields
 from cluedin_steward.frames import text_frame
 from cluedin_steward.job import Job
 from cluedin_steward.workers import Threads

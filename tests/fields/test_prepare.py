@@ -9,11 +9,11 @@ from hypothesis import strategies as st
 
 from cluedin_steward.arrays import texts, utf8_buffers
 from cluedin_steward.distinct import number_distinct
-from cluedin_steward.fields import prepare
+from cluedin_steward.fields import preparation
 from cluedin_steward.folding import fold, fold_one
 from cluedin_steward.frames import text_frame
 from cluedin_steward.job import Job
-from cluedin_steward.job.model import FieldType
+from cluedin_steward.job.definition import FieldType
 from cluedin_steward.kinds import email, person_name
 from tests.support.fields import cleaned, per_record, prepared
 
@@ -75,8 +75,8 @@ def test_parts_on_other_workers_give_the_same_fields(monkeypatch):
     values = ["03/04/1985", "N/A", "1844", None, "+44 20 7946 0321", "04/25/1985", "01844", "020 7946 0321"]
     fields = {name: {"column": ["value"], "type": name} for name in TYPES}
     whole = prepared({"value": values}, fields=fields)
-    monkeypatch.setattr(prepare, "_PART_SIZE", 3)
-    in_parts = prepare.prepare_fields(text_frame({"value": values}), Job(fields=fields), Pickling())
+    monkeypatch.setattr(preparation, "_PART_SIZE", 3)
+    in_parts = preparation.prepare_fields(text_frame({"value": values}), Job(fields=fields), Pickling())
     for name, field in whole.items():
         assert (per_record(in_parts[name]), in_parts[name].placeholders) == (
             per_record(field),

@@ -2,7 +2,7 @@ from typing import get_args
 
 import pytest
 
-from cluedin_steward.job.model import StepName
+from cluedin_steward.job.definition import StepName
 from tests.support.fields import cleaned
 
 EXAMPLES = {

@@ -9,7 +9,7 @@ import pytest
 
 import cluedin_steward as steward
 from cluedin_steward.fields.models.pinning import PinnedModel
-from cluedin_steward.fields.prepare import prepare_fields
+from cluedin_steward.fields.preparation import prepare_fields
 from cluedin_steward.frames import text_array
 from cluedin_steward.loader.records import as_records
 from cluedin_steward.workers import Threads

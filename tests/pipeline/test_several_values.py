@@ -7,7 +7,7 @@ import pytest
 
 import cluedin_steward as steward
 from cluedin_steward.errors import JobError
-from cluedin_steward.fields.prepare import prepared_table
+from cluedin_steward.fields.preparation import prepared_table
 from cluedin_steward.job import dump_job, load_job
 from cluedin_steward.loader.records import as_records
 from cluedin_steward.simulator import Simulator

@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 
 from cluedin_steward.api import Client
-from cluedin_steward.api.context import read_settings
+from cluedin_steward.api.context_file import read_settings
 from cluedin_steward.simulator import Simulator
 
 EMAIL = "customer.email"

@@ -10,7 +10,7 @@ from cluedin_steward.decisions.decisions import read_verdicts
 from cluedin_steward.decisions.ledger import Ledger
 from cluedin_steward.job import load_job
 from cluedin_steward.review.page.desk import Desk
-from cluedin_steward.review.page.findings import Findings
+from cluedin_steward.review.page.findings import RunFindings
 from cluedin_steward.review.page.server import review_server
 from tests.support.browser import QUICK
 
@@ -26,7 +26,7 @@ def desk_of(path, pairs=(), groups=()):
     ids = sorted(set("".join([*pairs, *groups])))
     links = [(group[0], other, "match", "grouping") for group in groups for other in group[1:]]
     links += [(*pair, "review", "doubting") for pair in pairs]
-    findings = Findings(
+    findings = RunFindings(
         load_job(JOB),
         pa.table(
             {

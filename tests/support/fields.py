@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from cluedin_steward.fields.prepare import prepare_fields
+from cluedin_steward.fields.preparation import prepare_fields
 from cluedin_steward.frames import text_frame
 from cluedin_steward.job import Job
 from cluedin_steward.workers import Threads

@@ -7,7 +7,7 @@ from typing import Any
 import orjson
 from requests import Response
 
-from cluedin_steward.api.context import ContextLike, Settings, read_settings
+from cluedin_steward.api.context_file import ContextLike, Settings, read_settings
 from cluedin_steward.api.login import Login
 from cluedin_steward.api.retries import NoAnswerError, Sleep, with_retries
 from cluedin_steward.api.transport import Transport, is_web_page

@@ -6,7 +6,7 @@ import time
 
 from requests import Response
 
-from cluedin_steward.api.context import Settings
+from cluedin_steward.api.context_file import Settings
 from cluedin_steward.api.transport import Transport
 from cluedin_steward.errors import CluedInError
 

@@ -1,4 +1,4 @@
-"""Which faults pass, and how long to wait for them to."""
+"""Retries requests after temporary faults, with growing pauses."""
 
 import random
 import time

@@ -8,7 +8,7 @@ from urllib.parse import quote, quote_plus, urljoin, urlsplit
 import requests
 from requests import PreparedRequest, Response
 
-from cluedin_steward.api.context import TIMEOUT_VARIABLE, Settings
+from cluedin_steward.api.context_file import TIMEOUT_VARIABLE, Settings
 from cluedin_steward.api.retries import NoAnswerError, Silence, retry_after_seconds
 from cluedin_steward.errors import CluedInError
 from cluedin_steward.progress import log

@@ -1,4 +1,4 @@
-"""Parse, call, print."""
+"""The command line. Each command parses its arguments, calls the library and prints the result."""
 
 from cluedin_steward.cli.entry import main
 

@@ -16,7 +16,7 @@ class _TerminalFormatter(logging.Formatter):
 
 
 class _PlainFormatter(logging.Formatter):
-    """Log collectors take each line for an event, so each has the time and the level."""
+    """Starts every line with the time and the level, because log collectors take each line for an event."""
 
     def format(self, record: logging.LogRecord) -> str:
         when = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(record.created))

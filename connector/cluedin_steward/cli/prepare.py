@@ -25,11 +25,11 @@ def command(
     Each record has its id and a column for each field: cleaned, or a model's label.
     """
     from cluedin_steward.engines import check_engine, open_workers
-    from cluedin_steward.fields.prepare import prepared_table
+    from cluedin_steward.fields.preparation import prepared_table
     from cluedin_steward.job import parse_job
     from cluedin_steward.loader.files import read_table
     from cluedin_steward.loader.records import as_records
-    from cluedin_steward.matcher.run import with_inferred_fields
+    from cluedin_steward.matcher.stages import with_inferred_fields
     from cluedin_steward.overwriting import refuse_to_overwrite
     from cluedin_steward.pipeline import expected_columns
     from cluedin_steward.publisher.data_files import check_ending, write_table

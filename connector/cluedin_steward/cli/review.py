@@ -44,6 +44,6 @@ def command(folder: Path, decisions: Path, port: int, who: str, job: Path | None
 
 
 def _has_a_browser() -> bool:
-    """Without a desktop, Python would start a text browser in this terminal."""
+    """Whether there is a desktop. Without one, Python would start a text browser in this terminal."""
     has_desktop = sys.platform != "linux" or "DISPLAY" in os.environ or "WAYLAND_DISPLAY" in os.environ
     return has_desktop and sys.stdout.isatty()

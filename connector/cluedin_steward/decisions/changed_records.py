@@ -75,7 +75,7 @@ class _Judge:
         return [each for each in reached if each in self._values]
 
     def _telling(self, columns: tuple[str, ...]) -> tuple[list[str], list[str]]:
-        """The columns that name a record, and those that hold for life. A change in any other is ordinary."""
+        """The columns that name a record, and those that hold for life, such as a birth date."""
         names = [column for column in columns if self._meanings(column) & _NAMES]
         lifelong = [column for column in columns if self._meanings(column) & _LIFELONG]
         compared = [column for column in columns if column in self._types or not self._types]

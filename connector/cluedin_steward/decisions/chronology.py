@@ -79,7 +79,7 @@ def _ordered(rows: list[Verdict], is_newest_first: bool) -> list[Verdict]:
 
 @lru_cache(maxsize=4096)
 def _readings(when: str) -> tuple[_Span, ...]:
-    """With the month first, and with the day first. People and spreadsheets write times in any form."""
+    """A written time, read with the month first and with the day first."""
     if not _HAS_A_YEAR.search(when):
         return ()
     from dateutil.parser import parse

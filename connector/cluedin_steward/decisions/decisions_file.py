@@ -31,7 +31,7 @@ _HIGH_BYTES = bytes(range(128, 256))
 
 
 @dataclass(frozen=True)
-class _Layout:
+class _FileLayout:
     encoding: str = "utf-8"
     separator: str = ","
     newline: str = "\n"
@@ -56,14 +56,14 @@ class _Layout:
 
 
 class DecisionsFile:
-    """Remembers what it has read, so that following other writers costs only their new rows.
+    """Reads and appends to the file. It remembers what it has read, so that it reads only new rows.
 
     Reading takes no lock and writes nothing. To append, hold the lock and `read` first.
     """
 
     def __init__(self, path: Path) -> None:
         self.path = path
-        self._layout = _Layout()
+        self._layout = _FileLayout()
         self._data = bytearray()
         self._stamp: tuple[int, ...] | None = None
 
@@ -75,7 +75,7 @@ class DecisionsFile:
         data = self.path.read_bytes() if stamp else b""
         has_grown = bool(self._data) and self._ends_a_line() and data.startswith(self._data)
         if len(data) < len(",".join(REQUIRED)) and _HEADER.startswith(data.strip(_BLANK)):
-            self._layout, self._data, self._stamp = _Layout(), bytearray(), stamp
+            self._layout, self._data, self._stamp = _FileLayout(), bytearray(), stamp
             return [], True
         layout = self._layout if has_grown else self._find_layout(data)
         start, skip = (len(self._data), 0) if has_grown else (0, layout.header_line)
@@ -121,7 +121,7 @@ class DecisionsFile:
         self._layout, self._data, self._stamp = layout, bytearray(data), self._current_stamp()
 
     def require_a_fresh_start(self) -> None:
-        """Of a file in which `read` found no decision: only a header alone shows that none was lost."""
+        """Refuse a file without decisions unless it has just a header, because its verdicts may be lost."""
         if not self._data:
             problem = "is empty"
         elif any(map(_holds_a_cell, self._layout.lines(bytes(self._data))[self._layout.header_line :])):
@@ -143,7 +143,7 @@ class DecisionsFile:
     def _ends_a_line(self) -> bool:
         return self._layout.last_line_start(self._data[-2:]) == 2
 
-    def _find_layout(self, data: bytes) -> _Layout:
+    def _find_layout(self, data: bytes) -> _FileLayout:
         # Appending needs the encoding itself. A letter cut in half at the end must not hide that it is UTF-8.
         text, encoding = text_and_encoding(data.rstrip(_HIGH_BYTES))
         for number, line in zip(range(1, _MOST_TITLE_ROWS), io.StringIO(text, newline=""), strict=False):
@@ -151,14 +151,14 @@ class DecisionsFile:
                 columns = tuple(map(column_name, next(read_rows(line.encode(), separator)).cells))
                 if set(REQUIRED) <= set(columns):
                     newline = "\r\n" if line.endswith("\r\n") else "\n"
-                    return _Layout(encoding, separator, newline, columns, number)
+                    return _FileLayout(encoding, separator, newline, columns, number)
         raise InputError(
             f"{self.path} is not a decisions file, which is a CSV with the columns {', '.join(REQUIRED)}. "
             "Name another file. To add the verdicts of a workbook, use `steward decide`."
         )
 
 
-def _dated(cells: list[str], layout: _Layout, times: Mapping[Pair, str]) -> list[str]:
+def _dated(cells: list[str], layout: _FileLayout, times: Mapping[Pair, str]) -> list[str]:
     verdict = to_verdict(tidied(dict(zip(layout.columns, cells, strict=False)))) if times else None
     if verdict and verdict.pair in times and not is_dated(verdict.when):
         cells[layout.columns.index("when")] = times[verdict.pair]
@@ -171,7 +171,7 @@ class _RowError(Exception):
         self.line = line
 
 
-def _parse(lines: list[str], layout: _Layout) -> tuple[list[Decision], bool]:
+def _parse(lines: list[str], layout: _FileLayout) -> tuple[list[Decision], bool]:
     """The decisions in these lines, and whether the last line is a write that never finished."""
     open_line = len(lines) if lines and lines[-1][-1] not in "\r\n" else None
     decisions: list[Decision] = []

@@ -70,7 +70,7 @@ def replace_durably(path: Path, data: bytes) -> None:
 
 
 def _appended(path: Path, data: bytes, after: int) -> bool:
-    """False on a volume that takes only whole files."""
+    """Try to append, and say whether that worked. Some volumes take only whole files."""
     try:
         with path.open("ab", buffering=0) as file:
             file.truncate(after)

@@ -131,7 +131,7 @@ class Ledger:
         )
 
     def _originals_overruled(self, new: list[Verdict]) -> list[Verdict]:
-        """To overrule a `different` that a survivor inherited is to withdraw the ones that it came from."""
+        """Withdrawals of the `different` verdicts whose inherited copies the new verdicts overrule."""
         standing, given = self.standing, {verdict.pair for verdict in new}
         earlier = (standing.on(*verdict.pair) for verdict in new if verdict.verdict != DIFFERENT)
         inherited = [old for old in earlier if old and old.verdict == DIFFERENT and old.passed_on_from]
@@ -150,7 +150,10 @@ class Ledger:
         return verdict.when if is_last else time_after(earlier)
 
     def _date_rows_made_by_hand(self, pairs: list[Pair]) -> None:
-        """Without a time, such a row would outrank the one that corrects it once the file is sorted."""
+        """Give a time to the undated rows that are about to be overruled.
+
+        Without one, such a row would outrank its correction once the file is sorted.
+        """
         undated = [pair for pair in pairs if not all(map(is_dated, self._times.get(pair, ())))]
         if times := {pair: time_after(self._times[pair]) for pair in undated}:
             self._file.rewrite(times)

@@ -42,7 +42,7 @@ def to_verdict(row: Mapping[str, str]) -> Verdict | None:
 
 
 def to_pick(row: Mapping[str, str]) -> Pick | None:
-    """A pick's row names its record on both sides, and has no verdict."""
+    """The pick that a row holds. Such a row names its record on both sides, and has no verdict."""
     if not (columns := unpack(row.get("picked_column", ""))):
         return None
     record, _ = exact_ids.recover((row["left_id"], row["right_id"]), row.get("exact_ids", ""))

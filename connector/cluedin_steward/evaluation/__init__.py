@@ -1,6 +1,6 @@
 """How well a run's groups agree with what is known to be true."""
 
 from cluedin_steward.evaluation.measuring import evaluate
-from cluedin_steward.evaluation.outcome import Accuracy, Evaluation, Mistake
+from cluedin_steward.evaluation.outcome import Accuracy, Evaluation, MisjudgedPair
 
-__all__ = ["Accuracy", "Evaluation", "Mistake", "evaluate"]
+__all__ = ["Accuracy", "Evaluation", "MisjudgedPair", "evaluate"]

@@ -1,4 +1,4 @@
-"""A run and the truth -> an Evaluation."""
+"""Measures a run's groups against the truth."""
 
 from collections.abc import Iterator
 from os import PathLike
@@ -10,10 +10,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from cluedin_steward.errors import InputError
+from cluedin_steward.evaluation.evaluated_run import EvaluatedRun, read_run
 from cluedin_steward.evaluation.mistakes import worst_missed, wrongly_joined
 from cluedin_steward.evaluation.outcome import Accuracy, Evaluation
 from cluedin_steward.evaluation.overlap import Overlap
-from cluedin_steward.evaluation.run import Run, read_run
 from cluedin_steward.evaluation.truth import GivenTruth, Truth, distinct_pairs, read_truth
 from cluedin_steward.frames import ID, Indexes, text_array
 from cluedin_steward.matcher.group_ids import GROUP_ID
@@ -35,7 +35,7 @@ def evaluate(result: Matching | str | PathLike[str], truth: GivenTruth) -> Evalu
     """
     if isinstance(result, Matching):
         result = with_unique_ids(result)
-        run = Run(result.groups, result.pairs, result.records, summary_of(result))
+        run = EvaluatedRun(result.groups, result.pairs, result.records, summary_of(result))
     else:
         run = read_run(Path(result).expanduser())
     given = read_truth(truth)
@@ -65,7 +65,7 @@ def evaluate(result: Matching | str | PathLike[str], truth: GivenTruth) -> Evalu
     )
 
 
-def _within_run(truth: Truth, run: Run) -> Truth:
+def _within_run(truth: Truth, run: EvaluatedRun) -> Truth:
     found = pc.is_in(truth.ids, value_set=text_array(run.records[ID])).to_numpy(zero_copy_only=False)
     if len(run.records) and not found.any():
         raise InputError(
@@ -76,7 +76,7 @@ def _within_run(truth: Truth, run: Run) -> Truth:
     return truth.only(found) if run.has_every_record else truth
 
 
-def _numbered(run: Run, truth: Truth) -> tuple[Indexes, pd.DataFrame]:
+def _numbered(run: EvaluatedRun, truth: Truth) -> tuple[Indexes, pd.DataFrame]:
     """Number the truth's records and then the run's others. Give each one's group, and the pairs, judged."""
     named = [truth.ids, *map(text_array, (run.groups[ID], run.pairs["left_id"], run.pairs["right_id"]))]
     encoded = pc.dictionary_encode(pa.concat_arrays(named), null_encoding="encode")
@@ -102,7 +102,7 @@ def _numbered(run: Run, truth: Truth) -> tuple[Indexes, pd.DataFrame]:
     )
 
 
-def _at_thresholds(links: pd.DataFrame, run: Run) -> Iterator[tuple[float, pd.DataFrame]]:
+def _at_thresholds(links: pd.DataFrame, run: EvaluatedRun) -> Iterator[tuple[float, pd.DataFrame]]:
     """The links that each threshold would match. It moves the score if there is one, else the rules."""
     is_scored, is_match = links["rule"].isin([SCORE]).to_numpy(bool), links["is_match"].to_numpy()
     moves = is_scored if is_scored.any() else ~links["rule"].isin([DECISION]).to_numpy(bool)
@@ -119,7 +119,7 @@ def _at_thresholds(links: pd.DataFrame, run: Run) -> Iterator[tuple[float, pd.Da
         yield threshold, links[stays | moves & (scores >= threshold)]
 
 
-def _notes(run: Run, given: Truth, known: Truth, matches: pd.DataFrame) -> Iterator[str]:
+def _notes(run: EvaluatedRun, given: Truth, known: Truth, matches: pd.DataFrame) -> Iterator[str]:
     records = run.summary.get("records", len(known.ids))
     if absent := len(given.ids) - len(known.ids):
         yield f"Left out: {absent:,} of the truth's ids are not in the run."

@@ -30,7 +30,7 @@ class Accuracy:
 
 
 @dataclass(frozen=True)
-class Mistake:
+class MisjudgedPair:
     """One pair that stands for all the wrong pairs of a group, or all the missed pairs of a true cluster."""
 
     pairs: int
@@ -48,8 +48,8 @@ class Evaluation(Accuracy):
     review_by_rule: dict[str, tuple[int, int]]
     """For each rule, how many of its review pairs are the same, and how many are different."""
     thresholds: dict[float, Accuracy]
-    wrongly_joined: tuple[Mistake, ...]
-    worst_missed: tuple[Mistake, ...]
+    wrongly_joined: tuple[MisjudgedPair, ...]
+    worst_missed: tuple[MisjudgedPair, ...]
     notes: tuple[str, ...]
 
     def __repr__(self) -> str:
@@ -100,7 +100,7 @@ def _table(header: Sequence[str], rows: Sequence[Sequence[str]], align: str = ">
     return [layout.format(*line).rstrip() for line in cells]
 
 
-def _mistakes(title: str, what: str, mistakes: Sequence[Mistake]) -> Iterator[str]:
+def _mistakes(title: str, what: str, mistakes: Sequence[MisjudgedPair]) -> Iterator[str]:
     if mistakes:
         yield title
     for mistake in mistakes:

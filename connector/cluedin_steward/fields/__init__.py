@@ -1,0 +1,1 @@
+"""Turns a table's columns into fields whose values can be compared."""

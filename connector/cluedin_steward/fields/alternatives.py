@@ -12,7 +12,7 @@ from cluedin_steward.arrays import blank, flags, joined, lengths, rewrite
 from cluedin_steward.fields.recipe import join_columns
 from cluedin_steward.folding import fold
 from cluedin_steward.frames import text_array
-from cluedin_steward.job.model import Job
+from cluedin_steward.job.definition import Job
 from cluedin_steward.kinds.placeholders import is_filler
 
 Alternatives = tuple[tuple[str, ...], ...]
@@ -68,7 +68,10 @@ def _vocabulary(column: str) -> str:
 def _are_alternatives(
     before: Sequence[pa.Array], after: Sequence[pa.Array], field_type: str, is_new_source: bool
 ) -> bool:
-    """Parts occur together and differ. Alternatives occur apart, or say the same thing twice."""
+    """Whether the columns each hold a whole value, rather than the parts of one.
+
+    Parts occur together and differ. Whole values occur apart, or say the same thing twice.
+    """
     has_left, has_right = (
         np.logical_or.reduce([lengths(column) > 0 for column in side]) for side in (before, after)
     )

@@ -12,7 +12,7 @@ from cluedin_steward.fields.recipe import steps_around_type
 from cluedin_steward.fields.roles import role_of
 from cluedin_steward.fields.steps import apply_steps
 from cluedin_steward.folding import fold
-from cluedin_steward.job.model import Job
+from cluedin_steward.job.definition import Job
 from cluedin_steward.kinds.kind import Conventions
 from cluedin_steward.kinds.placeholders import is_filler
 from cluedin_steward.kinds.registry import kind_named
@@ -61,7 +61,10 @@ def _folded(written: pa.Array) -> pa.Array:
 
 
 def _refuse_to_guess(name: str, job: Job, written: pa.Array, readings: list[pa.Array], shown: bool) -> None:
-    """Stop if the reading decides what a rule finds. If all values turn alike, equal ones stay equal."""
+    """Raise if an ambiguous date order or decimal mark would change what a rule finds.
+
+    If one reading is applied to all the values, equal ones stay equal.
+    """
     first, second = readings
     doubtful = flags(pc.not_equal(first, second))
     if not doubtful.any():

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from cluedin_steward.arrays import MISSING, among, blank, encode, encode_filled, lengths
-from cluedin_steward.fields.plan import CleanedRun, FieldPlan, stacked
+from cluedin_steward.fields.field_plan import CleanedRun, FieldPlan, stacked
 from cluedin_steward.fields.roles import role_of
 from cluedin_steward.fields.values import FieldValues, first_and_further, values_at
 from cluedin_steward.frames import Indexes
@@ -65,7 +65,10 @@ def finish_field(plan: FieldPlan, runs: Sequence[CleanedRun]) -> FieldValues:
 
 
 def _reconciled(plan: FieldPlan, values: pa.Array, codes: Indexes, placeholders: Counter[str]) -> pa.Array:
-    """Mending may also turn a value into one of the job's placeholders, which is then counted."""
+    """The values, mended by their fuller spellings elsewhere in the column.
+
+    A value that thereby becomes one of the job's placeholders is counted as one.
+    """
     reconcile = kind_named(plan.field.type).reconcile
     assert reconcile
     both = reconcile(pa.concat_arrays([values, plan.recipe.cleaned_missing()]))

@@ -22,7 +22,7 @@ from cluedin_steward.arrays import (
 from cluedin_steward.fields.steps import apply_steps
 from cluedin_steward.folding import fold, mend
 from cluedin_steward.frames import TEXT, Flags, Indexes
-from cluedin_steward.job.model import Field, Replace, StepName
+from cluedin_steward.job.definition import Field, Replace, StepName
 from cluedin_steward.kinds.placeholders import is_filler
 
 
@@ -57,7 +57,7 @@ class Recipe:
         return apply_steps(written, steps_around_type(self.field)[0], self.clean)
 
     def after_type(self, values: pa.Array) -> pa.Array:
-        """These steps wait for the whole column, because the type's cleaning ends with mending by it."""
+        """The steps after `type`. They wait until the type's cleaning has seen the whole column."""
         return apply_steps(values, steps_around_type(self.field)[1], self.clean)
 
     def apply(self, columns: Sequence[pa.Array]) -> Cleaned:
@@ -117,7 +117,7 @@ class Recipe:
         return found
 
     def _is_name_in_one_case(self, columns: Sequence[pa.Array], found: list[Flags], end: int) -> Flags:
-        """NULL is a surname in JOHN NULL, where capitals do not set it apart as they do in John NULL."""
+        """Whether a word such as NULL is in the same case as the rest of its name, and so is a surname."""
         is_name = np.zeros(len(found[end]), bool)
         rows = np.flatnonzero(found[end] & ~found[-1 - end])
         if not len(rows):

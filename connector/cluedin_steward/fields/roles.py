@@ -2,7 +2,7 @@
 
 from functools import lru_cache
 
-from cluedin_steward.job.model import Field
+from cluedin_steward.job.definition import Field
 from cluedin_steward.kinds.headings import read_heading
 from cluedin_steward.kinds.role import Role
 

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from cluedin_steward.arrays import among, matches, texts
 from cluedin_steward.fields.recipe import join_columns
 from cluedin_steward.folding import fold
-from cluedin_steward.job.model import Field
+from cluedin_steward.job.definition import Field
 from cluedin_steward.kinds.placeholders import is_filler
 from cluedin_steward.user_patterns import require_utf8
 

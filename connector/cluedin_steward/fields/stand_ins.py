@@ -20,7 +20,10 @@ _VARIETY_OF_STRANGERS = 0.8
 def without_stand_ins(
     fields: dict[str, FieldValues], columns: Mapping[str, Sequence[pa.Array]]
 ) -> dict[str, FieldValues]:
-    """A stand-in is held by many records that share nothing else, and is not made of common names."""
+    """The field without its stand-in names.
+
+    A stand-in is held by many records that share nothing else, and is not made of common names.
+    """
     changed = {}
     for name, field in fields.items():
         if may_hold_stand_ins(field.type) and field.role is None:
@@ -38,7 +41,7 @@ def may_hold_stand_ins(field_type: str) -> bool:
 
 
 def identifies_people(field: FieldValues) -> bool:
-    """One author's records differ in their titles and dates, so only some fields can show strangers."""
+    """Whether a field's differing values show different people. One author's titles, say, do not."""
     return field.type in ("email", "phone", "address") or field.role in (Role.BIRTH_DATE, Role.TAX_ID)
 
 

@@ -17,7 +17,7 @@ from cluedin_steward.arrays import (
     where,
 )
 from cluedin_steward.folding import fold
-from cluedin_steward.job.model import Replace, StepName
+from cluedin_steward.job.definition import Replace, StepName
 from cluedin_steward.user_patterns import longest_allowed, replace_matches
 
 # The punctuation that ends a sentence is not part of the address before it.

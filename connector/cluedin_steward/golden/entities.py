@@ -20,7 +20,7 @@ _ID_BYTES = 6
 
 @dataclass(frozen=True)
 class Entities:
-    """The groups come first, in the order of the groups' table, and then the lone records."""
+    """A run's entities: first the groups, in the order of the groups' table, and then the lone records."""
 
     ids: pa.Array
     of_record: Indexes
@@ -123,7 +123,7 @@ def _gone(matching: Matching, had: pa.Array) -> pa.Array:
 
 
 def _lone_ids(matching: Matching, lone: Indexes, group_ids: pa.Array) -> pa.Array:
-    """Each keeps the id that it had, unless a group or an earlier lone record has it now."""
+    """The lone records' ids. Each keeps its last one, unless a group or an earlier record has it now."""
     earlier = earlier_ids_of_records(matching)
     had = earlier.take(lone)
     codes = encode(had)[1]

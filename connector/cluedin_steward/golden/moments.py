@@ -19,7 +19,7 @@ _HOUR, _DAY = 3600, 86_400
 
 
 def read_moments(folded: pa.Array, clean_date: Clean) -> np.ndarray:
-    """NaN for what is no date. `clean_date` reads the day, and drops the time, which is read here."""
+    """Each value in seconds, or NaN if it is no date. `clean_date` reads the day, and this adds the time."""
     folded = rewrite(folded, _COMPACT_TIME)
     days = rewrite(clean_date(folded), *_WHOLE_YEAR_OR_MONTH)
     midnights = pc.strptime(days, format="%Y-%m-%d", unit="s", error_is_null=True).cast(pa.int64())
@@ -44,5 +44,5 @@ def _seconds_of_day(folded: pa.Array) -> np.ndarray:
 
 
 def _numbers(texts: pa.Array) -> np.ndarray:
-    """0 where a part was not written."""
+    """A part of each time as a number, or 0 where it was not written."""
     return pc.binary_replace_slice(texts.fill_null(""), 0, 0, "0").cast(pa.float64()).to_numpy()

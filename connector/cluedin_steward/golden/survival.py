@@ -73,7 +73,11 @@ def _units(columns: list[str], section: Survivorship) -> list[_Unit]:
 
 
 class _Contest:
-    """Holds the members group by group, the lowest id first, so that a step is a few passes over arrays."""
+    """Chooses a value for every group at once.
+
+    It holds the members group by group, the lowest id first, so that each strategy is a few passes over
+    arrays.
+    """
 
     def __init__(self, records: pd.DataFrame, rows: Indexes, groups: Indexes, job: Job) -> None:
         self._records, self._job = records, job
@@ -177,7 +181,7 @@ class _Contest:
         return self._readings[name]
 
     def _best(self, merit: np.ndarray, running: Flags) -> Flags:
-        """Of those still in the running, each group's highest. NaN is the lowest."""
+        """Which of the remaining members have the highest merit in their group. NaN is the lowest."""
         merit = np.where(running & ~np.isnan(merit), merit, -np.inf)
         return running & (merit == np.maximum.reduceat(merit, self._starts)[self._groups])
 

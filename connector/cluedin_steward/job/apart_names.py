@@ -1,12 +1,12 @@
 """Finds the inferred fields that `keep_apart` names."""
 
 from cluedin_steward.column_names import column_key
-from cluedin_steward.job.model import Job
+from cluedin_steward.job.definition import Job
 from cluedin_steward.job.origin import Mistake
 
 
 def with_apart_names_resolved(job: Job) -> Job:
-    """With inferred fields, `keep_apart` may name a field or, as the user knows those better, its column."""
+    """The job, with each column that `keep_apart` names replaced by the field that was inferred from it."""
     if not job.keep_apart:
         return job
     by_key = {column_key(column): name for name in job.fields for column in job.columns_of(name)}

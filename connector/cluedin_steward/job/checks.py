@@ -1,4 +1,4 @@
-"""Does the job make sense? Everything but its rules, which rule_checks.py covers."""
+"""Finds the mistakes in a job's values. Its rules are checked in rule_checks.py."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -124,7 +124,10 @@ def _check_several_values(field: Part) -> Iterator[Mistake]:
 
 
 def _can_match_nothing(pattern: str | None) -> bool:
-    """Arrow would never get past such a match. Anchors are tried between every kind of character."""
+    """Whether a pattern can match the empty string, which Arrow would never get past.
+
+    Anchors are tried between every kind of character.
+    """
     if pattern is None:
         return False
     import pyarrow as pa
@@ -136,7 +139,7 @@ def _can_match_nothing(pattern: str | None) -> bool:
 
 
 def _check_replacement(step: Part) -> Iterator[Mistake]:
-    """Ask the engine that will run it."""
+    """Check a replacement by trying it in the engine that will run it."""
     if step["pattern"].text is None:
         return
     import pyarrow as pa

@@ -9,7 +9,7 @@ from typing import Any
 from cluedin_steward.column_names import column_key, find_column
 from cluedin_steward.errors import InputError, JobError
 from cluedin_steward.job.checks import check_columns_exist, check_meaning
-from cluedin_steward.job.model import Job
+from cluedin_steward.job.definition import Job
 from cluedin_steward.job.origin import Mistake, Origin
 from cluedin_steward.job.part import Part
 from cluedin_steward.job.structure import Validated, validate

@@ -1,9 +1,9 @@
-"""Do the job's rules make sense?"""
+"""Finds the mistakes in a job's rules."""
 
 from collections.abc import Iterator
 from typing import get_args
 
-from cluedin_steward.job.model import FieldType
+from cluedin_steward.job.definition import FieldType
 from cluedin_steward.job.origin import Mistake
 from cluedin_steward.job.part import Part
 from cluedin_steward.job.references import check_field_name, check_range, check_share, is_embedding

@@ -4,8 +4,8 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, Field, model_validator
 
+from cluedin_steward.job.base_section import Section
 from cluedin_steward.job.score_upgrade import upgraded
-from cluedin_steward.job.section import Section
 
 VetoName = Literal[
     "two_people", "generations", "relatives", "twins", "other_birth_date", "partial_name",

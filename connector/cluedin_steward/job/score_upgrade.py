@@ -34,7 +34,7 @@ EARLIER_LEVELS = {
 
 
 def upgraded(section: Any) -> Any:
-    """Whatever is malformed is left for validation to report."""
+    """The section in today's form. Anything malformed is left for validation to report."""
     if not isinstance(section, dict):
         return section
     section = dict(section)

@@ -10,9 +10,9 @@ from pydantic_core import ErrorDetails
 
 from cluedin_steward.column_names import column_key
 from cluedin_steward.errors import nearest_hint
-from cluedin_steward.job.model import Job
+from cluedin_steward.job.base_section import Section
+from cluedin_steward.job.definition import Job
 from cluedin_steward.job.origin import Mistake, Origin, Place
-from cluedin_steward.job.section import Section
 
 _CHOICE_NAMES = {"compare": "comparison", "normalize": "step"}
 _KINDS = {"int": "a whole number", "float": "a number", "finite": "a number", "bool": "true or false"}
@@ -104,7 +104,10 @@ def _attempt(top: dict[str, Any], keys: _KeyReader) -> tuple[Job | None, list[_E
 
 
 def _located(details: ErrorDetails, data: Any) -> _Error:
-    """pydantic's location has labels for a union's alternatives, and a position for a lone value."""
+    """The place in the job's data that one of pydantic's errors is about.
+
+    pydantic's own location also has labels for a union's alternatives, and a position for a lone value.
+    """
     place: list[str | int] = []
     for step in details["loc"]:
         if step in (range(len(data)) if isinstance(data, list) else data if isinstance(data, dict) else ()):
@@ -114,7 +117,10 @@ def _located(details: ErrorDetails, data: Any) -> _Error:
 
 
 def _one_for_each_place(errors: list[_Error]) -> list[_Error]:
-    """A value that may be text or a section is refused as both. The form that it was written in counts."""
+    """The errors, with only one for each value.
+
+    A value that may be text or a section is refused as both. The form that it was written in counts.
+    """
     parents = {error.place[:depth] for error in errors for depth in range(len(error.place))}
     by_place: dict[Place, _Error] = {}
     for error in sorted(errors, key=lambda error: error.details["type"] == "model_type"):

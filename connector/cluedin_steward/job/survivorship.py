@@ -8,9 +8,9 @@ import pydantic
 
 from cluedin_steward.column_names import column_key, find_column
 from cluedin_steward.errors import InputError, nearest_hint
+from cluedin_steward.job.base_section import Listed, Section
 from cluedin_steward.job.origin import Mistake
 from cluedin_steward.job.part import Part
-from cluedin_steward.job.section import Listed, Section
 
 Strategy = Literal["newest", "oldest", "trusted", "commonest", "longest", "fullest", "greatest", "least"]
 

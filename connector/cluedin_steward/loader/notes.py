@@ -35,7 +35,7 @@ def header_below_notes(rows: Sequence[Cells], at: int, known_names_in: Callable[
     for later in range(1, min(_MOST_NOTES, len(table) - 2)):
         if table[later] == table[header] or any(_form(cell) in ("number", "email") for cell in table[later]):
             continue
-        below = _Values([row for row in table[later + 1 :] if row != table[later]], known_names_in)
+        below = _ValuesBelow([row for row in table[later + 1 :] if row != table[later]], known_names_in)
         gaps = [second - first > 1 for first, second in pairwise(numbers[later - 1 :])]
         starts_a_block = gaps[0] and 2 * sum(gaps[1:]) < len(gaps) - 1
         if _is_the_better_header(table[later], table[header:later], below, starts_a_block):
@@ -43,7 +43,9 @@ def header_below_notes(rows: Sequence[Cells], at: int, known_names_in: Callable[
     return numbers[header]
 
 
-def _is_the_better_header(row: Cells, above: Sequence[Cells], below: "_Values", starts_a_block: bool) -> bool:
+def _is_the_better_header(
+    row: Cells, above: Sequence[Cells], below: "_ValuesBelow", starts_a_block: bool
+) -> bool:
     """Whether `row` is clearly a better header than the one so far, which is the first row of `above`."""
     rival, *between = above
     records_between = sum(map(below.could_hold, between))
@@ -58,7 +60,7 @@ def _is_the_better_header(row: Cells, above: Sequence[Cells], below: "_Values", 
     return own > rivals or (own == rivals > 0 and own + notes_between > 1) or (own > 0 and notes_between > 1)
 
 
-class _Values:
+class _ValuesBelow:
     """The values below a row, by column."""
 
     def __init__(self, rows: Sequence[Cells], known_names_in: Callable[[Cells], int]) -> None:

@@ -24,7 +24,7 @@ _ROWS_OF_NOTES = 30
 _EXCEL_DIGITS = 15
 
 
-class _Sheet:
+class _SheetWithHeader:
     """A sheet with its header found. Its other rows become text only if it is the one chosen."""
 
     def __init__(self, workbook: CalamineWorkbook, name: str, expected: Collection[str]) -> None:
@@ -63,7 +63,7 @@ def read_workbook(data: bytes, path: Path, sheet: str | None, expected: Collecti
     try:
         _check_size(data, path)
         workbook = CalamineWorkbook.from_filelike(BytesIO(data))
-        sheets = [_Sheet(workbook, name, expected) for name in _candidates(workbook, sheet, path)]
+        sheets = [_SheetWithHeader(workbook, name, expected) for name in _candidates(workbook, sheet, path)]
     except (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
         raise InputError(
             f"{path} is truncated, damaged or not an XLSX workbook ({error}). Save it again as XLSX or CSV."
@@ -93,8 +93,8 @@ def _candidates(workbook: CalamineWorkbook, sheet: str | None, path: Path) -> li
     raise InputError(f"{path} has no sheet '{sheet}'. {nearest_hint(sheet, workbook.sheet_names)}")
 
 
-def _choose(sheets: list[_Sheet], path: Path) -> _Sheet:
-    def claim(sheet: _Sheet) -> tuple[int, bool, bool]:
+def _choose(sheets: list[_SheetWithHeader], path: Path) -> _SheetWithHeader:
+    def claim(sheet: _SheetWithHeader) -> tuple[int, bool, bool]:
         return sheet.expected_found, sheet.has_records, not sheet.is_notes
 
     used = [sheet for sheet in sheets if sheet.has_cells]

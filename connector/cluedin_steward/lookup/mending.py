@@ -15,8 +15,8 @@ import pyarrow.compute as pc
 
 from cluedin_steward.arrays import MISSING, encode_filled, utf8_buffers
 from cluedin_steward.compiled import kernel
+from cluedin_steward.fields.field_plan import CleanedRun, FieldPlan
 from cluedin_steward.fields.finishing import finish_field
-from cluedin_steward.fields.plan import CleanedRun, FieldPlan
 from cluedin_steward.fields.roles import role_of
 from cluedin_steward.fields.values import FieldValues, first_and_further, values_at
 from cluedin_steward.frames import Flags, Indexes

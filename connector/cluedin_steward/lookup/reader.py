@@ -13,9 +13,9 @@ import pyarrow as pa
 from cluedin_steward.arrays import MISSING, Clean, among, blank, texts
 from cluedin_steward.errors import InputError
 from cluedin_steward.fields.alternatives import alternatives_of
+from cluedin_steward.fields.field_plan import CleanedRun, Columns, FieldPlan, plan_field, spellings_in
 from cluedin_steward.fields.finishing import country_field, finish_field, with_countries
 from cluedin_steward.fields.models.pinning import PinnedModel, pin
-from cluedin_steward.fields.plan import CleanedRun, Columns, FieldPlan, plan_field, spellings_in
 from cluedin_steward.fields.recipe import Recipe
 from cluedin_steward.fields.roles import role_of
 from cluedin_steward.fields.stand_ins import without_stand_ins

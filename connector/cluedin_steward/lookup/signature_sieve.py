@@ -10,7 +10,7 @@ from cluedin_steward.lookup.known import Segment, Traits
 from cluedin_steward.lookup.sieves import Sieve
 from cluedin_steward.matcher.kernels.bits import popcount
 from cluedin_steward.matcher.kernels.flat_text import Offsets, flat_text
-from cluedin_steward.matcher.kernels.words import word_sets
+from cluedin_steward.matcher.kernels.word_sets import word_sets
 from cluedin_steward.matcher.rules.comparisons import comparison_for
 from cluedin_steward.matcher.rules.comparisons.base import Comparison
 from cluedin_steward.matcher.rules.comparisons.jaro_winkler import JaroWinkler

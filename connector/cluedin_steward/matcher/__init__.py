@@ -1,0 +1,1 @@
+"""Finds a table's groups of duplicates, and the pairs that a steward should review."""

@@ -9,7 +9,9 @@ from cluedin_steward.matcher.totals import Totals
 
 
 def estimate_totals(sampled: Flags, grouping: Grouping, root_of: Indexes, totals: Totals) -> SampleEstimate:
-    """Each sampled record stands for its share of its group, and of each review pair that its group is in.
+    """Estimate a full run's totals.
+
+    Each sampled record stands for its share of its group, and of each review pair that its group is in.
 
     `root_of` also groups records outside the sample, as far as the links that were found allow. Without
     that, a sampled record's link to five namesakes would count as five pairs, where a full run has one.

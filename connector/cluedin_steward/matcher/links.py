@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from cluedin_steward.frames import Flags, Indexes, Scores
-from cluedin_steward.job.model import Action
+from cluedin_steward.job.definition import Action
 
 NO_NODE = -1
 SCORE = "score"

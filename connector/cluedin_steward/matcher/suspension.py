@@ -49,7 +49,7 @@ def reconsider(
 
 
 def _contradicted(pairs: Indexes, holds: np.ndarray, bound: Verdicts, count: int) -> np.ndarray:
-    """In a file that was edited by hand, putting a verdict back could join records that are different."""
+    """Whether putting a verdict back would join records that are different, as in a hand-edited file."""
     set_of = connect(count, np.concatenate([bound.same, pairs[holds]]))
     left, right = set_of[bound.different].T
     return np.isin(set_of[pairs[:, 0]], left[left == right])

@@ -10,8 +10,8 @@ import pyarrow.compute as pc
 
 from cluedin_steward.frames import ID, TEXT, Indexes, text_array, text_frame
 from cluedin_steward.matcher.group_ids import GROUP_ID, new_ids
-from cluedin_steward.matcher.grouping import Grouping, Pairs
-from cluedin_steward.matcher.grouping.groups import Source
+from cluedin_steward.matcher.grouping import Grouping, RecordPairs
+from cluedin_steward.matcher.grouping.groups import LinkSource
 from cluedin_steward.matcher.selection import Selection, unused_name
 
 DECISION = "decision"
@@ -43,7 +43,7 @@ def _groups_table(records: pd.DataFrame, root_of: Indexes, rank: np.ndarray, job
 
 def _pairs_table(ids: pa.Array, grouping: Grouping, rank: np.ndarray) -> pd.DataFrame:
     """Match rows, then review rows, with the record of lower `rank` on the left."""
-    pairs = Pairs(*map(np.concatenate, zip(*grouping.matches, grouping.reviews, strict=True)))
+    pairs = RecordPairs(*map(np.concatenate, zip(*grouping.matches, grouping.reviews, strict=True)))
     swap = rank[pairs.left] > rank[pairs.right]
     pairs = pairs._replace(
         left=np.where(swap, pairs.right, pairs.left), right=np.where(swap, pairs.left, pairs.right)
@@ -63,7 +63,7 @@ def _pairs_table(ids: pa.Array, grouping: Grouping, rank: np.ndarray) -> pd.Data
     return table
 
 
-def _reasons(pairs: Pairs, sources: list[Source]) -> pa.Array:
+def _reasons(pairs: RecordPairs, sources: list[LinkSource]) -> pa.Array:
     rows = [np.flatnonzero(pairs.source == number) for number in range(len(sources))]
     parts = [
         _describe(source, pairs.left[own], pairs.right[own])
@@ -80,7 +80,7 @@ def _reasons(pairs: Pairs, sources: list[Source]) -> pa.Array:
     return reasons.take(place)
 
 
-def _describe(source: Source, left: Indexes, right: Indexes) -> pa.Array:
+def _describe(source: LinkSource, left: Indexes, right: Indexes) -> pa.Array:
     text = partial(pa.scalar, type=TEXT)
     if source.links is None:
         return pa.repeat(text(_DECISION_REASON), len(left))

@@ -60,7 +60,7 @@ def check_can_be_asked(matching: Matching, count: int) -> None:
 def measure_quality(
     matching: Matching, decisions: str | PathLike[str] | None = None, sampled: Sampled = ()
 ) -> Quality:
-    """The quality by the answered spot checks. The matching keeps it, for its summary and reports."""
+    """Measure the precision from the answered spot checks, and note it in the run's figures."""
     if (path := decisions or matching.job.decisions) is None:
         raise InputError("Name the decisions file that holds the answers, as in quality('decisions.csv').")
     answers = spot_check_answers(read_ledger(Path(path)), mark_of(matching.given_job), sampled)

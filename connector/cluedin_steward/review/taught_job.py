@@ -19,7 +19,7 @@ class TaughtJob:
 
     @classmethod
     def for_run(cls, as_run: Job, file: str | Path | None, decisions: Path) -> "TaughtJob":
-        """A run that had no job file gets one beside its decisions."""
+        """The job file of a run. A run that had none gets one beside its decisions."""
         beside = decisions.with_name(f"{as_run.title}.yaml")
         return cls(Path(file or beside).expanduser().absolute(), as_run, decisions.absolute())
 

@@ -144,7 +144,7 @@ class TestUnansweredWrites:
     def test_the_time_out_of_a_write_is_longer_and_does_not_blame_the_page_size(
         self, serve, monkeypatch, caplog
     ):
-        monkeypatch.setattr("cluedin_steward.api.context._WRITE_TIMEOUT_FACTOR", 0.01)
+        monkeypatch.setattr("cluedin_steward.api.context_file._WRITE_TIMEOUT_FACTOR", 0.01)
         simulator = serve()
         simulator.fail("applied_then_stalled", "modify")
         with caplog.at_level("INFO", "cluedin_steward"):

@@ -12,10 +12,10 @@ from cluedin_steward.engines.flow import Channel, Message, report
 from cluedin_steward.engines.partitioned.layout import Layout, PartitionedRecords
 from cluedin_steward.engines.partitioned.pieces import Batch, FieldPiece
 from cluedin_steward.fields.alternatives import Alternatives, alternatives_of, sampled_rows
+from cluedin_steward.fields.field_plan import CleanedRun, FieldPlan, plan_field, spellings_in
 from cluedin_steward.fields.finishing import country_field, finish_field, with_countries
 from cluedin_steward.fields.models.pinning import PinnedModel, pin
 from cluedin_steward.fields.models.running import apply_model
-from cluedin_steward.fields.plan import CleanedRun, FieldPlan, plan_field, spellings_in
 from cluedin_steward.fields.stand_ins import identifies_people, may_hold_stand_ins, without_stand_ins
 from cluedin_steward.fields.values import FieldValues
 from cluedin_steward.frames import text_array

@@ -21,7 +21,7 @@ from cluedin_steward.frames import ID, Indexes, text_array
 from cluedin_steward.job import Job, Score
 from cluedin_steward.matcher.links import Links, Scope
 from cluedin_steward.matcher.rules.linking import as_links, rule_runs
-from cluedin_steward.matcher.run import (
+from cluedin_steward.matcher.stages import (
     Linking,
     given_score,
     infer,

@@ -24,7 +24,7 @@ from cluedin_steward.matcher.rules import limits
 from cluedin_steward.matcher.rules.combinations import combine
 from cluedin_steward.matcher.rules.comparisons import comparison_for, is_equivalence
 from cluedin_steward.matcher.rules.comparisons.base import Equivalence
-from cluedin_steward.matcher.rules.join import Pairs, concatenate, strongest_first
+from cluedin_steward.matcher.rules.join import NodePairs, concatenate, strongest_first
 from cluedin_steward.matcher.rules.linking import RuleRun, rule_runs
 from cluedin_steward.workers import Threads
 
@@ -87,7 +87,7 @@ def find_tile_pairs(
     return joined.reports
 
 
-def pairs_of_nodes(run: RuleRun, rows: Indexes, found: Sequence[TilePairs]) -> Pairs:
+def pairs_of_nodes(run: RuleRun, rows: Indexes, found: Sequence[TilePairs]) -> NodePairs:
     """The tiles' pairs among the nodes of a run on the linked records, which have these rows."""
     if not run.check.conditions:
         return run.pairs_within_nodes()
@@ -97,10 +97,12 @@ def pairs_of_nodes(run: RuleRun, rows: Indexes, found: Sequence[TilePairs]) -> P
         records, nth = unpack(ends)
         return run.nodes.node_of[np.searchsorted(owners, records) + nth]
 
-    between = concatenate([Pairs(nodes_at(tile.left), nodes_at(tile.right), tile.score) for tile in found])
+    between = concatenate(
+        [NodePairs(nodes_at(tile.left), nodes_at(tile.right), tile.score) for tile in found]
+    )
     packed, places = np.unique(pack_unordered(between.left, between.right), return_index=True)
     return strongest_first(
-        concatenate([run.pairs_within_nodes(), Pairs(*unpack(packed), between.score[places])])
+        concatenate([run.pairs_within_nodes(), NodePairs(*unpack(packed), between.score[places])])
     )
 
 

@@ -2,7 +2,6 @@
 
 import pandas as pd
 
-from cluedin_steward.fields.inference.alignment import align
 from cluedin_steward.fields.inference.bookkeeping import holds_bookkeeping, is_bookkeeping_name, is_row_key
 from cluedin_steward.fields.inference.column import Column
 from cluedin_steward.fields.inference.details import mark_shared_identifiers, place_details
@@ -14,8 +13,9 @@ from cluedin_steward.fields.inference.naming import name_fields
 from cluedin_steward.fields.inference.personal import find_names, join_date_parts
 from cluedin_steward.fields.inference.places import find_places
 from cluedin_steward.fields.inference.relevance import leave_out_owners, leave_out_unrelated
+from cluedin_steward.fields.inference.same_facts import align
 from cluedin_steward.fields.inference.sample import Sample
-from cluedin_steward.fields.inference.subject import find_subject
+from cluedin_steward.fields.inference.subject_column import find_subject
 from cluedin_steward.frames import ID, text_array
 from cluedin_steward.vocabulary import VocabularyKey, vocabulary_in
 

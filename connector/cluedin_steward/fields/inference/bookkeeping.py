@@ -43,7 +43,7 @@ def holds_bookkeeping(column: Column, meaning: str) -> bool:
 
 
 def is_row_key(column: Column, meaning: str) -> bool:
-    """A code that differs in every record can only ever speak against a duplicate."""
+    """Whether the column is a code that differs in every record, and so cannot reveal a duplicate."""
     if column.variety < 1:
         return False
     is_key = (

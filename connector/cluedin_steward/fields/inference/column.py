@@ -65,7 +65,7 @@ class Column:
 
     @cached_property
     def richness(self) -> float:
-        """The variety, or less if the values only shuffle a few words, as a clerk's remarks do."""
+        """The variety of the values, reduced if they only rearrange a few words, as stock remarks do."""
         words = pc.split_pattern(self.values, " ").flatten().unique()
         return min(self.variety, 2 * len(words) / len(self.values))
 
@@ -76,7 +76,10 @@ class Column:
 
     @cached_property
     def mean_words(self) -> float:
-        """An initial is no word, and in a script without spaces three characters make one."""
+        """The mean number of words in a value.
+
+        Initials do not count, and in a script without spaces three characters count as a word.
+        """
         words = pc.count_substring_regex(self.values, r"[^ ]{3,}|[^ ][^ .]").to_numpy()
         unspaced = pc.count_substring_regex(self.values, _UNSPACED).to_numpy()
         return float(np.maximum(np.maximum(words, unspaced / 3), 1).mean())

@@ -63,7 +63,7 @@ def _share_within(column: Column, title: Column, before: int | None = None) -> f
 
 
 def mark_shared_identifiers(draft: Draft, subject: Column) -> None:
-    """An identifier is shared if different people hold one value, or if its heading says that they may."""
+    """Mark the identifiers that different people hold, or whose heading says that they may."""
     for column in draft.having("identifier"):
         if draft.meanings[subject] != "organization" and column.hint.says("shared"):
             draft.meanings[column] = "shared"

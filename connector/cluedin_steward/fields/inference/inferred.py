@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from enum import Enum
 from typing import Any, NamedTuple
 
-from cluedin_steward.job.model import Field
+from cluedin_steward.job.definition import Field
 
 
 class Omission(Enum):

@@ -98,7 +98,7 @@ def _refined(column: Column, meaning: str) -> str:
 
 
 def _starts_with_firm(values: pa.Array) -> Flags:
-    """As an affiliation does, before its address."""
+    """Whether the values start with an organisation's name, as an affiliation does before its address."""
     return is_evident_organization(rewrite(values, (r"\d.*", ""))) & ~matches(values, r"^\S*\d")
 
 

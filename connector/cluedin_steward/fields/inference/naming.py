@@ -8,7 +8,7 @@ from cluedin_steward.fields.inference.draft import VAGUE, Draft
 from cluedin_steward.fields.inference.separators import separators_of
 from cluedin_steward.fields.roles import role_of
 from cluedin_steward.frames import ID
-from cluedin_steward.job.model import Field
+from cluedin_steward.job.definition import Field
 from cluedin_steward.kinds.headings import last_part, words_of
 from cluedin_steward.kinds.registry import KIND_NAMES
 from cluedin_steward.kinds.role import Role

@@ -24,7 +24,7 @@ _CLOSER_THAN = (0.97, 0.75)
 _LIFTS = np.array([0.25, 0.5, 0.7, 0.9])
 
 
-class Agreement(NamedTuple):
+class ColumnAgreement(NamedTuple):
     """How alike a column's values are, from 0 to 1."""
 
     of_pairs: np.ndarray
@@ -63,7 +63,7 @@ class NearDuplicates:
         names = plain_words(self._sample.cells(subject.sources)).to_pylist()
         self.left, self.right = _alike_names([name[:_COMPARED_LENGTH] for name in names], is_title)
 
-    def agreement(self, column: Column, is_numeric: bool) -> Agreement:
+    def agreement(self, column: Column, is_numeric: bool) -> ColumnAgreement:
         cells = self._sample.cells(column.sources)
         is_filled = lengths(cells) > 0
         is_present = is_filled[self.left] & is_filled[self.right]
@@ -73,7 +73,7 @@ class NearDuplicates:
         left, right = np.hstack([[self.left, self.right], strangers])
         similarity = _measure_for(column, is_numeric)(cells, left, right)
         own, others = similarity[: len(self.left)], similarity[len(self.left) :]
-        return Agreement(np.where(is_present, own, np.nan), others)
+        return ColumnAgreement(np.where(is_present, own, np.nan), others)
 
 
 def share_of_strangers(column: Column, subject: Column) -> tuple[int, float]:
@@ -139,7 +139,7 @@ def _measure_for(
 
 
 def _closeness(cells: pa.Array, left: np.ndarray, right: np.ndarray) -> np.ndarray:
-    """By rank, so that the scale does not matter."""
+    """How close the values of each pair are. It goes by rank, so that the scale does not matter."""
     distinct, codes = encode(cells)
     numbers = pd.to_numeric(clean_number(distinct, ".", settle_unit(distinct)).to_pandas(), errors="coerce")
     ranks = pd.Series(numbers.to_numpy()[codes]).rank(pct=True).to_numpy()

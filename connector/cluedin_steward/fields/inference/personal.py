@@ -72,7 +72,7 @@ def _is_likeliest_given_name(draft: Draft, column: Column) -> bool:
 
 
 def _sign_of_given_names(draft: Draft, column: Column) -> float:
-    """Given names are known ones, or in any language tell a person's sex."""
+    """How strongly a column looks like given names: known ones, or ones that predict a person's sex."""
     signs = name_signs(column)
     sexes = [column.determines(sex) for sex in draft.having("gender", "honorific", beside=column)]
     is_whole_name = signs.people > 0.3 or column.variety > 0.9 > 10 / column.filled
@@ -107,7 +107,7 @@ def _holds(whole: Column, part: Column) -> bool:
 
 
 def _find_further_parts(draft: Draft) -> None:
-    """A middle name, or a second family name, stands next to the other parts."""
+    """Find a middle name or a second family name, in the columns next to the name's other parts."""
     parts = draft.having("given_name", "family_name")
     for column in draft.having("words", "name", "category"):
         beside = nearest(parts, column)
@@ -145,7 +145,7 @@ def _date_parts(columns: list[Column], part: str, pattern: str, fewest: int) -> 
 
 
 def likely_birth_date(draft: Draft) -> Column | None:
-    """Most people are adults, and few dates of business lie so far back."""
+    """Find a birth date by its range: most people are adults, and few business dates lie so far back."""
     grown_up = f"{date.today().year - 18}"
     shares = {
         column: column.share(lambda values: _is_before(read_dates(values), grown_up))

@@ -40,12 +40,12 @@ def find_places(draft: Draft) -> None:
 
 
 def _varied_streets(draft: Draft, beside: Column | None = None) -> list[Column]:
-    """A column of a few offices' addresses says nothing about the other columns."""
+    """The street columns with many different values. A few offices' addresses are left out."""
     return [street for street in draft.having("address", beside=beside) if not street.is_category]
 
 
 def _find_streets(draft: Draft) -> None:
-    """Few words for a street are needed where there are house numbers and postcodes."""
+    """Find the street columns. Beside house numbers and postcodes, fewer street words are needed."""
     has_postcode = any(own.share(_POSTCODE) > 0.7 for own in draft.having("postcode", "identifier")[:9])
     numbers = filter(_spreads_as_house_numbers, draft.having("number", "house_number")[:20])
     after_numbers = {column.position + 1 for column in numbers}
@@ -65,7 +65,7 @@ def _find_streets(draft: Draft) -> None:
 
 
 def _spreads_as_house_numbers(column: Column) -> bool:
-    """Low ones are the commonest, as ages and random codes are not."""
+    """Whether low numbers are the commonest, as for house numbers but not for ages or random codes."""
     is_low = column.share(r"^[12]?\d$") > 0.05 + 1.3 * column.share(r"^[6-8]\d$")
     return is_low and column.share(r"^\d{3}") > 0.02 and column.share(r"^0$") < 0.02 and column.distinct > 20
 
@@ -148,7 +148,7 @@ def _join_coordinates(draft: Draft) -> None:
 
 
 def _may_be_degrees(column: Column) -> bool:
-    """Scores and amounts have decimals too, but they start near zero and stay above it."""
+    """Whether numbers could be coordinates. Scores and amounts, by contrast, start near zero."""
     if column.share(_DEGREES) < 0.97 or column.share(r"[.,]\d{4}") < 0.15:
         return False
     figures = rewrite(column.values.filter(pa.array(matches(column.values, _DEGREES))), (",", "."))

@@ -7,7 +7,11 @@ import numpy as np
 from cluedin_steward.fields.inference.column import Column
 from cluedin_steward.fields.inference.draft import Draft
 from cluedin_steward.fields.inference.inferred import Omission
-from cluedin_steward.fields.inference.near_duplicates import Agreement, NearDuplicates, share_of_strangers
+from cluedin_steward.fields.inference.near_duplicates import (
+    ColumnAgreement,
+    NearDuplicates,
+    share_of_strangers,
+)
 
 # Look-alikes such as relatives and branches differ in just these, so disagreement never removes them.
 _DECISIVE = ("address", "location", "birth_date", "gender", "tax_id", "product_code")
@@ -34,7 +38,7 @@ class Prior(Enum):
 
 
 def leave_out_owners(draft: Draft, subject: Column) -> None:
-    """A mailbox that stands on many strangers' records is a clerk's."""
+    """Leave out email columns whose values stand on many different people's records, as a clerk's do."""
     for column in draft.having("email"):
         if column is not subject and column.variety < 0.35:
             pairs, strangers = share_of_strangers(column, subject)
@@ -109,7 +113,7 @@ def _evidence(draft: Draft, subject: Column, doubtful: list[Column]) -> dict[Col
     }
 
 
-def _weighed(agreement: Agreement, is_corroborated: np.ndarray, tells_namesakes_apart: bool) -> float:
+def _weighed(agreement: ColumnAgreement, is_corroborated: np.ndarray, tells_namesakes_apart: bool) -> float:
     """Pairs that another column ties too are duplicates. The rest may be mere namesakes."""
     of_all = agreement.evidence(np.ones_like(is_corroborated))
     if agreement.count(is_corroborated) < _FEWEST_PAIRS:

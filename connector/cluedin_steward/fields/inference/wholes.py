@@ -32,7 +32,7 @@ def _has_same_owner(draft: Draft, part: Column, group: list[Column]) -> bool:
 
 
 def _holds_the_other(first: Column, second: Column) -> bool:
-    """As a full address holds the street."""
+    """Whether one column's values contain the other's, as a full address contains the street."""
     pairs = [
         (a, b) for a, b in zip(first.cells.to_pylist(), second.cells.to_pylist(), strict=True) if a and b
     ]
@@ -40,7 +40,7 @@ def _holds_the_other(first: Column, second: Column) -> bool:
 
 
 def _completed(draft: Draft, groups: list[list[Column]]) -> list[list[Column]]:
-    """Groups whose headings differ still belong together if each has what the other lacks."""
+    """Join groups of parts whose headings differ, if each has the parts that the other lacks."""
     completed: list[list[Column]] = []
     for group in groups:
         for other in completed:

@@ -1,0 +1,1 @@
+"""Text models, whose labels or embeddings become a field's values."""

@@ -12,8 +12,8 @@ from cluedin_steward.progress import log
 _SECONDS_TO_WAIT_FOR_ANOTHER_RUN = 30
 
 
-class Answers:
-    """A cache that cannot be read or written costs time, and never the run."""
+class AnswerCache:
+    """A model's saved answers. If the cache cannot be read or written, the run goes on without it."""
 
     def __init__(self, model: PinnedModel) -> None:
         from huggingface_hub import constants

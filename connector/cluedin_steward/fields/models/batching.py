@@ -11,7 +11,7 @@ _BYTES_FOR_A_TEXT = 64 * 2**20
 
 
 class BatchSize:
-    """A GPU idles on small batches, so the size starts from its free memory and halves when that runs out."""
+    """The number of texts in a batch. It starts from a GPU's free memory, and halves when that runs out."""
 
     def __init__(self, free_bytes: int | None) -> None:
         """`free_bytes` is None for a CPU, which gains nothing from larger batches."""

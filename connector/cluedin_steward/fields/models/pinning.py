@@ -10,7 +10,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from cluedin_steward.errors import InputError, nearest_hint
-from cluedin_steward.job.model import Model
+from cluedin_steward.job.definition import Model
 from cluedin_steward.progress import log
 
 EMBEDDING = "embedding"

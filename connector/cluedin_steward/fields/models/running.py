@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from cluedin_steward.arrays import lengths, texts
-from cluedin_steward.fields.models.answers import Answers
+from cluedin_steward.fields.models.answers import AnswerCache
 from cluedin_steward.fields.models.pinning import PinnedModel
 from cluedin_steward.fields.models.predicting import predict
 from cluedin_steward.fields.values import FieldValues
@@ -39,7 +39,7 @@ def apply_model(field: FieldValues, model: PinnedModel, workers: Workers) -> Fie
 
 
 def _in_alphabetical_order(field: FieldValues) -> FieldValues:
-    """So that labels have the same order in any part of a table."""
+    """The labels in alphabetical order, so that they have the same order in any part of a table."""
     order = pc.sort_indices(field.values).to_numpy().astype(np.int32)
     return field.of_values(order).recoded(np.argsort(order).astype(np.int32))
 
@@ -48,7 +48,7 @@ def _answers(
     values: pa.Array, model: PinnedModel, workers: Workers, label: str
 ) -> Iterator[tuple[int, bytes]]:
     """Each value's place and answer, in any order."""
-    kept = Answers(model)
+    kept = AnswerCache(model)
     is_new = np.ones(len(values), bool)
     for start in range(0, len(values), _TEXTS_IN_A_LOOK_UP):
         found = kept.look_up(values.slice(start, _TEXTS_IN_A_LOOK_UP).to_pylist())

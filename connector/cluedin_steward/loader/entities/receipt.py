@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from cluedin_steward.api import Client
-from cluedin_steward.api.context import Settings
+from cluedin_steward.api.context_file import Settings
 from cluedin_steward.frames import ID, TEXT, text_array
 from cluedin_steward.loader.entities.source_query import SourceQuery
 

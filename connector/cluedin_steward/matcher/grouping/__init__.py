@@ -1,13 +1,13 @@
 """Links -> groups, and the pairs that are left for a steward."""
 
 from cluedin_steward.matcher.grouping.apart import values_kept_apart
-from cluedin_steward.matcher.grouping.groups import Grouping, Oversized, Pairs, group_records
-from cluedin_steward.matcher.grouping.verdicts import Verdicts, bind_verdicts, connect
+from cluedin_steward.matcher.grouping.bound_verdicts import Verdicts, bind_verdicts, connect
+from cluedin_steward.matcher.grouping.groups import Grouping, Oversized, RecordPairs, group_records
 
 __all__ = [
     "Grouping",
     "Oversized",
-    "Pairs",
+    "RecordPairs",
     "Verdicts",
     "bind_verdicts",
     "connect",

@@ -36,7 +36,7 @@ class Barriers(NamedTuple):
 
 
 def plant(apart: Apart, different: Indexes) -> tuple[Forest, Barriers]:
-    """Every record on its own. `different` has a row for each pair that a verdict separates."""
+    """A forest with every record on its own. `different` has a row for each pair that a verdict separates."""
     count = len(apart.codes)
     starts, places = members_by(different.ravel(), count)
     alone = np.arange(count, dtype=np.int32)

@@ -8,21 +8,21 @@ import numpy as np
 from cluedin_steward.frames import Flags, Indexes, Scores
 from cluedin_steward.job import Job
 from cluedin_steward.matcher.grouping.apart import Apart
+from cluedin_steward.matcher.grouping.bound_verdicts import Verdicts
 from cluedin_steward.matcher.grouping.cells import CellLinks, Splitter
 from cluedin_steward.matcher.grouping.forest import Barriers, Forest, apply_links, force_pairs, plant, roots
 from cluedin_steward.matcher.grouping.review_pairs import choose_review_pairs
-from cluedin_steward.matcher.grouping.verdicts import Verdicts
 from cluedin_steward.matcher.links import SUSPENDED, Links, Scope
 
 
-class Source(NamedTuple):
+class LinkSource(NamedTuple):
     """What admitted a pair: a verdict if `links` is None. `doubt` says why a match became a review."""
 
     links: Links | None
     doubt: str = ""
 
 
-class Pairs(NamedTuple):
+class RecordPairs(NamedTuple):
     left: Indexes
     right: Indexes
     score: Scores
@@ -39,9 +39,9 @@ class Oversized(NamedTuple):
 class Grouping(NamedTuple):
     root_of: Indexes
     """For each record, a number that it shares with the records of its group alone."""
-    sources: list[Source]
-    matches: list[Pairs]
-    reviews: Pairs
+    sources: list[LinkSource]
+    matches: list[RecordPairs]
+    reviews: RecordPairs
     reviews_left_out: int
     oversized: list[Oversized]
 
@@ -63,25 +63,26 @@ def group_records(
         elif len(links.left) and links.rule == SUSPENDED:
             # A verdict outranks keep_apart, and so does the question whether it still holds.
             grouper.ask(
-                Source(links, links.doubt), _as_cells(np.column_stack([links.left, links.right]), links.score)
+                LinkSource(links, links.doubt),
+                _as_cells(np.column_stack([links.left, links.right]), links.score),
             )
         elif len(links.left):
-            grouper.ask(Source(links, links.doubt), splitter.split(links))
+            grouper.ask(LinkSource(links, links.doubt), splitter.split(links))
     return grouper.finish(verdicts.different, job.max_review_pairs)
 
 
 class _Grouper:
     def __init__(self, forest: Forest, barriers: Barriers, max_group_size: int) -> None:
         self.forest, self.barriers, self.max_group_size = forest, barriers, max_group_size
-        self.sources: list[Source] = []
-        self.matches: list[Pairs] = []
+        self.sources: list[LinkSource] = []
+        self.matches: list[RecordPairs] = []
         self.oversized: list[Oversized] = []
         self.doubts: dict[int, CellLinks] = {}
 
     def apply_verdicts(self, same: Indexes) -> None:
         if len(same):
             left, right = same[force_pairs(self.forest, self.barriers.apart, same)].T
-            self._add_matches(Source(None), left, right, np.ones(len(left), np.float32))
+            self._add_matches(LinkSource(None), left, right, np.ones(len(left), np.float32))
 
     def apply(self, links: Links, cells: CellLinks) -> None:
         before = [array.copy() for array in self.forest]
@@ -97,26 +98,28 @@ class _Grouper:
             for array, earlier in zip(self.forest, before, strict=True):
                 array[undone] = earlier[undone]
             doubt = f"that would make a group of over {self.max_group_size:,} records"
-            self.ask(Source(links, doubt), _as_cells(joins[too_large, :2], cells.score[link[too_large]]))
-        self._add_matches(Source(links), left[~too_large], right[~too_large], cells.score[link[~too_large]])
+            self.ask(LinkSource(links, doubt), _as_cells(joins[too_large, :2], cells.score[link[too_large]]))
+        self._add_matches(
+            LinkSource(links), left[~too_large], right[~too_large], cells.score[link[~too_large]]
+        )
         if held_back.any():
-            self.ask(Source(links, "their groups hold values that are kept apart"), cells.only(held_back))
+            self.ask(LinkSource(links, "their groups hold values that are kept apart"), cells.only(held_back))
 
-    def ask(self, source: Source, cells: CellLinks) -> None:
+    def ask(self, source: LinkSource, cells: CellLinks) -> None:
         self.doubts[self._number(source)] = cells
 
     def finish(self, different: Indexes, limit: int) -> Grouping:
         root_of = roots(self.forest.parent)
         chosen = choose_review_pairs(list(self.doubts.values()), root_of, different, limit)
         source = np.array(list(self.doubts), np.int32)[chosen.source]
-        reviews = Pairs(chosen.left, chosen.right, chosen.score, source)
+        reviews = RecordPairs(chosen.left, chosen.right, chosen.score, source)
         return Grouping(root_of, self.sources, self.matches, reviews, int(chosen.left_out), self.oversized)
 
-    def _add_matches(self, source: Source, left: Indexes, right: Indexes, score: Scores) -> None:
+    def _add_matches(self, source: LinkSource, left: Indexes, right: Indexes, score: Scores) -> None:
         numbers = np.full(len(left), self._number(source), np.int32)
-        self.matches.append(Pairs(left, right, score, numbers))
+        self.matches.append(RecordPairs(left, right, score, numbers))
 
-    def _number(self, source: Source) -> int:
+    def _number(self, source: LinkSource) -> int:
         self.sources.append(source)
         return len(self.sources) - 1
 

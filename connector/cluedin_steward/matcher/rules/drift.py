@@ -9,7 +9,7 @@ import numpy as np
 from cluedin_steward.frames import Flags, Indexes
 from cluedin_steward.matcher.links import NO_NODE
 from cluedin_steward.matcher.rules.comparisons.base import FAILS, Comparison, Equivalence
-from cluedin_steward.matcher.rules.join import Pairs, stable_order
+from cluedin_steward.matcher.rules.join import NodePairs, stable_order
 from cluedin_steward.matcher.rules.nodes import Nodes
 from cluedin_steward.matcher.rules.search import nodes_in
 
@@ -22,7 +22,7 @@ _ALWAYS_TESTED = 1000
 class RuleLinks(NamedTuple):
     comparisons: Sequence[Comparison]
     nodes: Nodes
-    pairs: Pairs
+    pairs: NodePairs
     cut: Flags
     """For each pair. Set by `cut_drift`."""
 
@@ -73,7 +73,7 @@ def _follow(chains: "Chains", rule: RuleLinks, conditions: list[int]) -> None:
     rule.cut[order] = chains.cut(left, right, partial(_alike, loosened))
 
 
-def _order_of_links(pairs: Pairs) -> np.ndarray:
+def _order_of_links(pairs: NodePairs) -> np.ndarray:
     """Strongest first. Ties are scattered, or each link of a sorted run would wait for the one before."""
     # Counting only linked nodes makes the order the same with or without the other records.
     ranks = np.cumsum(np.bincount(np.concatenate([pairs.left, pairs.right])) > 0, dtype=np.int32)

@@ -8,21 +8,21 @@ import numpy as np
 
 from cluedin_steward.frames import Indexes, Scores
 from cluedin_steward.matcher.rules.comparisons.base import FAILS, Comparison
-from cluedin_steward.matcher.rules.search import Candidates, Search, Sides
+from cluedin_steward.matcher.rules.search import PairSearch, ProposedPairs, Sides
 
 
-class Pairs(NamedTuple):
+class NodePairs(NamedTuple):
     left: Indexes
     right: Indexes
     score: Scores
 
-    def take(self, places: np.ndarray) -> "Pairs":
-        return Pairs(self.left[places], self.right[places], self.score[places])
+    def take(self, places: np.ndarray) -> "NodePairs":
+        return NodePairs(self.left[places], self.right[places], self.score[places])
 
 
-def concatenate(batches: Sequence[Pairs]) -> Pairs:
-    none = Pairs(np.empty(0, np.int32), np.empty(0, np.int32), np.empty(0, np.float32))
-    return Pairs(*(np.concatenate(column) for column in zip(none, *batches, strict=True)))
+def concatenate(batches: Sequence[NodePairs]) -> NodePairs:
+    none = NodePairs(np.empty(0, np.int32), np.empty(0, np.int32), np.empty(0, np.float32))
+    return NodePairs(*(np.concatenate(column) for column in zip(none, *batches, strict=True)))
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,7 @@ class Check:
     ceiling: float
     """The score that the rule's other conditions allow."""
 
-    def admitted(self, left: Indexes, right: Indexes) -> Pairs:
+    def admitted(self, left: Indexes, right: Indexes) -> NodePairs:
         """The pairs that pass, each scored by its weakest condition."""
         score = np.full(len(left), self.ceiling, np.float32)
         for comparison, codes in self.conditions:
@@ -42,7 +42,7 @@ class Check:
             holds = np.flatnonzero(similarity != FAILS)
             left, right = left[holds], right[holds]
             score = np.minimum(score[holds], similarity[holds], dtype=np.float32)
-        return Pairs(np.minimum(left, right), np.maximum(left, right), score)
+        return NodePairs(np.minimum(left, right), np.maximum(left, right), score)
 
     def trial(self, left: Indexes, right: Indexes) -> tuple[int, float]:
         """How many of the pairs pass, and roughly the nanoseconds that finding out takes."""
@@ -53,7 +53,7 @@ class Check:
             left, right = left[holds], right[holds]
         return len(left), nanoseconds
 
-    def new_pairs(self, candidates: Candidates) -> tuple[Indexes, Indexes]:
+    def new_pairs(self, candidates: ProposedPairs) -> tuple[Indexes, Indexes]:
         """The candidates that share a block, less those that are also found the other way round."""
         left, right, sides = candidates.probing, candidates.filed, self.sides
         keep = sides.blocks[left] == sides.blocks[right]
@@ -62,7 +62,7 @@ class Check:
         return (left, right) if keep.all() else (left[keep], right[keep])
 
 
-def join_part(shared: tuple[Search, Check, float], part: Any) -> Pairs:
+def join_part(shared: tuple[PairSearch, Check, float], part: Any) -> NodePairs:
     """The pairs that one part admits. It gives up once they are more than the run may hold."""
     search, check, most_pairs = shared
     batches, count = [], 0
@@ -74,7 +74,7 @@ def join_part(shared: tuple[Search, Check, float], part: Any) -> Pairs:
     return concatenate(batches)
 
 
-def strongest_first(pairs: Pairs) -> Pairs:
+def strongest_first(pairs: NodePairs) -> NodePairs:
     """In an order that does not depend on how the pairs were found."""
     return pairs.take(stable_order(pairs.right, pairs.left, -pairs.score.view(np.int32)))
 

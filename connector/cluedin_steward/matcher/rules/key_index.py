@@ -10,8 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cluedin_steward.frames import Flags, Indexes
-from cluedin_steward.matcher.rules.key_table import Probes, Table, build_table, hash_in_blocks, look_up
-from cluedin_steward.matcher.rules.search import Candidates, Sides, nodes_in
+from cluedin_steward.matcher.rules.key_table import KeyTable, Probes, build_table, hash_in_blocks, look_up
+from cluedin_steward.matcher.rules.search import ProposedPairs, Sides, nodes_in
 
 Keys = NDArray[np.uint64]
 Sizes = NDArray[np.int64]
@@ -21,7 +21,7 @@ _PAIRS_IN_A_BATCH = 1 << 18
 KEY_NANOSECONDS, SIGNATURE_NANOSECONDS = 30, 0.6
 
 
-class Recipe(NamedTuple):
+class KeyRecipe(NamedTuple):
     """How to make the keys of values of one size."""
 
     keys: Callable[[Indexes], Keys]
@@ -31,7 +31,10 @@ class Recipe(NamedTuple):
 
 
 class KeyIndex(ABC):
-    """Values have a size, such as their length, and the keys of a value depend on the sizes it may meet."""
+    """An index of the pairs that share a key.
+
+    Values have a size, such as their length, and a value's keys depend on the sizes that it may meet.
+    """
 
     name: str
     sizes: Sizes
@@ -45,10 +48,10 @@ class KeyIndex(ABC):
         return None
 
     @abstractmethod
-    def probing(self, size: int, partners: Sizes, shelf: Any) -> Recipe:
+    def probing(self, size: int, partners: Sizes, shelf: Any) -> KeyRecipe:
         """The keys that a value looks up, to meet the `partners` sizes on this shelf."""
 
-    def filing(self, size: int, partners: Sizes, shelf: Any) -> Recipe:
+    def filing(self, size: int, partners: Sizes, shelf: Any) -> KeyRecipe:
         """The keys that a value is filed under, to be met by the `partners` sizes."""
         return self.probing(size, partners, shelf)
 
@@ -63,21 +66,24 @@ class ListedKeys(KeyIndex):
         self.name, self.filed, self.probed = name, filed, probed
         self.sizes, self.signatures = np.zeros(len(filed), np.int64), np.zeros(len(filed), np.uint64)
 
-    def probing(self, size: int, partners: Sizes, shelf: None) -> Recipe:
-        return Recipe(self.probed.__getitem__, np.zeros(self.probed.shape[1], np.int64))
+    def probing(self, size: int, partners: Sizes, shelf: None) -> KeyRecipe:
+        return KeyRecipe(self.probed.__getitem__, np.zeros(self.probed.shape[1], np.int64))
 
-    def filing(self, size: int, partners: Sizes, shelf: None) -> Recipe:
-        return Recipe(self.filed.__getitem__, np.zeros(self.filed.shape[1], np.int64))
+    def filing(self, size: int, partners: Sizes, shelf: None) -> KeyRecipe:
+        return KeyRecipe(self.filed.__getitem__, np.zeros(self.filed.shape[1], np.int64))
 
 
-class _Part(NamedTuple):
+class _SearchPart(NamedTuple):
     shelf: Hashable
     share: int
     shares: int
 
 
 class KeySearch:
-    """Each shelf is a table of its own. Among whole sides, a value looks only for larger and later ones."""
+    """A search of a KeyIndex, with one hash table for each shelf, or way of filing values.
+
+    Where all nodes meet all others, a value looks only for larger and later ones.
+    """
 
     def __init__(self, index: KeyIndex, codes: Indexes, sides: Sides) -> None:
         self.index, self.codes, self.blocks, self.whole = index, codes, sides.blocks, sides.whole
@@ -96,20 +102,20 @@ class KeySearch:
         sample.filed = {size: nodes[filed[nodes]] for size, nodes in self.filed.items()}
         return sample
 
-    def parts(self, count: int) -> list[_Part]:
+    def parts(self, count: int) -> list[_SearchPart]:
         loads = {shelf: sum(len(self.filed[size]) for size in sizes) for shelf, sizes in self.shelves.items()}
         total = max(1, sum(loads.values()))
         parts = []
         for shelf in sorted(loads, key=loads.__getitem__, reverse=True):
             shares = -(-count * loads[shelf] // total)
-            parts += [_Part(shelf, share, shares) for share in range(shares)]
+            parts += [_SearchPart(shelf, share, shares) for share in range(shares)]
         return parts
 
-    def candidates(self, part: _Part) -> Iterator[Candidates]:
+    def candidates(self, part: _SearchPart) -> Iterator[ProposedPairs]:
         sizes = np.array([size for size in self.shelves[part.shelf] if len(self.filed[size])], np.int64)
         filed = np.concatenate([self.filed[size] for size in sizes])
         table = self._table(part.shelf, sizes, filed)
-        yield Candidates(filed[:0], filed[:0], KEY_NANOSECONDS * len(table.entries))
+        yield ProposedPairs(filed[:0], filed[:0], KEY_NANOSECONDS * len(table.entries))
         met_by, serial = np.zeros(len(filed), np.int64), 1
         found = np.empty((2, _PAIRS_IN_A_BATCH + len(filed)), np.int32)
         for nodes, probes in self._probes(part, sizes):
@@ -118,7 +124,7 @@ class KeySearch:
                 probe, count, tested = look_up(table, probes, probe, met_by, serial, found)
                 # About one signature a key is tested for a collision, however many nodes there are.
                 costs = KEY_NANOSECONDS * keys, SIGNATURE_NANOSECONDS * max(0, tested - keys)
-                yield Candidates(nodes[found[0, :count]], filed[found[1, :count]], *costs)
+                yield ProposedPairs(nodes[found[0, :count]], filed[found[1, :count]], *costs)
                 keys = 0
             serial += len(nodes)
 
@@ -126,7 +132,7 @@ class KeySearch:
         others = self.probing_sizes[self.probing_sizes <= size] if self.whole else self.probing_sizes
         return others[self.index.can_pair(size, others)]
 
-    def _table(self, shelf: Hashable, sizes: Sizes, filed: Indexes) -> Table:
+    def _table(self, shelf: Hashable, sizes: Sizes, filed: Indexes) -> KeyTable:
         hashes, widths = [], []
         for size in sizes.tolist():
             nodes = self.filed[size]
@@ -136,7 +142,7 @@ class KeySearch:
         slots = np.arange(len(filed), dtype=np.uint32).repeat(np.concatenate(widths))
         return build_table(np.concatenate(hashes), slots, self.index.signatures[self.codes[filed]])
 
-    def _probes(self, part: _Part, sizes: Sizes) -> Iterator[tuple[Indexes, Probes]]:
+    def _probes(self, part: _SearchPart, sizes: Sizes) -> Iterator[tuple[Indexes, Probes]]:
         slots_before = np.cumsum([0, *(len(self.filed[size]) for size in sizes)])
         for size in np.unique(np.concatenate([self._met_by(size) for size in sizes.tolist()])).tolist():
             smaller = np.searchsorted(sizes, size) if self.whole else 0

@@ -24,7 +24,7 @@ _BYTES_TO_BITS = np.uint64(0x0102040810204080)
 """Multiplying by this gathers the low bit of each byte in the top byte."""
 
 
-class Table(NamedTuple):
+class KeyTable(NamedTuple):
     starts: NDArray[np.uint32]
     entries: Words
     """A slot, then the high half of a hash. Within a bucket, the highest slot is first."""
@@ -51,9 +51,9 @@ def hash_in_blocks(keys: Words, blocks: Indexes) -> Words:
     return hashes
 
 
-def build_table(hashes: Words, slots: NDArray[np.uint32], signatures: Words) -> Table:
+def build_table(hashes: Words, slots: NDArray[np.uint32], signatures: Words) -> KeyTable:
     """File `slots`, which ascend, under `hashes`."""
-    table = Table(
+    table = KeyTable(
         np.zeros((1 << len(hashes).bit_length()) + 1, np.uint32),
         np.empty(len(hashes), np.uint64),
         np.zeros(len(hashes) + _LANES, np.uint64),
@@ -63,7 +63,7 @@ def build_table(hashes: Words, slots: NDArray[np.uint32], signatures: Words) -> 
 
 
 @kernel
-def _file(table: Table, hashes: Words, slots: NDArray[np.uint32], signatures: Words) -> None:
+def _file(table: KeyTable, hashes: Words, slots: NDArray[np.uint32], signatures: Words) -> None:
     starts, mask = table.starts, np.uint64(len(table.starts) - 2)
     last = len(hashes) - 1
     for entry in range(len(hashes)):
@@ -84,7 +84,7 @@ def _file(table: Table, hashes: Words, slots: NDArray[np.uint32], signatures: Wo
 
 @kernel
 def look_up(
-    table: Table, probes: Probes, probe: int, met_by: NDArray[np.int64], serial: int, found: Indexes
+    table: KeyTable, probes: Probes, probe: int, met_by: NDArray[np.int64], serial: int, found: Indexes
 ) -> tuple[int, int, int]:
     """Write pairs of probe and slot to `found`, starting at `probe`, until another probe's might not fit.
 

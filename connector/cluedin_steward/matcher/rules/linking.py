@@ -16,13 +16,13 @@ from cluedin_steward.matcher.rules import limits
 from cluedin_steward.matcher.rules.comparisons import comparison_for
 from cluedin_steward.matcher.rules.comparisons.base import Comparison, Equivalence
 from cluedin_steward.matcher.rules.drift import RuleLinks, cut_drift
-from cluedin_steward.matcher.rules.join import Check, Pairs, concatenate, join_part, strongest_first
+from cluedin_steward.matcher.rules.join import Check, NodePairs, concatenate, join_part, strongest_first
 from cluedin_steward.matcher.rules.nodes import collapse
 from cluedin_steward.progress import log, track
 from cluedin_steward.workers import Workers
 
 if TYPE_CHECKING:
-    from cluedin_steward.matcher.rules.planner import Plan
+    from cluedin_steward.matcher.rules.planner import RulePlan
 
 _SECONDS_IN_A_PART = 2
 _DRIFT = "grouping them would make a chain of small differences whose ends are unlike"
@@ -46,7 +46,7 @@ def rule_runs(
     return [RuleRun(rule, [comparisons[c] for c in rule.all], fields, scope) for rule in rules]
 
 
-def as_links(runs: Sequence["RuleRun"], pairs: Sequence[Pairs], max_group_size: int) -> list[Links]:
+def as_links(runs: Sequence["RuleRun"], pairs: Sequence[NodePairs], max_group_size: int) -> list[Links]:
     """From each rule's pairs of nodes, with the chains that drift cut."""
     found = [
         RuleLinks(run.comparisons, run.nodes, own, np.zeros(len(own.left), bool))
@@ -75,7 +75,7 @@ class RuleRun:
         self.check = Check(inexact, self.nodes.sides(scope), ceiling)
         self.most_pairs = limits.most_pairs(len(self.nodes.node_of))
 
-    def plan(self, workers: Workers, allow_slow: bool) -> "Plan | None":
+    def plan(self, workers: Workers, allow_slow: bool) -> "RulePlan | None":
         """How to pair different nodes, if the rule can."""
         if not self.check.conditions:
             log.debug("Rule '%s' needs no index: its conditions sort records into sets", self.rule.name)
@@ -90,7 +90,7 @@ class RuleRun:
             self.refuse_if_too_large(best, workers.count, 1, len(self.nodes.node_of))
         return best
 
-    def refuse_if_too_large(self, plan: "Plan", cores: int, runs: int, records: int) -> None:
+    def refuse_if_too_large(self, plan: "RulePlan", cores: int, runs: int, records: int) -> None:
         """For a table of so many records that takes so many runs like this one."""
         if (seconds := plan.seconds * runs / cores) > limits.MOST_SECONDS:
             raise limits.too_slow(self.rule, self.fields, seconds, plan.candidates * runs)
@@ -98,8 +98,8 @@ class RuleRun:
             raise limits.too_many_pairs(self.rule, self.fields, plan.pairs * runs, estimated=True)
 
     def pairs(
-        self, plan: "Plan | None", workers: Workers, allow_slow: bool, share: int = 0, shares: int = 1
-    ) -> Pairs:
+        self, plan: "RulePlan | None", workers: Workers, allow_slow: bool, share: int = 0, shares: int = 1
+    ) -> NodePairs:
         """All the rule's pairs, or those of one share of the search."""
         within_nodes = self.pairs_within_nodes()
         if plan is None:
@@ -117,11 +117,11 @@ class RuleRun:
                 advance(1)
         return strongest_first(concatenate(batches))
 
-    def pairs_within_nodes(self) -> Pairs:
+    def pairs_within_nodes(self) -> NodePairs:
         shared = self.nodes.with_several_records()
         return self.check.admitted(shared, shared)
 
-    def links(self, pairs: Pairs, cut: Flags) -> Iterator[Links]:
+    def links(self, pairs: NodePairs, cut: Flags) -> Iterator[Links]:
         name, node_of, records = self.rule.name, self.nodes.node_of, self.nodes.rows.records
         yield Links(name, self.rule.action, node_of, *pairs.take(~cut), self._reasons, records)
         if cut.any():

@@ -12,7 +12,7 @@ import numpy as np
 from cluedin_steward.frames import Flags, Indexes
 from cluedin_steward.matcher.rules.join import Check
 from cluedin_steward.matcher.rules.key_index import ListedKeys
-from cluedin_steward.matcher.rules.search import Search, Sides, nodes_in
+from cluedin_steward.matcher.rules.search import PairSearch, Sides, nodes_in
 
 _CANDIDATE_NANOSECONDS = 25
 _NODE_NANOSECONDS = 300
@@ -25,9 +25,9 @@ _TELLING_COUNT = 10
 
 
 @dataclass(frozen=True)
-class Plan:
+class RulePlan:
     name: str
-    search: Search
+    search: PairSearch
     seconds: float
     """On one core."""
     candidates: float
@@ -38,7 +38,7 @@ class Plan:
         return f"{self.name}: about {self.candidates:,.0f} candidates, {self.seconds:,.1f} s of one core"
 
 
-def plans_for(check: Check) -> list[Plan]:
+def plans_for(check: Check) -> list[RulePlan]:
     """The ways to find a rule's pairs, cheapest first."""
     sides = check.sides
     no_keys = np.zeros((1, 1), np.uint64)
@@ -47,7 +47,7 @@ def plans_for(check: Check) -> list[Plan]:
     pairs = _pairs_in_blocks(sides)
     strangers = nodes_in(sides.probing), nodes_in(sides.filed)[::-1]
     seconds = pairs and pairs * _nanoseconds_for_a_pair(check, *strangers) / 1e9
-    plain = Plan(everything.name, search, seconds, pairs, 0)
+    plain = RulePlan(everything.name, search, seconds, pairs, 0)
     if seconds < _TRIVIAL_SECONDS + len(sides.blocks) * _NODE_NANOSECONDS / 1e9:
         return [plain]
     plans = [_estimate(name, search, check) for name, search in _searches(check)]
@@ -55,7 +55,7 @@ def plans_for(check: Check) -> list[Plan]:
     return sorted(plans, key=lambda plan: plan.seconds)
 
 
-def _searches(check: Check) -> Iterator[tuple[str, Search]]:
+def _searches(check: Check) -> Iterator[tuple[str, PairSearch]]:
     for comparison, codes in check.conditions:
         for index in comparison.indexes():
             yield index.name, index.search(codes, check.sides)
@@ -69,7 +69,7 @@ def _pairs_in_blocks(sides: Sides) -> float:
     return float((probing * np.bincount(sides.blocks[sides.filed], minlength=count)).sum())
 
 
-def _estimate(name: str, search: Search, check: Check) -> Plan:
+def _estimate(name: str, search: PairSearch, check: Check) -> RulePlan:
     probing, probing_scale = _sample(check.sides.probing, seed=1)
     filed, filed_scale = _sample(check.sides.filed, seed=2)
     sample = search.among(probing, filed)
@@ -85,7 +85,7 @@ def _estimate(name: str, search: Search, check: Check) -> Plan:
     candidates, pairs, checking = _try_out(check, *np.concatenate(kept, axis=1))
     scale = probing_scale * filed_scale
     seconds = (linear * math.sqrt(scale) + (by_pair + checking) * scale) / 1e9
-    return Plan(name, search, seconds, candidates * scale, pairs * scale)
+    return RulePlan(name, search, seconds, candidates * scale, pairs * scale)
 
 
 def _try_out(check: Check, left: Indexes, right: Indexes, weights: Indexes) -> tuple[int, float, float]:

@@ -20,7 +20,7 @@ class Sides:
     """Every node is on both sides, so a search need look in only one direction."""
 
 
-class Candidates(NamedTuple):
+class ProposedPairs(NamedTuple):
     """A bounded batch of proposed pairs of nodes, and roughly what finding them cost."""
 
     probing: Indexes
@@ -31,21 +31,21 @@ class Candidates(NamedTuple):
     """Work that grows with the number of pairs."""
 
 
-class Search(Protocol):
+class PairSearch(Protocol):
     def parts(self, count: int) -> Sequence[Any]:
         """The work as independent parts: about `count` of them, unless it falls into more by itself."""
 
-    def candidates(self, part: Any) -> Iterator[Candidates]:
+    def candidates(self, part: Any) -> Iterator[ProposedPairs]:
         """No pair comes twice, except that sides which are not whole may give it both ways round."""
 
-    def among(self, probing: Flags, filed: Flags) -> "Search":
+    def among(self, probing: Flags, filed: Flags) -> "PairSearch":
         """The same search, made in the same way, on a sample of each side."""
 
 
 class Index(Protocol):
     name: str
 
-    def search(self, codes: Indexes, sides: Sides) -> Search:
+    def search(self, codes: Indexes, sides: Sides) -> PairSearch:
         """A search among nodes whose values have these codes."""
 
 

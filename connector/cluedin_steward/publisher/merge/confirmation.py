@@ -1,4 +1,4 @@
-"""The one rule of merging.
+"""Finds the records that may be merged, because stewards confirmed them as they now stand.
 
 Two records are merged only if a chain of standing `same` verdicts joins them, and every record on that
 chain is as its steward saw it. A verdict on bare ids showed nothing, so nothing can have changed.
@@ -31,7 +31,7 @@ class Confirmation:
         self._records, self._job = records, job
 
     def chains(self, verdicts: list[Verdict]) -> list[Chain]:
-        """Every record is in one, if only by itself.
+        """The chains that verdicts make. Every record is in one, if only by itself.
 
         An outdated verdict between two records holds up all that it joins, until a steward answers again.
         One about a record that has gone cannot be answered again, so it just joins nothing.
@@ -86,7 +86,7 @@ class Confirmation:
         return not wanted or f"{record.values.get(ENTITY_TYPE, wanted)}/".startswith(f"{wanted}/")
 
     def _retyped(self, ids: list[str], sightings: Mapping[str, list[Verdict]]) -> dict[str, list[str]]:
-        """A steward who was shown no entity types took the records for being of one."""
+        """Records whose steward was shown no entity types, if the set turns out to have several."""
         assumed = [
             id
             for id in ids
@@ -97,7 +97,7 @@ class Confirmation:
         return {id: [ENTITY_TYPE] for id in assumed} if len(types) > 1 else {}
 
     def _through_gone_records(self, verdicts: list[Verdict]) -> list[Verdict]:
-        """A record that has gone joins only the verdicts that saw it with the same values."""
+        """The verdicts, with a record that has gone split into one id for each state in which it was seen."""
         states: defaultdict[str, set[str]] = defaultdict(set)
         for verdict in verdicts:
             for id, seen in verdict.seen.items():

@@ -20,7 +20,7 @@ from cluedin_steward.decisions.verdicts import (
 
 
 def pass_decisions_on(ledger: Ledger, survivor: str, merged_away: tuple[str, ...]) -> None:
-    """Doing this twice adds nothing, so a run that was killed may simply do it again."""
+    """Pass the merged-away records' decisions to the survivor. Doing so twice adds nothing."""
     with ledger.locked():
         (still_same,) = ledger.standing.same_sets([survivor])
         records = [record for record in merged_away if record in still_same]

@@ -31,14 +31,14 @@ class LiveRecord:
 
 
 class Found(NamedTuple):
-    """The ids that are in neither are gone: deleted, or merged into another record."""
+    """The records that were read, and those that could not be. Any other is deleted or merged away."""
 
     records: dict[str, LiveRecord]
     unreadable: dict[str, RefusedQueryError]
 
 
-class RecordReader:
-    """CluedIn may answer an unknown id with an error. Then search says whether the record is still there.
+class LiveRecordReader:
+    """Reads records by id. If CluedIn answers with an error, search says whether the record exists.
 
     The search is made once, so use a new reader to see what has gone since.
     """

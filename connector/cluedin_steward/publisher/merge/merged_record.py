@@ -110,7 +110,10 @@ def _choices(values: list[Value]) -> Choices:
 
 
 def _seniority(record: LiveRecord) -> tuple[float, int, str]:
-    """Other systems are likeliest to have the id that CluedIn has known longest. Then the fullest."""
+    """The order in which records would survive: the one that CluedIn has known longest, then the fullest.
+
+    Other systems are likeliest to have the oldest id.
+    """
     return _seconds(record, ("discoveryDate", "createdDate"), float("inf")), -len(record.values), record.id
 
 

@@ -12,10 +12,10 @@ from cluedin_steward.job import Job
 from cluedin_steward.progress import log, track
 from cluedin_steward.publisher.merge.audit import Audit, Event, Request
 from cluedin_steward.publisher.merge.inheritance import pass_decisions_on, take_decisions_back
-from cluedin_steward.publisher.merge.live_records import LiveRecord, RecordReader
+from cluedin_steward.publisher.merge.live_records import LiveRecord, LiveRecordReader
+from cluedin_steward.publisher.merge.merge_plan import MergePlan, SameSet
 from cluedin_steward.publisher.merge.merged_record import Merge
 from cluedin_steward.publisher.merge.past_merges import PastMerges
-from cluedin_steward.publisher.merge.plan import MergePlan, SameSet
 from cluedin_steward.publisher.merge.sets import SetCheck, same_sets
 
 _ROUTE = "/v1/entity/mergeEntities"
@@ -35,7 +35,7 @@ class Merger:
         self.merged: list[Request] = []
         self.refusals: list[str] = []
         self.has_written = False
-        self._past, self._reader = PastMerges(()), RecordReader(client, job)
+        self._past, self._reader = PastMerges(()), LiveRecordReader(client, job)
 
     def plan(self, resend: bool = False) -> MergePlan:
         """With `resend`, requests that are under way hold nothing up, and every past merge is looked at."""
@@ -46,7 +46,7 @@ class Merger:
             for record in request
         }
         standing, past = self._ledger.standing, PastMerges(self._audit.completed)
-        self._past, self._reader = past, RecordReader(self._client, self._job)
+        self._past, self._reader = past, LiveRecordReader(self._client, self._job)
         check = SetCheck(standing, self._ledger.picks, self._job, past)
         sets, all_ids = [], [ids for ids in same_sets(standing) if resend or past.leave_work(ids, standing)]
         with track("Reading records", sum(map(len, all_ids))) as advance:
@@ -57,7 +57,7 @@ class Merger:
         return MergePlan(sets, self.merged)
 
     def withdraw_undone(self, plan: MergePlan) -> None:
-        """The labels then follow the undoing too, and a steward is free to confirm the records again."""
+        """Withdraw the verdicts behind undone merges, so that the labels follow the undoing."""
         for each in (each for each in plan.sets if each.undone):
             take_decisions_back(self._ledger, each.undone, each.ids)
 
@@ -77,7 +77,7 @@ class Merger:
 
     def look(self, *events: Event) -> None:
         """Finish those of the requests in these states whose records have gone."""
-        reader = RecordReader(self._client, self._job)
+        reader = LiveRecordReader(self._client, self._job)
         for request in self._audit.requests(*events):
             # The survivor comes last, so that it is read as it is once the others have gone.
             left, unreadable = reader.read(reversed(request))
@@ -101,7 +101,7 @@ class Merger:
             self._audit.record("lost", request)
 
     def _as_it_is_now(self, planned: SameSet) -> SameSet | None:
-        """A long run gives stewards time to change their minds, and others time to change the records."""
+        """The set, checked again just before its request, since verdicts and records may have changed."""
         self._ledger.refresh()
         standing = self._ledger.standing
         (ids,) = map(sorted, standing.same_sets(planned.ids[:1]))
@@ -115,7 +115,7 @@ class Merger:
         return None
 
     def _send(self, merge: Merge, verdicts: tuple[Verdict, ...]) -> bool:
-        """Whether CluedIn answered."""
+        """Send one merge, and say whether CluedIn answered."""
         request = tuple(merge.ids)
         self._audit.record(
             "sending",

@@ -46,7 +46,7 @@ class PastMerges:
         return len(members) - len(away) > 1 or not all(map(self._was_followed, verdicts))
 
     def undone_verdicts(self, present: Collection[str], verdicts: list[Verdict]) -> list[Verdict]:
-        """A merged-away record that is there again shows that its merge was undone, which overrules these."""
+        """The verdicts behind merges that were undone, as shown by a merged-away record that is back."""
         merges = [merge for record in present for merge in self._took_away.get(record, ())]
         return [verdict for verdict in verdicts if any(merge.followed(verdict) for merge in merges)]
 

@@ -8,9 +8,9 @@ from cluedin_steward.errors import InputError
 from cluedin_steward.job import Job
 from cluedin_steward.publisher.merge.confirmation import Chain, Confirmation
 from cluedin_steward.publisher.merge.live_records import Found
+from cluedin_steward.publisher.merge.merge_plan import SameSet
 from cluedin_steward.publisher.merge.merged_record import merge_of
 from cluedin_steward.publisher.merge.past_merges import PastMerges
-from cluedin_steward.publisher.merge.plan import SameSet
 
 MOST_RECORDS_IN_A_MERGE = 100
 

@@ -17,7 +17,7 @@ _WORD_BREAK = re.compile(r"_|(?<=[a-z])(?=[A-Z][a-z])")
 
 
 @dataclass(frozen=True)
-class Fact:
+class CardFact:
     label: str
     sources: tuple[tuple[str, ...], ...]
     """Each place where a record may hold the fact: a column, or several that are read as one value."""
@@ -38,12 +38,12 @@ class Fact:
         return ["\n".join(filter(None, dict.fromkeys(held))) or None for held in zip(*by_source, strict=True)]
 
 
-def facts_of(job: Job, records: pd.DataFrame, columns: Sequence[str]) -> list[Fact]:
+def facts_of(job: Job, records: pd.DataFrame, columns: Sequence[str]) -> list[CardFact]:
     """The facts in these columns of the records. Compared ones come first."""
     facts = [fact for fact in _compared_facts(job, records) if set(fact.columns) <= set(columns)]
     covered = {column for fact in facts for column in fact.columns}
-    facts += [Fact(name, ((name,),), False) for name in columns if name not in covered]
-    by_label: dict[str, list[Fact]] = {}
+    facts += [CardFact(name, ((name,),), False) for name in columns if name not in covered]
+    by_label: dict[str, list[CardFact]] = {}
     for fact in dict.fromkeys(facts):
         by_label.setdefault(_in_words(fact.label), []).append(fact)
     facts = [fact for label, alike in by_label.items() for fact in _under_one_label(label, alike, records)]
@@ -51,22 +51,22 @@ def facts_of(job: Job, records: pd.DataFrame, columns: Sequence[str]) -> list[Fa
     return [replace(fact, label=", ".join(fact.columns)) if taken[fact.label] > 1 else fact for fact in facts]
 
 
-def _compared_facts(job: Job, records: pd.DataFrame) -> Iterator[Fact]:
+def _compared_facts(job: Job, records: pd.DataFrame) -> Iterator[CardFact]:
     for name in job.fields:
         if len(alternatives := alternatives_of(name, job, records)) > 1:
-            yield Fact(name, alternatives, True)
+            yield CardFact(name, alternatives, True)
         else:
-            yield from (Fact(column, ((column,),), True) for column in job.columns_of(name))
+            yield from (CardFact(column, ((column,),), True) for column in job.columns_of(name))
 
 
 def _in_words(column: str) -> str:
-    """`customer.firstName` is "First name"."""
+    """A column's name as a label: `customer.firstName` gives "First name"."""
     parts = _WORD_BREAK.split(column.rpartition(".")[2])
     words = " ".join(word.lower() if word.istitle() else word for word in parts).strip()
     return words[:1].upper() + words[1:] or column
 
 
-def _under_one_label(label: str, alike: list[Fact], records: pd.DataFrame) -> list[Fact]:
+def _under_one_label(label: str, alike: list[CardFact], records: pd.DataFrame) -> list[CardFact]:
     """`crm.city` and `erp.city` are one fact unless a record has two cities, as for billing and shipping."""
     first, *others = alike
     if not others:
@@ -78,4 +78,4 @@ def _under_one_label(label: str, alike: list[Fact], records: pd.DataFrame) -> li
     held = pc.coalesce(*values, pa.scalar(None, TEXT))
     if any(pc.any(pc.not_equal(own, held)).as_py() for own in values):
         return alike
-    return [Fact(label, tuple(fact.columns for fact in alike), first.is_compared)]
+    return [CardFact(label, tuple(fact.columns for fact in alike), first.is_compared)]

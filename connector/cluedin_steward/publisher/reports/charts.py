@@ -47,7 +47,7 @@ def completeness_bars(shares: Mapping[str, float]) -> list[Bar]:
 
 
 def percent(share: float) -> str:
-    """Never 0% for some, nor 100% for nearly all."""
+    """A share in percent. It is rounded to 0% or 100% only if it is exactly that."""
     if 0 < share < 0.001:
         return "under 0.1%"
     if 0.999 < share < 1:

@@ -178,7 +178,7 @@ def _shown_links(pairs: pd.DataFrame) -> list[ShownLink]:
 
 
 def _batches(numbers: Rows) -> Iterator[Rows]:
-    """Each batch costs a pass over all the records, so they grow."""
+    """The cases in batches that grow, because each batch costs a pass over all the records."""
     size = _FIRST_BATCH
     while len(numbers):
         yield numbers[:size]

@@ -33,7 +33,7 @@ class Listing:
 
     @property
     def first_cards(self) -> Markup:
-        """For mail programs, which run no script."""
+        """The first cards as plain HTML, for mail programs, which run no script."""
         html = ""
         for number in sorted(self.cards)[:_CARDS_WITHOUT_A_SCRIPT]:
             if len((html + self.cards[number]).encode()) <= _BYTES_WITHOUT_A_SCRIPT:

@@ -37,7 +37,7 @@ class Figures:
 
 
 @dataclass(frozen=True)
-class Step:
+class NextStep:
     title: str
     advice: str
     command: str = ""
@@ -134,35 +134,39 @@ class Overview:
             f'steward {verb} {PurePosixPath("OUT", target)} --decisions "{decisions.name}"',
         )
 
-    def next_steps(self) -> Iterator[Step]:
+    def next_steps(self) -> Iterator[NextStep]:
         figures = self.figures
         if figures.sample:
-            yield Step("Run it in full", "If the matches below look right, run again without --sample.")
+            yield NextStep("Run it in full", "If the matches below look right, run again without --sample.")
         if figures.groups:
-            yield Step("Check the groups", "Start with the least certain. The full list is in groups.csv.")
+            yield NextStep(
+                "Check the groups", "Start with the least certain. The full list is in groups.csv."
+            )
         if self.can_be_reviewed:
             where, command = self.how_to_run("review", ".")
-            yield Step(
+            yield NextStep(
                 f"Decide the {counted(figures.review_pairs, 'doubtful pair')}",
                 f"A run that is given your decisions file never asks again. {where}",
                 command,
             )
         elif figures.review_pairs:
-            yield Step(
+            yield NextStep(
                 "Give the records ids", "Decisions need an id that is unique to each record: use --id."
             )
         labels = self._matching.label_counts
         if labels and not labels.applied and labels.add + labels.change + labels.remove:
             yield self._labels_step(labels)
 
-    def _labels_step(self, labels: LabelCounts) -> Step:
+    def _labels_step(self, labels: LabelCounts) -> NextStep:
         if self._matching.saved and self._matching.saved.outcome == "writing":
-            return Step("Check the write-back", "This page came before it. summary.json says how it ended.")
+            return NextStep(
+                "Check the write-back", "This page came before it. summary.json says how it ended."
+            )
         if labels.over_max_removed:
             advice = "It removes more labels than the job allows. If plan.csv is right, sync again with:"
-            return Step("Check the plan", advice, "--write --force")
+            return NextStep("Check the plan", advice, "--write --force")
         advice = "Nothing has changed in CluedIn yet. If plan.csv is right, sync again with:"
-        return Step("Write the labels", advice, "--write")
+        return NextStep("Write the labels", advice, "--write")
 
 
 def _figures(title: str, labels: dict[str, str], counts: object) -> Figures:

@@ -41,7 +41,7 @@ def write(matching: Matching, path: Path) -> None:
 
 
 def _fill(book: Workbook, matching: Matching) -> list[str]:
-    """Gives notes on what did not fit."""
+    """Fill the workbook, and return notes on what did not fit."""
     styles = Styles(book)
     summary, groups, review = (Sheet(book, name, styles) for name in ("Summary", "Groups", "Review"))
     names = own_columns(matching)[:_MOST_OWN_COLUMNS]

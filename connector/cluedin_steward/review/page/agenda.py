@@ -11,7 +11,7 @@ from cluedin_steward.decisions.verdicts import DIFFERENT, SAME, UNSURE, Standing
 from cluedin_steward.frames import ID
 from cluedin_steward.matcher.links import SUSPENDED
 from cluedin_steward.matcher.packed_pairs import pack_unordered
-from cluedin_steward.review.page.findings import NO_GROUP, Findings
+from cluedin_steward.review.page.findings import NO_GROUP, RunFindings
 
 
 class State(IntEnum):
@@ -29,7 +29,7 @@ class Agenda:
     run will keep together, through `same` verdicts and through groups that no verdict has broken up.
     """
 
-    def __init__(self, findings: Findings, standing: Standing) -> None:
+    def __init__(self, findings: RunFindings, standing: Standing) -> None:
         self._findings, self._standing = findings, standing
         rows = len(findings.ids)
         self._cluster = np.where(findings.group_of == NO_GROUP, np.arange(rows), rows + findings.group_of)
@@ -131,7 +131,7 @@ class Agenda:
                 self.states[pair] = State.OPEN
 
 
-def columns_changed_since(verdicts: list[Verdict], findings: Findings) -> list[str]:
+def columns_changed_since(verdicts: list[Verdict], findings: RunFindings) -> list[str]:
     """The columns in which the verdicts' records are no longer as their stewards saw them."""
     seen = {
         (record, fingerprint, old.seen_columns): old

@@ -21,7 +21,7 @@ class _SampledGroups:
 
 
 class BulkView:
-    """Each filter keeps its sample, so that asking again does not draw a luckier one."""
+    """The view that confirms in bulk. Each filter keeps its sample, so a luckier one cannot be drawn."""
 
     def __init__(self, desk: Desk) -> None:
         self._desk = desk

@@ -10,7 +10,7 @@ from cluedin_steward.publisher.reports.cards import SCORE_RULE, FactValues, link
 from cluedin_steward.publisher.reports.evidence import thresholds_of
 from cluedin_steward.review.page.agenda import State, columns_changed_since
 from cluedin_steward.review.page.desk import Case, Desk
-from cluedin_steward.review.page.findings import NO_GROUP, Findings
+from cluedin_steward.review.page.findings import NO_GROUP, RunFindings
 
 MOST_LISTED = 6
 _VALUES_IN_A_NAME = 3
@@ -59,7 +59,7 @@ def card_of(desk: Desk, case: Case) -> dict[str, Any]:
     }
 
 
-def name_of(findings: Findings, record: str) -> str:
+def name_of(findings: RunFindings, record: str) -> str:
     """The first of a record's values, by which a steward knows it. Empty if it has left the data."""
     facts = _facts(findings, [record])
     # A name is often in parts, which are then the first few facts.
@@ -70,7 +70,7 @@ def name_of(findings: Findings, record: str) -> str:
     return name if len(name) <= _LONGEST_NAME else name[:_LONGEST_NAME] + "…"
 
 
-def _facts(findings: Findings, records: Sequence[str]) -> list[FactValues]:
+def _facts(findings: RunFindings, records: Sequence[str]) -> list[FactValues]:
     columns = findings.values(records)
     return [FactValues(fact.label, fact.values(columns), fact.is_compared) for fact in findings.facts]
 
@@ -92,7 +92,7 @@ def _outcomes(records: list[str], verdicts: list[Verdict]) -> list[tuple[list[st
     return [(members, verdict) for members, verdict in outcomes if members]
 
 
-def _companions(findings: Findings, records: list[str]) -> list[Companions]:
+def _companions(findings: RunFindings, records: list[str]) -> list[Companions]:
     found = []
     for record in records:
         if (group := findings.group_holding(record)) != NO_GROUP:

@@ -14,8 +14,8 @@ from cluedin_steward.frames import text_frame
 from cluedin_steward.publisher.reports.record_search import NOT_FOUND
 from cluedin_steward.review.page.agenda import Agenda, State, undecided_members
 from cluedin_steward.review.page.answer_pairs import pairs_to_judge, pairs_to_split
-from cluedin_steward.review.page.filters import Filter, Sieve
-from cluedin_steward.review.page.findings import Findings
+from cluedin_steward.review.page.filters import Filter, QuestionSieve
+from cluedin_steward.review.page.findings import RunFindings
 from cluedin_steward.review.page.other_cases import OtherCases
 from cluedin_steward.review.page.undo_log import UndoLog, Undone
 
@@ -54,14 +54,14 @@ class UnseenVerdictsError(InputError):
 
 
 class Desk:
-    """Not for several threads at once."""
+    """Asks one run's questions and saves the answers. It is not safe for several threads at once."""
 
-    def __init__(self, findings: Findings, ledger: Ledger) -> None:
+    def __init__(self, findings: RunFindings, ledger: Ledger) -> None:
         self.findings, self.ledger = findings, ledger
         ledger.prepare()
         self._undo_log = UndoLog(ledger)
         self._others = OtherCases(findings, lambda records: self.agenda.state_of(records))
-        self._sieve = Sieve(findings, self._others)
+        self._sieve = QuestionSieve(findings, self._others)
         self._start_agenda()
 
     def refresh(self) -> None:

@@ -9,7 +9,7 @@ import numpy as np
 from cluedin_steward.frames import Flags, text_array
 from cluedin_steward.matcher.changes import Change
 from cluedin_steward.publisher.reports.record_search import NOT_FOUND, WHOLE_VALUES, Fits, SearchableRecords
-from cluedin_steward.review.page.findings import NO_GROUP, Findings
+from cluedin_steward.review.page.findings import NO_GROUP, RunFindings
 from cluedin_steward.review.page.other_cases import ListedAs, OtherCases
 
 
@@ -35,8 +35,8 @@ class Filter:
         return bool(self.rule) or self.least_score is not None or self.most_score is not None
 
 
-class Sieve:
-    def __init__(self, findings: Findings, others: OtherCases) -> None:
+class QuestionSieve:
+    def __init__(self, findings: RunFindings, others: OtherCases) -> None:
         self._findings, self._others = findings, others
         self._fits_of_own = lru_cache(maxsize=8)(self._sift_own)
         self._fits_of_others = lru_cache(maxsize=8)(self._sift_others)

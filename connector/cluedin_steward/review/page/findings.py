@@ -27,8 +27,8 @@ from cluedin_steward.publisher.reports.record_search import SearchableRecords
 NO_GROUP = -1
 
 
-class Findings:
-    """Records are known by their row in `records`."""
+class RunFindings:
+    """One run's review pairs and groups. A record is known by its row in `records`."""
 
     def __init__(
         self,
@@ -103,7 +103,7 @@ class Findings:
         ]
 
     def values(self, records: Iterable[str]) -> dict[str, list[str | None]]:
-        """A record that the run did not save has no values."""
+        """The values of these records. One that the run did not save has none."""
         return self.records.take(pa.array(map(self.row_of.get, records), pa.int64())).to_pydict()
 
     def found_by(self, rule: str) -> Flags:
@@ -166,7 +166,7 @@ class _Buckets:
         return self._items[self._starts[bucket] : self._starts[bucket + 1]]
 
 
-def read_findings(folder: Path) -> Findings:
+def read_findings(folder: Path) -> RunFindings:
     needed = (file_names.SUMMARY, file_names.JOB_AS_RUN, file_names.LINKED_RECORDS)
     for name in (file_names.GROUPS, file_names.PAIRS, *needed):
         if not (folder / name).is_file():
@@ -191,4 +191,4 @@ def read_findings(folder: Path) -> Findings:
     if file_names.SCORED_PAIRS in written:
         with pa.OSFile(str(folder / file_names.SCORED_PAIRS)) as file:
             scored_pairs = file.read_buffer()
-    return Findings(job, records, groups, pairs, summary, changes, scored_pairs)
+    return RunFindings(job, records, groups, pairs, summary, changes, scored_pairs)

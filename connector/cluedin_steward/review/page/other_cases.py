@@ -9,7 +9,7 @@ import numpy as np
 from cluedin_steward.decisions.verdicts import Verdict
 from cluedin_steward.frames import ID, Flags
 from cluedin_steward.matcher.changes import Change
-from cluedin_steward.review.page.findings import NO_GROUP, Findings
+from cluedin_steward.review.page.findings import NO_GROUP, RunFindings
 
 
 class ListedAs(IntFlag):
@@ -20,9 +20,9 @@ class ListedAs(IntFlag):
 
 
 class OtherCases:
-    """Their numbers follow those of the run's own questions, and never change."""
+    """The cases beside the run's own questions. Their numbers follow those, and never change."""
 
-    def __init__(self, findings: Findings, state_of: Callable[[list[str]], int]) -> None:
+    def __init__(self, findings: RunFindings, state_of: Callable[[list[str]], int]) -> None:
         self._findings, self._state_of = findings, state_of
         self.records: list[list[str]] = []
         self._states, self._listed_as = bytearray(), bytearray()

@@ -156,12 +156,12 @@ class Screens:
             return question, taken.get(keys[question])
 
     def _key_of(self, question: int) -> str:
-        """The same in every server, and no record's id."""
+        """A key for a question that is the same in every server, and reveals no record's id."""
         return fingerprint(["\n".join(sorted(self.desk.records_of(question)))])
 
 
 def _one_line(typed: str) -> str:
-    """A field's length limit may have cut an emoji in half, and no file can hold that."""
+    """Text as one line, without any half of an emoji that a length limit left and no file can hold."""
     return " ".join(typed.encode(errors="ignore").decode().split())
 
 

@@ -26,7 +26,7 @@ class SpotCheckView:
         return {"quality": quality_of(spot_check_answers(self._desk.ledger, self._mark).values())}
 
     def mark_for(self, case: Case) -> str:
-        """Nothing for a case that the steward opened by choice."""
+        """The spot check's mark for an answer. A case that the steward opened by choice gets none."""
         is_drawn = len(case.records) == 2 and pair_of(*case.records) in self._drawn
         return self._mark if is_drawn else ""
 

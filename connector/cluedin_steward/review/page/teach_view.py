@@ -31,7 +31,7 @@ class _Round(NamedTuple):
 
 
 class TeachView:
-    """It learns in its own thread. In a large run the steward goes on with the last round's questions."""
+    """The Teach view. It learns in a thread of its own, so that the next question need not wait."""
 
     def __init__(self, desk: Desk, job_file: Path | None = None) -> None:
         self._desk, findings = desk, desk.findings

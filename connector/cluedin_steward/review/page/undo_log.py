@@ -11,7 +11,7 @@ _RowKey = tuple[Pair, str, str]
 
 
 @dataclass(frozen=True)
-class _Step:
+class _UndoStep:
     question: int
     written: list[Verdict]
     earlier: dict[Pair, Verdict | None]
@@ -26,18 +26,18 @@ class Undone:
 
 
 class UndoLog:
-    """Both methods belong inside the ledger's lock."""
+    """Writes answers and undoes them. Call both methods inside the ledger's lock."""
 
     def __init__(self, ledger: Ledger) -> None:
         self._ledger = ledger
-        self._steps: list[_Step] = []
+        self._steps: list[_UndoStep] = []
         self._original_of: dict[_RowKey, _RowKey] = {}
 
     def write(self, question: int, verdicts: list[Verdict]) -> int:
         """Returns the number with which to undo it."""
         earlier = {new.pair: self._ledger.standing.on(*new.pair) for new in verdicts}
         # Agreement is written too, or the first steward's undo would take the second one's answer with it.
-        self._steps.append(_Step(question, self._ledger.add(verdicts, repeating=True), earlier))
+        self._steps.append(_UndoStep(question, self._ledger.add(verdicts, repeating=True), earlier))
         return len(self._steps) - 1
 
     def undo(self, number: int, who: str) -> Undone:
@@ -56,6 +56,6 @@ class UndoLog:
         return Undone(step.question, len(restoring), answered_since)
 
     def _key(self, row: Verdict) -> _RowKey:
-        """A row that an undo has put back counts as the row that it copies."""
+        """What identifies a row. One that an undo has put back counts as the row that it copies."""
         key = (row.pair, row.verdict, row.when)
         return self._original_of.get(key, key)

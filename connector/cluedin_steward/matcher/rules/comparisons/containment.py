@@ -14,7 +14,7 @@ from cluedin_steward.job import Condition
 from cluedin_steward.matcher.kernels.bits import mix
 from cluedin_steward.matcher.kernels.flat_text import Chars, FlatText, Offsets, flat_text
 from cluedin_steward.matcher.rules.comparisons.base import FAILS, Comparison, Similarities
-from cluedin_steward.matcher.rules.key_index import KeyIndex, Keys, Recipe, Sizes
+from cluedin_steward.matcher.rules.key_index import KeyIndex, KeyRecipe, Keys, Sizes
 from cluedin_steward.workers import Workers
 
 _ANYWHERE, _AT_START, _AT_END = range(3)
@@ -71,7 +71,7 @@ class Containment(Comparison):
 
 
 class Stretches(KeyIndex):
-    """A value's anchor is its beginning or its end. A value that contains it has a window equal to that."""
+    """An index that files each value's beginning or end, and looks up stretches of the longer values."""
 
     def __init__(self, field: str, text: FlatText, place: int, from_end: bool) -> None:
         self.name = f"the {'ends' if from_end else 'beginnings'} of {field}"
@@ -82,13 +82,13 @@ class Stretches(KeyIndex):
     def shelf(self, size: int, partners: Sizes, count: int) -> int:
         return int(_SHELVES_IN_A_DOUBLING * math.log2(size))
 
-    def filing(self, size: int, partners: Sizes, shelf: int) -> Recipe:
+    def filing(self, size: int, partners: Sizes, shelf: int) -> KeyRecipe:
         return self._recipe(size, partners[partners <= size], size < int(partners.max()), anchor_label=0)
 
-    def probing(self, size: int, partners: Sizes, shelf: int) -> Recipe:
+    def probing(self, size: int, partners: Sizes, shelf: int) -> KeyRecipe:
         return self._recipe(size, partners[partners < size], size <= int(partners.max()), anchor_label=1)
 
-    def _recipe(self, size: int, shorter: Sizes, has_anchor: bool, anchor_label: int) -> Recipe:
+    def _recipe(self, size: int, shorter: Sizes, has_anchor: bool, anchor_label: int) -> KeyRecipe:
         """The labels let an anchor meet only windows, and a window only anchors."""
         own = self._anchor_widths(np.array([size] if has_anchor else [], np.int64))
         widths = np.unique(self._anchor_widths(shorter))
@@ -98,7 +98,7 @@ class Stretches(KeyIndex):
         widths, margins = np.r_[own, widths.repeat(counts)], np.r_[np.zeros_like(own), margins]
         starts = size - widths - margins if self.from_end else margins
         cuts = np.array([starts, widths, labels], np.int64)
-        return Recipe(partial(_hash_stretches, *self.text, size, cuts), np.zeros(len(starts), np.int64))
+        return KeyRecipe(partial(_hash_stretches, *self.text, size, cuts), np.zeros(len(starts), np.int64))
 
     def _anchor_widths(self, sizes: Sizes) -> Sizes:
         """Windows that may lie anywhere come in few widths, or a value would have a key for each part."""

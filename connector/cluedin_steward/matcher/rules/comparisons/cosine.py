@@ -12,7 +12,7 @@ from cluedin_steward.fields.values import FieldValues
 from cluedin_steward.frames import Flags, Indexes
 from cluedin_steward.job import Condition
 from cluedin_steward.matcher.rules.comparisons.base import Comparison, Similarities, percent
-from cluedin_steward.matcher.rules.search import Candidates, Sides, nodes_in
+from cluedin_steward.matcher.rules.search import ProposedPairs, Sides, nodes_in
 from cluedin_steward.workers import Workers
 
 Vectors = NDArray[np.float32]
@@ -74,7 +74,7 @@ class _Tiles:
     def parts(self, count: int) -> list[range]:
         return [range(share * _ROWS, len(self.probing), count * _ROWS) for share in range(count)]
 
-    def candidates(self, part: range) -> Iterator[Candidates]:
+    def candidates(self, part: range) -> Iterator[ProposedPairs]:
         vectors, blocks = self.index.vectors, self.sides.blocks
         filed_blocks = blocks[self.filed]
         for start in part:
@@ -90,7 +90,7 @@ class _Tiles:
                 left, right = rows[row], columns[column]
                 keep = left < right if self.sides.whole else left != right
                 nanoseconds = products.size * (1 + _PRODUCT_NANOSECONDS * vectors.shape[1])
-                yield Candidates(left[keep], right[keep], pair_nanoseconds=nanoseconds)
+                yield ProposedPairs(left[keep], right[keep], pair_nanoseconds=nanoseconds)
 
 
 def prepare(condition: Condition, field: FieldValues, workers: Workers) -> Cosine:

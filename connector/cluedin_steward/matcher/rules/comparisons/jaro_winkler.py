@@ -18,8 +18,8 @@ from cluedin_steward.matcher.kernels.distances import (
 )
 from cluedin_steward.matcher.kernels.flat_text import Chars, Offsets, fetch_ahead, flat_text
 from cluedin_steward.matcher.rules.comparisons.base import Comparison, Similarities, percent
-from cluedin_steward.matcher.rules.key_index import Recipe, Sizes
-from cluedin_steward.matcher.rules.spelling import SpellingIndex
+from cluedin_steward.matcher.rules.key_index import KeyRecipe, Sizes
+from cluedin_steward.matcher.rules.spelling_index import SpellingIndex
 from cluedin_steward.workers import Workers
 
 _PREFIXES = np.arange(WINKLER_PREFIX + 1)
@@ -59,7 +59,7 @@ class _Shelf(NamedTuple):
 
 
 class SharedCharacters(SpellingIndex):
-    """Two lengths and a shared prefix set how many characters a pair may leave unshared.
+    """An index by shared characters. Two lengths and a common prefix bound how many may be unshared.
 
     If that is d, the signatures differ in at most d bits, so one of d + 1 groups of their bits is equal.
     """
@@ -79,13 +79,13 @@ class SharedCharacters(SpellingIndex):
             return _Shelf(None, (1,) * len(_PREFIXES))
         return _Shelf(size, tuple(np.where(groups > _MOST_GROUPS, 1, groups).tolist()))
 
-    def filing(self, size: int, partners: Sizes, shelf: _Shelf) -> Recipe:
+    def filing(self, size: int, partners: Sizes, shelf: _Shelf) -> KeyRecipe:
         return self._keys(shelf, np.where(size >= _PREFIXES, _MOST_GROUPS, -1))
 
-    def probing(self, size: int, partners: Sizes, shelf: _Shelf) -> Recipe:
+    def probing(self, size: int, partners: Sizes, shelf: _Shelf) -> KeyRecipe:
         return self._keys(shelf, self._budgets(size, partners))
 
-    def _keys(self, shelf: _Shelf, budgets: Sizes) -> Recipe:
+    def _keys(self, shelf: _Shelf, budgets: Sizes) -> KeyRecipe:
         rows = [
             (prefix, prefix * _MOST_GROUPS + group, budget, _every_nth_bit(groups, group))
             for prefix, (groups, budget) in enumerate(zip(shelf.groups, budgets.tolist(), strict=True))

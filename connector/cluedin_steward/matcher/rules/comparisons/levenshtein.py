@@ -116,7 +116,7 @@ def _count_bigrams(offsets: Offsets, chars: Chars, counts: NDArray[np.uint8]) ->
 
 @kernel
 def _rule_out_by_bigrams(counts: NDArray[np.uint8], left: Indexes, right: Indexes, limits: Sizes) -> None:
-    """An edit removes at most two bigrams and adds at most two."""
+    """Drop the pairs whose bigrams differ too much. An edit removes at most two and adds at most two."""
     for pair in range(len(left)):
         if limits[pair] >= 0:
             a, b = np.uint32(left[pair]), np.uint32(right[pair])

@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 
 from cluedin_steward.frames import Flags
 from cluedin_steward.matcher.kernels.flat_text import FlatText
-from cluedin_steward.matcher.rules.key_index import Recipe, Sizes
-from cluedin_steward.matcher.rules.spelling import SpellingIndex
+from cluedin_steward.matcher.rules.key_index import KeyRecipe, Sizes
+from cluedin_steward.matcher.rules.spelling_index import SpellingIndex
 
 _FEW_EDITS = 6
 _TELLING_WIDTH, _WIDEST = 8, 32
@@ -33,7 +33,7 @@ class _Floating(NamedTuple):
 
 
 class Pieces(SpellingIndex):
-    """Any k edits leave one of k + 1 pieces of a value whole, so the other value contains it."""
+    """An index of pieces of values. Any k edits leave one of k + 1 pieces whole in the other value."""
 
     def __init__(self, name: str, text: FlatText, edits_between: Callable[[int, Sizes], Sizes]) -> None:
         super().__init__(name, text)
@@ -52,13 +52,13 @@ class Pieces(SpellingIndex):
         width = min(width - width % 4, _WIDEST) if width >= _TELLING_WIDTH else 0
         return _Floating(width, int(_BANDS_IN_A_DOUBLING * math.log2(size)))
 
-    def filing(self, size: int, partners: Sizes, shelf: _Pinned | _Floating) -> Recipe:
+    def filing(self, size: int, partners: Sizes, shelf: _Pinned | _Floating) -> KeyRecipe:
         if isinstance(shelf, _Pinned):
             return self.recipe(shelf.bounds[:-1], np.diff(shelf.bounds), shelf.bounds[:-1], 0)
         pieces = self.edits_between(size, partners).max() + 1 if shelf.width else 1
         return self.recipe(np.arange(pieces) * size // pieces, shelf.width, 0, 0)
 
-    def probing(self, size: int, partners: Sizes, shelf: _Pinned | _Floating) -> Recipe:
+    def probing(self, size: int, partners: Sizes, shelf: _Pinned | _Floating) -> KeyRecipe:
         edits = self.edits_between(size, partners)
         # A substitution leaves two characters unshared; an insertion or deletion, one.
         budget = (2 * edits - np.abs(size - partners)).max()

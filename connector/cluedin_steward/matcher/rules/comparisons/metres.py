@@ -26,7 +26,7 @@ _AXIS_MULTIPLIERS = np.array([0x9E3779B97F4A7C15, 0xBF58476D1CE4E5B9, 0x94D049BB
 
 
 class Metres(Comparison):
-    """Places are points in space, so the poles and the 180th meridian need no special case."""
+    """Compares places as points in space, so the poles and the 180th meridian need no special case."""
 
     nanoseconds = 70.0
 

@@ -17,7 +17,7 @@ from cluedin_steward.kinds.comparing.given_names import nickname_pairs
 from cluedin_steward.matcher.packed_pairs import Pairs, among, distinct_pairs, pack, unpack
 from cluedin_steward.matcher.rules.comparisons.base import FAILS, Comparison, Similarities
 from cluedin_steward.matcher.rules.comparisons.first_token import first_words
-from cluedin_steward.matcher.rules.key_index import KeyIndex, Keys, Recipe, Sizes
+from cluedin_steward.matcher.rules.key_index import KeyIndex, KeyRecipe, Keys, Sizes
 from cluedin_steward.workers import Workers
 
 _FINDINGS = ("differs by more than a nickname", "differs only by a nickname", "is the same")
@@ -65,7 +65,10 @@ class Nickname(Comparison):
 
 
 class RelatedNames(KeyIndex):
-    """A value is filed under its own name and looks up each related one. Its size is their number."""
+    """An index in which a value is filed under its own name, and looks up each related name.
+
+    A value's size is the number of those names.
+    """
 
     def __init__(self, comparison: Nickname) -> None:
         self.name, self.comparison = f"the nicknames of {comparison.field.name}", comparison
@@ -74,11 +77,11 @@ class RelatedNames(KeyIndex):
         self.sizes = (np.searchsorted(owners, comparison.names, side="right") - self.starts).clip(1)
         self.signatures = np.zeros(len(self.sizes), np.uint64)
 
-    def filing(self, size: int, partners: Sizes, shelf: None) -> Recipe:
-        return Recipe(partial(self._keys, 1), np.zeros(1, np.int64))
+    def filing(self, size: int, partners: Sizes, shelf: None) -> KeyRecipe:
+        return KeyRecipe(partial(self._keys, 1), np.zeros(1, np.int64))
 
-    def probing(self, size: int, partners: Sizes, shelf: None) -> Recipe:
-        return Recipe(partial(self._keys, size), np.zeros(size, np.int64))
+    def probing(self, size: int, partners: Sizes, shelf: None) -> KeyRecipe:
+        return KeyRecipe(partial(self._keys, size), np.zeros(size, np.int64))
 
     def _keys(self, count: int, codes: Indexes) -> Keys:
         if count == 1:

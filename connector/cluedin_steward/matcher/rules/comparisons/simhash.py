@@ -14,14 +14,14 @@ from cluedin_steward.frames import TEXT, Flags, Indexes
 from cluedin_steward.job import Condition
 from cluedin_steward.matcher.kernels.bits import popcount
 from cluedin_steward.matcher.kernels.flat_text import Offsets
-from cluedin_steward.matcher.kernels.words import Hashes, word_sets
+from cluedin_steward.matcher.kernels.word_sets import Hashes, word_sets
 from cluedin_steward.matcher.rules.comparisons.base import FAILS, Comparison, Similarities, in_batches
 from cluedin_steward.matcher.rules.key_index import (
     KEY_NANOSECONDS,
     SIGNATURE_NANOSECONDS,
     KeyIndex,
+    KeyRecipe,
     Keys,
-    Recipe,
     Sizes,
 )
 from cluedin_steward.workers import Workers
@@ -74,7 +74,10 @@ class SimHash(Comparison):
 
 
 class BlocksOfBits(KeyIndex):
-    """Hashes within k bits are within k // m bits on one of m blocks. A shelf is the number of blocks."""
+    """An index of blocks of bits. Hashes within k bits are within k
+
+    m bits on one of m blocks. // A shelf is the number of blocks.
+    """
 
     def __init__(self, name: str, hashes: Hashes, max_bits: int) -> None:
         self.name, self.signatures, self.max_bits = name, hashes, max_bits
@@ -91,10 +94,10 @@ class BlocksOfBits(KeyIndex):
 
         return min(range(min(self.max_bits + 2, _BITS)), key=nanoseconds)
 
-    def filing(self, size: int, partners: Sizes, shelf: int) -> Recipe:
+    def filing(self, size: int, partners: Sizes, shelf: int) -> KeyRecipe:
         return self._recipe([(bits, 0) for bits, _ in self._blocks(shelf)])
 
-    def probing(self, size: int, partners: Sizes, shelf: int) -> Recipe:
+    def probing(self, size: int, partners: Sizes, shelf: int) -> KeyRecipe:
         return self._recipe(self._blocks(shelf))
 
     def _blocks(self, count: int) -> list[tuple[range, int]]:
@@ -106,7 +109,7 @@ class BlocksOfBits(KeyIndex):
             (range(*ends), (self.max_bits - block) // count) for block, ends in enumerate(pairwise(bounds))
         ]
 
-    def _recipe(self, blocks: list[tuple[range, int]]) -> Recipe:
+    def _recipe(self, blocks: list[tuple[range, int]]) -> KeyRecipe:
         rows = [
             (_mask(bits), _mask(flipped))
             for bits, radius in blocks
@@ -114,7 +117,7 @@ class BlocksOfBits(KeyIndex):
             for flipped in combinations(bits, flips)
         ]
         masks, flips = np.array(rows, np.uint64).T
-        return Recipe(partial(self._keys, masks, flips), np.full(len(rows), self.max_bits, np.int64))
+        return KeyRecipe(partial(self._keys, masks, flips), np.full(len(rows), self.max_bits, np.int64))
 
     def _keys(self, masks: Keys, flips: Keys, codes: Indexes) -> Keys:
         return (self.signatures[codes, None] ^ flips) | ~masks

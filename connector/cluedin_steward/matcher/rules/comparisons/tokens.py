@@ -14,7 +14,7 @@ from cluedin_steward.frames import Flags, Indexes
 from cluedin_steward.job import Condition
 from cluedin_steward.matcher.kernels.bits import mix, popcount
 from cluedin_steward.matcher.kernels.flat_text import Offsets
-from cluedin_steward.matcher.kernels.words import word_sets
+from cluedin_steward.matcher.kernels.word_sets import word_sets
 from cluedin_steward.matcher.rules.comparisons.base import (
     FAILS,
     Comparison,
@@ -22,13 +22,13 @@ from cluedin_steward.matcher.rules.comparisons.base import (
     in_batches,
     percent,
 )
-from cluedin_steward.matcher.rules.key_index import KeyIndex, Keys, Recipe, Sizes
+from cluedin_steward.matcher.rules.key_index import KeyIndex, KeyRecipe, Keys, Sizes
 from cluedin_steward.workers import Workers
 
 Words = NDArray[np.uint32]
 
 
-class _Batch(NamedTuple):
+class _WordBatch(NamedTuple):
     """Some values' words, as places in a vocabulary of their own."""
 
     sizes: Sizes
@@ -78,7 +78,7 @@ class Tokens(Comparison):
 
 
 class _WordIndex(KeyIndex):
-    """Sizes are counts of words."""
+    """What the indexes of words share. A value's size is its number of words."""
 
     keyed_by: str
 
@@ -98,9 +98,9 @@ class RarestWords(_WordIndex):
 
     keyed_by = "the rarest words"
 
-    def probing(self, size: int, partners: Sizes, shelf: None) -> Recipe:
+    def probing(self, size: int, partners: Sizes, shelf: None) -> KeyRecipe:
         count = size - int(self.tokens.least_shared(size, partners).min()) + 1
-        return Recipe(
+        return KeyRecipe(
             partial(self._keys, count), np.full(count, self.most_unshared(size, partners), np.int64)
         )
 
@@ -122,30 +122,30 @@ class BinsOfWords(_WordIndex):
         unit = 1 << max(0, bins.bit_length() - 2)
         return -(-bins // unit) * unit
 
-    def filing(self, size: int, partners: Sizes, shelf: int) -> Recipe:
+    def filing(self, size: int, partners: Sizes, shelf: int) -> KeyRecipe:
         return self._recipe(shelf, shelf, 0)
 
-    def probing(self, size: int, partners: Sizes, shelf: int) -> Recipe:
+    def probing(self, size: int, partners: Sizes, shelf: int) -> KeyRecipe:
         unshared = self.most_unshared(size, partners)
         return self._recipe(shelf, unshared + 1, unshared)
 
-    def _recipe(self, bins: int, count: int, budget: int) -> Recipe:
+    def _recipe(self, bins: int, count: int, budget: int) -> KeyRecipe:
         keys = partial(_rarest_bins, self.tokens.offsets, self.tokens.words, bins, count)
-        return Recipe(keys, np.full(count, budget, np.int64))
+        return KeyRecipe(keys, np.full(count, budget, np.int64))
 
 
 def prepare(condition: Condition, field: FieldValues, workers: Workers) -> Tokens:
     return Tokens(condition, field, workers)
 
 
-def _sets_of_batch(run: int, values: pa.Array) -> _Batch:
+def _sets_of_batch(run: int, values: pa.Array) -> _WordBatch:
     offsets, hashes = word_sets(values, run)
     encoded = pa.array(hashes).dictionary_encode()
     words = encoded.indices.to_numpy()
-    return _Batch(np.diff(offsets), words, encoded.dictionary.to_numpy(), np.bincount(words))
+    return _WordBatch(np.diff(offsets), words, encoded.dictionary.to_numpy(), np.bincount(words))
 
 
-def _rarest_first(batches: list[_Batch], workers: Workers) -> Words:
+def _rarest_first(batches: list[_WordBatch], workers: Workers) -> Words:
     numbers, _ = pd.factorize(np.concatenate([batch.vocabulary for batch in batches]))
     frequencies = np.bincount(numbers, np.concatenate([batch.frequencies for batch in batches]))
     ranks = np.argsort(np.argsort(frequencies, kind="stable"))[numbers]
@@ -153,7 +153,7 @@ def _rarest_first(batches: list[_Batch], workers: Workers) -> Words:
     return np.concatenate(list(workers.map(_sort_words, None, zip(batches, own_ranks, strict=False))))
 
 
-def _sort_words(nothing: None, part: tuple[_Batch, Sizes]) -> Words:
+def _sort_words(nothing: None, part: tuple[_WordBatch, Sizes]) -> Words:
     batch, ranks = part
     packed = np.arange(len(batch.sizes), dtype=np.int64).repeat(batch.sizes) << 32 | ranks[batch.words]
     packed.sort()

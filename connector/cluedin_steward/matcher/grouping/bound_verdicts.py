@@ -50,7 +50,7 @@ def bind_verdicts(verdicts: pd.DataFrame | None, ids: pa.Array, scope: Scope) ->
 
 
 def _warn_of_strangers(named: pa.Array, record_of: Indexes) -> tuple[str, ...]:
-    """Records do leave a source, but when most have, this is likely the wrong file or mangled ids."""
+    """Warn if most verdicts name unknown records, which suggests the wrong file or mangled ids."""
     absent = np.flatnonzero(record_of == _ABSENT)
     if len(absent) <= len(named) / 2:
         return ()

@@ -1,13 +1,13 @@
-"""The job, as the rest of the product sees it."""
+"""The typed model of a job and its sections."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
 import pydantic
 
+from cluedin_steward.job.base_section import Listed, Section
 from cluedin_steward.job.origin import Origin
 from cluedin_steward.job.score import Score
-from cluedin_steward.job.section import Listed, Section
 from cluedin_steward.job.survivorship import Survivorship
 from cluedin_steward.kinds.registry import KIND_NAMES
 from cluedin_steward.kinds.role import Role

@@ -41,7 +41,7 @@ def align(draft: Draft, *, by_looks: bool, but: Collection[Column] = ()) -> None
 
 
 def unite_or_drop(draft: Draft, first: Column, second: Column, meaning: str | None = None) -> Column:
-    """A column that adds nothing to the other is left out."""
+    """Unite two columns that hold one fact, or leave out the one that adds nothing to the other."""
     meaning = meaning or _common_meaning(draft, first, second)
     if first.overlap(second) == 1 and _agreement(first, second, meaning)[0] > 0.98:
         # A name in parts says more than the same name whole.

@@ -3,12 +3,12 @@
 import numpy as np
 from rapidfuzz import fuzz, process
 
-from cluedin_steward.fields.inference.alignment import unite_or_drop
 from cluedin_steward.fields.inference.column import Column, plain_words
 from cluedin_steward.fields.inference.draft import CONTACT, OF_THINGS, PERSONAL, Draft
 from cluedin_steward.fields.inference.inferred import Omission
 from cluedin_steward.fields.inference.name_signs import evident_name, name_signs
 from cluedin_steward.fields.inference.personal import likely_birth_date
+from cluedin_steward.fields.inference.same_facts import unite_or_drop
 
 _PARTIES = ("person", "organization", "party")
 _NAMES = ("person", "name", "title", "words", "given_name", "family_name", "other_name")
@@ -16,7 +16,7 @@ _MOST_CANDIDATES = 16
 
 
 def find_subject(draft: Draft) -> Column | None:
-    """Settles its meaning too, and unites it with the names that other sources give."""
+    """Choose the subject, settle its meaning, and unite it with the names that other sources give."""
     ranked = _ranked_candidates(draft)
     subject = next((own for own in ranked if own.fill > 0.15 or _heading_weight(draft, own) >= 2), None)
     if subject is None:
@@ -35,7 +35,10 @@ def find_subject(draft: Draft) -> Column | None:
 
 
 def _ranked_candidates(draft: Draft) -> list[Column]:
-    """A record's name is varied, filled in and early, and its heading and the other columns suit it."""
+    """The columns that could be the subject, best first.
+
+    A good one is varied, filled in and early in the table, and its heading and the other columns suit it.
+    """
     columns = draft.having(*_NAMES, "description", "list", "address")
     varied = sorted(columns, key=lambda own: -(own.variety * own.fill + _heading_weight(draft, own)))
     candidates = [own for own in varied[:_MOST_CANDIDATES] if _may_be_subject(draft, own)]
@@ -78,7 +81,7 @@ def _heading_weight(draft: Draft, column: Column) -> float:
 
 
 def _weight_of_values(draft: Draft, column: Column) -> float:
-    """A name is likelier the record's own if the other columns describe a bearer of such a name."""
+    """The evidence that a name is the record's own: that the other columns describe such a bearer."""
     if draft.meanings[column] in ("address", "description", "list"):
         return 0
     kind = _kind_of_name(draft, column)
@@ -113,7 +116,10 @@ def _kind_of_name(draft: Draft, column: Column) -> str:
 
 
 def _are_unknown_people(draft: Draft, column: Column, is_personal: bool) -> bool:
-    """Names that our lists lack are still two or three plain words each, and end in many different ones."""
+    """Whether the values are shaped like people's names, although our lists lack them.
+
+    Such names have two or three plain words, and end in many different ones.
+    """
     signs = name_signs(column)
     may_be_people = signs.shaped_like_people > 0.5 or column.mean_words < 1.5
     if may_be_people and draft.has_own(("birth_date", "gender"), column):
@@ -163,7 +169,7 @@ def _agreement(first: Column, second: Column, is_person: bool) -> float:
 
 
 def _nameless_subject(draft: Draft) -> Column | None:
-    """A list of mailboxes, sites or registered numbers is about those."""
+    """The subject of a table without names, such as an email, a site or a registered number."""
     if draft.having(*PERSONAL):
         return None
     columns = draft.having("email", "url", "tax_id", "product_code")

@@ -16,7 +16,7 @@ from cluedin_steward.fields.conventions import Spellings, cleaners_for
 from cluedin_steward.fields.recipe import Cleaned, Recipe, join_columns
 from cluedin_steward.fields.splitting import split_cells
 from cluedin_steward.frames import Indexes, text_array
-from cluedin_steward.job.model import Field, Job
+from cluedin_steward.job.definition import Field, Job
 from cluedin_steward.kinds.registry import kind_named
 
 Columns = Mapping[str, pa.Array]
@@ -53,7 +53,7 @@ class FieldPlan:
 
     @property
     def recipe(self) -> Recipe:
-        """For what all the recipes have in common."""
+        """A recipe that stands for what all of the field's recipes have in common."""
         return self.recipes[0][0]
 
     def clean(self, columns: Columns, table: int) -> CleanedRun:
@@ -74,7 +74,7 @@ class FieldPlan:
         return CleanedRun(values, in_order, counts, placeholders, self._sexes(columns))
 
     def _sexes(self, columns: Columns) -> Indexes | None:
-        """By the first alternative whose title tells."""
+        """Each record's sex, from the first alternative whose title shows it."""
         read, sexes = kind_named(self.field.type).sexes, None
         for names in self.alternatives:
             if read and (own := read(columns[names[0]])) is not None:

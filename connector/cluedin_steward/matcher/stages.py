@@ -1,4 +1,4 @@
-"""Records and a job -> groups, pairs and figures."""
+"""The matcher's stages: cleaning the fields, linking the records, and grouping the links."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from cluedin_steward.fields.alternatives import sampled_rows
-from cluedin_steward.fields.prepare import prepare_fields
+from cluedin_steward.fields.preparation import prepare_fields
 from cluedin_steward.fields.values import FieldValues
 from cluedin_steward.frames import ID, text_array
 from cluedin_steward.job import Job, Score
@@ -52,7 +52,7 @@ class Linking:
 
 
 def link_records(selection: Selection, job: Job, workers: Workers, allow_slow: bool = False) -> Linking:
-    """By the job's fields, or else by inferred ones."""
+    """Clean the records and find their links, by the job's fields or else by inferred ones."""
     records, scope = selection.records, selection.scope
     seconds: dict[str, float] = {}
     with timed(seconds, "clean"):
@@ -135,7 +135,7 @@ def with_inferred_fields(job: Job, records: pd.DataFrame) -> Job:
 
 
 def given_score(job: Job, inferred: "Inferred | None") -> Score:
-    """Where inference cannot tell what the records are about, pairs are only offered for review."""
+    """The job's `score`, with the inferred subject. If none was found, pairs are only offered for review."""
     score = job.score or Score()
     if inferred is None or score.subject:
         return score
@@ -159,7 +159,7 @@ def is_scored(job: Job) -> bool:
 def weigh(
     job: Job, inferred: "Inferred | None", fields: dict[str, FieldValues], workers: Workers
 ) -> "Weighing | None":
-    """Every pair is scored, whatever the run's scope, so that each is seen among its rivals."""
+    """Score the candidate pairs. The run's scope is ignored, so that each pair is seen among its rivals."""
     if not is_scored(job):
         return None
     from cluedin_steward.matcher.scoring.weighing import weigh_records

@@ -17,8 +17,8 @@ from cluedin_steward.job import parse_job
 from cluedin_steward.job.loading import JobSource
 from cluedin_steward.overwriting import refuse_to_overwrite
 from cluedin_steward.publisher.merge.audit import Audit
+from cluedin_steward.publisher.merge.merge_plan import MergePlan
 from cluedin_steward.publisher.merge.merger import Merger
-from cluedin_steward.publisher.merge.plan import MergePlan
 
 _MOST_REFUSALS_NAMED = 5
 

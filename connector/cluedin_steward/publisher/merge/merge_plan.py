@@ -64,5 +64,5 @@ def _lines(each: SameSet) -> Iterator[str]:
 
 
 def _printable(line: str) -> str:
-    """A value may hold line breaks, or codes that a terminal would obey."""
+    """A value without line breaks, or codes that a terminal would obey."""
     return "".join(letter if letter.isprintable() else repr(letter)[1:-1] for letter in line)

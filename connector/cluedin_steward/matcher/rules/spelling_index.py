@@ -10,14 +10,17 @@ from cluedin_steward.compiled import kernel
 from cluedin_steward.frames import Indexes
 from cluedin_steward.matcher.kernels.bits import mix, prefetch
 from cluedin_steward.matcher.kernels.flat_text import Chars, FlatText, Offsets, fetch_ahead
-from cluedin_steward.matcher.rules.key_index import KeyIndex, Keys, Recipe
+from cluedin_steward.matcher.rules.key_index import KeyIndex, KeyRecipe, Keys
 
 _KINDS, _REPEATS = 256, 8
 _SAMPLED_VALUES, _SAMPLED_CHARS = 300, 40
 
 
 class SpellingIndex(KeyIndex):
-    """Sizes are lengths. Two signatures differ in no more bits than the values have unshared characters."""
+    """A KeyIndex whose sizes are lengths, with a signature of each value's characters.
+
+    Two signatures differ in no more bits than the values have unshared characters.
+    """
 
     def __init__(self, name: str, text: FlatText) -> None:
         self.name, self.text = name, text
@@ -31,11 +34,11 @@ class SpellingIndex(KeyIndex):
         labels: ArrayLike,
         budgets: ArrayLike,
         masks: ArrayLike = 0,
-    ) -> Recipe:
+    ) -> KeyRecipe:
         """Keys that each hash a stretch of the value, a label, and the masked bits of its signature."""
         *cuts, budgets = np.broadcast_arrays(np.atleast_1d(starts), widths, labels, masks, budgets)
         table = np.array([cut.astype(np.uint64) for cut in cuts])
-        return Recipe(partial(_cut_keys, *self.text, self.signatures, table), budgets.astype(np.int64))
+        return KeyRecipe(partial(_cut_keys, *self.text, self.signatures, table), budgets.astype(np.int64))
 
 
 def _bits_of_characters(text: FlatText) -> Keys:

@@ -17,7 +17,7 @@ _PAIR_COLUMNS = ("left_id", "right_id", "action", "score", "rule", "reason")
 
 
 @dataclass(frozen=True)
-class Run:
+class EvaluatedRun:
     groups: pd.DataFrame
     pairs: pd.DataFrame
     records: pd.DataFrame
@@ -29,14 +29,14 @@ class Run:
         return len(self.records) == self.summary.get("records")
 
 
-def read_run(folder: Path) -> Run:
+def read_run(folder: Path) -> EvaluatedRun:
     groups = _read_report(folder / file_names.GROUPS, (GROUP_ID, ID))
     pairs = _read_report(folder / file_names.PAIRS, _PAIR_COLUMNS)
     # A spreadsheet may have saved the scores with a decimal comma.
     pairs["score"] = pd.to_numeric(pairs["score"].str.replace(",", "."), errors="coerce").astype(float)
     records_file = folder / file_names.LINKED_RECORDS
     records = read_table(records_file) if records_file.is_file() else groups.iloc[:, 1:]
-    return Run(groups, pairs, records, _read_summary(folder / file_names.SUMMARY))
+    return EvaluatedRun(groups, pairs, records, _read_summary(folder / file_names.SUMMARY))
 
 
 def _read_report(path: Path, columns: tuple[str, ...]) -> pd.DataFrame:

@@ -8,14 +8,14 @@ import pyarrow as pa
 
 from cluedin_steward.errors import InputError
 from cluedin_steward.fields.alternatives import alternatives_of
+from cluedin_steward.fields.field_plan import CleanedRun, Columns, FieldPlan, plan_field, spellings_in
 from cluedin_steward.fields.finishing import country_field, finish_field, with_countries
 from cluedin_steward.fields.models.pinning import pin
 from cluedin_steward.fields.models.running import apply_model
-from cluedin_steward.fields.plan import CleanedRun, Columns, FieldPlan, plan_field, spellings_in
 from cluedin_steward.fields.stand_ins import without_stand_ins
 from cluedin_steward.fields.values import FieldValues
 from cluedin_steward.frames import ID, text_array, text_frame
-from cluedin_steward.job.model import Job
+from cluedin_steward.job.definition import Job
 from cluedin_steward.progress import track
 from cluedin_steward.workers import Threads, Workers
 

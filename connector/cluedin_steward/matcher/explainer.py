@@ -86,10 +86,10 @@ class Explainer:
     def _separating_field(self, left: int, right: int) -> str | None:
         for name in self.job.keep_apart:
             field = self.fields[name]
-            held = [
+            one, other = (
                 field.entry_codes[field.entries_of(np.array([own], np.int32))[1]] for own in (left, right)
-            ]
-            if MISSING not in field.codes[[left, right]] and not np.isin(*held).any():
+            )
+            if MISSING not in field.codes[[left, right]] and not np.isin(one, other).any():
                 return name
         return None
 

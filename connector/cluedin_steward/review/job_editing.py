@@ -113,6 +113,7 @@ def _as_yaml(data: Data) -> str:
     # A mapping of plain values is given one line, as each field's weights are in a suggested job.
     written = yaml.safe_dump(dict(data), default_flow_style=None, sort_keys=False, allow_unicode=True)
     node = yaml.compose(written, yaml.SafeLoader)
+    assert isinstance(node, yaml.MappingNode)
     for block in (node, *(value for _, value in node.value if isinstance(value, yaml.MappingNode))):
         block.flow_style = False
     return yaml.serialize(node, Dumper=yaml.SafeDumper, allow_unicode=True, width=10_000)

@@ -3,7 +3,6 @@
 from collections.abc import Iterable
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
-from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -13,13 +12,10 @@ from cluedin_steward.decisions.seen import with_fingerprints
 from cluedin_steward.engines import check_engine, is_distributed, open_workers
 from cluedin_steward.errors import InputError, StewardError
 from cluedin_steward.job import Job, JobSource, check_columns, load_job, parse_job, require_writable
-from cluedin_steward.loader.files import read_table
-from cluedin_steward.loader.records import as_records, id_of_second_table
 from cluedin_steward.matcher.matching import Matching
 from cluedin_steward.matcher.selection import (
     Selection,
     check_shared_columns,
-    select_across,
     select_all,
     select_sample,
 )
@@ -33,13 +29,19 @@ from cluedin_steward.publisher.golden_files import recall_entity_ids
 from cluedin_steward.publisher.run_files import report_kinds
 from cluedin_steward.publisher.spot_checks import measure_quality
 from cluedin_steward.result import Result
+from cluedin_steward.run_inputs import (
+    FilePath,
+    as_table,
+    expected_columns,
+    select_records,
+    verdicts_of,
+    with_decisions,
+)
 from cluedin_steward.workers import Workers
 
 if TYPE_CHECKING:
     from cluedin_steward.api import Client
     from cluedin_steward.publisher.labels import Plan
-
-FilePath = str | PathLike[str]
 
 
 def match(
@@ -78,12 +80,12 @@ def match(
     seconds: dict[str, float] = {}
     with timed(seconds, "load"):
         expected = expected_columns(job, id)
-        tables = [_table(records, sheet, encoding, expected)]
+        tables = [as_table(records, sheet, encoding, expected)]
         if against is not None:
-            tables.append(_table(against, None, encoding, expected))
-        selection = None if any(map(is_distributed, tables)) else _select(id, *tables)
+            tables.append(as_table(against, None, encoding, expected))
+        selection = None if any(map(is_distributed, tables)) else select_records(id, *tables)
     job = with_decisions(load_job(job, selection.columns if selection else None), decisions)
-    run = _MatchSettings(job, _read_verdicts(job), sample, allow_slow)
+    run = _MatchSettings(job, verdicts_of(job), sample, allow_slow)
     if selection is None:
         return _as_result(run.on_cluster(tables, id, engine), seconds, inputs)
     with open_workers(engine) as workers:
@@ -132,7 +134,7 @@ def sync(
         if write:
             require_writable(job)
         kinds = report_kinds(report, job, sample is not None)
-        run = _MatchSettings(job, _read_verdicts(job), sample, allow_slow)
+        run = _MatchSettings(job, verdicts_of(job), sample, allow_slow)
         seconds: dict[str, float] = {}
         with connect(context) as client:
             with timed(seconds, "load"):
@@ -154,13 +156,6 @@ def sync(
                 if folder:
                     folder.finish(result)
     return result
-
-
-def read_selection(
-    records: Any, job: JobSource, id: str | None, sheet: str | None, encoding: str | None
-) -> Selection:
-    """All the records of a frame or a file."""
-    return _select(id, _table(records, sheet, encoding, expected_columns(job, id)))
 
 
 def _write_back(result: Result, plan: "Plan", client: "Client", force: bool) -> None:
@@ -238,41 +233,3 @@ def _as_result(matching: Matching, seconds: dict[str, float], inputs: tuple[Path
     for warning in matching.warnings:
         log.warning("%s", warning)
     return Result(**vars(matching), input_files=inputs)
-
-
-def _table(source: Any, sheet: str | None, encoding: str | None, expected: list[str]) -> Any:
-    is_file = isinstance(source, str | PathLike)
-    return read_table(source, sheet=sheet, encoding=encoding, expected=expected) if is_file else source
-
-
-def _select(id: str | None, table: Any, other: Any = None) -> Selection:
-    selection = select_all(*as_records(table, id))
-    if other is None:
-        return selection
-    return select_across(selection, select_all(*as_records(other, id_of_second_table(id, other))))
-
-
-def expected_columns(job: JobSource, id: str | None) -> list[str]:
-    """The headers to look for in a file. A job's mistakes wait, to be reported with its unknown columns."""
-    valid = parse_job(job).if_valid
-    columns = list(valid.compared_columns) if valid else []
-    return [*columns, id] if id else columns
-
-
-def with_decisions(job: Job, decisions: FilePath | None) -> Job:
-    if decisions is None:
-        return job
-    if not isinstance(decisions, str | PathLike):
-        raise InputError(
-            f"`decisions` is the path of a file, not a {type(decisions).__name__}. "
-            "Save verdicts there with `steward.decide`."
-        )
-    return job.model_copy(update={"decisions": Path(decisions).expanduser()})
-
-
-def _read_verdicts(job: Job) -> pd.DataFrame | None:
-    if job.decisions is None:
-        return None
-    from cluedin_steward.decisions.decisions import read_verdicts
-
-    return read_verdicts(job.decisions)

@@ -13,8 +13,8 @@ from cluedin_steward.errors import InputError
 from cluedin_steward.job import Job, JobSource, Score, dump_job, load_job, parse_job
 from cluedin_steward.matcher.selection import Selection
 from cluedin_steward.matcher.stages import Linking, link_records, score_linked
-from cluedin_steward.pipeline import read_selection, with_decisions
 from cluedin_steward.progress import log
+from cluedin_steward.run_inputs import read_selection, with_decisions
 from cluedin_steward.workers import Threads
 
 _SETTINGS = {"match", "review", "action", "subject", "waive"}

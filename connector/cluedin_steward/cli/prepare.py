@@ -31,8 +31,8 @@ def command(
     from cluedin_steward.loader.records import as_records
     from cluedin_steward.matcher.stages import with_inferred_fields
     from cluedin_steward.overwriting import refuse_to_overwrite
-    from cluedin_steward.pipeline import expected_columns
     from cluedin_steward.publisher.data_files import check_ending, write_table
+    from cluedin_steward.run_inputs import expected_columns
 
     check_ending(out)
     if engine:

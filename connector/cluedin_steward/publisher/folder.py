@@ -1,7 +1,6 @@
 """The output folder: locked for a run, and replaced only once every new file is complete."""
 
 import errno
-import json
 import shutil
 import signal
 import threading
@@ -12,7 +11,6 @@ from dataclasses import replace
 from functools import partial
 from os import PathLike
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 from filelock import FileLock, Timeout
@@ -20,11 +18,8 @@ from filelock import FileLock, Timeout
 from cluedin_steward.atomic import move_into_place, replacing
 from cluedin_steward.clock import now
 from cluedin_steward.errors import (
-    HeldForApprovalError,
     InputError,
     SafeguardError,
-    StewardError,
-    exit_code_of,
 )
 from cluedin_steward.figures import SavedRun
 from cluedin_steward.matcher.matching import Matching
@@ -35,6 +30,7 @@ from cluedin_steward.publisher.earlier_groups import compare_with_last_run, keep
 from cluedin_steward.publisher.golden_files import recall_entity_ids
 from cluedin_steward.publisher.run_files import file_writers, report_kinds
 from cluedin_steward.publisher.run_summary import summary_of
+from cluedin_steward.publisher.summary_file import read_summary, write_failure, write_summary
 
 _LOCK = ".steward-lock"
 _DRAFT = ".steward-draft"
@@ -99,7 +95,7 @@ class OutputFolder:
     ) -> None:
         kinds = report_kinds(report, matching.job)
         matching.seconds.pop("report", None)
-        last = self._last_summary()
+        last = read_summary(self.path / file_names.SUMMARY)
         # A user may have a golden.csv of their own here, so these count only once they are in play.
         golden = [
             name
@@ -120,7 +116,7 @@ class OutputFolder:
         stale = {*_OPTIONAL_FILES, *golden}.intersection(last.get("files", ())) - writers.keys() - kept
         matching.saved = replace(matching.saved, files=tuple(sorted({*writers, *kept})))
         summary = summary_of(matching)
-        self._draft({file_names.SUMMARY: partial(_write_summary, summary)})
+        self._draft({file_names.SUMMARY: partial(write_summary, summary)})
         with _signals_held():
             keep_last_full_run(self.path, matching.figures.is_partial, last)
             for name in [*writers, file_names.SUMMARY]:
@@ -138,7 +134,7 @@ class OutputFolder:
         if page in matching.saved.files:
             with replacing(self.path / page) as draft:
                 file_writers(matching, ["html"], None)[page](draft)
-        _write_summary(summary_of(matching), self.path / file_names.SUMMARY)
+        write_summary(summary_of(matching), self.path / file_names.SUMMARY)
 
     def record_failure(self, error: BaseException) -> None:
         """Says in summary.json how the run failed.
@@ -147,32 +143,9 @@ class OutputFolder:
         """
         self._discard_drafts()
         with suppress(OSError):
-            self._write_ending(error)
-
-    def _write_ending(self, error: BaseException) -> None:
-        last = summary_of(self._saved) if self._saved else self._last_summary()
-        if not last and (self.path / file_names.SUMMARY).exists():
-            return  # not ours
-        outcome = "stopped" if isinstance(error, KeyboardInterrupt | SafeguardError) else "failed"
-        ending = {
-            "started": self._started,
-            "outcome": "held_for_approval" if isinstance(error, HeldForApprovalError) else outcome,
-            "exit_code": exit_code_of(error),
-            # Only our own messages are known to hold no secrets.
-            "error": str(error) if isinstance(error, StewardError) else type(error).__name__,
-            "files_from": last.get("files_from", last.get("started")),
-        }
-        try:
-            _write_summary(last | ending, self.path / file_names.SUMMARY)
-        except OSError:
-            _squeeze_in(last, ending, self.path / file_names.SUMMARY)
-
-    def _last_summary(self) -> dict[str, Any]:
-        try:
-            summary = json.loads((self.path / file_names.SUMMARY).read_bytes())
-        except (FileNotFoundError, ValueError):
-            return {}
-        return summary if isinstance(summary, dict) and "outcome" in summary else {}
+            path = self.path / file_names.SUMMARY
+            last = summary_of(self._saved) if self._saved else read_summary(path)
+            write_failure(error, self._started, last, path)
 
     def _workbook_in_use(self, matching: Matching) -> set[str]:
         workbook = self.path / file_names.REPORTS["xlsx"]
@@ -217,25 +190,6 @@ class OutputFolder:
 
     def _discard_drafts(self) -> None:
         shutil.rmtree(self.path / _DRAFT, ignore_errors=True)
-
-
-def _write_summary(summary: dict[str, Any], path: Path) -> None:
-    with replacing(path) as draft:
-        draft.write_text(json.dumps(summary, indent=2, ensure_ascii=False) + "\n", encoding="utf-8")
-
-
-def _squeeze_in(last: dict[str, Any], ending: dict[str, Any], path: Path) -> None:
-    """Writes a failed run's summary over the old one, in place.
-
-    On a full disk, the old summary's own space is all there is. It must not go on saying `done`.
-    """
-    essentials = {key: last[key] for key in ("files", "sample", "against") if key in last}
-    for summary in (last | ending, essentials | ending):
-        with suppress(OSError), path.open("r+b") as file:
-            file.write(json.dumps(summary, separators=(",", ":")).encode())
-            file.truncate()
-            return
-    path.unlink(missing_ok=True)
 
 
 @contextmanager

@@ -7,14 +7,10 @@ from typing import Any
 import pandas as pd
 
 from cluedin_steward.errors import InputError
-from cluedin_steward.job import Job, JobSource, parse_job
+from cluedin_steward.job import Job, JobSource, load_job, parse_job
 from cluedin_steward.loader.files import read_table
 from cluedin_steward.loader.records import as_records, id_of_second_table
-from cluedin_steward.matcher.selection import (
-    Selection,
-    select_across,
-    select_all,
-)
+from cluedin_steward.matcher.selection import Selection, select_across, select_all
 
 FilePath = str | PathLike[str]
 
@@ -62,3 +58,12 @@ def verdicts_of(job: Job) -> pd.DataFrame | None:
     from cluedin_steward.decisions.decisions import read_verdicts
 
     return read_verdicts(job.decisions)
+
+
+def job_and_verdicts(
+    source: JobSource, decisions: FilePath | None, selection: Selection
+) -> tuple[Job, pd.DataFrame | None]:
+    job = with_decisions(load_job(source, selection.shared_columns), decisions)
+    if job.decisions is not None and not selection.has_real_ids:
+        raise InputError("Decisions refer to records by id. Name a column of unique ids with --id.")
+    return job, verdicts_of(job)

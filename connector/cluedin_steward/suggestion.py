@@ -5,16 +5,14 @@ from collections.abc import Iterator
 from os import PathLike
 from typing import Any
 
-import pandas as pd
 import yaml
 
 from cluedin_steward.engines import is_distributed
-from cluedin_steward.errors import InputError
 from cluedin_steward.job import Job, JobSource, Score, dump_job, load_job, parse_job
 from cluedin_steward.matcher.selection import Selection
 from cluedin_steward.matcher.stages import Linking, link_records, score_linked
 from cluedin_steward.progress import log
-from cluedin_steward.run_inputs import read_selection, with_decisions
+from cluedin_steward.run_inputs import job_and_verdicts, read_selection
 from cluedin_steward.workers import Threads
 
 _SETTINGS = {"match", "review", "action", "subject", "waive"}
@@ -89,13 +87,6 @@ def job_as_yaml(job: Job) -> str:
     return "\n".join("".join(_lines(key, value)) for key, value in _plain(job).items())
 
 
-def job_and_verdicts(
-    source: JobSource, decisions: str | PathLike[str] | None, selection: Selection
-) -> tuple[Job, pd.DataFrame | None]:
-    job = with_decisions(load_job(source, selection.shared_columns), decisions)
-    return job, _verdicts(job, selection)
-
-
 def _unfitted(job: Job) -> Job:
     kept = job.score.model_dump(include=_SETTINGS, exclude_unset=True) if job.score else {}
     return job.model_copy(update={"score": Score(**kept), "rules": ()})
@@ -112,16 +103,6 @@ def _with_origin(job: Job, selection: Selection) -> Job:
         return job
     source = job.source or load_job({"source": {"entity_type": receipt.entity_type}}).source
     return job.model_copy(update={"name": job.name or job_name(receipt.entity_type), "source": source})
-
-
-def _verdicts(job: Job, selection: Selection) -> pd.DataFrame | None:
-    if job.decisions is None:
-        return None
-    from cluedin_steward.decisions.decisions import read_verdicts
-
-    if not selection.has_real_ids:
-        raise InputError("Decisions refer to records by id. Name a column of unique ids with --id.")
-    return read_verdicts(job.decisions)
 
 
 def _plain(job: Job) -> dict[str, Any]:

@@ -159,6 +159,11 @@ ANYTHING = st.recursive(
 )
 
 
+def test_a_misspelt_key_of_the_score_is_one_mistake_with_its_line(tmp_path):
+    [problem] = problems(tmp_path, FIELDS + "score:\n  shape: pairs\n  mach: 0.9\n")
+    assert problem == "4: Unknown key 'mach'. Did you mean 'match'?"
+
+
 def slots(data):
     for key, value in data.items() if isinstance(data, dict) else enumerate(data):
         yield data, key

@@ -34,10 +34,12 @@ EARLIER_LEVELS = {
 
 
 def upgraded(section: Any) -> Any:
-    """The section in today's form. Anything malformed is left for validation to report."""
+    """The section in today's form. Anything malformed is left for validation to report.
+
+    It is changed in place, because the reader of job files knows where a section was written by its identity.
+    """
     if not isinstance(section, dict):
         return section
-    section = dict(section)
     if "shape" in section and section["shape"] in (None, *_CROWDING_OF_SHAPE):
         section.setdefault("crowding", _CROWDING_OF_SHAPE.get(section.pop("shape")))
     if isinstance(waived := section.get("waive"), list | tuple) and all(

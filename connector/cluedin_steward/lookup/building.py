@@ -16,8 +16,7 @@ from cluedin_steward.lookup.record_index import RecordIndex
 from cluedin_steward.matcher.stages import given_score, infer, with_fields_of
 from cluedin_steward.overwriting import named_files
 from cluedin_steward.progress import log
-from cluedin_steward.run_inputs import read_selection
-from cluedin_steward.suggestion import job_and_verdicts
+from cluedin_steward.run_inputs import job_and_verdicts, read_selection
 
 
 def index(

@@ -6,12 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from cluedin_steward.atomic import replacing
-from cluedin_steward.errors import (
-    HeldForApprovalError,
-    SafeguardError,
-    StewardError,
-    exit_code_of,
-)
+from cluedin_steward.errors import HeldForApprovalError, SafeguardError, StewardError, exit_code_of
 
 
 def read_summary(path: Path) -> dict[str, Any]:

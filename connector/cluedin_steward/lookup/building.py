@@ -1,4 +1,4 @@
-"""A table and a job -> an index."""
+"""Makes an index from a table and a job."""
 
 from os import PathLike
 from typing import Any

@@ -22,7 +22,7 @@ _FEW_ROWS = 8
 
 
 class RuledCandidates(NamedTuple):
-    """The first three have an entry for each candidate."""
+    """What the rules make of a query's candidates. The first three members have an entry for each."""
 
     rules: Indexes
     """The place of the first rule that holds, where one that matches goes before one that asks; or -1."""
@@ -63,7 +63,7 @@ class RuleSearch:
         return np.concatenate(found)
 
     def apply(self, fields: Fields, count: int) -> RuledCandidates:
-        """The query is the first record of `fields`, and candidate `c` is record `c + 1`."""
+        """Test the rules on the candidates. The query is record 0 of `fields`, and candidate `c` is `c + 1`."""
         ruled = RuledCandidates(
             np.full(count, -1), np.zeros(count, np.float32), np.zeros(count, np.bool_), []
         )

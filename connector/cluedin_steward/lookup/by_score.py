@@ -28,7 +28,7 @@ _RIVALS = 12
 
 
 class ScoredCandidates(NamedTuple):
-    """The first five have an entry for each candidate."""
+    """What the score makes of a query's candidates. The first five members have an entry for each."""
 
     weights: Scores
     chances: Scores
@@ -49,7 +49,7 @@ class ScoredCandidates(NamedTuple):
 
 
 def score_candidates(learned: Learned, fields: Fields, nearest_first: Indexes) -> ScoredCandidates:
-    """The query is the first record of `fields`, and candidate `c` is record `c + 1`."""
+    """Score the candidates. The query is record 0 of `fields`, and candidate `c` is record `c + 1`."""
     facts, score = learned.facts(fields), learned.score
     table = make_table(facts, statistics_with_query(learned.statistics, facts))
     query, nodes = table.node_of[:1], table.node_of[1:]

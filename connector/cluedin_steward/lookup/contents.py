@@ -36,7 +36,7 @@ class Contents:
         return replace(self, known=KnownRecords((self._file(records),)))
 
     def with_added(self, records: CleanedRecords) -> "Contents":
-        """Once the records have doubled, what was learned from the first of them no longer fits."""
+        """The contents with more records. Once their number has doubled, the weights are learned again."""
         known = self.known.without(records.ids)
         check_record_count(known.starts[-1] + len(records.ids))
         if known.count + len(records.ids) <= 2 * self.learned.records:

@@ -83,7 +83,7 @@ def _check_stamp(path: Path, header: Any) -> None:
 
 
 def _read_array(archive: zipfile.ZipFile, name: str) -> np.ndarray:
-    """Reading a member to its end checks its checksum. Nothing is unpickled or decompressed."""
+    """Read one array, and check its checksum. Nothing is unpickled or decompressed."""
     if archive.getinfo(name).compress_type != zipfile.ZIP_STORED:
         raise ValueError(name)
     with archive.open(name) as member:
@@ -99,7 +99,7 @@ def _open_for_the_owner(path: str, flags: int) -> int:
 
 @cache
 def _digest_of_kinds() -> str:
-    """The kinds of value hold the cleaning, keys, hashes and levels that an index depends on."""
+    """A digest of kinds/, which holds the cleaning, keys, hashes and levels that an index depends on."""
     digest = hashlib.sha256()
     for source in _sources(files("cluedin_steward.kinds")):
         digest.update(source.replace(b"\r\n", b"\n"))

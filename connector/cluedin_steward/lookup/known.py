@@ -70,7 +70,7 @@ Filing = Callable[[CleanedRecords], Segment]
 
 @dataclass(frozen=True)
 class KnownRecords:
-    """A record's place counts through all the segments, and counts the removed records too."""
+    """The indexed records. A record's place counts through all the segments, removed records included."""
 
     segments: tuple[Segment, ...]
 
@@ -112,7 +112,7 @@ class KnownRecords:
         return KnownRecords(tuple(segment.without(segment.rows_of_ids(ids)) for segment in self.segments))
 
     def with_added(self, records: CleanedRecords, file: Filing) -> "KnownRecords":
-        """Each segment is over twice the next, so there are few, and a record is seldom filed again."""
+        """With a new segment. Each is kept over twice the size of the next, so that there are few."""
         segments, parts = list(self.segments), [records]
         while segments and len(segments[-1]) <= 2 * sum(len(part.ids) for part in parts):
             parts.insert(0, segments.pop().present_records())

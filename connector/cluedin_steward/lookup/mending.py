@@ -61,7 +61,7 @@ def is_mended_by_its_column(plan: FieldPlan) -> bool:
 
 
 def mend_field(plan: FieldPlan, run: CleanedRun, known: KnownRecords | None) -> tuple[FieldValues, Mendings]:
-    """With no known records, the run is the whole column."""
+    """Mend a field's new values by the known ones, or by each other if no records are known yet."""
     drafts, codes = encode_filled(run.values, run.codes)
     mendings = (
         _mend_beside_kin(plan, drafts, known) if known and len(drafts) else _mend_together(plan, drafts)
@@ -98,7 +98,7 @@ def _mend_together(plan: FieldPlan, drafts: pa.Array) -> Mendings:
 
 
 def _mend_beside_kin(plan: FieldPlan, drafts: pa.Array, known: KnownRecords) -> Mendings:
-    """Known values stay as they are. A new one that is mended to the same as one of them becomes that one."""
+    """Mend new values beside the known ones that resemble them. The known values stay as they are."""
     same_drafts = _filed_under(known, keys_in(f"draft of {plan.name}", hashes_of_texts(drafts)), 1)
     if len(same_drafts) >= len(drafts):
         kin = _mendings_at(known, plan.name, same_drafts)
@@ -145,7 +145,11 @@ def _mendings_at(known: KnownRecords, name: str, places: Indexes) -> Mendings:
 
 @kernel
 def _stems(offsets: Offsets, data: Bytes) -> Hashes:
-    """Mending changes how a value starts. So: all of it, all but its first word, and its last few bytes."""
+    """The keys under which a value finds its other spellings.
+
+    Mending changes how a value starts, so they are all of it, all but its first word, and its last few
+    bytes.
+    """
     stems = np.zeros((len(offsets) - 1, 3), np.uint64)
     for value in range(len(stems)):
         start, end = offsets[value], offsets[value + 1]

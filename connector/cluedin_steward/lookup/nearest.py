@@ -52,7 +52,7 @@ def probe_of(learned: Learned, query: Fields) -> Probe:
 
 
 def nearest_places(known: KnownRecords, probe: Probe, count: int) -> Indexes:
-    """Those of up to `count` records, the nearest first."""
+    """The places of up to `count` records that share keys with the query, the nearest first."""
     blocks = [segment.postings.blocks(probe.keys) for segment in known.segments]
     sizes = np.sum([own.ends - own.starts for own in blocks], axis=0)
     order = np.argsort(sizes, kind="stable")[np.count_nonzero(sizes == 0) :]

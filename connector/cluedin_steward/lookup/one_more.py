@@ -38,7 +38,7 @@ class _WithNewValue(Counts):
 
 
 def statistics_with_query(statistics: Statistics, facts: Sequence[Fact]) -> Statistics:
-    """The query is the first record of the facts, and its candidates are the others."""
+    """The statistics with the query counted in. It is the first record of the facts."""
     codes = np.array([fact.field.codes for fact in facts])
     is_same = codes[:, 1:] == codes[:, :1]
     if is_same.all(axis=0).any():  # Records with the same values count once.

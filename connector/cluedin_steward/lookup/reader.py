@@ -38,7 +38,7 @@ class RecordReader:
     """For each field, the names that the table showed to stand for a missing one."""
 
     def read(self, ids: pa.Array, columns: Columns, known: KnownRecords) -> CleanedRecords:
-        """Any of the columns may be left out."""
+        """Clean some records. Any of the columns may be left out."""
         fields, mendings = self._cleaned(self.plans.values(), columns, len(ids), known, ThisThread())
         fields = self._finished(fields, ThisThread())
         return CleanedRecords(ids, fields, _drafts(fields, mendings))
@@ -151,7 +151,7 @@ def _drafts(fields: Fields, mendings: Mapping[str, Mendings]) -> Fields:
 
 
 def _cleaner(name: str, job: Job, conventions: dict[str, Any]) -> Clean | None:
-    """A kind that reads a column's conventions binds them to its cleaner as keyword arguments."""
+    """A field's cleaner, with the column's conventions bound to it as keyword arguments."""
     field = job.fields[name]
     kind, role = kind_named(field.type), role_of(name, field)
     if field.type == "raw":

@@ -23,7 +23,7 @@ _ROOM_FOR_ROUNDING = 1e-9
 
 
 class Sieve:
-    """This one passes everything, for a condition that has no better."""
+    """A quick test for one condition. This base class passes every value."""
 
     cost = 3
 
@@ -52,7 +52,7 @@ class Sieve:
 
 
 class KeySieve(Sieve):
-    """The two values must share a key."""
+    """Passes the known values that share a key with the query's."""
 
     COMPARISONS = ("exact", "phonetic", "first_token", "nickname", "starts_with", "ends_with")
     cost = 0
@@ -93,7 +93,7 @@ class KeySieve(Sieve):
 
 
 class RangeSieve(Sieve):
-    """Numbers, days or latitudes must be near each other."""
+    """Passes the numbers, days or latitudes that are near the query's."""
 
     cost = 1
 

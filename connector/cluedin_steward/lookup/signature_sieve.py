@@ -22,7 +22,10 @@ from cluedin_steward.workers import ThisThread, Workers
 
 
 class SignatureSieve(Sieve):
-    """Each character or word flips a bit of a signature. A pair's two sizes limit how many may differ."""
+    """Passes the values whose signature differs from the query's in few enough bits.
+
+    Each character or word flips a bit of a signature, and a pair's two sizes limit how many may differ.
+    """
 
     cost = 2
 
@@ -64,7 +67,7 @@ def _most_unshared(comparison: Comparison, size: int, others: Sizes) -> Sizes:
 
 @kernel
 def _signatures(offsets: Offsets, parts: np.ndarray) -> Hashes:
-    """The nth of a kind has a bit of its own, so that a repeat does not undo the first."""
+    """Each value's signature. A repeated item has a bit of its own, so that it does not undo the first."""
     signatures, seen = np.zeros(len(offsets) - 1, np.uint64), np.zeros(64, np.uint64)
     for value in range(len(signatures)):
         seen[:] = 0

@@ -40,7 +40,7 @@ def stack_field(parts: Sequence[FieldValues]) -> FieldValues:
 
 
 def part_to_stack(field: FieldValues, rows: Indexes) -> FieldValues:
-    """Quicker than `take`, because it leaves repeated values for the stacking to merge."""
+    """Some records of a field. It is quicker than `take`, as it leaves repeated values to the stacking."""
     if field.further is not None:
         return field.take(rows)
     codes = field.codes[rows]

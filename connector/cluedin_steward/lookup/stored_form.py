@@ -22,7 +22,7 @@ _OPTIONAL_ARRAYS = ("vectors", "sexes", "is_person")
 
 
 def stored_form(contents: Contents) -> tuple[dict[str, Any], Arrays]:
-    """The contents must hold no removed records."""
+    """The contents as plain data and named arrays. They must hold no removed records."""
     arrays: Arrays = {}
     learned = contents.learned
     header = {

@@ -63,7 +63,7 @@ class RuleSearch:
         return np.concatenate(found)
 
     def apply(self, fields: Fields, count: int) -> RuledCandidates:
-        """Test the rules on the candidates. The query is record 0 of `fields`, and candidate `c` is `c + 1`."""
+        """Test the rules. The query is record 0 of `fields`, and candidate `c` is record `c + 1`."""
         ruled = RuledCandidates(
             np.full(count, -1), np.zeros(count, np.float32), np.zeros(count, np.bool_), []
         )

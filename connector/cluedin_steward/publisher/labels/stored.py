@@ -46,7 +46,7 @@ def start_reading_labels(client: Client, job: Job) -> "Future[dict[str, Label]]"
     def read() -> None:
         try:
             labels.set_result(read_labels(client, job))
-        except Exception as error:  # raised again where the result is asked for
+        except BaseException as error:  # raised again by `result`, which would otherwise wait for ever
             labels.set_exception(error)
 
     # Unlike an executor's thread, a daemon does not hold up a run that fails or is stopped.

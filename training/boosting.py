@@ -10,6 +10,7 @@ from cluedin_steward.frames import Flags, Scores
 from cluedin_steward.matcher.scoring.features import Feature
 from cluedin_steward.matcher.scoring.model import Trees, trees_from
 
+_BLUR = 0.6
 _NEVER = 1e9
 """The threshold of a node that does not split."""
 
@@ -18,6 +19,8 @@ class Form(NamedTuple):
     trees: int
     depth: int
     learning_rate: float
+    feature_share: float
+    """Each tree sees only this share of the features, so that the model leans on no few of them."""
 
 
 class Rows(NamedTuple):
@@ -39,10 +42,10 @@ def boost(tables: Sequence[Rows], form: Form, seed: int) -> Trees:
         "learning_rate": form.learning_rate,
         "monotone_constraints": [feature.direction for feature in tables[0].features],
         "monotone_constraints_method": "intermediate",
-        "min_sum_hessian_in_leaf": 10,
+        "min_sum_hessian_in_leaf": 40,
         "lambda_l2": 20,
         "max_delta_step": 3,
-        "feature_fraction": 0.5,
+        "feature_fraction": form.feature_share,
         "max_bin": 63,
         "deterministic": True,
         "force_col_wise": True,
@@ -51,13 +54,22 @@ def boost(tables: Sequence[Rows], form: Form, seed: int) -> Trees:
         "verbose": -1,
     }
     data = lightgbm.Dataset(
-        np.concatenate([own.matrix.T for own in tables]),
+        _blurred(np.concatenate([own.matrix.T for own in tables]), tables[0].features, seed),
         np.concatenate([own.is_same for own in tables]),
         weight=np.concatenate([own.importance for own in tables]),
         init_score=np.concatenate([own.start for own in tables]) * np.log(2),
     )
     trees = lightgbm.train(settings, data, form.trees).dump_model()["tree_info"]
     return trees_from({"trees": [_as_arrays(tree["tree_structure"], form.depth) for tree in trees]})
+
+
+def _blurred(matrix: Scores, features: Sequence[Feature], seed: int) -> Scores:
+    """A feature of a whole table would let the trees recognise that table, unless noise hides its digits."""
+    random = np.random.default_rng(seed)
+    for column, feature in zip(matrix.T, features, strict=True):
+        if feature.name.endswith("in the table"):
+            column += _BLUR * column.std() * random.standard_normal(len(column), np.float32)
+    return matrix
 
 
 def _as_arrays(root: dict[str, Any], depth: int) -> tuple[list[int], list[float], list[float]]:

@@ -11,13 +11,15 @@ from cluedin_steward.job import load_job
 from cluedin_steward.loader.records import as_records
 from cluedin_steward.matcher.grouping import connect
 from cluedin_steward.matcher.packed_pairs import unpack
-from cluedin_steward.matcher.scoring.adaptation import FittingSample, draw_sample
+from cluedin_steward.matcher.scoring.adaptation import adapt, draw_sample
 from cluedin_steward.matcher.scoring.candidates import find_candidates
 from cluedin_steward.matcher.scoring.comparisons import PairComparisons, compare_pairs
 from cluedin_steward.matcher.scoring.facts import combined_fields, facts_of
 from cluedin_steward.matcher.scoring.keys import plan_blocking
+from cluedin_steward.matcher.scoring.scorer import plausible_pairs
 from cluedin_steward.matcher.scoring.subject import choose_subject
 from cluedin_steward.matcher.scoring.table import make_table
+from cluedin_steward.matcher.scoring.weights import Profile, Weights
 from cluedin_steward.workers import Threads
 from training.labelled import LabelledTable
 
@@ -31,7 +33,10 @@ class Accuracy(NamedTuple):
 class Example(NamedTuple):
     name: str
     source: str | None
-    sample: FittingSample
+    profile: Profile
+    weights: Weights
+    ceiling: float
+    """The F1 that a perfect judge of the candidates would reach."""
     left: Indexes
     right: Indexes
     found: PairComparisons
@@ -70,16 +75,28 @@ def example_of(labelled: LabelledTable) -> Example:
     # A node's first and last records stand for it, so that copies which are not one entity show as such.
     first, last = np.empty((2, len(table)), np.int64)
     first[table.node_of[::-1]], last[table.node_of] = cluster_of[::-1], cluster_of
-    return Example(
+    profile, weights = Profile.of(table), adapt(draw_sample(table, pairs))
+    found, is_same = compare_pairs(table, left, right), first[left] == last[right]
+    whole = Example(
         labelled.name,
         labelled.source,
-        draw_sample(table, pairs),
+        profile,
+        weights,
+        0,
         left,
         right,
-        compare_pairs(table, left, right),
-        first[left] == last[right],
+        found,
+        is_same,
         table.node_of,
         cluster_of,
+    )
+    kept = plausible_pairs(profile, weights, found)
+    return whole._replace(
+        ceiling=whole.accuracy(is_same).f1,
+        left=left[kept],
+        right=right[kept],
+        found=found.take(kept),
+        is_same=is_same[kept],
     )
 
 

@@ -11,19 +11,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cluedin_steward.matcher.scoring.adaptation import adapt
-from cluedin_steward.matcher.scoring.context import LEAST_LINK, Surroundings, graph_of
+from cluedin_steward.matcher.scoring.context import LEAST_LINK
+from cluedin_steward.matcher.scoring.decision import surroundings_of
 from cluedin_steward.matcher.scoring.features import Feature, as_matrix, pair_features
 from cluedin_steward.matcher.scoring.model import ScoringModel, Trees
-from cluedin_steward.matcher.scoring.scorer import pair_weights
-from cluedin_steward.matcher.scoring.weights import Weights, probability_of
+from cluedin_steward.matcher.scoring.scorer import Scorer
+from cluedin_steward.matcher.scoring.weights import probability_of
 from training.boosting import Form, Rows, boost
 from training.examples import Example
 
-PAIR_FORM, CONTEXT_FORM = Form(120, 5, 0.15), Form(50, 4, 0.15)
+PAIR_FORM, CONTEXT_FORM = Form(150, 5, 0.15, 0.25), Form(50, 4, 0.1, 0.4)
 _DRAWN = 1500
 """About this many matches, and this many non-matches, are drawn from each table."""
-_IMPORTANCE_OF_PUBLIC, _IMPORTANCE_OF_VARIANT = 4.0, 1.5
+_IMPORTANCE_OF_PUBLIC, _IMPORTANCE_OF_VARIANT = 5.0, 2.5
 
 
 class Fitted(NamedTuple):
@@ -49,34 +49,31 @@ def fit(examples: Sequence[Example], folds: int, seed: int, form: Form = PAIR_FO
         with ThreadPoolExecutor(2) as pool:
             return list(pool.map(make, examples, *lists))
 
-    weights = each(lambda own: adapt(own.sample))
-    pair_rows = each(partial(_pair_rows, seed), weights)
+    pair_rows = each(partial(_pair_rows, seed))
     pair = train(pair_rows, form)
-    context_rows = each(partial(_context_rows, seed), weights, [pair[fold] for fold in fold_of])
+    context_rows = each(partial(_context_rows, seed), [pair[fold] for fold in fold_of])
     models = [ScoringModel(*stages) for stages in zip(pair, train(context_rows, CONTEXT_FORM), strict=True)]
     without = {own.name: models[fold] for own, fold in zip(examples, fold_of, strict=True)}
     return Fitted(models[-1], (pair_rows[0].features, context_rows[0].features), without)
 
 
-def _pair_rows(seed: int, example: Example, weights: Weights) -> Rows:
-    odds = weights.prior + weights.evidence(example.found).sum(axis=0)
+def _pair_rows(seed: int, example: Example) -> Rows:
+    odds = example.weights.odds(example.profile, example.weights.evidence(example.found))
     drawn, importance = _draw(seed, example, np.arange(len(odds)), odds / 5)
-    features = pair_features(example.sample.profile, weights, example.found.take(drawn))
+    features = pair_features(example.profile, example.weights, example.found.take(drawn))
     start = np.zeros(len(drawn), np.float32)
     return Rows(features, as_matrix(features, len(drawn)), example.is_same[drawn], importance, start)
 
 
-def _context_rows(seed: int, example: Example, weights: Weights, trees: Trees) -> Rows:
-    profile = example.sample.profile
-    weighed = pair_weights(trees, profile, weights, example.found)
-    links = np.flatnonzero(weighed >= LEAST_LINK)
-    surroundings = Surroundings(
-        graph_of(example.nodes, example.left[links], example.right[links]), weighed[links]
+def _context_rows(seed: int, example: Example, trees: Trees) -> Rows:
+    scorer = Scorer(ScoringModel(trees, trees), example.profile, example.weights)
+    pairs = scorer.weigh(example.left, example.right, example.found)
+    surroundings, links = surroundings_of(example.nodes, pairs), np.flatnonzero(pairs.weights >= LEAST_LINK)
+    drawn, importance = _draw(seed, example, links, pairs.weights[links] / 2)
+    features = surroundings.features(scorer, surroundings.crowding(), pairs.take(drawn))
+    return Rows(
+        features, as_matrix(features, len(drawn)), example.is_same[drawn], importance, pairs.weights[drawn]
     )
-    drawn, importance = _draw(seed, example, links, weighed[links] / 2)
-    own = example.left[drawn], example.right[drawn], weighed[drawn], example.found.are_people[drawn]
-    features = surroundings.features(profile, surroundings.crowding(), *own)
-    return Rows(features, as_matrix(features, len(drawn)), example.is_same[drawn], importance, weighed[drawn])
 
 
 def _draw(seed: int, example: Example, pairs: np.ndarray, odds: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

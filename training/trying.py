@@ -1,20 +1,19 @@
 """Runs a model on an example as a match with no job would, and measures the outcome."""
 
 from cluedin_steward.job import Score
-from cluedin_steward.matcher.scoring.adaptation import adapt
-from cluedin_steward.matcher.scoring.decision import decide_pairs, habits, in_context, surroundings_of
+from cluedin_steward.matcher.scoring.decision import decide_pairs, in_context, surroundings_of
 from cluedin_steward.matcher.scoring.model import ScoringModel
 from cluedin_steward.matcher.scoring.scorer import Scorer, WeighedPairs
+from cluedin_steward.matcher.scoring.waivers import find_waivers
 from training.examples import Accuracy, Example
 
 
 def weigh_example(example: Example, model: ScoringModel) -> tuple[WeighedPairs, Score]:
-    weights = adapt(example.sample)
-    scorer = Scorer(model, example.sample.profile, weights)
+    scorer = Scorer(model, example.profile, example.weights)
     pairs = scorer.weigh(example.left, example.right, example.found)
     surroundings = surroundings_of(example.nodes, pairs)
     pairs = pairs._replace(weights=in_context(scorer, surroundings, surroundings.crowding(), pairs))
-    return pairs, Score(waive=habits(example.nodes, pairs))
+    return pairs, Score(waive=find_waivers(scorer.profile, example.nodes, pairs))
 
 
 def accuracy_of(example: Example, model: ScoringModel) -> Accuracy:

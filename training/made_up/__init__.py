@@ -7,19 +7,21 @@ from training.labelled import LabelledTable
 from training.made_up import addresses, organizations, people, products, works
 from training.made_up.making import Maker
 
-# Each sort of table, and how many of it are made.
+_TINY, _USUAL, _LARGE = (4, 10, 30, 80), (300, 1000, 1500, 2000, 3000, 4000), (15_000, 30_000)
+# Each sort of table, how many tiny and usual ones are made, and how many large ones.
 _SORTS = (
-    (people.make, 32),
-    (organizations.make, 24),
-    (products.make, 9),
-    (addresses.make, 7),
-    (works.make, 10),
+    (people.make, 30, 8),
+    (organizations.make, 22, 3),
+    (products.make, 9, 0),
+    (addresses.make, 6, 0),
+    (works.make, 10, 0),
 )
 
 
 def made_up_tables(seed: int) -> Iterator[LabelledTable]:
-    for make, count in _SORTS:
+    """Tiny tables show little of what is common or rare. In large ones, namesakes outnumber duplicates."""
+    for make, count, large in _SORTS:
         sort = make.__module__.rpartition(".")[2]
-        for number in range(count):
-            maker = Maker(random.Random(f"{seed} {sort} {number}"))
+        for number, sizes in enumerate([_USUAL] * count + [_TINY] * count + [_LARGE] * large):
+            maker = Maker(random.Random(f"{seed} {sort} {number}"), sizes)
             yield maker.table(f"made-up {sort} {number}", *make(maker))

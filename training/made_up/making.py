@@ -21,18 +21,22 @@ _LOCALES = (
 
 
 class Maker:
-    def __init__(self, rng: random.Random) -> None:
+    def __init__(self, rng: random.Random, sizes: Sequence[int]) -> None:
         self.rng = rng
         self.fake = Faker(rng.choice(_LOCALES))
         self.fake.seed_instance(rng.random())
-        self.size = rng.choice([300, 1000, 1500, 2000, 3000, 4000])
-        self.noise = rng.choice([0.03, 0.08, 0.15, 0.2, 0.3])
+        self.size = rng.choice(sizes)
+        self.noise = rng.choice([0.03, 0.08, 0.15, 0.25, 0.35, 0.5])
         self.gaps = rng.choice([0, 0.05, 0.15, 0.3])
         self.look_alikes = rng.choice([0.01, 0.05, 0.15, 0.3, 0.5])
         self._repeated, self._repeated_again = rng.choice(
             [(0.03, 0.1), (0.1, 0.1), (0.1, 0.3), (0.3, 0.3), (0.5, 0), (0.9, 0), (0.6, 0.6), (0.7, 0.85)]
         )
         self._has_giants = rng.random() < 0.15
+        if self.size < 100:
+            self._repeated, self._has_giants = max(self._repeated, 0.3), False
+        elif self.size > 10_000:
+            self._repeated, self._repeated_again, self._has_giants = rng.choice([0.02, 0.1]), 0.1, False
         self.drift = rng.choice([0.05, 0.3, 0.6, 0.95])
         """How often a circumstance, such as an employer or a year, is another in a duplicate."""
 

@@ -38,7 +38,9 @@ class _Organizations:
             maker.rng.choice([0.08, 0.15, 0.4, 0.7]),
             maker.rng.choice([0.01, 0.04, 0.15]),
         )
+        self.chains = maker.pool(lambda: f"{self.brands()} {self.trades()}", 1 + maker.size // 60)
         self.straying = maker.rng.choice([0.0003, 0.004, 0.3])
+        self.in_chains = maker.rng.choice([0, 0.05, 0.2]) * (self.straying < 0.1)
         self.spread = maker.rng.choice([0.05, 0.3, 3])
 
     def organization(self, **known: str) -> Row:
@@ -93,7 +95,7 @@ class _Organizations:
         return " ".join(f"{float(own) + self.rng.gauss(0, degrees):.6f}" for own in place.split())
 
     def family_of(self) -> list[Row]:
-        rows = [self.organization()]
+        rows = [self.organization(name=self.chains()) if self.chance(self.in_chains) else self.organization()]
         while self.chance(self.maker.look_alikes):
             rows.append(self.look_alike(self.rng.choice(rows)))
         return rows
@@ -127,7 +129,7 @@ class _Organizations:
             [words[0], *(word[:4] for word in words[1:])],
             ["".join(word[0] for word in words)] if len(words) > 2 else words,
             [*words[:-1], self.trades()] if len(words) > 2 else [*words, "and Sons"],
-            [self.brands(), self.trades()] if self.chance(0.3) else words,
+            [self.brands(), self.trades()] if self.chance(0.7) else words,
         )
         return " ".join(self.rng.choice(choices))
 
@@ -137,12 +139,15 @@ def make(maker: Maker) -> tuple[list[Entity], dict[str, Any]]:
     fields = maker.some_of(_FIELDS, ["name"], maker.rng.choice([0.3, 0.6, 1, 1])) | maker.some_of(
         _RARER_FIELDS, [], 0.25
     )
-    if maker.chance(0.35):
+    if maker.chance(0.45):
         # Names from documents or maps: no contacts, more ways to write each, and fewer neighbours.
         fields = {"name": _FIELDS["name"]} | maker.some_of(
-            _RARER_FIELDS | {"city": _FIELDS["city"]}, [], 0.55
+            _RARER_FIELDS | {key: _FIELDS[key] for key in ("city", "street")},
+            ["place"] * maker.chance(0.5),
+            0.4,
         )
         maker.look_alikes, made.rewording = maker.rng.choice([0.01, 0.1]), maker.rng.choice([0.4, 0.8])
+    made.in_chains *= "street" in fields or "place" in fields
     optional = ("website", "phone", "tax", "street", "postcode", "people")
     return [
         [

@@ -1,5 +1,6 @@
 """Made-up people, with spouses, children, twins, colleagues and namesakes."""
 
+from collections.abc import Sequence
 from datetime import date, timedelta
 from typing import Any
 
@@ -47,6 +48,8 @@ class _People:
         )
         self.homes, self.employers = maker.homes(), maker.pool(maker.word, 300)
         self.middle_names, self.moves = maker.rng.choice([0, 0.1, 0.6]), maker.rng.choice([0.03, 0.1, 0.2])
+        self.are_appearances = maker.chance(0.3)
+        """Whether the table lists people by occasion, as authors or contestants, with no contacts."""
         self.nicknames = dict(nickname_pairs())
 
     def person(self, **known: str) -> Row:
@@ -84,7 +87,7 @@ class _People:
         kin, name = home | {"family": one["family"]}, {key: one[key] for key in ("given", "family", "sex")}
         shift = self.rng.choice([-1, 1]) * self.rng.randrange(7000, 14_000)
         generation = {"born": str(date.fromisoformat(one["born"]) + timedelta(shift))}
-        sorts = (
+        sorts: Sequence[tuple[float, Row]] = (
             (45, kin),
             (3, kin | {"born": one["born"]}),
             (1, kin | {"born": one["born"], "given": self.maker.mistyped(one["given"]).strip() or "Al"}),
@@ -96,6 +99,14 @@ class _People:
             (4, name | {"city": one["city"]}),
             (0.5, name | {"born": one["born"]}),
         )
+        if self.are_appearances:
+            occasion = {key: one[key] for key in ("city", "year")}
+            sorts = (
+                (20, occasion),
+                (6, occasion | {"family": one["family"]}),
+                (2, occasion | {"given": one["given"]}),
+                (1, name),
+            )
         return self.person(**self.rng.choices([own for _, own in sorts], [share for share, _ in sorts])[0])
 
     def family_of(self) -> list[Row]:
@@ -115,6 +126,11 @@ class _People:
         row |= {key: value for key, value in self.circumstances().items() if self.chance(self.maker.drift)}
         changed = {"email": self.email(row), "phone": self.maker.digits(10), "member": self.maker.digits(7)}
         row |= {key: value for key, value in changed.items() if self.chance(self.moves)}
+        if self.chance(self.maker.noise * 0.4):
+            row["born"] = str(
+                date.fromisoformat(row["born"])
+                + timedelta(self.rng.choice([1, -30, 365, -3652]) + self.rng.randint(0, 1))
+            )
         if self.chance(0.02) and int(row["born"][8:]) < 13:
             row["born"] = f"{row['born'][:4]}-{row['born'][8:]}-{row['born'][5:7]}"
         return self.maker.worn(row, keep=["family"] * self.chance(0.7) + ["given"] * self.chance(0.6))
@@ -128,10 +144,17 @@ class _People:
             {"given": f"{first} {self.given[row['sex']]()[0]}"} if first == row["given"] else {},
             {"given": row["family"], "family": row["given"]},
             {"family": self.family()},
+            {"family": self.family()} | {key: own for key, own in self.homes().items() if key != "phone"},
             {"family": f"{row['family']}-{self.family()}"},
             {key: anyascii(row[key]) for key in ("given", "family")},
+            {"given": self.maker.word(), "family": self.maker.word()} if _is_in_characters(first) else {},
         )
         return self.rng.choice(changes) if self.chance(0.12 + self.maker.noise) else {}
+
+
+def _is_in_characters(name: str) -> bool:
+    """Such a name's Latin spelling may be nothing like its transliteration."""
+    return name >= "\u3000"
 
 
 def make(maker: Maker) -> tuple[list[Entity], dict[str, Any]]:
@@ -139,12 +162,8 @@ def make(maker: Maker) -> tuple[list[Entity], dict[str, Any]]:
     fields = maker.some_of(_FIELDS, ["name"], maker.rng.choice([0.45, 0.7, 1, 1])) | maker.some_of(
         _RARER_FIELDS, [], 0.2
     )
-    if maker.chance(0.25):
-        # A list of appearances, such as of authors, has no contacts and so shows no households.
-        fields, maker.look_alikes = (
-            {"name": _FIELDS["name"]} | maker.some_of(_CIRCUMSTANCES, ["city"], 0.7),
-            0.02,
-        )
+    if people.are_appearances:
+        fields = {"name": _FIELDS["name"]} | maker.some_of(_CIRCUMSTANCES, ["city"], 0.7)
     else:
         fields |= maker.some_of(_CIRCUMSTANCES, ["city"] * (len(fields) < 3), 0.2)
     entities = maker.fill(people.family_of, people.again)

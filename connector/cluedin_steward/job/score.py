@@ -9,8 +9,8 @@ from cluedin_steward.job.score_upgrade import upgraded
 
 VetoName = Literal[
     "two_people", "generations", "relatives", "twins", "other_birth_date", "partial_name",
-    "other_family_name", "two_organizations", "other_tax_id", "other_number", "other_words", "branches",
-    "namesakes",
+    "other_family_name", "shared_email", "two_organizations", "other_tax_id", "other_number", "other_words",
+    "branches", "namesakes",
 ]  # fmt: skip
 LIKENESS = "likeness"
 """In `taught`, the weight that is multiplied by a field's similarity, from -1 to 1."""
@@ -55,7 +55,7 @@ class Taught(Section):
 class Score(Section):
     """Whatever is not given here is learned from the records on each run."""
 
-    match: Probability = 0.7
+    match: Probability = 0.5
     review: Probability = 0.1
     action: Literal["match", "review"] = "match"
     subject: str | None = None

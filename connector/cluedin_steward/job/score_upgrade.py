@@ -10,7 +10,7 @@ _VETO_OF_CAUTION = {
     "unlike_names": "other_words",
     "other_model": "other_number",
     "name_alone": "namesakes",
-    **dict.fromkeys(("shared_identifier", "shared_email", "moved", "better_match")),
+    **dict.fromkeys(("shared_identifier", "moved", "better_match")),
 }  # fmt: skip
 EARLIER_LEVELS = {
     "very_alike": "typo",

@@ -76,8 +76,18 @@ class Dates(Codes):
     def keys(self, key_set: KeySet, codes: Indexes) -> Hashes:
         if key_set is WHOLE:
             return super().keys(key_set, codes)
+        return self._hashed_parts(codes)[:, :3]
+
+    def sketches(self) -> Hashes:
+        parts = self._hashed_parts(np.arange(len(self._parts), dtype=np.int32))
+        return np.where(parts[:, 0] == NO_KEY, super().sketches(), _sketch_of(parts))
+
+    def _hashed_parts(self, codes: Indexes) -> Hashes:
+        """Each two of the year, month and day; and then the year and the day alone."""
         year, month, day = np.nan_to_num(self._parts[codes]).astype(np.uint64).T
-        parts = np.column_stack([year * 100 + month, year * 100 + day + 40, month * 100 + day])
+        parts = np.column_stack(
+            [year * 100 + month, year * 100 + day + 40, month * 100 + day, year + 2000, day]
+        )
         return np.where((year > 0)[:, None], combine(parts, parts), NO_KEY)
 
 
@@ -135,8 +145,7 @@ class Locations(Comparer):
         return self._cells(codes, self._CELL_METRES[key_set.name], 3)
 
     def sketches(self) -> Hashes:
-        cells = self._cells(np.arange(len(self._degrees), dtype=np.int32), 1000, 7)
-        return np.bitwise_or.reduce(np.uint64(1) << (cells >> np.uint64(32)) % np.uint64(SKETCH_BITS), axis=1)
+        return _sketch_of(self._cells(np.arange(len(self._degrees), dtype=np.int32), 1000, 7))
 
     def _cells(self, codes: Indexes, metres: int, grids: int) -> Hashes:
         """Each place's cell in several grids, which are shifted so that close places share at least one."""
@@ -176,6 +185,10 @@ class Embeddings(Comparer):
         """A bit for the side of each of some random planes. Close vectors lie on the same side of most."""
         planes = np.random.RandomState(seed).standard_normal((self._vectors.shape[1], count))
         return (self._vectors[codes] @ planes > 0) @ (np.uint64(1) << np.arange(count, dtype=np.uint64))
+
+
+def _sketch_of(rows: Hashes) -> Hashes:
+    return np.bitwise_or.reduce(np.uint64(1) << (rows >> np.uint64(32)) % np.uint64(SKETCH_BITS), axis=1)
 
 
 def _figures(values: pa.Array, pattern: str, separator: str, count: int) -> NDArray[np.float64]:

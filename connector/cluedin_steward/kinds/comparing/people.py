@@ -24,7 +24,7 @@ from cluedin_steward.kinds.comparing.given_names import NameWords, lexicon
 from cluedin_steward.kinds.comparing.levels import Level
 from cluedin_steward.kinds.comparing.name_parts import relate_names
 from cluedin_steward.kinds.comparing.phrases import Phrases
-from cluedin_steward.kinds.comparing.spelling import Hashes, combine, hash_ranges
+from cluedin_steward.kinds.comparing.spelling import Hashes, Offsets, combine, hash_ranges
 from cluedin_steward.kinds.comparing.words import Words, split_words
 
 _MOST_WORDS = 12
@@ -88,7 +88,7 @@ class PersonNames(Phrases):
         levels = first_level(
             (Level.SAME, (left == right) & ~one_word),
             (Level.REARRANGED, (whole == relation.SAME) & ~both_one_word),
-            (Level.ONE_NAME, one_word & (given <= relation.POSSIBLE_TYPO)),
+            (Level.ONE_NAME, one_word & (given <= relation.SIMILAR)),
             (Level.OTHER_SCRIPT, (self._is_foreign[left] != self._is_foreign[right]) & ~may_agree),
             (Level.DIFFERENT, one_word & ~is_respaced),
             (
@@ -117,9 +117,9 @@ class PersonNames(Phrases):
                 sounds_the_same = levels[pair] == Level.REARRANGED
                 levels[pair] = Level.SIMILAR_GIVEN_NAME if sounds_the_same else Level.OTHER_GIVEN_NAME
 
-    def given_words(self, codes: Indexes) -> tuple[np.ndarray, Flags]:
-        """The place of each name's first word, and whether a family name follows it."""
-        return self.words.first[codes], self._ends[codes] - self.words.first[codes] > 1
+    def outer_words(self, codes: Indexes) -> tuple[Offsets, Offsets]:
+        """The places of each name's first and last words, without a suffix."""
+        return self.words.first[codes], self._ends[codes] - 1
 
     def keys(self, key_set: KeySet, codes: Indexes) -> Hashes:
         if key_set not in PersonNames.KEY_SETS[1:]:

@@ -8,9 +8,10 @@ from cluedin_steward.frames import Flags, Indexes
 from cluedin_steward.kinds.comparing.comparer import AGREEMENT
 from cluedin_steward.kinds.comparing.levels import Level
 from cluedin_steward.kinds.comparing.spelling import Hashes, combine
-from cluedin_steward.kinds.comparing.topics import SUBJECTS
+from cluedin_steward.kinds.comparing.topics import SUBJECTS, Topic
 from cluedin_steward.matcher.packed_pairs import Pairs, unpack
 from cluedin_steward.matcher.scoring.comparisons import PairComparisons, compare_pairs
+from cluedin_steward.matcher.scoring.pair_facts import TELLING
 from cluedin_steward.matcher.scoring.table import Table
 from cluedin_steward.matcher.scoring.weights import (
     Profile,
@@ -27,6 +28,7 @@ from cluedin_steward.matcher.scoring.weights import (
 SAMPLED_PAIRS = 20_000
 RANDOM_PAIRS = 8_000
 _ROUNDS = 10
+_CREDIT_AFTER_A_CONTRADICTION = 0.3
 _LOOK_ALIKES_SEEN = 10
 
 
@@ -68,18 +70,22 @@ def among_random_pairs(table: Table, profile: Profile) -> Shares:
 
 
 def adapt(sample: FittingSample) -> Weights:
-    """Expectation-maximisation, held to pairs whose names agree.
+    """Expectation-maximisation, held to pairs whose names agree and are not contradicted by all else.
 
-    Left to itself, it would as gladly learn to tell households or product ranges from strangers.
+    Left to itself, it would as gladly learn to tell households, namesakes or product ranges from strangers.
     """
     profile, found = sample.profile, sample.found
     weights = start = starting_weights(profile, sample.among_others)
     names, pairs = profile.rows(SUBJECTS), 2 ** (2 * profile.size_in_bits - 1)
     agreement = AGREEMENT[found.levels[names]].sum(axis=0) if names else np.ones(len(found.are_people))
-    credit = np.clip(0.6 + agreement, 0.05, 1) ** 2
+    telling = AGREEMENT[found.levels[profile.rows((*TELLING, Topic.LOCATION))]]
+    contradictions = (telling < Level.FEW_WORDS.agreement).sum(axis=0) * (
+        telling.max(axis=0, initial=0) < Level.LONGER.agreement
+    )
+    credit = np.clip(0.6 + agreement, 0.05, 1) ** 2 * _CREDIT_AFTER_A_CONTRADICTION**contradictions
     for _ in range(_ROUNDS):
         evidence = weights.evidence(found)
-        chance = credit * probability_of(weights.prior + evidence.sum(axis=0) - overlap_of(profile, evidence))
+        chance = credit * probability_of(weights.odds(profile, evidence))
         levels = level_weights(profile, count_levels(found.levels, chance), sample.among_others)
         prior = np.log2(chance.sum() * sample.stands_for / pairs + 0.1 * 2**start.prior)
         weights = Weights(round(float(prior), 1), levels)

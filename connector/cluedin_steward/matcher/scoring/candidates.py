@@ -31,7 +31,7 @@ ROW_BITS = 26
 _SKETCH = np.uint64((1 << SKETCH_BITS) - 1)
 _CROWD_REACH = 3
 """In a block above the limit, a record meets only this many others on each side."""
-_CONFLICT_BITS = 1.5
+_CONFLICT_BITS = 1.2
 _ENOUGH_OF_THE_POSSIBLE = 0.55
 
 
@@ -169,7 +169,12 @@ def _shuffle_by_subject(rows: Offsets, sketches: Hashes, key: np.uint64) -> None
 @inlined
 def is_promising(sketches: Hashes, one: int, other: int, width: int, least: float) -> bool:
     """Whether the fields that look alike are together rare enough, or are most of what both records have."""
-    found = possible = np.float32(0)
+    # In a large table, so many records share a name by chance that the rest must not contradict it.
+    found, possible, conflict = (
+        np.float32(0),
+        np.float32(0),
+        np.float32(max(_CONFLICT_BITS, 0.35 * least - 3)),
+    )
     for field in range(width):
         a, b = sketches[one + field], sketches[other + field]
         bits = np.float32(min(a, b) >> np.uint64(SKETCH_BITS))
@@ -180,6 +185,6 @@ def is_promising(sketches: Hashes, one: int, other: int, width: int, least: floa
             room + np.float32(0.01)
         )
         share = min(max((likeness - np.float32(0.15)) * np.float32(1.3), np.float32(0)), np.float32(1))
-        found += share * bits - np.float32(_CONFLICT_BITS) * (share < 0.2 and bits > 0)
+        found += share * bits - conflict * (share < 0.2 and bits > 0)
         possible += bits
     return found >= min(least, _ENOUGH_OF_THE_POSSIBLE * possible)

@@ -8,10 +8,12 @@ from cluedin_steward.arrays import MISSING
 from cluedin_steward.frames import Flags, Indexes, Scores
 from cluedin_steward.kinds.comparing.alignment import DETAILS, Detail, align
 from cluedin_steward.kinds.comparing.codes import Emails
-from cluedin_steward.kinds.comparing.comparer import AGREEMENT, Levels
+from cluedin_steward.kinds.comparing.comparer import AGREEMENT, Agreement, Levels
 from cluedin_steward.kinds.comparing.levels import Level
 from cluedin_steward.kinds.comparing.people import Parties, PersonNames
+from cluedin_steward.kinds.comparing.phrases import Phrases
 from cluedin_steward.kinds.comparing.topics import Topic
+from cluedin_steward.matcher.packed_pairs import pack, unpack
 from cluedin_steward.matcher.scoring.table import ScoredField, Table
 
 WHOLE_RECORD_DETAILS = (
@@ -63,7 +65,7 @@ def compare_pairs(table: Table, left: Indexes, right: Indexes) -> PairComparison
     for row, (field, (one, other)) in enumerate(zip(table.fields, values, strict=True)):
         known = np.flatnonzero((one | other) >= 0)
         one, other = one[known], other[known]
-        agreement = field.comparer.compare(one, other)
+        agreement = _compare_once(field, one, other)
         rarity = (
             np.minimum(field.rarity[one], field.rarity[other])
             - table.statistics.fields[field.name].usual_rarity
@@ -78,6 +80,15 @@ def compare_pairs(table: Table, left: Indexes, right: Indexes) -> PairComparison
     if isinstance(names := table.fields[0].comparer, PersonNames):
         _compare_people(found, table, names, values)
     return found
+
+
+def _compare_once(field: ScoredField, one: Indexes, other: Indexes) -> Agreement:
+    """Aligning words is slow, and in a field such as the city the same two values meet again and again."""
+    if not isinstance(field.comparer, Phrases) or len(field.rarity) > len(one):
+        return field.comparer.compare(one, other)
+    distinct, places = np.unique(pack(one, other), return_inverse=True)
+    levels, similarity, details = field.comparer.compare(*unpack(distinct))
+    return Agreement(levels[places], similarity[places], None if details is None else details[places])
 
 
 def _closest_values(field: ScoredField, left: Indexes, right: Indexes) -> tuple[Indexes, Indexes]:
@@ -113,9 +124,10 @@ def _compare_people(
         if isinstance(field.comparer, Emails):
             for side in values[0]:
                 pairs = np.flatnonzero((found.levels[row] == Level.SAME) & (side != MISSING))
-                words, is_given = names.given_words(side[pairs])
-                found.has_own_email[pairs] |= is_given & field.comparer.spell(
-                    values[row][0][pairs], names.words, words
+                given, family = names.outer_words(side[pairs])
+                pairs, given, family = (own[family > given] for own in (pairs, given, family))
+                found.has_own_email[pairs] |= field.comparer.spell(
+                    values[row][0][pairs], names.words, given, family
                 )
 
 

@@ -5,12 +5,13 @@ from typing import NamedTuple
 import numpy as np
 
 from cluedin_steward.compiled import kernel
-from cluedin_steward.frames import Flags, Indexes, Scores
+from cluedin_steward.frames import Indexes, Scores
 from cluedin_steward.matcher.grouping.cells import members_by
 from cluedin_steward.matcher.scoring.features import EITHER, FALLS, RISES, Feature, kinds_of_subject
-from cluedin_steward.matcher.scoring.weights import Profile, probability_of
+from cluedin_steward.matcher.scoring.scorer import Scorer, WeighedPairs
+from cluedin_steward.matcher.scoring.weights import probability_of
 
-LEAST_LINK = -7.0
+LEAST_LINK = -8.0
 """A pair that weighs less is no link: it is neither a rival nor a neighbour, and keeps its weight."""
 _SURE = 8.0
 _MOST_NEIGHBOURS = 200
@@ -33,33 +34,33 @@ def graph_of(count: int, left: Indexes, right: Indexes) -> Graph:
 class Surroundings(NamedTuple):
     graph: Graph
     weights: Scores
+    likeness: Scores
+    """For each link, as `weights` is: the similarity of the two names."""
 
     def crowding(self) -> float:
         """Of the records with a likely match, the share that has a second as good. Two lists have few."""
-        best, second, _ = _best_two(self.graph, self.weights)
+        best, second = _best_two(self.graph, self.weights)
         matched = best > 0
         rivalled = matched & (np.minimum(second, _SURE) > np.minimum(best, _SURE) - 1.5) & (second > 0)
         return round((np.count_nonzero(rivalled) + 2) / (np.count_nonzero(matched) + 10), 2)
 
-    def features(
-        self,
-        profile: Profile,
-        crowding: float,
-        left: Indexes,
-        right: Indexes,
-        weights: Scores,
-        are_people: Flags,
-    ) -> list[Feature]:
-        rivals, degrees, shared = _surroundings(
-            self.graph, self.weights, probability_of(self.weights), left, right
+    def features(self, scorer: Scorer, crowding: float, links: WeighedPairs) -> list[Feature]:
+        left, right, weights = links.left, links.right, links.weights
+        chances = probability_of(self.weights)
+        rivals, closest, degrees, shared = _surroundings(
+            self.graph, self.weights, self.likeness, chances, left, right
         )
-        gaps = np.where(left == right, 0, weights - rivals)
+        leads = np.where(left == right, 0, weights - rivals)
+        name_leads = np.where(left == right, 0, links.similarity[0] - closest)
         return [
-            *kinds_of_subject(profile, are_people),
-            Feature("crowding", EITHER, (), crowding),
+            *kinds_of_subject(scorer.profile, links.are_people),
+            Feature("crowding in the table", EITHER, (), crowding),
+            Feature("duplicates in the table", RISES, (), scorer.weights.prior + scorer.profile.size_in_bits),
             Feature("weight", RISES, (), weights),
-            Feature("least lead over a rival", RISES, (), gaps.min(axis=0)),
-            Feature("most lead over a rival", RISES, (), gaps.max(axis=0)),
+            Feature("least lead over a rival", RISES, (), leads.min(axis=0)),
+            Feature("most lead over a rival", RISES, (), leads.max(axis=0)),
+            Feature("least lead of the name", RISES, (), name_leads.min(axis=0)),
+            Feature("most lead of the name", RISES, (), name_leads.max(axis=0)),
             Feature("fewest other links", EITHER, (), degrees.min(axis=0)),
             Feature("most other links", EITHER, (), degrees.max(axis=0)),
             Feature("shared neighbours", RISES, (), shared),
@@ -70,43 +71,45 @@ class Surroundings(NamedTuple):
 
 
 @kernel
-def _best_two(graph: Graph, weights: Scores) -> tuple[Scores, Scores, Indexes]:
-    """For each node, the weights of its two best links, and the other end of the best."""
+def _best_two(graph: Graph, weights: Scores) -> tuple[Scores, Scores]:
+    """For each node, the weights of its two best links."""
     count = len(graph.starts) - 1
     best, second = np.full(count, LEAST_LINK, np.float32), np.full(count, LEAST_LINK, np.float32)
-    partner = np.full(count, -1, np.int32)
     for node in range(count):
         for place in range(graph.starts[node], graph.starts[node + 1]):
             weight = weights[graph.links[place]]
-            second[node] = max(second[node], min(best[node], weight))
-            if weight > best[node]:
-                best[node], partner[node] = weight, graph.others[place]
-    return best, second, partner
+            best[node], second[node] = max(best[node], weight), max(second[node], min(best[node], weight))
+    return best, second
 
 
 @kernel
 def _surroundings(
-    graph: Graph, weights: Scores, chances: Scores, left: Indexes, right: Indexes
-) -> tuple[Scores, Scores, Scores]:
-    """For both ends of each pair, the best other link and the sum of their chances; and what both share."""
-    rivals = np.full((2, len(left)), LEAST_LINK, np.float32)
+    graph: Graph, weights: Scores, likeness: Scores, chances: Scores, left: Indexes, right: Indexes
+) -> tuple[Scores, Scores, Scores, Scores]:
+    """For both ends of each pair: the best weight, the best likeness and the summed chances of its other
+    links. And for each pair, the chances that both ends' links share."""
+    starts, others, links = graph
+    rivals, closest = (
+        np.full((2, len(left)), LEAST_LINK, np.float32),
+        np.zeros((2, len(left)), np.float32) - 1,
+    )
     degrees, shared = np.zeros((2, len(left)), np.float32), np.zeros(len(left), np.float32)
-    chance_of = np.zeros(len(graph.starts) - 1, np.float32)
+    chance_of = np.zeros(len(starts) - 1, np.float32)
     for pair in range(len(left)):
         for side in range(2):
             node, partner = (left[pair], right[pair]) if side == 0 else (right[pair], left[pair])
-            for place in range(
-                graph.starts[node], min(graph.starts[node + 1], graph.starts[node] + _MOST_NEIGHBOURS)
-            ):
-                other, link = graph.others[place], graph.links[place]
+            for place in range(starts[node], min(starts[node + 1], starts[node] + _MOST_NEIGHBOURS)):
+                other, link = others[place], links[place]
                 if other != partner:
                     rivals[side, pair] = max(rivals[side, pair], weights[link])
+                    closest[side, pair] = max(closest[side, pair], likeness[link])
                     degrees[side, pair] += chances[link]
                     if side == 0:
                         chance_of[other] = chances[link]
                     else:
                         shared[pair] += min(chance_of[other], chances[link])
-        start = graph.starts[left[pair]]
-        for place in range(start, min(graph.starts[left[pair] + 1], start + _MOST_NEIGHBOURS)):
-            chance_of[graph.others[place]] = 0
-    return rivals, degrees, shared
+        for place in range(
+            starts[left[pair]], min(starts[left[pair] + 1], starts[left[pair]] + _MOST_NEIGHBOURS)
+        ):
+            chance_of[others[place]] = 0
+    return rivals, closest, degrees, shared

@@ -6,14 +6,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cluedin_steward.frames import Flags, Indexes, Scores
-from cluedin_steward.job.score import Score, VetoName
+from cluedin_steward.job.score import Score
+from cluedin_steward.kinds.comparing.levels import Level
 from cluedin_steward.matcher.packed_pairs import among, pack_unordered
 from cluedin_steward.matcher.scoring.context import LEAST_LINK, Surroundings, graph_of
 from cluedin_steward.matcher.scoring.features import as_matrix
 from cluedin_steward.matcher.scoring.linkage import group_nodes
 from cluedin_steward.matcher.scoring.model import predict
 from cluedin_steward.matcher.scoring.scorer import Scorer, WeighedPairs
-from cluedin_steward.matcher.scoring.vetoes import CONFLICTS, RULING_OUT, VETOES, Veto, VetoBits, bits_of
+from cluedin_steward.matcher.scoring.vetoes import CONFLICTS, RULING_OUT, VETOES, VetoBits, bits_of
 from cluedin_steward.matcher.scoring.weights import probability_of
 
 DOUBTS = (
@@ -26,8 +27,6 @@ DOUBTS = (
 """Why a pair that scores as a match is not one. A pair's doubt is a place in this list."""
 _TORN, _UNLIKE_GROUPS, _ONLY_ASKS = range(len(DOUBTS) - 3, len(DOUBTS))
 
-_FEWEST_FOR_A_HABIT = 25
-_LIKELY = 1.0
 _CLEAR_LEAD = 2.0
 
 
@@ -48,33 +47,16 @@ def without_strays(count: int, pairs: WeighedPairs) -> WeighedPairs:
 
 def surroundings_of(count: int, pairs: WeighedPairs) -> Surroundings:
     links = np.flatnonzero(pairs.weights >= LEAST_LINK)
-    return Surroundings(graph_of(count, pairs.left[links], pairs.right[links]), pairs.weights[links])
+    graph = graph_of(count, pairs.left[links], pairs.right[links])
+    return Surroundings(graph, pairs.weights[links], pairs.similarity[0, links])
 
 
 def in_context(scorer: Scorer, surroundings: Surroundings, crowding: float, pairs: WeighedPairs) -> Scores:
     """The pairs' weights, changed by what their records' other links show."""
     weights, links = pairs.weights.copy(), np.flatnonzero(pairs.weights >= LEAST_LINK)
-    own = pairs.left[links], pairs.right[links], weights[links], pairs.are_people[links]
-    features = surroundings.features(scorer.profile, crowding, *own)
+    features = surroundings.features(scorer, crowding, pairs.take(links))
     weights[links] += predict(scorer.model.context, as_matrix(features, len(links)))
     return weights
-
-
-def habits(count: int, pairs: WeighedPairs) -> tuple[VetoName, ...]:
-    """The vetoes that do not suit this table, as where two shops word each product's name differently."""
-    likely = pairs.vetoes[pairs.weights >= _LIKELY]
-
-    def is_habit(veto: Veto) -> bool:
-        held = np.count_nonzero(likely & bits_of([veto.name]))
-        assert veto.habit is not None
-        fewest = max(
-            veto.habit.least_share_of_matches * len(likely),
-            veto.habit.least_share_of_records * count,
-            _FEWEST_FOR_A_HABIT,
-        )
-        return fewest <= held <= veto.habit.most_share_of_matches * len(likely)
-
-    return tuple(veto.name for veto in VETOES if veto.habit and is_habit(veto))
 
 
 def decide_pairs(count: int, pairs: WeighedPairs, score: Score) -> Decided:
@@ -101,13 +83,14 @@ def _first_veto(vetoes: VetoBits) -> NDArray[np.uint8]:
 
 
 def _is_torn(count: int, pairs: WeighedPairs, may_join: Flags, is_conflict: Flags) -> Flags:
-    """The links of a record that matches just two others about equally, when those two are in conflict."""
+    """The links of a record that is as like each of just two others, when those two are in conflict."""
     links = np.flatnonzero(may_join & (pairs.left != pairs.right))
     graph = graph_of(count, pairs.left[links], pairs.right[links])
     places = graph.starts[:-1][np.diff(graph.starts) == 2] + np.array([[0], [1]])
     one, other = links[graph.links[places]]
     conflicts = np.sort(pack_unordered(pairs.left[is_conflict], pairs.right[is_conflict]))
     is_even = np.abs(pairs.weights[one] - pairs.weights[other]) < _CLEAR_LEAD
+    is_even &= (pairs.levels[0, one] == pairs.levels[0, other]) & (pairs.levels[0, one] != Level.SAME)
     torn = is_even & among(pack_unordered(*graph.others[places]), conflicts)
     is_torn = np.zeros(len(may_join), np.bool_)
     is_torn[one[torn]] = is_torn[other[torn]] = True

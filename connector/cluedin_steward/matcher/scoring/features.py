@@ -27,6 +27,7 @@ _FAMILIES = {
     "address": (Topic.ADDRESS,),
     "postcode": (Topic.POSTCODE,),
     "gender": (Topic.GENDER,),
+    "year": (Topic.YEAR,),
 }
 _DETAILS_THAT_FALL = {detail for detail in Detail if "OWN" in detail.name}
 _DETAILS_OF_SHAPE = {Detail.LOOSE_WORDS, Detail.FEWEST_WORDS}
@@ -100,7 +101,7 @@ def _of_the_rest(
     rest, home = profile.rows(_REST), profile.rows(HOUSEHOLD)
     overlap = overlap_of(profile, evidence)
     others = evidence[rest].sum(axis=0) - overlap
-    yield Feature("odds", RISES, _ALL, weights.prior + evidence.sum(axis=0) - overlap)
+    yield Feature("odds", RISES, _ALL, weights.odds(profile, evidence))
     yield Feature("evidence of the rest", RISES, _REST, others)
     yield Feature(
         "evidence for", RISES, _REST, (evidence[rest].clip(0).sum(axis=0) - overlap) / profile.size_in_bits
@@ -126,6 +127,13 @@ def _of_the_rest(
         yield Feature(f"{name} agrees", RISES, topics, _best(AGREEMENT[found.levels[profile.rows(topics)]]))
     places = (Topic.LOCATION,)
     yield Feature("location is near", RISES, places, _best(found.similarity[profile.rows(places)]))
+    lists = (Topic.PROSE, Topic.MAKER)
+    yield Feature(
+        "makers or prose are alike",
+        RISES,
+        lists,
+        _best(found.similarity[profile.rows(lists)]) * (profile.fields[0].topic is Topic.THING),
+    )
     yield Feature("own email", RISES, (Topic.EMAIL,), found.has_own_email)
     for detail, values in zip(WHOLE_RECORD_DETAILS, found.whole_record, strict=True):
         scale = profile.size_in_bits if "RAR" in detail.name else 1

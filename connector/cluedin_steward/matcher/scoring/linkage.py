@@ -9,8 +9,9 @@ from cluedin_steward.matcher.scoring.context import Graph, graph_of
 _LEAST_SUPPORT = 0.45
 _CONFLICT_VOTES = 2.0
 """A pair that a veto shows to be in conflict counts as this many non-matches."""
-_ABSENT_VOTES, _MOST_ABSENT = 0.3, 20
-"""A pair that was no candidate counts as part of one. In a large group most are none, so only some count."""
+_ABSENT_VOTES, _MOST_ABSENT = 0.3, 5
+"""A pair that was not weighed counts as part of one. In a large group most are not, so only some
+for each member of the smaller group count."""
 _STAGES = (0.9, 0.7, 0.55, 0.0, 0.0)
 """The best supported groups join first, so that a stray link meets two whole groups."""
 
@@ -92,4 +93,4 @@ def _mean_support(
                     seen + 1,
                 )
         member = following[member]
-    return total / (cast + _ABSENT_VOTES * min(size[small] * size[large] - seen, _MOST_ABSENT))
+    return total / (cast + _ABSENT_VOTES * min(size[small] * size[large] - seen, _MOST_ABSENT * size[small]))

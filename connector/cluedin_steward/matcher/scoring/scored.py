@@ -18,7 +18,6 @@ from cluedin_steward.matcher.scoring.context import Surroundings
 from cluedin_steward.matcher.scoring.decision import (
     DOUBTS,
     Decided,
-    habits,
     in_context,
     surroundings_of,
     without_strays,
@@ -30,6 +29,7 @@ from cluedin_steward.matcher.scoring.section import is_complete, unused_levels
 from cluedin_steward.matcher.scoring.teacher import Teacher
 from cluedin_steward.matcher.scoring.thin_evidence import warn_of_thin_evidence
 from cluedin_steward.matcher.scoring.vetoes import RULING_OUT, VETOES, bits_of
+from cluedin_steward.matcher.scoring.waivers import find_waivers
 from cluedin_steward.matcher.scoring.weighing import Weighing
 from cluedin_steward.workers import Threads
 
@@ -122,7 +122,9 @@ def score_links(weighing: Weighing, ids: pa.Array, verdicts: pd.DataFrame | None
     waived = (
         score.waive
         if is_saved
-        else tuple(dict.fromkeys([*score.waive, *habits(table.statistics.records, pairs)]))
+        else tuple(
+            dict.fromkeys([*score.waive, *find_waivers(scorer.profile, table.statistics.records, pairs)])
+        )
     )
     score = score.model_copy(update={"crowding": crowding, "waive": waived})
     fields = [field.name for field in table.fields]

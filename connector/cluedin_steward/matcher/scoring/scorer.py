@@ -18,6 +18,7 @@ from cluedin_steward.progress import track
 from cluedin_steward.workers import Threads, Workers
 
 _PAIRS_IN_A_PART = 16_384
+_LEAST_ODDS = -16
 
 
 class WeighedPairs(NamedTuple):
@@ -51,16 +52,24 @@ class Scorer(NamedTuple):
         return WeighedPairs(left, right, weights, vetoes, found.are_people, found.levels, found.similarity)
 
     def weigh_pairs(self, table: Table, pairs: Pairs, workers: Workers | None = None) -> WeighedPairs:
+        """The plausible ones among them."""
         parts, weighed = np.split(pairs, range(_PAIRS_IN_A_PART, len(pairs), _PAIRS_IN_A_PART)), []
         with track("Scoring", len(pairs), "pairs") as advance:
-            for part in (workers or Threads()).map(self._weigh_part, table, parts):
+            for place, part in enumerate((workers or Threads()).map(self._weigh_part, table, parts)):
                 weighed.append(part)
-                advance(len(part.left))
+                advance(len(parts[place]))
         return WeighedPairs.joined(weighed)
 
     def _weigh_part(self, table: Table, pairs: Pairs) -> WeighedPairs:
         left, right = unpack(pairs)
-        return self.weigh(left, right, compare_pairs(table, left, right))
+        found = compare_pairs(table, left, right)
+        kept = plausible_pairs(self.profile, self.weights, found)
+        return self.weigh(left[kept], right[kept], found.take(kept))
+
+
+def plausible_pairs(profile: Profile, weights: Weights, found: PairComparisons) -> np.ndarray:
+    """The places of the pairs that are worth the model's time, which few candidates are."""
+    return np.flatnonzero(weights.odds(profile, weights.evidence(found)) >= _LEAST_ODDS)
 
 
 def pair_weights(trees: Trees, profile: Profile, weights: Weights, found: PairComparisons) -> Scores:

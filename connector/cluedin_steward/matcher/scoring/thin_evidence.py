@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from cluedin_steward.kinds.comparing.topics import Topic
-from cluedin_steward.matcher.scoring.vetoes import TELLING
+from cluedin_steward.matcher.scoring.pair_facts import TELLING
 from cluedin_steward.matcher.scoring.weights import Profile
 
 _FEWEST_TO_LEARN_FROM = 100

@@ -71,6 +71,10 @@ class Weights(NamedTuple):
         """A row for each field: the weight of each pair's level, and the rarity of what agrees."""
         return np.take_along_axis(self.levels, found.levels.astype(np.intp), axis=1) + found.rarity
 
+    def odds(self, profile: Profile, evidence: Scores) -> Scores:
+        """Each pair's weight by these weights alone. The model corrects it."""
+        return self.prior + evidence.sum(axis=0) - overlap_of(profile, evidence)
+
 
 def overlap_of(profile: Profile, evidence: Scores) -> Scores:
     """What a household or an office shares is mostly one piece of evidence, told several times."""

@@ -13,11 +13,12 @@ from cluedin_steward.lookup.one_more import statistics_with_query
 from cluedin_steward.lookup.stacking import Fields
 from cluedin_steward.matcher.packed_pairs import pack_unordered, unpack
 from cluedin_steward.matcher.scoring.comparisons import PairComparisons, compare_pairs
+from cluedin_steward.matcher.scoring.context import LEAST_LINK
 from cluedin_steward.matcher.scoring.decision import DOUBTS, decide_pairs, in_context, surroundings_of
 from cluedin_steward.matcher.scoring.facts import Fact
 from cluedin_steward.matcher.scoring.learning import taught_parts
 from cluedin_steward.matcher.scoring.reasons import field_parts, reason_texts
-from cluedin_steward.matcher.scoring.scorer import Scorer
+from cluedin_steward.matcher.scoring.scorer import Scorer, WeighedPairs, plausible_pairs
 from cluedin_steward.matcher.scoring.table import make_table
 from cluedin_steward.matcher.scoring.weighing import scorer_for
 from cluedin_steward.matcher.scoring.weights import Profile
@@ -60,7 +61,7 @@ def score_candidates(learned: Learned, fields: Fields, nearest_first: Indexes) -
     left, right = unpack(packed)
 
     scorer, found = scorer_for(score, Profile.of(table)), compare_pairs(table, left, right)
-    pairs = scorer.weigh(left, right, found)
+    pairs = _without_implausible_links(scorer, scorer.weigh(left, right, found), found)
     assert score.crowding is not None
     pairs = pairs._replace(
         weights=in_context(scorer, surroundings_of(len(table), pairs), score.crowding, pairs)
@@ -71,6 +72,14 @@ def score_candidates(learned: Learned, fields: Fields, nearest_first: Indexes) -
     is_review = decided.is_review | (_singles_out(scorer, found, facts) & ~decided.is_match)
     outcomes = pairs.weights[own], decided.chances[own], decided.is_match[own], is_review[own]
     return ScoredCandidates(*outcomes, own, decided.doubts, found, scorer)
+
+
+def _without_implausible_links(scorer: Scorer, pairs: WeighedPairs, found: PairComparisons) -> WeighedPairs:
+    """A full run drops the implausible pairs. Here they stay to be ranked, but link and veto nothing."""
+    kept = plausible_pairs(scorer.profile, scorer.weights, found)
+    weights, vetoes = np.minimum(pairs.weights, np.float32(LEAST_LINK - 1)), np.zeros_like(pairs.vetoes)
+    weights[kept], vetoes[kept] = pairs.weights[kept], pairs.vetoes[kept]
+    return pairs._replace(weights=weights, vetoes=vetoes)
 
 
 def _singles_out(scorer: Scorer, found: PairComparisons, facts: list[Fact]) -> Flags:

@@ -195,6 +195,6 @@ def _figures(values: pa.Array, pattern: str, separator: str, count: int) -> NDAr
     """A row of numbers for each value, which are NaN if it does not fit the pattern."""
     fits = matches(values, pattern)
     figures = np.full((len(values), count), np.nan)
-    parts = pc.split_pattern(values.filter(pa.array(fits)), separator).flatten()
+    parts = pc.split_pattern(values if fits.all() else values.filter(pa.array(fits)), separator).flatten()
     figures[fits] = parts.cast(pa.float64()).to_numpy().reshape(-1, count)
     return figures

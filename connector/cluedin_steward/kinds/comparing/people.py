@@ -188,5 +188,6 @@ class Parties(PersonNames):
 
 def _has(values: pa.Array, letters: str) -> Flags:
     found = ~flags(pc.string_is_ascii(values))
-    found[found] = matches(values.filter(pa.array(found)), letters)
+    if found.any():
+        found[found] = matches(values.filter(pa.array(found)), letters)
     return found

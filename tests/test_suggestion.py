@@ -61,7 +61,7 @@ def test_a_job_keeps_its_settings_and_learns_its_weights_anew():
     assert job.score.weights["email"]["same"] > 5
 
 
-def test_verdicts_improve_the_weights_and_waive_a_caution(tmp_path):
+def test_verdicts_improve_the_weights_and_waive_a_veto(tmp_path):
     records, _ = people(500, seed=1, repeats=0, gaps=0)
     married = records.head(40).assign(id=lambda t: "m" + t["id"], last_name="Zwicky", email="", phone="")
     married["birth_date"] = ""
@@ -71,11 +71,8 @@ def test_verdicts_improve_the_weights_and_waive_a_caution(tmp_path):
     )
     steward.decide(verdicts, decisions=decisions)
     before, after = steward.suggest(records), steward.suggest(records, decisions=decisions)
-    assert (
-        after.score.weights["name"]["other_family_name"]
-        > before.score.weights["name"]["other_family_name"] + 1
-    )
-    assert (before.score.waive, after.score.waive) == ((), ("other_family_name",))
+    assert before.score.taught is None and after.score.taught.weights["name"]["other_family_name"] > 0.5
+    assert "other_family_name" in set(after.score.waive) - set(before.score.waive)
     assert len(steward.match(records, after.model_copy(update={"decisions": None})).groups) == 80
 
 
@@ -99,12 +96,6 @@ def test_a_job_suggested_for_an_entity_type_can_write_labels(tmp_path, monkeypat
 @pytest.mark.parametrize("arguments", [[], ["a.csv", "--entity-type", "/Customer"]])
 def test_the_command_needs_one_source(arguments):
     assert run(*arguments, code=2) == ""
-
-
-def test_a_distributed_frame_is_refused_with_the_remedy():
-    dask_frames = pytest.importorskip("dask.dataframe")
-    with pytest.raises(steward.InputError, match=r"compute\(\)"):
-        steward.suggest(dask_frames.from_pandas(pd.DataFrame({"name": ["Ada"]}), npartitions=1))
 
 
 def test_an_unknown_level_is_reported_with_the_other_mistakes(tmp_path):

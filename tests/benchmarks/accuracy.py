@@ -1,31 +1,20 @@
 """F1 of the groups found with no job, on labelled tables.
 
-    python -m tests.benchmarks.accuracy DATA_FOLDER [--only NAME...] [--variants] [--leave-one-out]
+    python -m tests.benchmarks.accuracy DATA_FOLDER [--only NAME...] [--variants] [--teaching]
 
 DATA_FOLDER has a folder for each table, with records.csv.gz and truth.csv.gz (id,cluster).
 """
 
 import argparse
-import importlib
 import logging
+import tempfile
+from contextlib import suppress
 from pathlib import Path
-from unittest import mock
 
 import numpy as np
 import pandas as pd
 
 import cluedin_steward as steward
-
-# Each tuned constant, and the values to try beside its own.
-CONSTANTS = {
-    "weighing._ECHO": (0.0, 0.5),
-    "fitting._ROUNDS": (3, 20),
-    "fitting._SHARE_OF_THE_DOUBTFUL": (0.0, 1.0),
-    "fitting._DUPLICATES_SEEN": (10, 160),
-    "fitting._LEAST_M": (0.1, 0.6),
-    "rivals._SHARE_IN_PAIRS": (0.7, 0.9),
-    "clusters._LEAST_SUPPORT": (0.3, 0.6),
-}
 
 
 def read_tables(folder, only=()):
@@ -81,19 +70,28 @@ def print_variants(tables):
     print(pd.DataFrame(rows).T.round(3).to_string())
 
 
-def print_leave_one_out(tables):
-    """Choose each constant on all tables but one, and score that one."""
-    shipped = pd.Series({name: scores_of(*table)[0] for name, table in tables.items()})
-    for constant, others in CONSTANTS.items():
-        module_name, name = constant.split(".")
-        module = importlib.import_module(f"cluedin_steward.matcher.scoring.{module_name}")
-        f1 = pd.DataFrame({getattr(module, name): shipped})
-        for value in others:
-            with mock.patch.object(module, name, value):
-                f1[value] = [scores_of(*table)[0] for table in tables.values()]
-        held_out = [f1.loc[table, f1.drop(table).mean().idxmax()] for table in tables]
-        means = ", ".join(f"{value:g}: {mean:.3f}" for value, mean in f1.mean().items())
-        print(f"{constant:28} held out {np.mean(held_out):.3f}  ({means})")
+def print_teaching(tables):
+    """Ten rounds of ten questions, answered from the truth: rightly, and with one answer in twenty wrong."""
+    rows = {}
+    for name, (records, truth) in tables.items():
+        first = steward.match(records)
+        taught = [pair_scores(_taught(records, truth, first, wrong).groups, truth)[0] for wrong in (0, 0.05)]
+        rows[name] = [pair_scores(first.groups, truth)[0], *taught]
+    table = pd.DataFrame.from_dict(rows, "index", columns=["untaught", "100 answers", "one in 20 wrong"])
+    print(pd.concat([table, table.mean().to_frame("mean").T]).round(3).to_string())
+
+
+def _taught(records, truth, first, wrong):
+    cluster_of, rng = dict(zip(truth["id"], truth["cluster"], strict=True)), np.random.default_rng(0)
+    with tempfile.TemporaryDirectory() as folder:
+        decisions = Path(folder) / "decisions.csv"
+        for _ in range(10):
+            questions = first.questions(10, decisions if decisions.exists() else None)
+            for left, right in zip(questions["left_id"], questions["right_id"], strict=True):
+                is_same = (cluster_of[left] == cluster_of[right]) != (rng.random() < wrong)
+                with suppress(steward.InputError):  # A wrong answer may contradict earlier ones.
+                    steward.decide([(left, right, "same" if is_same else "different")], decisions=decisions)
+        return steward.match(records, decisions=decisions)
 
 
 def main():
@@ -101,15 +99,15 @@ def main():
     parser.add_argument("folder", type=Path)
     parser.add_argument("--only", nargs="+", default=())
     parser.add_argument("--variants", action="store_true")
-    parser.add_argument("--leave-one-out", action="store_true")
+    parser.add_argument("--teaching", action="store_true")
     options = parser.parse_args()
     logging.getLogger("cluedin_steward").setLevel(logging.ERROR)
     tables = read_tables(options.folder, options.only)
     print_accuracy(tables)
     if options.variants:
         print_variants(tables)
-    if options.leave_one_out:
-        print_leave_one_out(tables)
+    if options.teaching:
+        print_teaching(tables)
 
 
 if __name__ == "__main__":

@@ -1,9 +1,9 @@
 """Hard pairs of people and organisations, mixed into several kinds of ordinary made-up records.
 
-    python -m tests.benchmarks.hard_cases CASES.jsonl [--seeds N] [--explain]
+    python -m tests.benchmarks.hard_cases CASES.jsonl [--seeds N] [--names NAMES_FOLDER] [--large] [--explain]
 
-Each line has `case`, `kind`, two `records` and `expect`: `same` must be grouped or offered for review,
-`different` must be neither, and `not-auto` must not be grouped.
+Each line has `case`, `kind`, two or three `records` and `expect`: `same` must be grouped or offered for
+review, `different` must be neither, and `not-auto` must not be grouped.
 """
 
 import argparse
@@ -12,6 +12,7 @@ import logging
 from collections import Counter
 from pathlib import Path
 
+from tests.benchmarks.people import read_names
 from tests.support.hard_cases import ALLOWED, outcomes
 from tests.support.made_up_tables import organizations, people
 
@@ -31,20 +32,26 @@ def main():
     parser.add_argument("cases", type=Path)
     parser.add_argument("--seeds", type=int, default=2)
     parser.add_argument("--explain", action="store_true", help="show the score of each wrong case")
+    parser.add_argument("--names", type=Path, help="also give the people real names from this folder")
+    parser.add_argument("--large", action="store_true", help="use 300,000 ordinary records")
     options = parser.parse_args()
     logging.getLogger("cluedin_steward").setLevel(logging.ERROR)
     cases = [json.loads(line) for line in options.cases.read_text(encoding="utf-8").splitlines()]
-    for name, settings in BACKGROUNDS.items():
+    for name, settings in ({"300,000": {"count": 300_000}} if options.large else BACKGROUNDS).items():
         for seed in range(options.seeds):
-            print(f"{name}, seed {seed}:", end=" ")
-            report(cases, settings, seed, options.explain)
+            for names in [None, *([read_names(options.names)] if options.names else [])]:
+                print(f"{name}, seed {seed}, {'real' if names else 'made-up'} names:", end=" ")
+                tables = {"person": people(seed=seed, names=names, **settings)[0]}
+                report(
+                    cases, tables | {"organization": organizations(seed=seed, **settings)[0]}, options.explain
+                )
 
 
-def report(cases, settings, seed, explain):
+def report(cases, tables, explain):
     tally, wrong = Counter(), []
-    for kind, make in (("person", people), ("organization", organizations)):
+    for kind, table in tables.items():
         of_kind = [case for case in cases if case["kind"] == kind]
-        found, result = outcomes(of_kind, make(seed=seed, **settings)[0])
+        found, result = outcomes(of_kind, table)
         for case in of_kind:
             name, expect = case["case"], case["expect"]
             tally[expect == "same", found[name]] += 1

@@ -1,5 +1,7 @@
 """What becomes of labelled pairs of records when they are mixed into a table."""
 
+from itertools import combinations
+
 import pandas as pd
 
 import cluedin_steward as steward
@@ -21,8 +23,10 @@ def outcomes(cases, background):
     }
     found = {}
     for case in cases:
-        groups = frozenset(
-            group_of.get(record, record) for record in (f"{case['case']}.0", f"{case['case']}.1")
+        names = [f"{case['case']}.{side}" for side in range(len(case["records"]))]
+        groups = [group_of.get(record, record) for record in names]
+        is_offered = any(frozenset(pair) in offered for pair in combinations(groups, 2))
+        found[case["case"]] = (
+            "grouped" if len(set(groups)) < len(groups) else "review" if is_offered else "apart"
         )
-        found[case["case"]] = "grouped" if len(groups) == 1 else "review" if groups in offered else "apart"
     return found, result

@@ -27,16 +27,19 @@ Houston Dayton Denver Austin Portland Chicago Atlanta Boise Tulsa Leeds York Bri
 """.split()  # noqa: SIM905
 
 
-def people(count, seed, *, repeats=0.1, errors=2, gaps=0.15, few_names=False, households=0.0):
+def people(count, seed, *, repeats=0.1, errors=2, gaps=0.15, few_names=False, households=0.0, names=None):
     """`repeats` is the share entered again, with `errors` fields mistyped or blank."""
     rng, rows = random.Random(seed), []
     for number in range(count):
         given = rng.choice(GIVEN)
         family = rng.choice(FAMILY) if few_names or rng.random() < 0.3 else _word(rng)
+        if names:
+            given, _, family = rng.choice(names).rpartition(" ")
+        mailbox = f"{given}.{family}{rng.randrange(1000)}".replace(" ", "")
         row = {
             "first_name": given,
             "last_name": family,
-            "email": f"{given}.{family}{rng.randrange(1000)}@{rng.choice(SYLLABLES[:5])}mail.example".lower(),
+            "email": f"{mailbox}@{rng.choice(SYLLABLES[:5])}mail.example".lower(),
             "phone": _phone(rng),
             "birth_date": f"{rng.randrange(1940, 2005)}-{rng.randrange(1, 13):02}-{rng.randrange(1, 29):02}",
             **_place(rng),

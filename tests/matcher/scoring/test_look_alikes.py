@@ -30,6 +30,7 @@ PEOPLE = {
     "year mistyped": ("same", "Wilma|Strathearn|||1958-06-17|3 Bay St|Ely|71008", "=|=|||1985-06-17|=|=|="),
     "siblings": ("different", "Ivo|Kestrelby||614-555-0106|2010-01-15|7 Mill St|Ely|71009", "Una|=||=|2012-09-23|=|=|="),
     "couple, no dates": ("different", "Hal|Dunmarsh|d@y.example|614-555-0107||8 Pond St|Ely|71010", "Edith|=|=|=||=|=|="),
+    "a spouse's own email": ("not-auto", "Joseph|Doylend|joseph.doylend@y.example||1957-05-19|36 Fir Rd|Ely|71040", "Noah|=|=|||=|=|="),
     "rhyming twins": ("not-auto", "Jayden|Holloweye|||2009-03-14|9 Fen St|Ely|71011", "Kayden|=|||=|=|=|="),
     "twins, one email": ("not-auto", "Mario|Zanetto|z@y.example||2008-03-14|10 Vine St|Ely|71012", "Maria|=|=||=|=|=|="),
     "twins, like emails": (

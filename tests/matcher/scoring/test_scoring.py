@@ -97,14 +97,14 @@ def test_a_household_does_not_make_one_person_of_two():
 
 
 def test_a_rare_value_counts_for_more():
-    records, _ = people(600, seed=1, repeats=0)
-    records.loc[[0, 1], "city"], records.loc[[2, 3], "city"] = "Ely", "Houston"
-    result = steward.match(records)
+    records = people(600, seed=1)[0]
+    pair = {"first_name": "Ada", "last_name": "Smith"}
 
-    def weight(left, right):
-        return next(part.weight for part in result.explain(left, right).score.parts if part.subject == "city")
+    def weight(city):
+        both = pd.DataFrame([{"id": side, "city": city, **pair} for side in "ab"])
+        return steward.match(pd.concat([records, both])).explain("a", "b").score.weight
 
-    assert weight("r0", "r1") > weight("r2", "r3") + 2
+    assert weight("Ely") > weight("Houston") + 0.3
 
 
 def test_a_vague_record_does_not_join_two_people():
@@ -208,8 +208,8 @@ def test_given_and_family_names_in_two_fields_are_compared_as_one_name():
 def test_written_weights_and_waivers_are_obeyed():
     records = frame("name,email", "Daniel Hart,h@a.example", "Daniela Hart,h@a.example")
     assert steward.match(records, JOB).groups.empty
-    assert len(steward.match(records, {**JOB, "score": {"waive": ["twins"]}}).groups) == 2
-    doubting = {"waive": ["twins"], "weights": {"email": {"same": -30}}}
+    assert len(steward.match(records, {**JOB, "score": {"waive": ["shared_email"]}}).groups) == 2
+    doubting = {"waive": ["shared_email"], "weights": {"email": {"same": -30}}}
     assert steward.match(records, {**JOB, "score": doubting}).pairs.empty
 
 

@@ -100,9 +100,9 @@ class Emails(Codes):
     def sketches(self) -> Hashes:
         return sketch_ranges(self.data, self.offsets[:-1], self._mailbox_ends)
 
-    def spell(self, emails: Indexes, names: Words, given: Offsets, family: Offsets) -> Flags:
-        """Whether each mailbox holds that given name, or starts with its initial and that family name."""
-        return _spell(self.offsets, self.data, self._mailbox_ends, emails, names, given, family)
+    def spell(self, emails: Indexes, names: Words, words: Offsets) -> Flags:
+        """Whether each mailbox holds that word of a name."""
+        return _spell(self.offsets, self.data, self._mailbox_ends, emails, names, words)
 
     def _ends(self, codes: Indexes) -> Offsets:
         return self._mailbox_ends[codes]
@@ -147,23 +147,12 @@ def _mailboxes(offsets: Offsets, data: Bytes) -> tuple[Offsets, Hashes, Hashes]:
 
 @kernel
 def _spell(
-    offsets: Offsets,
-    data: Bytes,
-    ends: Offsets,
-    emails: Indexes,
-    names: Words,
-    given: Offsets,
-    family: Offsets,
+    offsets: Offsets, data: Bytes, ends: Offsets, emails: Indexes, names: Words, words: Offsets
 ) -> Flags:
-    letters, edges, _, _ = names
     spelt = np.zeros(len(emails), np.bool_)
     for place, email in enumerate(emails):
-        start, end, first, last = offsets[email], ends[email], edges[given[place]], edges[family[place]]
-        first_end, last_end = edges[given[place] + 1], edges[family[place] + 1]
-        has_given = first_end - first > 2 and contains(data, start, end, letters, first, first_end)
-        after_initial = min(end, start + 2 + last_end - last)
-        has_initial = data[start] == letters[first] and contains(
-            data, start + 1, after_initial, letters, last, last_end
+        start, end = names.edges[words[place]], names.edges[words[place] + 1]
+        spelt[place] = end - start > 2 and contains(
+            data, offsets[email], ends[email], names.letters, start, end
         )
-        spelt[place] = has_given or has_initial
     return spelt

@@ -125,10 +125,8 @@ def _compare_people(
             for side in values[0]:
                 pairs = np.flatnonzero((found.levels[row] == Level.SAME) & (side != MISSING))
                 given, family = names.outer_words(side[pairs])
-                pairs, given, family = (own[family > given] for own in (pairs, given, family))
-                found.has_own_email[pairs] |= field.comparer.spell(
-                    values[row][0][pairs], names.words, given, family
-                )
+                pairs, given = pairs[family > given], given[family > given]
+                found.has_own_email[pairs] |= field.comparer.spell(values[row][0][pairs], names.words, given)
 
 
 def _at(of_values: np.ndarray, codes: Indexes) -> np.ndarray:

@@ -6,18 +6,18 @@ from typing import NamedTuple
 import numpy as np
 
 from cluedin_steward.frames import Flags, Scores
-from cluedin_steward.job.score import LIKENESS, Score, Taught
+from cluedin_steward.job.score import LIKENESS, Score, Taught, VetoName
 from cluedin_steward.kinds.comparing.levels import Level
 from cluedin_steward.matcher.scoring.scorer import WeighedPairs
-from cluedin_steward.matcher.scoring.vetoes import VETOES, bits_of
+from cluedin_steward.matcher.scoring.vetoes import RULING_OUT, VETOES, VetoBits, bits_of
 from cluedin_steward.matcher.scoring.weights import probability_of
 
-ANSWERS_TO_WAIVE = 8
-_SHARE_TO_WAIVE = 0.87
+ANSWERS_TO_WAIVE = 10
+_SHARE_TO_WAIVE = 0.9
 _SURE = 8
 """`scale` multiplies a weight up to this size."""
 _MOST_ANSWERS = 5000
-_WRONG_ANSWERS = 0.03
+_WRONG_ANSWERS = 0.05
 # How far each term is expected to move, in bits.
 _PRIOR_SPREAD, _SCALE_SPREAD, _LEVEL_SPREAD, _LIKENESS_SPREAD = 1.5, 0.2, 1.3, 1.3
 _ROUNDS = 25
@@ -66,7 +66,14 @@ def learn(score: Score, fields: Sequence[str], pairs: WeighedPairs, answers: Ans
     taught = Taught(
         prior=round(prior * _PRIOR_SPREAD, 2), scale=round(scale * _SCALE_SPREAD, 2), weights=weights
     )
-    return score.model_copy(update={"taught": taught, "waive": _with_overruled(score, answered, is_same)})
+    is_likely = answered.weights + taught_parts(taught, fields, answered) > 0
+    waived = _with_overruled(score, answered.vetoes[is_likely], is_same[is_likely])
+    return score.model_copy(update={"taught": taught, "waive": waived})
+
+
+def held_by_one(vetoes: VetoBits, name: VetoName, score: Score) -> Flags:
+    """The pairs that no other veto keeps from being grouped. One that rules out only adds to another."""
+    return vetoes & ~(bits_of(score.waive) | RULING_OUT) == bits_of([name])
 
 
 def _ridge_logistic(columns: np.ndarray, start: Scores, is_same: Flags) -> np.ndarray:
@@ -82,13 +89,11 @@ def _ridge_logistic(columns: np.ndarray, start: Scores, is_same: Flags) -> np.nd
     return found
 
 
-def _with_overruled(score: Score, answered: WeighedPairs, is_same: Flags) -> tuple[str, ...]:
-    """Only likely matches that one veto alone held back speak to that veto."""
-    standing, is_likely = answered.vetoes & ~bits_of(score.waive), answered.weights > 0
-    overruled = [
-        veto.name
-        for veto in VETOES
-        if len(own := is_same[is_likely & (standing == bits_of([veto.name]))]) >= ANSWERS_TO_WAIVE
-        and own.mean() >= _SHARE_TO_WAIVE
-    ]
-    return (*score.waive, *overruled)
+def _with_overruled(score: Score, vetoes: VetoBits, is_same: Flags) -> tuple[VetoName, ...]:
+    """An answer speaks only to the one veto that held its pair back, so it lifts none of another kind."""
+    waived = list(score.waive)
+    for veto in VETOES:
+        held = held_by_one(vetoes, veto.name, score)
+        if held.sum() >= ANSWERS_TO_WAIVE and is_same[held].mean() >= _SHARE_TO_WAIVE:
+            waived += [own.name for own in VETOES if np.mean(vetoes[held] & bits_of([own.name]) > 0) > 0.5]
+    return tuple(dict.fromkeys(waived))

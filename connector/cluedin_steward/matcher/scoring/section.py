@@ -8,6 +8,7 @@ from cluedin_steward.errors import nearest_hint
 from cluedin_steward.job.score import Score
 from cluedin_steward.kinds.comparing.comparers import COMPARERS
 from cluedin_steward.kinds.comparing.levels import Level
+from cluedin_steward.kinds.comparing.topics import Topic
 from cluedin_steward.matcher.scoring.weights import FieldProfile, Profile, Weights
 
 
@@ -56,7 +57,11 @@ def unused_levels(score: Score, profile: Profile) -> Iterator[str]:
     """A warning for each field that is given a weight for another kind of field's level."""
     for field in profile.fields:
         known = [level.key for level in levels_of(field)]
-        if unused := [key for key in score.weights.get(field.name, ()) if key not in known]:
+        # Version 0.1 compared categories as text, and saved the levels of text for them.
+        is_exempt = field.topic is Topic.CATEGORY
+        if not is_exempt and (
+            unused := [key for key in score.weights.get(field.name, ()) if key not in known]
+        ):
             yield (
                 f"score.weights.{field.name}: this field has no level '{unused[0]}', so that weight is not "
                 f"used. {nearest_hint(unused[0], known)}"

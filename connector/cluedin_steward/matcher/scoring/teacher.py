@@ -17,13 +17,17 @@ from cluedin_steward.matcher.grouping import connect
 from cluedin_steward.matcher.links import CONFIRMED_IN_BULK
 from cluedin_steward.matcher.packed_pairs import among, pack_unordered
 from cluedin_steward.matcher.scoring.decision import Decided, decide_pairs
-from cluedin_steward.matcher.scoring.learning import ANSWERS_TO_WAIVE, Answers, learn, taught_parts
+from cluedin_steward.matcher.scoring.learning import (
+    ANSWERS_TO_WAIVE,
+    Answers,
+    held_by_one,
+    learn,
+    taught_parts,
+)
 from cluedin_steward.matcher.scoring.scorer import WeighedPairs
-from cluedin_steward.matcher.scoring.vetoes import VETOES, bits_of
+from cluedin_steward.matcher.scoring.vetoes import VETOES
 from cluedin_steward.matcher.scoring.weights import probability_of
 
-_SOFTNESS = 1.5
-"""Questions also go to pairs that the model is fairly sure of, as it may be wrong about this table."""
 _SHARE_FOR_A_VETO = 0.3
 _LAST_ANSWERS, _FEWEST_ANSWERS, _LITTLE_CHANGE = 15, 30, 0.01
 
@@ -167,14 +171,12 @@ class Teacher:
         return probability_of(self.pairs.weights + taught_parts(score.taught, self.fields, self.pairs))
 
     def _worth(self, score: Score, decided: Decided, answers: Answers) -> np.ndarray:
-        softened = probability_of(
-            (self.pairs.weights + taught_parts(score.taught, self.fields, self.pairs)) / _SOFTNESS
-        )
-        worth = (softened * (1 - softened)).astype(np.float64) ** 2 * (self.pairs.left != self.pairs.right)
-        standing, total = self.pairs.vetoes & ~bits_of(score.waive), worth.sum()
+        worth = (decided.chances * (1 - decided.chances)).astype(np.float64) ** 2
+        worth[self.pairs.left == self.pairs.right] = 0
+        total = worth.sum()
         for veto in VETOES:
             # A few answers can release all the likely matches that a veto holds back.
-            held = (standing == bits_of([veto.name])) & (self.pairs.weights > 0)
+            held = held_by_one(self.pairs.vetoes, veto.name, score) & (decided.chances > 0.5)
             answered = answers.is_same[held[answers.places]]
             if (
                 len(answered) < ANSWERS_TO_WAIVE

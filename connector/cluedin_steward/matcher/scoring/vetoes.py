@@ -107,7 +107,9 @@ def relatives(pair: PairFacts) -> Flags:
     other_title = pair.found.titles_differ & ~(same_name & pair.born_alike)
     other_sex = pair.differ(Topic.GENDER) & ~same_name
     are_apart = pair.name_is(*UNLIKE_NAMES, Level.OTHER_MIDDLE_NAME) | other_title | other_sex
-    return pair.are_people & are_apart & ~pair.share_something_personal
+    # A spouse's record may carry the other's own email, but not their birth date too.
+    is_one = pair.same(Topic.TAX_ID) | (pair.found.has_own_email & pair.born_alike)
+    return pair.are_people & are_apart & ~is_one
 
 
 @_veto(Gravity.CONFLICT, Habit.CARELESSNESS, "a given name may be mistyped, or they may be twins")

@@ -1,0 +1,145 @@
+"""Each fast part of the scorer against a plain version, and the promise that no part depends on position."""
+
+import itertools
+import random
+
+import numpy as np
+import orjson
+import pandas as pd
+import pytest
+
+import cluedin_steward as steward
+from cluedin_steward.matcher.packed_pairs import unpack
+from cluedin_steward.matcher.scoring import linkage, model
+from cluedin_steward.matcher.scoring.candidates import find_candidates, is_promising, least_bits, sketches_of
+from cluedin_steward.matcher.scoring.comparisons import compare_pairs
+from cluedin_steward.matcher.scoring.decision import surroundings_of
+from cluedin_steward.matcher.scoring.features import as_matrix, pair_features
+from cluedin_steward.matcher.scoring.keys import key_rows, keys_of, plan_blocking
+from cluedin_steward.matcher.scoring.table import make_table
+from cluedin_steward.matcher.scoring.weighing import weigh_records, with_facts
+from tests.support.made_up_tables import GIVEN, SYLLABLES, organizations, people, products
+
+
+@pytest.fixture(scope="module", params=[people, organizations, products])
+def run(request):
+    result = steward.match(request.param(500, seed=2)[0])
+    return result, weigh_records(result.job.score, result.fields)
+
+
+def test_any_few_records_compare_as_they_do_in_the_whole_table(run):
+    result, weighing = run
+    records = np.random.default_rng(0).permutation(len(result.records))[:60].astype(np.int32)
+    few = {name: field.take(records) for name, field in result.fields.items()}
+    part = make_table(with_facts(result.job.score, few)[1], weighing.table.statistics)
+    left, right = np.triu_indices(len(records), 1)
+    here = compare_pairs(part, part.node_of[left], part.node_of[right])
+    there = compare_pairs(weighing.table, *(weighing.table.node_of[records[side]] for side in (left, right)))
+    for ours, theirs in zip(here, there, strict=True):
+        np.testing.assert_allclose(ours, theirs, atol=1e-5)
+
+
+def test_candidates_are_the_promising_pairs_that_share_a_key(run):
+    table = run[1].table
+    blocking, rows = plan_blocking(table)._replace(block_limit=len(table) * 100), key_rows(table)
+    sketches, expected = sketches_of(table, rows), set()
+    for own in blocking.passes:
+        blocks = {}
+        sets = [keys_of(table.fields[field], key_set, rows.codes[field]) for field, key_set in own.sources]
+        for node in range(len(table)):
+            for key in filter(all, itertools.product(*(keys[node].tolist() for keys in sets))):
+                blocks.setdefault(key, set()).add(node)
+        expected.update(
+            pair for block in blocks.values() for pair in itertools.combinations(sorted(block), 2)
+        )
+    flat, width, least = sketches.ravel(), sketches.shape[1], least_bits(table.statistics)
+    expected = {(a, b) for a, b in expected if is_promising(flat, a * width, b * width, width, least)}
+    assert {
+        (a, b) for a, b in zip(*unpack(find_candidates(table, blocking)), strict=True) if a != b
+    } == expected
+
+
+def test_the_trees_are_evaluated_as_a_plain_walk_would_and_their_parts_add_up(run):
+    weighing, trees = run[1], model.shipped_model().pair
+    found = compare_pairs(weighing.table, weighing.pairs.left[:140], weighing.pairs.right[:140])
+    matrix = as_matrix(
+        pair_features(weighing.scorer.profile, weighing.scorer.weights, found), len(found.are_people)
+    )
+
+    def walk(column, features, thresholds, values):
+        node = 0
+        while node < len(features):
+            node = 2 * node + 1 + (column[features[node]] > thresholds[node])
+        return values[node]
+
+    plain = list(zip(*(own.tolist() for own in trees), strict=True))
+    expected = [sum(walk(column, *tree) for tree in plain) for column in matrix.T.tolist()]
+    assert model.predict(trees, matrix) == pytest.approx(expected, abs=1e-3)
+    assert trees.baseline + model.contributions(trees, matrix).sum(axis=0) == pytest.approx(
+        expected, abs=1e-3
+    )
+
+
+def test_the_shipped_model_was_trained_on_todays_features(run):
+    weighing = run[1]
+    scorer, pairs = weighing.scorer, weighing.pairs.take(np.arange(2))
+    found = compare_pairs(weighing.table, pairs.left, pairs.right)
+    stages = orjson.loads((model.files("cluedin_steward.matcher.scoring") / model.MODEL_FILE).read_bytes())
+    in_context = surroundings_of(len(weighing.table), pairs).features(scorer, 0.5, pairs)
+    assert stages["pair"]["features"] == [
+        own.name for own in pair_features(scorer.profile, scorer.weights, found)
+    ]
+    assert stages["context"]["features"] == [own.name for own in in_context]
+
+
+def groups_of(count, links):
+    left, right, chances = (np.array(own) for own in zip(*links, strict=True))
+    arrays = left.astype(np.int32), right.astype(np.int32), chances.astype(np.float32)
+    return linkage.group_nodes(count, *arrays, chances >= 0.5, np.zeros(len(links), bool))
+
+
+def test_a_weak_link_does_not_chain_two_groups():
+    within = [(a, b, 0.99) for start in (0, 5) for a, b in itertools.combinations(range(start, start + 5), 2)]
+    across = [(a, b, 0.8 if (a, b) == (0, 5) else 0.02) for a in range(5) for b in range(5, 10)]
+    assert sorted(np.bincount(groups_of(10, within + across)))[-2:] == [5, 5]
+
+
+def test_a_few_doubts_do_not_shatter_a_group_of_hundreds():
+    rng = random.Random(0)
+    pairs = {tuple(sorted(rng.sample(range(300), 2))) for _ in range(4000)}
+    assert (
+        len(set(groups_of(300, [(*pair, 0.05 if rng.random() < 0.1 else 0.95) for pair in sorted(pairs)])))
+        == 1
+    )
+
+
+def test_typos_in_both_names_and_the_date_at_once_are_compared():
+    table = people(3000, seed=1)[0][["id", "first_name", "last_name", "birth_date"]]
+    rows = [
+        ("a", "Margarethe", "Quillfeather", "1971-02-19"),
+        ("b", "Margrethe", "Qillfeather", "1971-02-18"),
+    ]
+    result = steward.match(pd.concat([table, pd.DataFrame(rows, columns=table.columns)]))
+    assert not result.explain("a", "b").outcome.startswith("not matched")
+
+
+def test_one_letter_variants_of_a_rare_name_are_found_among_many_names():
+    rng, name = random.Random(0), "Bartholomew Quillfeather"
+    names = [f"{rng.choice(GIVEN)} {''.join(rng.choices(SYLLABLES, k=4))}" for _ in range(20_000)]
+    variants = [name, *(name[:at] + "x" + name[at + 1 :] for at in range(len(name)) if name[at] != " ")]
+    result = steward.match(
+        pd.DataFrame({"name": variants + names}), {"fields": {"name": {"type": "person_name"}}}
+    )
+    linked = {*result.pairs["left_id"], *result.pairs["right_id"]}
+    assert {str(row + 1) for row in range(len(variants))} <= linked
+
+
+def test_a_section_of_version_1_is_read_in_todays_words():
+    old = {
+        "shape": "pairs",
+        "waive": ["sister_organizations", "unlike_names", "moved", "twins"],
+        "weights": {"title": {"same": 9, "alike_70": 4, "same_model": 3}},
+    }
+    score = steward.load_job({"fields": {"title": {}}, "score": old}).score
+    assert (score.crowding, score.waive) == (0.1, ("other_words", "twins"))
+    assert score.weights == {"title": {"same": 9, "most_words": 4}}

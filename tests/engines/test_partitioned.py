@@ -15,7 +15,7 @@ from cluedin_steward.job import dump_job
 from cluedin_steward.matcher.rules import limits
 from cluedin_steward.matcher.scoring import adaptation, keys
 from tests.support.engines import CUSTOMERS, RULES, assert_same, assert_same_rows
-from tests.support.flow import in_parts
+from tests.support.in_parts import in_parts
 from tests.support.rules import unit_vector
 from tests.support.runs import SAME_NAME, members, named
 

@@ -17,7 +17,7 @@ from cluedin_steward.arrays import among, translate
 from cluedin_steward.engines.choice import open_flow
 from cluedin_steward.engines.flow import Flow, Message, report
 from cluedin_steward.engines.partitioned.layout import ClusterTables
-from cluedin_steward.engines.partitioned.sorting import Source, read_runs, rows_by_key
+from cluedin_steward.engines.partitioned.sorting import GivenTable, read_runs, rows_by_key
 from cluedin_steward.errors import InputError
 from cluedin_steward.frames import ID, text_array, text_frame
 from cluedin_steward.golden.entities import ENTITY_ID, fresh_ids, hashed_ids
@@ -30,7 +30,7 @@ from cluedin_steward.matcher.order import text_hashes
 
 @dataclass(frozen=True)
 class _LoneRecords:
-    source: Source
+    source: GivenTable
     job_name: str
     grouped_ids: pa.Array
 
@@ -83,7 +83,9 @@ def _lone_rows(
     return text_frame({name: entity_ids if own is None else records[own] for name, own in origins.items()})
 
 
-def _ids_for_clashes(flow: Flow, source: Source, lone: _LoneRecords, group_ids: pa.Array) -> dict[str, str]:
+def _ids_for_clashes(
+    flow: Flow, source: GivenTable, lone: _LoneRecords, group_ids: pa.Array
+) -> dict[str, str]:
     """Among millions of records, two hashes are now and then equal. Those records get other ids."""
     hashed = read_runs(flow, _route_by_hash, (lone, len(source.first_rows)), source.table)
     clashing = sorted(

@@ -12,7 +12,7 @@ from cluedin_steward.engines.choice import is_distributed
 from cluedin_steward.engines.flow import Channel, Flow, Message, report
 from cluedin_steward.engines.partitioned.sorting import (
     RECORDS,
-    Source,
+    GivenTable,
     rows_by_key,
     sort_table,
     stacked_frames,
@@ -30,7 +30,7 @@ class Layout:
 
     starts: np.ndarray
     """Part p has the rows from starts[p] up to starts[p + 1]."""
-    sources: Sequence[Source]
+    sources: Sequence[GivenTable]
     first_table_size: int
     ids_clash: bool = False
     sample: Indexes | None = None
@@ -98,7 +98,7 @@ class ClusterTables:
     """What a result keeps in order to read the user's tables again."""
 
     layout: Layout
-    sources: Sequence[Source]
+    sources: Sequence[GivenTable]
     engine: object
 
 
@@ -107,7 +107,7 @@ class PartitionedRecords:
     flow: Flow
     layout: Layout
     parts: Channel
-    sources: Sequence[Source]
+    sources: Sequence[GivenTable]
     """Unlike the layout's, these hold the user's tables."""
 
     def fetch(self, rows: np.ndarray, columns: Sequence[str]) -> pd.DataFrame:

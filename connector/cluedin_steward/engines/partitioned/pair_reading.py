@@ -11,7 +11,7 @@ from cluedin_steward.engines.choice import open_flow
 from cluedin_steward.engines.flow import Flow, Message, report
 from cluedin_steward.engines.partitioned.cleaning import Cleaner
 from cluedin_steward.engines.partitioned.layout import ClusterTables
-from cluedin_steward.engines.partitioned.sorting import Source, read_runs, stacked_frames
+from cluedin_steward.engines.partitioned.sorting import GivenTable, read_runs, stacked_frames
 from cluedin_steward.errors import InputError
 from cluedin_steward.fields.values import FieldValues
 from cluedin_steward.frames import ID, Indexes
@@ -91,7 +91,7 @@ def _with_id(found: list[tuple[int, pd.DataFrame]], id: str) -> tuple[int, pd.Da
     raise InputError(f"No record has the id '{id}'. Take ids from result.records['id'].")
 
 
-def _report_named(shared: tuple[Source, tuple[str, str]], key: int, rows: list[Any]) -> Iterator[Message]:
+def _report_named(shared: tuple[GivenTable, tuple[str, str]], key: int, rows: list[Any]) -> Iterator[Message]:
     source, ids = shared
     records = source.records_of(key, as_records(rows[0], source.id)[0])
     if len(places := np.flatnonzero(records[ID].isin(ids))):

@@ -33,7 +33,7 @@ class _Run(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Source:
+class GivenTable:
     """A user's table, and how its runs of rows become records."""
 
     table: Any
@@ -52,13 +52,13 @@ class Source:
             columns[ID] = pa.array(np.arange(len(run)) + self.first_rows[key] + 1)
         return text_frame(columns)
 
-    def portable(self) -> "Source":
-        return Source(None, self.id, self.columns, self.has_real_ids, self.first_rows)
+    def portable(self) -> "GivenTable":
+        return GivenTable(None, self.id, self.columns, self.has_real_ids, self.first_rows)
 
 
 @dataclass(frozen=True)
 class SortedTable:
-    source: Source
+    source: GivenTable
     parts: Step
     """Its channel RECORDS has a frame for each part."""
     sizes: list[int]
@@ -73,7 +73,7 @@ def sort_table(flow: Flow, table: Any, id: str | None, first_part: int = 0) -> S
         list(empty) if empty is not None else list(dict.fromkeys(c for run in runs for c in run.columns))
     )
     first_rows = np.cumsum([0, *(run.size for run in runs)]).tolist()
-    source = Source(
+    source = GivenTable(
         table, id, columns, has_real_ids, dict(zip((run.key for run in runs), first_rows, strict=False))
     )
     count = max(
@@ -125,7 +125,9 @@ def _id_bounds(runs: list[_Run], count: int) -> np.ndarray:
     return ids[order[np.searchsorted(weights[order].cumsum(), weights.sum() * np.arange(1, count) / count)]]
 
 
-def _route(shared: tuple[Source, np.ndarray, int], key: int, runs: list[pd.DataFrame]) -> Iterator[Message]:
+def _route(
+    shared: tuple[GivenTable, np.ndarray, int], key: int, runs: list[pd.DataFrame]
+) -> Iterator[Message]:
     source, bounds, first_part = shared
     records = source.records_of(key, runs[0])
     # Python orders text by code point, as Arrow's order of UTF-8 bytes does.

@@ -122,7 +122,7 @@ def _tiles_of(counts: np.ndarray, room: int) -> list[frozenset[int]]:
 def _shared_out(tiles: list[_Tile], counts: np.ndarray, cores: int) -> Iterator[_Tile]:
     """Each tile gets cores by its part of its rule's records."""
     sizes = [int(counts[tile.rule, tile.bucket, list(tile.parts)].sum()) for tile in tiles]
-    totals = np.bincount([tile.rule for tile in tiles], sizes) if tiles else []
+    totals = np.bincount(np.array([tile.rule for tile in tiles], np.int64), sizes)
     for tile, size in zip(tiles, sizes, strict=True):
         shares = max(min(int(cores * size // totals[tile.rule]), size // RECORDS_FOR_A_SHARE), 1)
         yield from (tile._replace(share=share, shares=shares) for share in range(shares))

@@ -15,6 +15,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from anyascii import anyascii
 
 import cluedin_steward as steward
 from tests.benchmarks.measure import measure, measure_steward, seconds_of
@@ -73,7 +74,9 @@ def main():
     with tempfile.TemporaryDirectory() as name:
         index = _built(Path(name), records, _RULES if options.rules else {})
     seconds = _report("two fields damaged", index, queries, chosen["id"])
-    names = records[~(records["first_name"] + " " + records["last_name"]).str.lower().duplicated(keep=False)]
+    names = records[
+        ~(records["first_name"] + " " + records["last_name"]).map(_letters).duplicated(keep=False)
+    ]
     names = names.sample(options.queries, random_state=2)
     _report("a unique name alone", index, names[list(FIELDS[:2])].to_dict("records"), names["id"])
     if not options.no_against:
@@ -82,6 +85,11 @@ def main():
         print(f"match(against=) takes {against:.1f} s, which is {against / seconds:,.0f} times as long")
     added = [seconds_of(index.add, {"id": f"new {n}", **own})[0] for n, own in enumerate(queries[:200])]
     print(f"adding one record: median {np.median(added) * 1000:.1f} ms")
+
+
+def _letters(name):
+    """José Ruiz-Gil is no other name than Jose Ruiz Gil."""
+    return "".join(filter(str.isalnum, anyascii(name).lower()))
 
 
 def _built(folder, records, job):

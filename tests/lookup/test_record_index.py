@@ -54,6 +54,16 @@ def test_any_one_column_finds_its_record(index):
         assert first(index, person) == first(index, pd.DataFrame([person])) == (person["id"], "match")
 
 
+def test_the_very_same_name_goes_before_any_near_one():
+    rng = random.Random(0)
+    near = pd.DataFrame({"id": PEOPLE["id"] + "x", "name": [mistype(rng, name) for name in PEOPLE["name"]]})
+    records = pd.concat([PEOPLE, near]).drop_duplicates("name")
+    index = steward.index(records, {"fields": FIELDS})
+    for person in PEOPLE.head(20).itertuples():
+        found = index.look_up({"name": person.name})
+        assert found["id"][0] == person.id and found["score"][0] == found["score"].max()
+
+
 def test_the_frame_is_ranked_and_limited(index):
     found = index.look_up(PEOPLE.iloc[0], limit=3)
     assert list(found.columns) == ["id", "score", "action", "reason"] and len(found) == 3

@@ -6,7 +6,7 @@ import numpy as np
 
 from cluedin_steward.arrays import MISSING
 from cluedin_steward.frames import Flags, Indexes, Scores
-from cluedin_steward.kinds.comparing.comparer import AGREEMENT
+from cluedin_steward.kinds.comparing.comparer import AGREEMENT, Levels
 from cluedin_steward.kinds.comparing.levels import Level
 from cluedin_steward.lookup.learned import Learned
 from cluedin_steward.lookup.one_more import statistics_with_query
@@ -15,7 +15,6 @@ from cluedin_steward.matcher.packed_pairs import pack_unordered, unpack
 from cluedin_steward.matcher.scoring.comparisons import PairComparisons, compare_pairs
 from cluedin_steward.matcher.scoring.context import LEAST_LINK
 from cluedin_steward.matcher.scoring.decision import DOUBTS, decide_pairs, in_context, surroundings_of
-from cluedin_steward.matcher.scoring.facts import Fact
 from cluedin_steward.matcher.scoring.learning import taught_parts
 from cluedin_steward.matcher.scoring.reasons import field_parts, reason_texts
 from cluedin_steward.matcher.scoring.scorer import Scorer, WeighedPairs, plausible_pairs
@@ -29,12 +28,14 @@ _RIVALS = 12
 
 
 class ScoredCandidates(NamedTuple):
-    """What the score makes of a query's candidates. The first five members have an entry for each."""
+    """What the score makes of a query's candidates. The first six members have an entry for each."""
 
     weights: Scores
     chances: Scores
     is_match: Flags
     is_review: Flags
+    is_exact: Flags
+    """Whether it has the same value in every field that the query has."""
     pairs: np.ndarray
     """Places in `doubts` and `found`."""
     doubts: np.ndarray
@@ -69,8 +70,12 @@ def score_candidates(learned: Learned, fields: Fields, nearest_first: Indexes) -
     taught = taught_parts(score.taught, [field.name for field in table.fields], pairs)
     pairs = pairs._replace(weights=pairs.weights + taught)
     decided, own = decide_pairs(len(table), pairs, score), packed.searchsorted(wanted)
-    is_review = decided.is_review | (_singles_out(scorer, found, facts) & ~decided.is_match)
-    outcomes = pairs.weights[own], decided.chances[own], decided.is_match[own], is_review[own]
+    levels = found.levels[[row for row, fact in enumerate(facts) if fact.field.codes[0] != MISSING]]
+    is_exact, is_match = (levels == Level.SAME).all(axis=0)[own], decided.is_match[own]
+    is_review = (decided.is_review | _singles_out(scorer, found, levels))[own]
+    # If a record that only resembles the query is worth a look, so is one that repeats it.
+    is_review = (is_review | (is_exact & is_review.any())) & ~is_match
+    outcomes = pairs.weights[own], decided.chances[own], is_match, is_review, is_exact
     return ScoredCandidates(*outcomes, own, decided.doubts, found, scorer)
 
 
@@ -82,13 +87,12 @@ def _without_implausible_links(scorer: Scorer, pairs: WeighedPairs, found: PairC
     return pairs._replace(weights=weights, vetoes=vetoes)
 
 
-def _singles_out(scorer: Scorer, found: PairComparisons, facts: list[Fact]) -> Flags:
+def _singles_out(scorer: Scorer, found: PairComparisons, levels: Levels) -> Flags:
     """Whether all that the query has agrees, and few records would agree so well by chance.
 
     The model counts every missing value against a pair, so an email alone scores low. But whoever is about
     to create a record should see one that has that email.
     """
-    given = [row for row, fact in enumerate(facts) if fact.field.codes[0] != MISSING]
-    all_agrees = (AGREEMENT[found.levels[given]] >= Level.TYPO.agreement).all(axis=0)
+    all_agrees = (AGREEMENT[levels] >= Level.TYPO.agreement).all(axis=0)
     least = max(scorer.profile.size_in_bits - _BITS_OF_A_FEW, _BITS_OF_A_FEW)
     return all_agrees & (scorer.weights.evidence(found).sum(axis=0) >= least)

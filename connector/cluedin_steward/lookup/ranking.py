@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cluedin_steward.frames import Indexes
+from cluedin_steward.frames import Flags, Indexes, Scores
 from cluedin_steward.lookup.by_rules import separating_fields
 from cluedin_steward.lookup.by_score import score_candidates
 from cluedin_steward.lookup.contents import Contents
@@ -40,8 +40,8 @@ def best_candidates(contents: Contents, query: Fields, limit: int) -> list[Candi
     by_rule = np.where(ruled.is_match, _MATCH, _REVIEW)
     rule_wins = (ruled.rules >= 0) & (by_rule <= by_score)
     actions = np.where(apart >= 0, _NONE, np.where(rule_wins, by_rule, by_score))
-    scores = np.where(rule_wins, ruled.scores, scored.chances)
-    best = np.lexsort((-scored.weights, -scores, actions))[:limit]
+    scores = np.where(rule_wins, ruled.scores, _capped(scored.chances, scored.is_exact, actions))
+    best = np.lexsort((-scored.weights, ~scored.is_exact, -scores, actions))[:limit]
 
     def obstacle(candidate: int) -> str:
         if apart[candidate] >= 0:
@@ -54,6 +54,18 @@ def best_candidates(contents: Contents, query: Fields, limit: int) -> list[Candi
         reason = "; but ".join(filter(None, [reason, obstacle(own)]))
         found.append(Candidate(id, round(float(scores[own]), 4), _ACTIONS[actions[own]], reason))
     return found
+
+
+def _capped(chances: Scores, is_exact: Flags, actions: np.ndarray) -> Scores:
+    """The chances, with none above that of a record of the same action that repeats the query exactly.
+
+    On little evidence the model may prefer a near name, which is rarer, to the very same one.
+    """
+    capped = chances.copy()
+    for action in set(actions[is_exact].tolist()):
+        own = actions == action
+        capped[own] = np.minimum(chances[own], chances[own & is_exact].max())
+    return capped
 
 
 def _nearest_first(contents: Contents, query: Fields, limit: int) -> Indexes:

@@ -100,6 +100,9 @@ class Emails(Codes):
     def sketches(self) -> Hashes:
         return sketch_ranges(self.data, self.offsets[:-1], self._mailbox_ends)
 
+    def start_alike(self, left: Indexes, right: Indexes) -> Flags:
+        return self.data[self.offsets[left]] == self.data[self.offsets[right]]
+
     def spell(self, emails: Indexes, names: Words, words: Offsets) -> Flags:
         """Whether each mailbox holds that word of a name."""
         return _spell(self.offsets, self.data, self._mailbox_ends, emails, names, words)

@@ -41,8 +41,10 @@ class PairComparisons(NamedTuple):
     suffixes: Levels
     """Whether Jr or Sr is on neither or is the same, is on one, or differs."""
     titles_differ: Flags
+    has_one_mailbox: Flags
+    """The emails are the same, or differ by a typo that has nothing to do with the given names."""
     has_own_email: Flags
-    """The emails are the same, and spell a given name."""
+    """They also spell one of the given names."""
 
     def take(self, pairs: np.ndarray) -> "PairComparisons":
         return PairComparisons(*(part.take(pairs, axis=-1) for part in self))
@@ -59,6 +61,7 @@ def compare_pairs(table: Table, left: Indexes, right: Indexes) -> PairComparison
         np.full(count, table.fields[0].topic is Topic.PERSON),
         np.zeros(count, np.uint8),
         (table.sexes[left] ^ table.sexes[right]) == 1,
+        np.zeros(count, np.bool_),
         np.zeros(count, np.bool_),
     )  # type: ignore[call-arg]
     values = [_closest_values(field, left, right) for field in table.fields]
@@ -122,11 +125,29 @@ def _compare_people(
         found.are_people[:] = one & other
     for row, field in enumerate(table.fields):
         if isinstance(field.comparer, Emails):
-            for side in values[0]:
-                pairs = np.flatnonzero((found.levels[row] == Level.SAME) & (side != MISSING))
-                given, family = names.outer_words(side[pairs])
-                pairs, given = pairs[family > given], given[family > given]
-                found.has_own_email[pairs] |= field.comparer.spell(values[row][0][pairs], names.words, given)
+            _compare_mailboxes(found, found.levels[row], field.comparer, values[row], names, values[0])
+
+
+def _compare_mailboxes(
+    found: PairComparisons,
+    levels: Levels,
+    emails: Emails,
+    addresses: tuple[Indexes, Indexes],
+    names: PersonNames,
+    owners: tuple[Indexes, Indexes],
+) -> None:
+    """Twins' emails are as close as their names are, so such a difference is no typo."""
+    pairs = np.flatnonzero((levels == Level.SAME) | (levels == Level.TYPO))
+    ours, theirs = (side[pairs] for side in addresses)
+    is_one, is_own = emails.start_alike(ours, theirs), np.zeros(len(pairs), np.bool_)
+    for codes in (side[pairs] for side in owners):
+        named = np.flatnonzero(codes != MISSING)
+        given, family = names.outer_words(codes[named])
+        named, given = named[family > given], given[family > given]
+        in_ours, in_theirs = (emails.spell(side[named], names.words, given) for side in (ours, theirs))
+        is_one[named] &= in_ours == in_theirs
+        is_own[named] |= in_ours
+    found.has_one_mailbox[pairs], found.has_own_email[pairs] = is_one, is_one & is_own
 
 
 def _at(of_values: np.ndarray, codes: Indexes) -> np.ndarray:

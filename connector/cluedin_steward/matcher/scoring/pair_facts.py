@@ -63,7 +63,7 @@ class PairFacts:
     @cached_property
     def are_vouched_for(self) -> Flags:
         """An identifier or an email agrees. `shared_email` asks whether the email is a household's."""
-        return self.agree(*IDENTIFIERS) | self.same(Topic.EMAIL)
+        return self.agree(*IDENTIFIERS) | self.found.has_one_mailbox
 
     @cached_property
     def have_a_tie(self) -> Flags:

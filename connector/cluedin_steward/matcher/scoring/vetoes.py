@@ -114,7 +114,7 @@ def relatives(pair: PairFacts) -> Flags:
 
 @_veto(Gravity.CONFLICT, Habit.CARELESSNESS, "a given name may be mistyped, or they may be twins")
 def twins(pair: PairFacts) -> Flags:
-    similar = pair.name_is(Level.SIMILAR_GIVEN_NAME) & ~pair.same(Topic.TAX_ID, Topic.EMAIL)
+    similar = pair.name_is(Level.SIMILAR_GIVEN_NAME) & ~pair.same(Topic.TAX_ID) & ~pair.found.has_one_mailbox
     return similar | (pair.name_is(Level.POSSIBLE_TYPO) & ~pair.are_vouched_for)
 
 
@@ -140,7 +140,7 @@ def other_family_name(pair: PairFacts) -> Flags:
 def shared_email(pair: PairFacts) -> Flags:
     in_part = pair.name_is(*_PARTIAL_NAMES, Level.OTHER_FAMILY_NAME) & ~pair.born_alike
     in_doubt = in_part | pair.name_is(Level.SIMILAR_GIVEN_NAME, Level.POSSIBLE_TYPO, Level.MISSING)
-    return pair.are_people & in_doubt & pair.same(Topic.EMAIL) & ~pair.share_something_personal
+    return pair.are_people & in_doubt & pair.found.has_one_mailbox & ~pair.share_something_personal
 
 
 @_veto(Gravity.CONFLICT, None, "the tax ids differ")

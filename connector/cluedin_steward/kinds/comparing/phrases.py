@@ -111,7 +111,7 @@ class Phrases(Comparer):
         merit = np.where(self.counts > 1, self.weighted.rarity, np.float32(0.1))
         if key_set is _WORD_PAIRS:
             pairs, merits = combine(hashes[:-1], hashes[1:]), merit[:-1] + merit[1:]
-            return _best(pairs, merits, first[codes], first[codes + 1] - 1, 4)
+            return _best(pairs, merits, first[codes], first[codes + 1] - 1, 5)
         return _best(hashes, merit, first[codes], first[codes + 1], 1 if key_set is _RAREST_WORD else 6)
 
     def sketches(self) -> Hashes:

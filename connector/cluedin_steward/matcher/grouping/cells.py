@@ -46,12 +46,15 @@ class Splitter:
     def split(self, links: Links) -> CellLinks:
         count = int(links.node_of.max(initial=NO_NODE)) + 1
         records, nodes = links.members()
-        if self._kinds is None:
-            starts, places = members_by(nodes, count)
-            return CellLinks(starts, records[places], links.left, links.right, links.score)
         is_linked = np.zeros(count, np.bool_)
         is_linked[links.left] = is_linked[links.right] = True
-        records, nodes = records[is_linked[nodes]], nodes[is_linked[nodes]]
+        kept = np.flatnonzero(is_linked[nodes])
+        records, nodes = records[kept], nodes[kept]
+        if self._kinds is None:
+            # Only the linked nodes become cells, which keeps a few links among a million nodes cheap.
+            cell_of = np.cumsum(is_linked, dtype=np.int32) - 1
+            starts, places = members_by(cell_of[nodes], int(is_linked.sum()))
+            return CellLinks(starts, records[places], cell_of[links.left], cell_of[links.right], links.score)
         keys = (nodes.astype(np.int64) << 32) + self._kinds[records]
         cell_keys, first, cells = np.unique(keys, return_index=True, return_inverse=True)
         first_cell = np.searchsorted(cell_keys >> 32, np.arange(count + 1))

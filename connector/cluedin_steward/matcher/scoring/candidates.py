@@ -59,7 +59,7 @@ def find_candidates(table: Table, blocking: Blocking) -> Pairs:
 
 def least_bits(statistics: Statistics) -> float:
     """How rare two sketches' likeness must be. The larger the table, the more is alike by chance."""
-    return 2.5 * statistics.size_in_bits - 29
+    return 2.8 * statistics.size_in_bits - 33.5
 
 
 def sketches_of(table: Table, rows: KeyRows) -> Hashes:

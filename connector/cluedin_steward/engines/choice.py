@@ -90,7 +90,7 @@ def open_flow(engine: object) -> Iterator["Flow"]:
 
 
 def _owner(value: object, classes_by_engine: dict[str, tuple[str, ...]]) -> str | None:
-    """A library that nobody has imported cannot have made the value, so none is imported to ask."""
+    """The engine that a value belongs to. Only libraries that are already imported are asked."""
     for engine, classes in classes_by_engine.items():
         for module, _, name in (path.rpartition(".") for path in classes):
             if isinstance(value, getattr(sys.modules.get(module), name, ())):

@@ -55,7 +55,7 @@ class Cluster(ABC):
         """A frame on the cluster with a partition for each row."""
 
     def flow(self) -> Flow:
-        """For a frame that lies on this cluster."""
+        """The cluster's dataflow, for a frame that lies on it."""
         raise NotImplementedError
 
     def collect(self, frame: DataFrame) -> Iterable[Row]:

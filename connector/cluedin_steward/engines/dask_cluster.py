@@ -59,7 +59,7 @@ def open_cluster(client: Client | None) -> Iterator[DaskCluster]:
 
 @contextmanager
 def local_cluster(workers: int | None = None, memory_limit: int = 0) -> Iterator[LocalCluster]:
-    """By default a worker's memory has no limit, as a task may need more than an equal share of it."""
+    """A cluster on this machine. A worker's memory has no limit by default, as one task may need much."""
     with (
         # Dask limits its workers' threads through this process's own environment.
         environment(),

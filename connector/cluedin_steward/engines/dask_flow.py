@@ -67,7 +67,7 @@ class DaskFlow(Flow):
         return [value for values in self._client.gather(output.pop((channel, 0), [])) for value in values]
 
     def _place(self, content: bytes) -> Future:
-        """Sent inside the graph, unlike scattered data, it outlives the worker that holds it."""
+        """Put a value on the cluster inside the graph, so that it outlives the worker that holds it."""
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Sending large graph")
             return self._client.submit(bytes, content, pure=False)

@@ -14,7 +14,7 @@ _NAMED_CAUSE = re.compile(r"\b\w*(?:Error|Exception): .+")
 
 
 def attempt(function: Callable[..., Outcome], *arguments: Any) -> Outcome | StewardError:
-    """Our own error is returned, because an engine would retry it and then wrap it in its own."""
+    """Run a task. Our own error is returned and not raised, or an engine would retry it and wrap it."""
     try:
         return function(*arguments)
     except StewardError as error:
@@ -42,7 +42,7 @@ def explained_failures(engine: str) -> Iterator[None]:
 
 
 def _root_cause(error: Exception) -> str:
-    """Engines quote whole stack traces, in which the first error named is the one that matters."""
+    """The first error that an engine's message names. Such messages quote whole stack traces."""
     named = _NAMED_CAUSE.search(str(error))
     cause = named[0] if named else f"{type(error).__name__}: {error}".splitlines()[0]
     return cause[:400].rstrip(".: ")

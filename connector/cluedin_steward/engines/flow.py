@@ -52,7 +52,7 @@ class Step:
 
 
 class Flow(ABC):
-    """Values always arrive in the order of their senders' keys, and then in the order of sending."""
+    """A cluster's steps. Values arrive in the order of their senders' keys, and then of sending."""
 
     name: str
 

@@ -20,7 +20,7 @@ def attribute(owner: object, name: str, value: object) -> Iterator[None]:
 
 @contextmanager
 def environment(**variables: str) -> Iterator[None]:
-    """Also undoes what an engine sets meanwhile."""
+    """Set environment variables for a block. What an engine sets meanwhile is undone too."""
     before = dict(os.environ)
     os.environ.update(variables)
     try:

@@ -45,7 +45,10 @@ def open_cluster(_: None) -> Iterator[RayCluster]:
 
 @contextmanager
 def _local_cluster() -> Iterator[None]:
-    """Ray has no options for staying on this machine. If its insides move, this fails before Ray starts."""
+    """A Ray cluster on loopback.
+
+    Ray has no option for that, so this uses its internals. If those move, it fails before Ray starts.
+    """
     with (
         # Ray's single-machine mode: bind to loopback, rather than find an address through a public one.
         environment(RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER="0"),

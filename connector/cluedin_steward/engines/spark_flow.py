@@ -85,7 +85,7 @@ class SparkFlow(Flow):
 
     @contextmanager
     def _fixed_plans(self) -> Iterator[None]:
-        """An adaptive plan describes its input twice, which over twenty steps fills Java's memory."""
+        """Turn adaptive plans off. Each describes its input twice, which soon fills Java's memory."""
         before = self._session.conf.get(_ADAPTIVE)
         self._session.conf.set(_ADAPTIVE, "false")
         try:
@@ -115,7 +115,7 @@ class SparkFlow(Flow):
 
 
 def _by_place(frame: DataFrame) -> DataFrame:
-    """Spark misreads the dots in CluedIn's keys."""
+    """The frame with its columns named by position, because Spark misreads the dots in CluedIn's keys."""
     return frame.toDF(*(f"column{at}" for at in range(len(frame.columns))))
 
 

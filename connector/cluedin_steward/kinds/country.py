@@ -23,7 +23,7 @@ _CODE = "^[A-Z]{2}$"
 
 
 def clean_country(values: pa.Array) -> pa.Array:
-    """A name that is not known stays as it is, so that it still equals itself."""
+    """Each country's code. A name that is not known stays as it is, so that it still equals itself."""
     names = _plain(values)
     names = translate(names, _known_otherwise())
     names = where(names, matches(names, "^[a-z]{2}$"), pc.ascii_upper)
@@ -74,7 +74,7 @@ def _codes(languages: tuple[str, ...]) -> dict[str, str]:
 
 
 def _codes_like_fillers(column: pa.Array) -> tuple[str, ...]:
-    """NA is Namibia in a column of two-letter codes."""
+    """The codes that look like placeholders, such as NA for Namibia in a column of two-letter codes."""
     written = column.unique().drop_null()
     is_code = matches(written, r"^\s*[A-Za-z]{2}\s*$")
     return ("NA", "na", "Na") if is_code.sum() > len(written) / 2 else ()

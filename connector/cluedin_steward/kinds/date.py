@@ -46,7 +46,7 @@ _YEARS_AHEAD = 20
 
 
 class DateStyle(NamedTuple):
-    """What a column's values do not each say for themselves."""
+    """How a column's dates are written, in the respects that one value may leave open."""
 
     order: str
     """dmy, mdy or ymd"""
@@ -110,7 +110,7 @@ def _read_date(text: str, style: DateStyle) -> str:
 
 
 def _unix_day(text: str) -> date | None:
-    """JSON exports count milliseconds from 1970. A short count passes for one only at midnight."""
+    """The day of a count of milliseconds from 1970. A short count is taken for one only at midnight."""
     if not (found := _UNIX_TIME.fullmatch(text)):
         return None
     days, rest = divmod(int(found[1]), _MILLISECONDS_IN_A_DAY)
@@ -206,7 +206,7 @@ def _readings(values: pa.Array, given: Conventions) -> list[Clean]:
 
 
 def _order_in_heading(column: str) -> str | None:
-    """As in "Born (dd/mm/yyyy)"."""
+    """The order of day and month that a heading states, as in "Born (dd/mm/yyyy)"."""
     found = re.search(r"(dd\W?mm|mm\W?dd)\W?yy", column.lower())
     return {"d": "dmy", "m": "mdy"}[found[1][0]] if found else None
 

@@ -20,7 +20,7 @@ _DECIMALS = 6  # About a tenth of a metre.
 
 
 def clean_location(values: pa.Array) -> pa.Array:
-    """Half a pair, a pair that is off the map, and the 0,0 of a failed geocoder are missing."""
+    """Each place in degrees. Half a pair, one off the map, and a failed geocoder's 0,0 are missing."""
     pairs = where(values, ~matches(values, _PAIR), _as_pair)
     is_pair = matches(pairs, _PAIR)
     return where(blank(pairs, ~is_pair), is_pair, _rounded)

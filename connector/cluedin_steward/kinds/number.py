@@ -26,7 +26,10 @@ _MOST_DIGITS = 300  # A float holds no more.
 
 
 def clean_number(values: pa.Array, decimal_mark: str, unit: str = "") -> pa.Array:
-    """`decimal_mark` decides only for values that can be read both ways. Another `unit` spoils a value."""
+    """Each number as a plain decimal, or empty if it has another unit than `unit`.
+
+    `decimal_mark` decides only for the values that can be read both ways.
+    """
     is_done = matches(values, _CANONICAL) & ~matches(values, _AMBIGUOUS)
     values = where(values, ~is_done, lambda written: _read(_figures(written, unit), decimal_mark))
     return blank(values, matches(values, rf"^-?\d{{{_MOST_DIGITS}}}"))

@@ -88,7 +88,7 @@ def _words(values: pa.Array) -> pa.Array:
 
 
 def _without_legal_form(words: pa.Array) -> pa.Array:
-    """Each pattern needs a word to remain, so "The Limited" keeps a name."""
+    """The names without their legal forms. A word must remain, so "The Limited" keeps a name."""
     first, last = _legal_forms()
     name = rewrite(
         words,

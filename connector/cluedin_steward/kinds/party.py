@@ -38,7 +38,7 @@ def clean_party(values: pa.Array, model: PartyModel) -> pa.Array:
 
 
 def reconcile_parties(names: pa.Array) -> pa.Array:
-    """A name with no sign of a person is an organisation's if the column also holds it with a legal form."""
+    """Take a name with no sign of a person for a firm's, if the column also holds it with a legal form."""
     is_organization = matches(names, _TAGGED)
     names = where(names, is_organization, reconcile_organizations)
     is_listed = among(names, rewrite(names.filter(pa.array(is_organization)), (_TAGGED, "")))

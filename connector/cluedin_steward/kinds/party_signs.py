@@ -125,7 +125,7 @@ def _runs(folded: pa.Array) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _sampled(names: pa.Array) -> pa.Array:
-    """Chosen by their content, so that the order of the rows does not matter."""
+    """Some of the names, chosen by their content so that the order of the rows does not matter."""
     if len(names) <= _MOST_EXAMPLES:
         return names
     starts, content = utf8_buffers(names)

@@ -41,7 +41,7 @@ _DATE_OR_DECIMAL = r"^\d\d?[ ./-]\d\d?[ ./-](?:\d\d|\d{4})(?: \d+:|$)|^\+?\d+\.\
 _SPELT_IN_LETTERS = r"^[01][ -]?8\d\d[ -]?\d{0,3}[ -]?[a-z]"  # 0800 123 WXYZ
 
 
-class _Plan(NamedTuple):
+class _NumberingPlan(NamedTuple):
     """How a country's numbers are written at home."""
 
     calling_code: str
@@ -109,17 +109,19 @@ def _split_calling_code(numbers: pa.Array) -> pa.Array:
 
 
 @cache
-def _plan_of(country: str) -> _Plan | None:
+def _plan_of(country: str) -> _NumberingPlan | None:
     from phonenumbers import PhoneMetadata
 
     metadata = PhoneMetadata.metadata_for_region(country)
     if metadata is None or metadata.general_desc is None:
         return None
     trunk_prefix = metadata.national_prefix or "0"
-    return _Plan(str(metadata.country_code), trunk_prefix, tuple(metadata.general_desc.possible_length))
+    return _NumberingPlan(
+        str(metadata.country_code), trunk_prefix, tuple(metadata.general_desc.possible_length)
+    )
 
 
-def _international(numbers: pa.Array, plan: _Plan) -> pa.Array:
+def _international(numbers: pa.Array, plan: _NumberingPlan) -> pa.Array:
     significant = any_of(rf"[1-9]\d{{{length - 1}}}" for length in plan.lengths)
     return rewrite(
         numbers, (rf"^(?:{plan.trunk_prefix})?({significant}(?:x|$))", rf"+{plan.calling_code} \1")

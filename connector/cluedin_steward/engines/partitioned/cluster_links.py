@@ -55,7 +55,7 @@ class ClusterLinking(Linking):
 def link_partitioned(
     records: PartitionedRecords, job: Job, verdicts: pd.DataFrame | None, allow_slow: bool
 ) -> ClusterLinking:
-    """The records that verdicts name come along, linked or not."""
+    """Find the links on the cluster, and fetch the linked records and those that verdicts name."""
     flow, layout = records.flow, records.layout
     seconds: dict[str, float] = {}
     with timed(seconds, "clean"):

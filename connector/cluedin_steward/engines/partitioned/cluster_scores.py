@@ -45,7 +45,7 @@ class _Candidates(NamedTuple):
 
 
 class _HashedPairs(NamedTuple):
-    """The driver numbers the nodes anew, so it is told their hashes."""
+    """Pairs of nodes by their hashes, because the driver numbers the nodes anew."""
 
     pairs: WeighedPairs
     left: Hashes
@@ -77,7 +77,7 @@ class ClusterScores:
 def score_on_cluster(
     flow: Flow, batches: Channel, part_count: int, given: Score, like: dict[str, FieldValues]
 ) -> ClusterScores:
-    """`like` has the fields of any few records."""
+    """Score the records on the cluster. `like` has the fields of any few records."""
     score = settle_subject(flow, given, batches, like, part_count)
     names = [fact.field.name for fact in facts_of(combined_fields(like), score.subject)]
     parts = partition_nodes(flow, batches, score.subject, part_count)

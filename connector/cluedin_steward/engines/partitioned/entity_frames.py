@@ -86,7 +86,7 @@ def _lone_rows(
 def _ids_for_clashes(
     flow: Flow, source: GivenTable, lone: _LoneRecords, group_ids: pa.Array
 ) -> dict[str, str]:
-    """Among millions of records, two hashes are now and then equal. Those records get other ids."""
+    """Other ids for the records whose hashes are equal, as happens now and then among millions."""
     hashed = read_runs(flow, _route_by_hash, (lone, len(source.first_rows)), source.table)
     clashing = sorted(
         id

@@ -88,7 +88,7 @@ def _emit_keys(
 
 
 def _without_surplus(entries: Hashes, enough: int) -> Hashes:
-    """A crowded key is skipped, so only as many of its entries travel as it takes to show that."""
+    """The entries, with a crowded key's cut down to as many as show that it must be skipped."""
     blocks = entries >> _ROW_BITS
     return entries[np.arange(len(blocks)) - np.searchsorted(blocks, blocks) < enough]
 

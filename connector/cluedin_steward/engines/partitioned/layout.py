@@ -26,7 +26,7 @@ from cluedin_steward.matcher.selection import Selection, sampled_records, select
 
 @dataclass(frozen=True)
 class Layout:
-    """Small enough to go with every task."""
+    """How a run's records are cut into parts. It is small enough to go with every task."""
 
     starts: np.ndarray
     """Part p has the rows from starts[p] up to starts[p + 1]."""

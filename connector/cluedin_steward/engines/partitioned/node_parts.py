@@ -46,7 +46,7 @@ class Members(NamedTuple):
 
 @dataclass(frozen=True)
 class NodeParts:
-    """Nodes are numbered in the order of their hashes, as one machine numbers them."""
+    """The nodes' parts. Nodes are numbered in the order of their hashes, as one machine numbers them."""
 
     nodes: Channel
     members: Channel
@@ -63,7 +63,7 @@ def joined_nodes(pieces: Sequence[NodeBatch]) -> NodeBatch:
 def settle_subject(
     flow: Flow, score: Score, batches: Channel, like: dict[str, FieldValues], parts: int
 ) -> Score:
-    """`like` has the fields of any few records. The choice rests on how many distinct values each has."""
+    """Choose the subject, by how many distinct values each field has. `like` has any few records' fields."""
     fields = combined_fields(like)
     if not needs_subject(score, fields):
         return score
@@ -88,7 +88,7 @@ def partition_nodes(flow: Flow, batches: Channel, subject: str | None, parts: in
 
 
 def part_of_hashes(hashes: Hashes, parts: int) -> np.ndarray:
-    """Higher hashes lie in later parts."""
+    """The part that each hash belongs to. Higher hashes lie in later parts."""
     return (hashes >> np.uint64(32)) * np.uint64(parts) >> np.uint64(32)
 
 

@@ -51,7 +51,7 @@ class ClusterExplainer:
         return explainer(*ids)
 
     def _scores_of(self, fields: dict[str, FieldValues]) -> Callable[[Indexes, Indexes], list[ScoreOutcome]]:
-        """One of the two has no link at all, so their other links add nothing to their weight."""
+        """A scorer for two fetched records. One has no link, so other links add nothing to the weight."""
         from cluedin_steward.matcher.scoring.decision import surroundings_of
         from cluedin_steward.matcher.scoring.facts import combined_fields, facts_of
         from cluedin_steward.matcher.scoring.scored import Scored

@@ -40,7 +40,7 @@ class Batch(NamedTuple):
 
 
 def joined_batches(batches: Sequence[Batch]) -> Batch:
-    """One after another."""
+    """One batch with the records of all these, one after another."""
     if len(batches) == 1:
         return batches[0]
     pieces = {name: _joined([batch.pieces[name] for batch in batches]) for name in batches[0].pieces}

@@ -65,7 +65,7 @@ class SortedTable:
 
 
 def sort_table(flow: Flow, table: Any, id: str | None, first_part: int = 0) -> SortedTable:
-    """`table` is a Spark or Dask frame, or anything that a local run takes."""
+    """Sort a table into parts. It is a Spark or Dask frame, or anything that a local run takes."""
     read = read_runs(flow, _read_run, id, table)
     runs: list[_Run] = read.reports
     empty, has_real_ids = as_records(_without_rows(table), id) if not runs else (None, runs[0].has_real_ids)

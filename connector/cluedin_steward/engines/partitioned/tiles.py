@@ -111,7 +111,7 @@ def _room(rule: Rule) -> int:
 
 
 def _tiles_of(counts: np.ndarray, room: int) -> list[frozenset[int]]:
-    """`counts` has the bucket's records in each part."""
+    """The tiles of one bucket. `counts` has the number of its records in each part."""
     parts = np.flatnonzero(counts)
     if counts.sum() <= room or len(parts) == 1:
         return [frozenset(parts.tolist())]
@@ -120,7 +120,7 @@ def _tiles_of(counts: np.ndarray, room: int) -> list[frozenset[int]]:
 
 
 def _shared_out(tiles: list[_Tile], counts: np.ndarray, cores: int) -> Iterator[_Tile]:
-    """Each tile gets cores by its part of its rule's records."""
+    """The tiles, each with cores in proportion to its share of its rule's records."""
     sizes = [int(counts[tile.rule, tile.bucket, list(tile.parts)].sum()) for tile in tiles]
     totals = np.bincount(np.array([tile.rule for tile in tiles], np.int64), sizes)
     for tile, size in zip(tiles, sizes, strict=True):

@@ -20,7 +20,7 @@ from cluedin_steward.matcher.scoring.weights import probability_of
 from training.boosting import Form, Rows, boost
 from training.examples import Example
 
-PAIR_FORM, CONTEXT_FORM = Form(150, 5, 0.15, 0.25), Form(50, 4, 0.1, 0.4)
+PAIR_FORM, CONTEXT_FORM = Form(150, 4, 0.15, 0.25), Form(50, 4, 0.1, 0.4)
 _DRAWN = 1500
 """About this many matches, and this many non-matches, are drawn from each table."""
 _IMPORTANCE_OF_PUBLIC, _IMPORTANCE_OF_VARIANT = 5.0, 2.5
@@ -70,6 +70,8 @@ def _context_rows(seed: int, example: Example, trees: Trees) -> Rows:
     pairs = scorer.weigh(example.left, example.right, example.found)
     surroundings, links = surroundings_of(example.nodes, pairs), np.flatnonzero(pairs.weights >= LEAST_LINK)
     drawn, importance = _draw(seed, example, links, pairs.weights[links] / 2)
+    # This stage also calibrates, and real tables are what the scores must be right for.
+    importance *= 2 if example.source else 1
     features = surroundings.features(scorer, surroundings.crowding(), pairs.take(drawn))
     return Rows(
         features, as_matrix(features, len(drawn)), example.is_same[drawn], importance, pairs.weights[drawn]

@@ -127,6 +127,7 @@ class _Organizations:
             [*words[1:], words[0]],
             [words[0] + "".join(words[1:2]), *words[2:]],
             [words[0], *(word[:4] for word in words[1:])],
+            [self.maker.word(), self.maker.word()] if words[0] >= "\u3000" else words,
             ["".join(word[0] for word in words)] if len(words) > 2 else words,
             [*words[:-1], self.trades()] if len(words) > 2 else [*words, "and Sons"],
             [self.brands(), self.trades()] if self.chance(0.7) else words,

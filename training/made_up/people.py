@@ -169,3 +169,12 @@ def make(maker: Maker) -> tuple[list[Entity], dict[str, Any]]:
     entities = maker.fill(people.family_of, people.again)
     optional = ("email", "phone", "born", "tax", "employer", "street")
     return [[maker.with_gaps(row, optional) for row in entity] for entity in entities], fields
+
+
+def make_nameless(maker: Maker) -> tuple[list[Entity], dict[str, Any]]:
+    """Contacts that are known only by an email, a phone or a number."""
+    maker.look_alikes = min(maker.look_alikes, 0.05)
+    known = {key: (_FIELDS | _RARER_FIELDS)[key] for key in ("email", "phone", "member", "postcode", "born")}
+    return make(maker)[0], maker.some_of(
+        known, [maker.rng.choice(["email", "email", "phone", "member"])], 0.4
+    )

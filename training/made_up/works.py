@@ -10,18 +10,21 @@ _FIELDS = {
     "source": {},
     "year": {"type": "number", "role": "year"},
     "length": {"type": "number"},
+    "duration": {},
 }
 
 
 def make(maker: Maker) -> tuple[list[Entity], dict[str, Any]]:
     rng, chance = maker.rng, maker.chance
     words, people = (
-        maker.pool(lambda: maker.word().lower(), 4000, 0.95),
+        maker.pool(lambda: maker.word().lower(), rng.choice([150, 1000, 4000]), 0.8),
         maker.pool(maker.fake.name, maker.size, 0.5),
     )
     longest, most_makers = rng.choice([(4, 1), (4, 1), (5, 3), (10, 4), (12, 4)])
     sources = maker.pool(lambda: f"{words()} {words()} {words()}", 40 if longest > 5 else maker.size, 0.5)
     spilling, is_one_column = rng.choice([0, 0, 0.15, 0.4]), longest > 5 and chance(0.3)
+
+    unused = rng.choice(["length", "duration"])
 
     def title() -> str:
         return " ".join(words() for _ in range(rng.randint(longest // 3, longest)))
@@ -82,6 +85,7 @@ def make(maker: Maker) -> tuple[list[Entity], dict[str, Any]]:
 
     def entered(row: Row) -> Row:
         row = maker.with_gaps(row, ("source", "year", "length"))
+        row["duration"] = f"{row['length'][:1]} {row['length'][1:]}"
         return (
             {"title": ". ".join(row[key] for key in ("makers", "title", "source", "year"))}
             if is_one_column
@@ -89,6 +93,7 @@ def make(maker: Maker) -> tuple[list[Entity], dict[str, Any]]:
         )
 
     entities = [[entered(row) for row in entity] for entity in maker.fill(family_of, again)]
+    fields = {key: own for key, own in _FIELDS.items() if key != unused}
     return entities, maker.some_of(
-        _FIELDS, ["title"] + ["makers"] * (not is_one_column), 0.75 * (not is_one_column)
+        fields, ["title"] + ["makers"] * (not is_one_column), 0.75 * (not is_one_column)
     )

@@ -4,11 +4,9 @@ from dataclasses import replace
 from typing import ClassVar
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
 
-from cluedin_steward.arrays import flags, matches, rewrite, where
-from cluedin_steward.frames import Flags, Indexes, Scores
+from cluedin_steward.arrays import rewrite, where
+from cluedin_steward.frames import Indexes, Scores
 from cluedin_steward.kinds.comparing import given_names as relation
 from cluedin_steward.kinds.comparing.comparer import (
     NO_KEY,
@@ -23,7 +21,7 @@ from cluedin_steward.kinds.comparing.comparer import (
 from cluedin_steward.kinds.comparing.given_names import NameWords, lexicon
 from cluedin_steward.kinds.comparing.levels import Level
 from cluedin_steward.kinds.comparing.name_parts import relate_names
-from cluedin_steward.kinds.comparing.phrases import Phrases
+from cluedin_steward.kinds.comparing.phrases import Phrases, has_letters
 from cluedin_steward.kinds.comparing.spelling import Hashes, Offsets, combine, hash_ranges
 from cluedin_steward.kinds.comparing.words import Words, split_words
 
@@ -55,8 +53,7 @@ class PersonNames(Phrases):
     KEY_SETS: ClassVar[tuple[KeySet, ...]] = (WHOLE, _BOTH_NAMES, _EITHER_NAME, _NAME_AND_HALF, _HALF_OF_EACH)
 
     def __init__(self, values: Values) -> None:
-        self._is_foreign = _has(values.texts, r"[^\p{Latin}\P{L}]")
-        self._in_characters = _has(values.texts, r"[\p{Han}\p{Hangul}]")
+        self._in_characters = has_letters(values.texts, r"[\p{Han}\p{Hangul}]")
         super().__init__(values)
         # One more word, with no marks, stands for the parts of a name that has no letters.
         marks = np.append(self._marks, np.int32(0))
@@ -184,10 +181,3 @@ class Parties(PersonNames):
             way._levels(self, left, right, details) for way in (PersonNames, Phrases)
         )
         return np.where(self.is_person[left] & self.is_person[right], as_people, as_organizations)
-
-
-def _has(values: pa.Array, letters: str) -> Flags:
-    found = ~flags(pc.string_is_ascii(values))
-    if found.any():
-        found[found] = matches(values.filter(pa.array(found)), letters)
-    return found

@@ -4,9 +4,12 @@ from functools import cache
 from typing import ClassVar
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
+from cluedin_steward.arrays import flags, matches
 from cluedin_steward.compiled import kernel
-from cluedin_steward.frames import Indexes, Scores
+from cluedin_steward.frames import Flags, Indexes, Scores
 from cluedin_steward.kinds.comparing.alignment import FILLER, NUMBER, PLAIN, Detail, WeightedWords, align
 from cluedin_steward.kinds.comparing.comparer import (
     NO_KEY,
@@ -51,13 +54,15 @@ class Phrases(Comparer):
         Level.SOME_WORDS: Expected(0.08, 150),
         Level.OTHER_NUMBER: Expected(0.02, 20),
         Level.FEW_WORDS: Expected(0.04, 2000),
-        Level.DIFFERENT: Expected(0.06, np.inf),
+        Level.OTHER_SCRIPT: Expected(0.005, 300),
+        Level.DIFFERENT: Expected(0.055, np.inf),
     }
     KEY_SETS: ClassVar[tuple[KeySet, ...]] = (WHOLE, _RAREST_WORD, _RARE_WORDS, _WORD_PAIRS, _ENDS)
 
     def __init__(self, values: Values) -> None:
         super().__init__(values)
         words = self._split(values)
+        self._is_foreign = has_letters(values.texts, r"[^\p{Latin}\P{L}]")
         self.word_counts = counts = values.word_counts or count_words(words, is_shard=values.is_shard)
         total = counts.values + UNSEEN_VALUES
         self.counts = counts.words.of(words.hashes)
@@ -95,6 +100,7 @@ class Phrases(Comparer):
             (Level.LONGER, (details[Detail.LEAST_OWN_WORDS] == 0) & (details[Detail.MOST_COVERED] > 0.6)),
             (Level.MOST_WORDS, likeness > 0.6),
             (Level.SOME_WORDS, likeness > 0.3),
+            (Level.OTHER_SCRIPT, self._is_foreign[left] != self._is_foreign[right]),
             (Level.FEW_WORDS, likeness > 0.1),
         )
 
@@ -152,6 +158,14 @@ class Addresses(Phrases):
             (Level.SAME_STREET, other_numbers & (own_words <= 1) & (covered > 0.3)),
             (Level.SIMILAR, (covered > 0.55) | (details[Detail.TRIGRAM_COSINE] > 0.45)),
         )
+
+
+def has_letters(values: pa.Array, letters: str) -> Flags:
+    """Whether each value has any of these letters, none of which is ASCII."""
+    found = ~flags(pc.string_is_ascii(values))
+    if found.any():
+        found[found] = matches(values.filter(pa.array(found)), letters)
+    return found
 
 
 @cache

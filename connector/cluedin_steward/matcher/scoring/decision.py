@@ -28,6 +28,8 @@ DOUBTS = (
 _TORN, _UNLIKE_GROUPS, _ONLY_ASKS = range(len(DOUBTS) - 3, len(DOUBTS))
 
 _CLEAR_LEAD = 2.0
+_MOST_LIFT = 2.0
+"""In bits. Without a bound, many weak links would vouch for each other, and join large groups."""
 
 
 class Decided(NamedTuple):
@@ -55,7 +57,7 @@ def in_context(scorer: Scorer, surroundings: Surroundings, crowding: float, pair
     """The pairs' weights, changed by what their records' other links show."""
     weights, links = pairs.weights.copy(), np.flatnonzero(pairs.weights >= LEAST_LINK)
     features = surroundings.features(scorer, crowding, pairs.take(links))
-    weights[links] += predict(scorer.model.context, as_matrix(features, len(links)))
+    weights[links] += predict(scorer.model.context, as_matrix(features, len(links))).clip(max=_MOST_LIFT)
     return weights
 
 

@@ -87,8 +87,9 @@ def two_people(pair: PairFacts) -> Flags:
     Gravity.RULED_OUT, Habit.WORDING, "they are two organisations, which at most share a brand or an office"
 )
 def two_organizations(pair: PairFacts) -> Flags:
-    each_has_own_words = pair.found.subject[Detail.LEAST_OWN_WORDS] > 0
-    starts_apart, own_contacts = pair.found.subject[Detail.FIRST_WORD_SHARED] == 0, pair.differ(*CONTACTS)
+    name, own_contacts = pair.found.subject, pair.differ(*CONTACTS)
+    each_has_own_words = (name[Detail.LEAST_OWN_WORDS] > 0) & ~pair.name_is(Level.OTHER_SCRIPT)
+    starts_apart = (name[Detail.FIRST_WORD_SHARED] == 0) & (name[Detail.TRIGRAM_COSINE] < 0.5)
     unrelated = each_has_own_words & (starts_apart | own_contacts) & ~pair.same(Topic.WEBSITE, Topic.EMAIL)
     elsewhere = pair.differ(Topic.ADDRESS) & pair.differ(Topic.CITY) & own_contacts
     are_two = (unrelated & pair.table_has(*TELLING)) | elsewhere | other_number(pair) | other_tax_id(pair)
@@ -125,7 +126,7 @@ def other_birth_date(pair: PairFacts) -> Flags:
 
 @_veto(Gravity.DOUBT, Habit.CARELESSNESS, "a name is missing or incomplete")
 def partial_name(pair: PairFacts) -> Flags:
-    partial = pair.name_is(*_PARTIAL_NAMES) & ~pair.born_alike & pair.table_has(*TELLING)
+    partial = pair.are_people & pair.name_is(*_PARTIAL_NAMES) & ~pair.born_alike & pair.table_has(*TELLING)
     return (partial | pair.name_is(Level.MISSING)) & ~pair.are_vouched_for
 
 

@@ -1,0 +1,73 @@
+"""Made-up citations and affiliations: free text in which each entity is mentioned many times."""
+
+from typing import Any
+
+from training.made_up.making import Entity, Maker, Row
+
+_BODIES = (
+    "University of {}",
+    "{} University",
+    "{} State University",
+    "{} Institute of Technology",
+    "{} Research",
+)
+_UNITS = ("Department of {}", "Dept. of {}", "School of {}", "{} Laboratory", "Centre for {}")
+
+
+def citations(maker: Maker) -> tuple[list[Entity], dict[str, Any]]:
+    rng, chance = maker.rng, maker.chance
+    words = maker.pool(lambda: maker.word().lower(), rng.choice([40, 150, 600, 2000]), 0.6)
+    people = maker.pool(lambda: (maker.word()[0], maker.word()), rng.choice([30, 100, 400]), 0.7)
+    venues = maker.pool(lambda: [maker.word() for _ in range(rng.randint(2, 6))], rng.choice([5, 25]))
+
+    def cited(authors: list[tuple[str, str]], title: str, venue: list[str], year: str, pages: str) -> Row:
+        style = rng.choice(["{0}. {1}", "{1}, {0}.", "{1} {0}"])
+        acronym = "".join(word[0] for word in venue)
+        row = {
+            "authors": ", ".join(style.format(*name) for name in authors[: rng.choice([1, 9, 9, 9, 9])]),
+            "title": maker.mistyped(title) if chance(maker.noise) else title,
+            "venue": rng.choice([acronym, " ".join(venue), f"In Proceedings of the {' '.join(venue)}", ""]),
+            "year": year * chance(0.9),
+            "pages": f"pp. {pages}" * chance(0.5),
+        }
+        return row | {"citation": ". ".join(row.values())}
+
+    entities: list[Entity] = []
+    while sum(map(len, entities)) < maker.size:
+        authors, page = [people() for _ in range(rng.randint(1, 4))], rng.randint(1, 900)
+        title = " ".join(words() for _ in range(rng.randint(4, 9)))
+        paper = authors, title, venues(), str(rng.randint(1988, 2000)), f"{page}-{page + rng.randint(5, 20)}"
+        entities.append([cited(*paper) for _ in range(_mentions(maker))])
+    apart = {"title": {"role": "title"}, "authors": {"role": "list"}, "venue": {}, "pages": {}}
+    return entities, {"citation": {"role": "title"}} if chance(0.65) else apart
+
+
+def affiliations(maker: Maker) -> tuple[list[Entity], dict[str, Any]]:
+    rng, chance = maker.rng, maker.chance
+    places, subjects = (
+        maker.pool(maker.word, 20 + maker.size // 8, 0.3),
+        maker.pool(maker.word, rng.choice([6, 40])),
+    )
+    countries, with_units = maker.pool(maker.word, 8), rng.choice([0.2, 0.5, 0.8])
+
+    def mentioned(name: str, town: str, country: str) -> Row:
+        if chance(0.25):
+            name = " ".join(word[:4] if len(word) > 8 else word for word in name.split())
+        parts = (
+            rng.choice(_UNITS).format(subjects()) * chance(with_units),
+            name,
+            town * chance(0.5),
+            country * chance(0.4),
+        )
+        return maker.worn({"name": ", ".join(filter(None, parts))}, keep=["name"])
+
+    entities: dict[str, Entity] = {}
+    while sum(map(len, entities.values())) < maker.size:
+        place = places()
+        body = rng.choice(_BODIES).format(place), rng.choice([place, maker.word()]), countries()
+        entities[body[0]] = [mentioned(*body) for _ in range(_mentions(maker))]
+    return list(entities.values()), {"name": {"type": "organization"}}
+
+
+def _mentions(maker: Maker) -> int:
+    return min(int(maker.rng.expovariate(1 / maker.rng.choice([2, 8, 25]))) + 1, 1 + maker.size // 10)

@@ -6,7 +6,8 @@ from cluedin_steward.compiled import kernel
 from cluedin_steward.frames import Flags, Indexes, Scores
 from cluedin_steward.matcher.scoring.context import Graph, graph_of
 
-_LEAST_SUPPORT = 0.45
+_LEAST_SUPPORT = 0.38
+"""Above a third, so that one match never outvotes one conflict."""
 _CONFLICT_VOTES = 2.0
 """A pair that a veto shows to be in conflict counts as this many non-matches."""
 _ABSENT_VOTES, _MOST_ABSENT = 0.3, 5

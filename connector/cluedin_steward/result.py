@@ -61,6 +61,8 @@ class Result(Matching):
         from cluedin_steward.decisions.seen import with_fingerprints
         from cluedin_steward.publisher.spot_checks import check_can_be_asked
 
+        if self.teacher is None and not self.job.fields:
+            return pd.DataFrame(columns=["left_id", "right_id"])
         if self.teacher is None:
             raise InputError(
                 "Only a score learns from answers, and this job has only rules. Add `score: {}`."

@@ -52,8 +52,8 @@ def check_can_be_asked(matching: Matching, count: int) -> None:
         raise InputError(f"The count of pairs is a whole number, such as 100, not {count!r}.")
     if not matching.has_real_ids:
         raise InputError(
-            "Answers refer to records by id, and these records have no ids of their own. "
-            "Match again with id=, naming a column that is different for every record."
+            "Answers refer to records by id, and these records have no ids of their own, or share them with "
+            "the other table. Match again with id=, naming a column that is different for every record."
         )
 
 

@@ -220,7 +220,7 @@ def _measure_side(rarity: Scores, sorts: Bytes, start: int, end: int, shared: Sc
         degree, bits, is_number = float(shared[word - start]), float(rarity[word]), sorts[word] == NUMBER
         total, common = total + bits, common + degree * bits
         rarest, rarest_number = max(rarest, degree * bits), max(rarest_number, degree * bits * is_number)
-        loose += 0 < degree < np.float32(_RESPACED)
+        loose += 1.0 if 0 < degree < np.float32(_RESPACED) else 0.0
         if degree == 0:
             own_words += sorts[word] != FILLER
             rarest_own, own_number = max(rarest_own, bits), max(own_number, bits * is_number)

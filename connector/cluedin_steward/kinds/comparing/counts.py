@@ -50,7 +50,8 @@ def added(tables: Sequence[Counts]) -> Counts:
 
 def tally(hashes: Hashes) -> tuple[Hashes, Numbers]:
     """The distinct hashes, and how often each occurs."""
-    return np.unique(hashes, return_counts=True)
+    distinct, counts = np.unique(hashes, return_counts=True)
+    return distinct, counts.astype(np.int32)
 
 
 @kernel

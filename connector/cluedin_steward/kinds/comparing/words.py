@@ -83,7 +83,7 @@ def count_words(words: Words, *, is_shard: bool = False) -> WordCounts:
 
 
 def added_word_counts(shards: Sequence[WordCounts]) -> WordCounts:
-    trigrams = np.sum([own.trigrams for own in shards], axis=0, dtype=np.int32)
+    trigrams = np.stack([own.trigrams for own in shards]).sum(axis=0).astype(np.int32)
     return WordCounts.of(sum(own.values for own in shards), added([own.words for own in shards]), trigrams)
 
 

@@ -187,4 +187,4 @@ def is_promising(sketches: Hashes, one: int, other: int, width: int, least: floa
         share = min(max((likeness - np.float32(0.15)) * np.float32(1.3), np.float32(0)), np.float32(1))
         found += share * bits - conflict * (share < 0.2 and bits > 0)
         possible += bits
-    return found >= min(least, _ENOUGH_OF_THE_POSSIBLE * possible)
+    return bool((found >= least) | (found >= _ENOUGH_OF_THE_POSSIBLE * possible))

@@ -80,7 +80,7 @@ def _of_the_subject(
 ) -> Iterator[Feature]:
     rows = profile.rows(SUBJECTS)
     yield Feature("name agrees", RISES, SUBJECTS, AGREEMENT[found.levels[rows]].sum(axis=0))
-    yield Feature("name is missing", EITHER, SUBJECTS, ~found.levels[rows].any(axis=0))
+    yield Feature("name is missing", EITHER, SUBJECTS, found.levels[rows].sum(axis=0) == 0)
     yield Feature("name's odds", RISES, SUBJECTS, weights.prior + evidence[rows].sum(axis=0))
     yield Feature("records with the name", EITHER, SUBJECTS, found.namesakes)
     yield Feature(

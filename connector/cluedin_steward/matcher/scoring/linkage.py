@@ -29,10 +29,8 @@ def group_nodes(
     has_match = np.zeros(count, np.bool_)
     has_match[left[is_match]] = has_match[right[is_match]] = True
     kept = np.flatnonzero(has_match[left] & has_match[right] & (left != right))
-    left, right, chances, is_match, is_conflict = (
-        own[kept] for own in (left, right, chances, is_match, is_conflict)
-    )
-    links = np.flatnonzero(is_match)
+    left, right, chances, is_conflict = left[kept], right[kept], chances[kept], is_conflict[kept]
+    links = np.flatnonzero(is_match[kept])
     links = links[np.argsort(-chances[links], kind="stable")]
     votes = np.where(is_conflict, np.float32(_CONFLICT_VOTES), np.float32(1))
     graph = graph_of(count, left, right)
@@ -50,12 +48,12 @@ def _join(
 ) -> Indexes:
     count = len(graph.starts) - 1
     # Each group is a ring of its members.
-    group, following = np.arange(count).astype(np.int32), np.arange(count).astype(np.int32)
+    group, following = np.arange(count), np.arange(count)
     size = np.ones(count, np.int64)
     for stage in stages:
         refused = {(0, 0, 0)}
         for link in range(len(left)):
-            small, large = np.int64(group[left[link]]), np.int64(group[right[link]])
+            small, large = group[left[link]], group[right[link]]
             if (size[small], small) > (size[large], large):
                 small, large = large, small
             together = size[small] + size[large]
@@ -69,7 +67,7 @@ def _join(
             for _ in range(size[small]):
                 group[member], member = large, following[member]
             following[small], following[large], size[large] = following[large], following[small], together
-    return group
+    return group.astype(np.int32)
 
 
 @kernel
@@ -77,8 +75,8 @@ def _mean_support(
     graph: Graph,
     small: int,
     large: int,
-    group: Indexes,
-    following: Indexes,
+    group: np.ndarray,
+    following: np.ndarray,
     size: np.ndarray,
     support: Scores,
     votes: Scores,

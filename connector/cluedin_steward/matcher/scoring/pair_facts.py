@@ -5,6 +5,7 @@ from functools import cache, cached_property
 import numpy as np
 
 from cluedin_steward.frames import Flags, Scores
+from cluedin_steward.kinds.comparing.comparer import Levels
 from cluedin_steward.kinds.comparing.levels import Level
 from cluedin_steward.kinds.comparing.topics import SUBJECTS, Topic
 from cluedin_steward.matcher.scoring.comparisons import PairComparisons
@@ -28,8 +29,7 @@ class PairFacts:
         self.are_organizations = ~found.are_people & (self.subject in (Topic.ORGANIZATION, Topic.PARTY))
 
     def at(self, topics: tuple[Topic, ...], *levels: Level) -> Flags:
-        """Whether any field on these topics is at one of these levels."""
-        return _is_among(levels).take(self.found.levels[self._profile.rows(topics)]).any(axis=0)
+        return are_at(self._profile, self.found.levels, topics, *levels)
 
     def name_is(self, *levels: Level) -> Flags:
         return self.at(SUBJECTS, *levels)
@@ -72,6 +72,11 @@ class PairFacts:
         home = Topic.ADDRESS if self.table_has(Topic.ADDRESS) else Topic.POSTCODE
         circumstances = self._evidence[self._profile.rows(_CIRCUMSTANTIAL)].clip(0).sum(axis=0)
         return self.agree(*IDENTIFIERS, *CONTACTS, home) | (circumstances > _TELLING_WEIGHT)
+
+
+def are_at(profile: Profile, found: Levels, topics: tuple[Topic, ...], *levels: Level) -> Flags:
+    """Whether any field on these topics is at one of these levels."""
+    return np.logical_or.reduce(_is_among(levels).take(found[profile.rows(topics)]), axis=0)
 
 
 @cache

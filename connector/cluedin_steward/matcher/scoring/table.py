@@ -94,7 +94,7 @@ def make_table(facts: Sequence[Fact], statistics: Statistics | None = None) -> T
         or Statistics(
             len(hashes),
             {f.name: own for f, own in zip(fields, counted, strict=True)},
-            whole and whole.word_counts,
+            whole.word_counts if whole else None,
         ),
         fields,
         node_of.astype(np.int32),

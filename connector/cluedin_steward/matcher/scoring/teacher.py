@@ -74,12 +74,12 @@ class Teacher:
         was_joined, was_asked = self._outcome_as_run
         is_joined, is_asked = self._outcome(self.decide(score))
         now, before = (self._chances(own) >= score.match for own in (score, earlier))
-        has_settled = np.count_nonzero(now != before) <= _LITTLE_CHANGE * np.count_nonzero(now)
+        has_settled = bool((now != before).sum() <= _LITTLE_CHANGE * now.sum())
         return Lesson(
             score,
             len(answers.places),
-            np.count_nonzero(is_joined & ~was_joined),
-            np.count_nonzero(was_joined & ~is_joined),
+            int((is_joined & ~was_joined).sum()),
+            int((was_joined & ~is_joined).sum()),
             max(self._queue(*was_asked) - self._queue(*is_asked), 0),
             len(answers.places) >= _FEWEST_ANSWERS and has_settled and score.waive == earlier.waive,
         )
@@ -94,10 +94,11 @@ class Teacher:
         # In a large group, one link matters little, as the others hold it together.
         worth /= np.where(groups[0] == groups[1], np.bincount(decided.group_of)[groups[0]].clip(2) - 1, 1)
         draws = np.random.default_rng(len(answers.places)).exponential(size=len(worth)) / (worth + 1e-30)
-        most = min(20 * count + 100, np.count_nonzero(worth))
+        most = min(20 * count + 100, int(np.count_nonzero(worth)))
         first = np.argpartition(draws, most - 1)[:most] if most else np.empty(0, np.intp)
         asked: set[int] = set()
-        fresh, repeated = [], []
+        fresh: list[int] = []
+        repeated: list[int] = []
         for place in first[np.argsort(draws[first])].tolist():
             about = {groups[0][place], groups[1][place]}
             (fresh if asked.isdisjoint(about) else repeated).append(place)

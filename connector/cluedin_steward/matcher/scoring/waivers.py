@@ -1,5 +1,6 @@
 """The vetoes that a table's own pairs show not to suit it."""
 
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -8,6 +9,7 @@ from cluedin_steward.job.score import VetoName
 from cluedin_steward.kinds.comparing.levels import Level
 from cluedin_steward.kinds.comparing.topics import SUBJECTS, Topic
 from cluedin_steward.matcher.scoring.context import LEAST_LINK
+from cluedin_steward.matcher.scoring.pair_facts import are_at
 from cluedin_steward.matcher.scoring.scorer import WeighedPairs
 from cluedin_steward.matcher.scoring.vetoes import UNLIKE_NAMES, VETOES, Habit, bits_of
 from cluedin_steward.matcher.scoring.weights import HOUSEHOLD, Profile
@@ -33,7 +35,7 @@ _FEWEST_MAILBOXES, _MOST_SHARED_MAILBOXES = 2000, 1e-4
 
 def find_waivers(profile: Profile, records: int, pairs: WeighedPairs) -> tuple[VetoName, ...]:
     likely = pairs.vetoes[pairs.weights >= _LIKELY]
-    held = {veto.name: np.count_nonzero(likely & bits_of([veto.name])) for veto in VETOES}
+    held = {veto.name: int(np.count_nonzero(likely & bits_of([veto.name]))) for veto in VETOES}
     habits = Habit(0)
     for veto in VETOES:
         if veto.habit in _BOUNDS and _is_habit(veto.habit, held[veto.name], records, len(likely)):
@@ -52,12 +54,9 @@ def _is_habit(habit: Habit, held: int, records: int, matches: int) -> bool:
 
 def _are_emails_personal(profile: Profile, pairs: WeighedPairs) -> bool:
     """Thousands of pairs have one home and one email, and next to none of them were born apart."""
-
-    def are_at(topics: tuple[Topic, ...], *levels: Level) -> np.ndarray:
-        return np.isin(pairs.levels[profile.rows(topics)], levels).any(axis=0)
-
+    at = partial(are_at, profile, pairs.levels)
     are_dated = pairs.levels[profile.rows((Topic.BIRTH_DATE,))].any(axis=0) & (pairs.weights >= LEAST_LINK)
-    share_one = are_dated & are_at((Topic.EMAIL,), Level.SAME) & are_at(HOUSEHOLD, Level.SAME)
-    are_two = share_one & are_at(SUBJECTS, *UNLIKE_NAMES) & (pairs.vetoes & bits_of(["two_people"]) > 0)
-    are_two &= are_at((Topic.BIRTH_DATE,), Level.DIFFERENT, Level.FAR)
+    share_one = are_dated & at((Topic.EMAIL,), Level.SAME) & at(HOUSEHOLD, Level.SAME)
+    are_two = share_one & at(SUBJECTS, *UNLIKE_NAMES) & (pairs.vetoes & bits_of(["two_people"]) > 0)
+    are_two &= at((Topic.BIRTH_DATE,), Level.DIFFERENT, Level.FAR)
     return share_one.sum() >= _FEWEST_MAILBOXES and are_two.sum() <= _MOST_SHARED_MAILBOXES * share_one.sum()

@@ -20,7 +20,7 @@ from cluedin_steward.matcher.scoring.weights import probability_of
 from training.boosting import Form, Rows, boost
 from training.examples import Example
 
-PAIR_FORM, CONTEXT_FORM = Form(150, 4, 0.15, 0.25), Form(50, 4, 0.1, 0.4)
+PAIR_FORM, CONTEXT_FORM = Form(150, 5, 0.15, 0.25), Form(50, 4, 0.1, 0.4)
 _DRAWN = 1500
 """About this many matches, and this many non-matches, are drawn from each table."""
 _IMPORTANCE_OF_PUBLIC, _IMPORTANCE_OF_VARIANT = 5.0, 2.5

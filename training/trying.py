@@ -17,7 +17,7 @@ from training.fitting import PAIR_FORM, Fitted, fit
 
 _BANDS = (0.01, 0.1, 0.3, 0.5, 0.7, 0.9, 0.99, 1.01)
 # Trees of depth 1 add up one curve for each feature, much as a logistic regression would.
-_FORMS = (Form(300, 1, 0.3, 0.25), Form(150, 2, 0.2, 0.25), PAIR_FORM, Form(150, 6, 0.15, 0.25))
+_FORMS = (Form(300, 1, 0.3, 0.25), Form(150, 3, 0.15, 0.25), PAIR_FORM, Form(150, 7, 0.15, 0.25))
 
 
 def weigh_example(example: Example, model: ScoringModel) -> tuple[WeighedPairs, Score]:

@@ -18,6 +18,7 @@ _SORTS = (
     (people.make_nameless, 6, 0),
     (mentions.citations, 7, 0),
     (mentions.affiliations, 4, 0),
+    (mentions.counterparties, 4, 0),
 )
 
 

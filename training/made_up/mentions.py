@@ -1,4 +1,4 @@
-"""Made-up citations and affiliations: free text in which each entity is mentioned many times."""
+"""Made-up citations, affiliations and counterparties, in which each entity is mentioned many times."""
 
 from typing import Any
 
@@ -67,6 +67,32 @@ def affiliations(maker: Maker) -> tuple[list[Entity], dict[str, Any]]:
         body = rng.choice(_BODIES).format(place), rng.choice([place, maker.word()]), countries()
         entities[body[0]] = [mentioned(*body) for _ in range(_mentions(maker))]
     return list(entities.values()), {"name": {"type": "organization"}}
+
+
+def counterparties(maker: Maker) -> tuple[list[Entity], dict[str, Any]]:
+    """Companies as contracts name them: a few very often, from several sites, with other people."""
+    rng, chance = maker.rng, maker.chance
+    trades, people = maker.pool(maker.word, 30), maker.pool(maker.word, 3000, 0.3)
+    sites = maker.pool(lambda: f"{rng.gauss(50, 1):.4f} {rng.gauss(8, 1):.4f}", 40)
+    entities: list[Entity] = []
+    while sum(map(len, entities)) < maker.size:
+        words = [maker.word() + maker.word().lower(), *(trades() for _ in range(rng.randint(0, 3)))]
+        seats, staff, rows = [sites() for _ in range(rng.randint(1, 3))], [people() for _ in range(60)], []
+        for _ in range(min(int(rng.paretovariate(0.5)), maker.size // 4 + 1)):
+            name = " ".join(
+                rng.choice([words, words, words, words[:-1] or words, [*words, trades()], [trades(), *words]])
+            )
+            row = {
+                "name": maker.mistyped(name) if chance(0.1 + maker.noise) else name,
+                "place": rng.choice(seats),
+                "people": "; ".join(
+                    rng.choice(staff) if chance(0.3) else people() for _ in range(rng.randint(1, 5))
+                ),
+            }
+            rows.append(maker.with_gaps(row, ["place"]))
+        entities.append(rows)
+    fields = {"name": {"type": "organization"}, "place": {"type": "location"}, "people": {"role": "list"}}
+    return entities, maker.some_of(fields, ["name", "people"], 0.7)
 
 
 def _mentions(maker: Maker) -> int:

@@ -47,7 +47,7 @@ class PairComparisons(NamedTuple):
     """They also spell one of the given names."""
 
     def take(self, pairs: np.ndarray) -> "PairComparisons":
-        return self._make(part.take(pairs, axis=-1) for part in self)
+        return PairComparisons._make(part.take(pairs, axis=-1) for part in self)
 
 
 def compare_pairs(table: Table, left: Indexes, right: Indexes) -> PairComparisons:

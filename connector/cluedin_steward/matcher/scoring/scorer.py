@@ -34,7 +34,7 @@ class WeighedPairs(NamedTuple):
     similarity: Scores
 
     def take(self, pairs: np.ndarray) -> "WeighedPairs":
-        return self._make(part.take(pairs, axis=-1) for part in self)
+        return WeighedPairs._make(part.take(pairs, axis=-1) for part in self)
 
     @classmethod
     def joined(cls, parts: Sequence["WeighedPairs"]) -> "WeighedPairs":

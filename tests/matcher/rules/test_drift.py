@@ -48,7 +48,7 @@ def test_a_long_chain_is_cut_and_the_cut_links_go_to_review(values, condition):
     assert (kept.action, cut.action, cut.rule) == ("match", "review", kept.rule)
     assert sorted(record_pairs(kept) + record_pairs(cut)) == [(n, n + 1) for n in range(10)]
     assert max(map(len, groups_of([kept]))) <= 3
-    assert "ends are unlike" in cut.describe(np.int32([0]), np.int32([1]))[0].as_py()
+    assert "ends are unlike" in cut.doubt
 
 
 def test_alternate_sounds_chain_only_through_one_value():
@@ -108,5 +108,5 @@ def test_rounds_cut_what_one_link_at_a_time_would(seed, count, span):
     ]
     left, right = np.array(links, np.int32).reshape(-1, 2).T.copy()
     with patch.object(chains, "_MOST_WAITING", 1 + seed % 30):
-        cut = chains.Chains(values).cut(left, right, lambda a, b: abs(a - b) <= span)
+        cut = chains.Chains(values, len(values)).cut(left, right, lambda a, b: abs(a - b) <= span)
     assert cut.tolist() == cut_one_at_a_time(values, links, span)

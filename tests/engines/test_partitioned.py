@@ -133,7 +133,9 @@ def test_a_model_gives_each_part_its_labels_and_vectors(monkeypatch):
 
 def test_a_stand_in_name_shows_only_in_the_whole_table():
     table = CUSTOMERS[:150].assign(
-        name=CUSTOMERS["customer.firstName"] + " " + CUSTOMERS["customer.lastName"]
+        name=CUSTOMERS["customer.firstName"].astype("string")
+        + " "
+        + CUSTOMERS["customer.lastName"].astype("string")
     )
     table.loc[::5, "name"] = "Zzyzx Withheld"
     fields = {"name": {"type": "person_name"}, "email": {"column": "customer.email", "type": "email"}}

@@ -110,4 +110,4 @@ def _report_clashes(shared: tuple[str, pa.Array], key: int, pieces: list[pa.Arra
     ids = pa.concat_arrays(pieces)
     hashed = hashed_ids(job_name, ids)
     clashes = text_frame({ID: hashed})[ID].duplicated(keep=False).to_numpy() | among(hashed, group_ids)
-    yield report(ids.filter(clashes).to_pylist())
+    yield report(ids.filter(pa.array(clashes)).to_pylist())

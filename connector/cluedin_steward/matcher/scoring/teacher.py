@@ -91,8 +91,9 @@ class Teacher:
         decided = self.decide(score)
         groups = decided.group_of[pairs.left], decided.group_of[pairs.right]
         worth = self._worth(score, decided, answers) * ~self._are_settled(verdicts)
-        # In a large group, one link matters little, as the others hold it together.
-        worth /= np.where(groups[0] == groups[1], np.bincount(decided.group_of)[groups[0]].clip(2) - 1, 1)
+        # One link matters little within a large group, which others hold together, and much between two.
+        smaller = np.minimum(*(np.bincount(decided.group_of)[side] for side in groups))
+        worth *= np.where(groups[0] == groups[1], 1 / (smaller.clip(2) - 1), np.sqrt(smaller))
         draws = np.random.default_rng(len(answers.places)).exponential(size=len(worth)) / (worth + 1e-30)
         most = min(20 * count + 100, int(np.count_nonzero(worth)))
         first = np.argpartition(draws, most - 1)[:most] if most else np.empty(0, np.intp)

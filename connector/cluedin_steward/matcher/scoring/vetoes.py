@@ -24,7 +24,7 @@ VetoBits = NDArray[np.uint16]
 """For each pair, a bit for each of VETOES that applies."""
 Test = Callable[[PairFacts], Flags]
 
-UNLIKE_NAMES = (Level.OTHER_GIVEN_NAME, Level.DIFFERENT)
+_UNLIKE_NAMES = (Level.OTHER_GIVEN_NAME, Level.DIFFERENT)
 _SIMILAR_NAMES = (Level.SIMILAR_GIVEN_NAME, Level.OTHER_MIDDLE_NAME)
 _PARTIAL_NAMES = (Level.INITIAL, Level.ONE_NAME, Level.OTHER_SCRIPT)
 _ONE_SPELLING = (Level.SAME, Level.REARRANGED)
@@ -107,7 +107,7 @@ def relatives(pair: PairFacts) -> Flags:
     same_name = pair.name_is(*_ONE_SPELLING, Level.FULLER)
     other_title = pair.found.titles_differ & ~(same_name & pair.born_alike)
     other_sex = pair.differ(Topic.GENDER) & ~same_name
-    are_apart = pair.name_is(*UNLIKE_NAMES, Level.OTHER_MIDDLE_NAME) | other_title | other_sex
+    are_apart = pair.name_is(*_UNLIKE_NAMES, Level.OTHER_MIDDLE_NAME) | other_title | other_sex
     # A spouse's record may carry the other's own email, but not their birth date too.
     is_one = pair.same(Topic.TAX_ID) | (pair.found.has_own_email & pair.born_alike)
     return pair.are_people & are_apart & ~is_one

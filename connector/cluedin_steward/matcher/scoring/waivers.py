@@ -11,7 +11,7 @@ from cluedin_steward.kinds.comparing.topics import SUBJECTS, Topic
 from cluedin_steward.matcher.scoring.context import LEAST_LINK
 from cluedin_steward.matcher.scoring.pair_facts import are_at
 from cluedin_steward.matcher.scoring.scorer import WeighedPairs
-from cluedin_steward.matcher.scoring.vetoes import UNLIKE_NAMES, VETOES, Habit, bits_of
+from cluedin_steward.matcher.scoring.vetoes import VETOES, Habit, bits_of
 from cluedin_steward.matcher.scoring.weights import HOUSEHOLD, Profile
 
 
@@ -57,6 +57,7 @@ def _are_emails_personal(profile: Profile, pairs: WeighedPairs) -> bool:
     at = partial(are_at, profile, pairs.levels)
     are_dated = pairs.levels[profile.rows((Topic.BIRTH_DATE,))].any(axis=0) & (pairs.weights >= LEAST_LINK)
     share_one = are_dated & at((Topic.EMAIL,), Level.SAME) & at(HOUSEHOLD, Level.SAME)
-    are_two = share_one & at(SUBJECTS, *UNLIKE_NAMES) & (pairs.vetoes & bits_of(["two_people"]) > 0)
+    # Wholly unlike names prove little, as one may be a given name alone and the other a family name.
+    are_two = share_one & at(SUBJECTS, Level.OTHER_GIVEN_NAME) & (pairs.vetoes & bits_of(["two_people"]) > 0)
     are_two &= at((Topic.BIRTH_DATE,), Level.DIFFERENT, Level.FAR)
     return share_one.sum() >= _FEWEST_MAILBOXES and are_two.sum() <= _MOST_SHARED_MAILBOXES * share_one.sum()

@@ -19,13 +19,17 @@ def compare_pairs(matching: Matching, earlier_records: pd.DataFrame, earlier_pai
     """`earlier_pairs` has two rows of `earlier_records` for each of the last run's review pairs."""
     review, earlier_ids = matching.pairs.iloc[match_count(matching.pairs) :], text_array(earlier_records[ID])
     ends = pa.concat_arrays([text_array(review[side]) for side in _SIDES])
-    earlier_ends = earlier_ids.take(earlier_pairs.T.ravel())
+    # Each record is in many pairs, so it is looked up once.
+    named = pa.concat_arrays([ends, earlier_ids]).dictionary_encode()
+    of_ends, of_earlier = np.split(named.indices.to_numpy(), [len(ends)])
     # A review pair stands for two whole groups, and is the same question whichever members it names.
-    units = _units(matching, pa.concat_arrays([ends, earlier_ends]))
-    now, before = (pack_unordered(*own.reshape(2, -1)) for own in np.split(units, [len(ends)]))
-    is_edited = _are_edited(matching, earlier_records, ends).reshape(2, -1).any(axis=0)
-    of_pairs = np.select([~np.isin(now, before), is_edited], [Change.NEW.value, Change.CHANGED.value], 0)
-    dissolved = earlier_pairs[~np.isin(before, now)]
+    units = _units(matching, named.dictionary)
+    now = pd.Index(pack_unordered(*units[of_ends].reshape(2, -1)))
+    before = pd.Index(pack_unordered(*units[of_earlier[earlier_pairs.T]]))
+    in_review = named.dictionary[: of_ends.max(initial=-1) + 1]
+    is_edited = _are_edited(matching, earlier_records, in_review)[of_ends].reshape(2, -1).any(axis=0)
+    of_pairs = np.select([~now.isin(before), is_edited], [Change.NEW.value, Change.CHANGED.value], 0)
+    dissolved = earlier_pairs[~before.isin(now)]
     return PairChanges(
         of_pairs.astype(np.int8),
         text_frame({side: earlier_ids.take(rows) for side, rows in zip(_SIDES, dissolved.T, strict=True)}),
@@ -55,9 +59,9 @@ def changes_table(matching: Matching) -> pd.DataFrame:
 
 
 def _units(matching: Matching, ids: pa.Array) -> Rows:
-    """For each id, a number that it shares only with the rest of its group."""
+    """For each distinct id, a number that it shares only with the rest of its group."""
     starts, members = group_starts(matching.groups), places_of(ids, matching.groups[ID])
-    lone = len(starts) + ids.dictionary_encode().indices.to_numpy()
+    lone = len(starts) + np.arange(len(ids))
     return np.where(members < 0, lone, np.searchsorted(starts, members, "right"))
 
 

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Mapping
 from functools import lru_cache
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 import re2
@@ -17,6 +18,7 @@ MISSING = -1
 # Vowel signs in Indic and Thai scripts are marks (\pM), and belong to their word.
 WORD_CHARACTER = r"\pL\pM\pN"
 _LONG = 300_000
+_MANY_WANTED = 100_000
 _SAMPLE_SIZE = 5000
 _FEW = 8
 """Python handles this many values in less time than a call to Arrow takes to start."""
@@ -76,12 +78,37 @@ def encode(values: pa.Array) -> tuple[pa.Array, Indexes]:
     if len(values) <= 1 and not values.null_count:
         return values, np.zeros(len(values), np.int32)
     if len(values) > _LONG and not values.null_count and seldom_repeats(values):
-        from cluedin_steward.distinct import number_distinct
+        from cluedin_steward.distinct import empty_table, number_distinct
 
-        codes, is_first = number_distinct(*utf8_buffers(values))
+        codes, is_first = number_distinct(empty_table(*utf8_buffers(values)))
         return values.filter(pa.array(is_first)), codes
     encoded = pc.dictionary_encode(values)
     return encoded.dictionary, _filled(encoded.indices, MISSING)
+
+
+def places_of(wanted: pa.Array | pd.Series, among: pa.Array | pd.Series) -> NDArray[np.int64]:
+    """Where each wanted id first is among the others, or -1."""
+    wanted, among = text_array(wanted), text_array(among)
+    if len(wanted) > _MANY_WANTED and not wanted.null_count and not among.null_count:
+        from cluedin_steward.distinct import empty_table, find_rows, number_distinct
+
+        table = empty_table(*utf8_buffers(among))
+        number_distinct(table)
+        return find_rows(table, *utf8_buffers(wanted)).astype(np.int64)
+    # Hashing the few wanted ids is much cheaper than hashing all the others.
+    rows = np.flatnonzero(flags(pc.is_in(among, value_set=wanted)))
+    return np.append(rows, -1)[_filled(pc.index_in(wanted, value_set=among.take(rows)), -1)]
+
+
+def taken(values: pa.Array, rows: np.ndarray) -> pa.Array:
+    """What `values.take(rows)` gives, sooner for many scattered rows."""
+    if len(rows) + len(values) <= _LONG or not len(rows) or rows.min() < 0 or rows.max() >= len(values):
+        return values.take(rows)
+    from cluedin_steward.gather import gather
+
+    validity = values.is_valid().take(rows).buffers()[1] if values.null_count else None
+    buffers = gather(*utf8_buffers(values), rows.astype(np.int64))
+    return pa.Array.from_buffers(TEXT, len(rows), [validity, *buffers])
 
 
 def encode_filled(values: pa.Array, codes: Indexes) -> tuple[pa.Array, Indexes]:

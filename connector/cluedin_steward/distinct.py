@@ -1,51 +1,103 @@
-"""Finds the distinct values of a long column.
+"""A hash table for long columns of text: their distinct values, and where other values are among them.
 
 Arrow's own hash table starts small and is rebuilt as it grows. Where nearly every value is new, as with
-names and emails, one of the right size from the start is several times faster.
+names and ids, one of the right size from the start is several times faster.
 """
+
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from cluedin_steward.bits import prefetch
 from cluedin_steward.compiled import kernel
 from cluedin_steward.frames import Flags, Indexes
 
+Starts = NDArray[np.int64]
+Bytes = NDArray[np.uint8]
+Words = NDArray[np.uint64]
+
+_HALF, _LOW_HALF = np.uint64(32), np.uint64(0xFFFFFFFF)
+_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
+
+
+class TextTable(NamedTuple):
+    starts: Starts
+    content: Bytes
+    slots: Words
+    """A value's 32-bit hash above its first row plus one, so that most probes never read the text."""
+
+
+def empty_table(starts: Starts, content: Bytes) -> TextTable:
+    """A table with room for these values."""
+    return TextTable(starts, content, np.zeros(1 << (3 * len(starts) // 2).bit_length(), np.uint64))
+
 
 @kernel
-def number_distinct(starts: NDArray[np.int64], content: NDArray[np.uint8]) -> tuple[Indexes, Flags]:
-    """Each value's number in order of first appearance, and whether this is that appearance."""
-    count, half = len(starts) - 1, np.uint64(32)
-    hashes = np.empty(count, np.uint64)
-    for row in range(count):
-        state = np.uint64(0)
-        for byte in content[starts[row] : starts[row + 1]]:
-            state = (state ^ np.uint64(byte)) * np.uint64(0x9E3779B97F4A7C15) + np.uint64(1)
-        hashes[row] = ((state ^ (state >> half)) * np.uint64(0x9E3779B97F4A7C15)) >> half
-    codes, is_first = np.empty(count, np.int32), np.zeros(count, np.bool_)
-    # A slot holds a value's 32-bit hash above its row plus one, so that most probes never read the text.
-    table = np.zeros(2 << int(np.ceil(np.log2(count + 1))), np.uint64)
-    distinct, mask = 0, len(table) - 1
-    for row in range(count):
-        slot = np.int64(hashes[row]) & mask
-        while table[slot]:
-            earlier = int(table[slot] & np.uint64(0xFFFFFFFF)) - 1
-            if table[slot] >> half == hashes[row] and _are_equal(starts, content, row, earlier):
-                codes[row] = codes[earlier]
-                break
-            slot = (slot + 1) & mask
-        else:
-            table[slot] = (hashes[row] << half) | np.uint64(row + 1)
-            codes[row], is_first[row] = distinct, True
-            distinct += 1
+def number_distinct(table: TextTable) -> tuple[Indexes, Flags]:
+    """Fill the table. Gives each value's number in order of appearance, and whether it is the first such."""
+    codes, distinct = _first_rows(table, table.starts, table.content, True), 0
+    is_first = np.zeros(len(codes), np.bool_)
+    for row in range(len(codes)):
+        is_first[row] = codes[row] < 0
+        codes[row] = distinct if is_first[row] else codes[codes[row]]
+        distinct += is_first[row]
     return codes, is_first
 
 
 @kernel
-def _are_equal(starts: NDArray[np.int64], content: NDArray[np.uint8], row: int, other: int) -> bool:
-    left, right, size = starts[row], starts[other], starts[row + 1] - starts[row]
-    if size != starts[other + 1] - right:
-        return False
-    at = 0
-    while at < size and content[left + at] == content[right + at]:
-        at += 1
-    return at == size
+def find_rows(table: TextTable, starts: Starts, content: Bytes) -> Indexes:
+    """The first row of each of these values in a filled table, or -1."""
+    return _first_rows(table, starts, content, False)
+
+
+@kernel
+def _first_rows(table: TextTable, starts: Starts, content: Bytes, adds_new: bool) -> Indexes:
+    """All in one loop, as numba counts references to the arrays at each call of a longer function."""
+    (own_starts, own, slots), hashes = table, _hashes(starts, content)
+    rows, mask, last = np.full(len(hashes), -1, np.int32), np.uint64(len(slots) - 1), len(hashes) - 1
+    for at in range(len(hashes)):
+        prefetch(slots, np.int64(hashes[min(at + 24, last)] & mask))
+        prefetch(own_starts, np.int64(slots[hashes[min(at + 12, last)] & mask] & _LOW_HALF))
+        prefetch(own, own_starts[max(np.int64(slots[hashes[min(at + 5, last)] & mask] & _LOW_HALF) - 1, 0)])
+        slot, start, size = hashes[at] & mask, starts[at], starts[at + 1] - starts[at]
+        while slots[slot]:
+            row = np.int64(slots[slot] & _LOW_HALF) - 1
+            if slots[slot] >> _HALF == hashes[at] and own_starts[row + 1] - own_starts[row] == size:
+                unlike, own_start = 0, own_starts[row]
+                for byte in range(size):
+                    unlike |= content[np.uint64(start + byte)] ^ own[np.uint64(own_start + byte)]
+                if not unlike:
+                    rows[at] = row
+                    break
+            slot = (slot + np.uint64(1)) & mask
+        if adds_new and rows[at] < 0:
+            slots[slot] = hashes[at] << _HALF | np.uint64(at + 1)
+    return rows
+
+
+@kernel
+def _hashes(starts: Starts, content: Bytes) -> Words:
+    hashes = np.empty(len(starts) - 1, np.uint64)
+    for row in range(len(hashes)):
+        place, end = starts[row], starts[row + 1]
+        state = np.uint64(end - place)
+        while place < end:
+            state = (state ^ _word_at(content, place, end)) * _MULTIPLIER
+            state ^= state >> _HALF
+            place += 8
+        hashes[row] = (state * _MULTIPLIER) >> _HALF
+    return hashes
+
+
+@kernel
+def _word_at(content: Bytes, place: int, end: int) -> np.uint64:
+    """The next eight bytes, with zeros for those from `end` on."""
+    word = np.uint64(0)
+    if place + 8 <= len(content):
+        for at in range(8):  # which compiles to one load
+            word |= np.uint64(content[np.uint64(place) + np.uint64(at)]) << np.uint64(8 * at)
+        return word & (~np.uint64(0) >> np.uint64(8 * max(place + 8 - end, 0)))
+    for at in range(end - place):
+        word |= np.uint64(content[place + at]) << np.uint64(8 * at)
+    return word

@@ -24,7 +24,7 @@ from cluedin_steward.matcher.suspension import Doubt
 from cluedin_steward.overwriting import named_files
 from cluedin_steward.progress import log, timed
 from cluedin_steward.publisher.file_names import GOLDEN_REPORT
-from cluedin_steward.publisher.folder import open_folder
+from cluedin_steward.publisher.folder import OutputFolder, open_folder
 from cluedin_steward.publisher.golden_files import recall_entity_ids
 from cluedin_steward.publisher.run_files import report_kinds
 from cluedin_steward.publisher.spot_checks import measure_quality
@@ -137,6 +137,8 @@ def sync(
         run = _MatchSettings(job, verdicts_of(job), sample, allow_slow)
         seconds: dict[str, float] = {}
         with connect(context) as client:
+            if folder and sample is None:
+                folder.read_ahead()
             with timed(seconds, "load"):
                 selection = select_all(load_source(job, client, GOLDEN_REPORT in kinds), has_real_ids=True)
             labels = start_reading_labels(client, job) if sample is None else None
@@ -148,14 +150,24 @@ def sync(
                 with timed(seconds, "plan"):
                     result.plan = plan_labels(result, client, labels.result())
                 result.label_counts = result.plan.counts
-            if folder:
-                changes = result.plan.changes if result.plan else None
-                folder.save(result, kinds, changes, "writing" if write else "done")
-            if write and result.plan:
-                _write_back(result, result.plan, client, force)
-                if folder:
-                    folder.finish(result)
+            _save_and_write(result, folder, kinds, client if write else None, force)
     return result
+
+
+def _save_and_write(
+    result: Result, folder: OutputFolder | None, kinds: list[str], writer: "Client | None", force: bool
+) -> None:
+    """The files come first, so that they outlast a write that fails. With no changes, none can fail."""
+    plan = result.plan
+    if writer and plan and not plan.steps:
+        _write_back(result, plan, writer, force)
+        writer = None
+    if folder:
+        folder.save(result, kinds, plan.changes if plan else None, "writing" if writer else "done")
+    if writer and plan:
+        _write_back(result, plan, writer, force)
+        if folder:
+            folder.finish(result)
 
 
 def _write_back(result: Result, plan: "Plan", client: "Client", force: bool) -> None:

@@ -4,6 +4,7 @@ import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from threading import Thread
 from typing import Protocol, TypeVar
 
 Shared = TypeVar("Shared")
@@ -56,6 +57,20 @@ class ThisThread:
         self, task: Callable[[Shared, Part], Outcome], shared: Shared, parts: Iterable[Part]
     ) -> Iterator[Outcome]:
         return (task(shared, part) for part in parts)
+
+
+def in_background(task: Callable[..., Outcome], *arguments: object) -> Future[Outcome]:
+    outcome: Future[Outcome] = Future()
+
+    def run() -> None:
+        try:
+            outcome.set_result(task(*arguments))
+        except BaseException as error:  # raised again by `result`, which would otherwise wait for ever
+            outcome.set_exception(error)
+
+    # Unlike an executor's thread, a daemon does not hold up a run that fails or is stopped.
+    Thread(target=run, daemon=True).start()
+    return outcome
 
 
 def _usable_cores() -> int:

@@ -6,10 +6,11 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from cluedin_steward.arrays import places_of, taken
 from cluedin_steward.column_names import find_column
 from cluedin_steward.decisions.fingerprint import changed_columns, fingerprints, pack, unpack
 from cluedin_steward.decisions.verdicts import Verdict
-from cluedin_steward.frames import ID, TEXT, text_array, text_series
+from cluedin_steward.frames import ID, TEXT, text_array, text_frame, text_series
 from cluedin_steward.job import Job
 
 ENTITY_TYPE = "entityType"
@@ -33,10 +34,10 @@ def columns_to_fingerprint(job: Job, records: pd.DataFrame) -> tuple[str, ...]:
 def with_fingerprints(pairs: pd.DataFrame, records: pd.DataFrame, job: Job) -> pd.DataFrame:
     """`pairs` with the columns that tell `decide` what was shown. `records` has every id that they name."""
     named = pa.concat_arrays([text_array(pairs["left_id"]), text_array(pairs["right_id"])])
-    rows = pc.index_in(named, text_array(records[ID])).to_numpy()
     columns = columns_to_fingerprint(job, records)
-    places, distinct = pd.factorize(rows)
-    seen = fingerprints(records[list(columns)].take(distinct), columns).take(places)
+    places, rows = pd.factorize(places_of(named, records[ID]))
+    shown = text_frame({name: taken(text_array(records[name]), rows) for name in columns})
+    seen = taken(fingerprints(shown, columns), places)
     cells = seen[: len(pairs)], seen[len(pairs) :], pa.repeat(pa.scalar(pack(columns), TEXT), len(pairs))
     return pairs.assign(
         **{name: text_series(own).array for name, own in zip(SEEN_COLUMNS, cells, strict=True)}

@@ -9,6 +9,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from cluedin_steward.arrays import encode
 from cluedin_steward.column_names import DISPLACED_ID, column_key, find_column, numbered_apart
 from cluedin_steward.errors import InputError, nearest_hint
 from cluedin_steward.frames import ID, text_array, text_frame
@@ -111,7 +112,7 @@ def _check_ids(ids: pa.Array, column: str) -> None:
         raise InputError(
             f"Column '{column}': the id is missing in row {row} below the header{others}. {remedy}"
         )
-    if repeats := len(ids) - len(pc.unique(ids)):
+    if repeats := len(ids) - len(encode(ids)[0]):
         codes = np.asarray(ids.dictionary_encode().indices)
         # Codes count up from 0 until the first repeat.
         again = int(np.argmax(codes != np.arange(len(codes))))

@@ -2,13 +2,13 @@
 
 import numpy as np
 
+from cluedin_steward.bits import popcount
 from cluedin_steward.compiled import kernel
 from cluedin_steward.fields.values import FieldValues
 from cluedin_steward.frames import Flags, Indexes
 from cluedin_steward.kinds.comparing.spelling import Hashes
 from cluedin_steward.lookup.known import Segment, Traits
 from cluedin_steward.lookup.sieves import Sieve
-from cluedin_steward.matcher.kernels.bits import popcount
 from cluedin_steward.matcher.kernels.flat_text import Offsets, flat_text
 from cluedin_steward.matcher.kernels.word_sets import word_sets
 from cluedin_steward.matcher.rules.comparisons import comparison_for

@@ -9,6 +9,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from cluedin_steward.arrays import places_of
 from cluedin_steward.frames import ID, TEXT, text_array, text_frame, text_series
 from cluedin_steward.matcher.changes import Change, GroupChanges
 
@@ -84,9 +85,9 @@ def _line_up(groups: pd.DataFrame, earlier: pd.Series) -> tuple[np.ndarray, np.n
     """For each row the number of its group and of its earlier group (or -1), and the sorted earlier ids."""
     labels = text_array(earlier)
     earlier_ids = labels.unique().sort()
-    had = labels.take(pc.index_in(text_array(groups[ID]), text_array(earlier.index.to_series())))
+    rows = places_of(groups[ID], earlier.index.to_series())
     group = text_array(groups[GROUP_ID]).dictionary_encode().indices.to_numpy()
-    return group, pc.index_in(had, earlier_ids).fill_null(-1).to_numpy(), earlier_ids
+    return group, np.append(pc.index_in(labels, earlier_ids).to_numpy(), -1)[rows], earlier_ids
 
 
 def _overlaps(group: np.ndarray, earlier_group: np.ndarray) -> pd.DataFrame:

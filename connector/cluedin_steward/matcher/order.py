@@ -6,6 +6,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from cluedin_steward.arrays import taken
 from cluedin_steward.compiled import kernel
 from cluedin_steward.frames import ID, text_array, text_frame
 from cluedin_steward.matcher.kernels.flat_text import utf8_buffers
@@ -19,7 +20,7 @@ def in_canonical_order(records: pd.DataFrame, has_real_ids: bool) -> pd.DataFram
     if len(ids) < 2 or (has_real_ids and pc.all(pc.less(ids[:-1], ids[1:])).as_py()):
         return records
     order = (
-        pc.sort_indices(ids) if has_real_ids else pa.array(np.argsort(value_hashes(records), kind="stable"))
+        pc.sort_indices(ids).to_numpy() if has_real_ids else np.argsort(value_hashes(records), kind="stable")
     )
     ordered = text_frame(dict(zip(columns, Threads().map(_reorder, order, columns.values()), strict=True)))
     ordered.attrs = records.attrs
@@ -43,8 +44,8 @@ def text_hashes(values: pa.Array | pd.Series) -> NDArray[np.uint64]:
     return hashes ^ (hashes >> np.uint64(32))
 
 
-def _reorder(order: pa.Array, values: pa.Array) -> pa.Array:
-    return values.take(order)
+def _reorder(order: np.ndarray, values: pa.Array) -> pa.Array:
+    return taken(values, order)
 
 
 @kernel

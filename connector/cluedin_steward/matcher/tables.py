@@ -8,7 +8,8 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from cluedin_steward.frames import ID, TEXT, Indexes, text_array, text_frame
+from cluedin_steward.arrays import taken
+from cluedin_steward.frames import ID, TEXT, Indexes, text_array, text_frame, text_series
 from cluedin_steward.matcher.group_ids import GROUP_ID, new_ids
 from cluedin_steward.matcher.grouping import Grouping, RecordPairs
 from cluedin_steward.matcher.grouping.groups import LinkSource
@@ -21,9 +22,13 @@ _DECISION_REASON = "a steward decided that they are the same"
 def make_tables(selection: Selection, grouping: Grouping, job_name: str) -> tuple[pd.DataFrame, pd.DataFrame]:
     """The groups and the pairs."""
     records, rank = selection.records, selection.rank
+    pairs = _all_pairs(grouping, rank)
     with ThreadPoolExecutor(1) as other_thread:
-        pairs = other_thread.submit(_pairs_table, text_array(records[ID]), grouping, rank)
-        return _groups_table(records, grouping.root_of, rank, job_name), pairs.result()
+        reasons = other_thread.submit(_reasons, pairs, grouping.sources)
+        groups = _groups_table(records, grouping.root_of, rank, job_name)
+        table = _pairs_table(text_array(records[ID]), pairs, grouping)
+        table["reason"] = text_series(reasons.result())
+    return groups, table
 
 
 def _groups_table(records: pd.DataFrame, root_of: Indexes, rank: np.ndarray, job_name: str) -> pd.DataFrame:
@@ -35,28 +40,31 @@ def _groups_table(records: pd.DataFrame, root_of: Indexes, rank: np.ndarray, job
     members = members[np.lexsort((by_first_member, -sizes[root_of[members]]))]
     starts_group = np.diff(root_of[members], prepend=-1) != 0
 
-    columns = {name: text_array(records[name]).take(members) for name in records.columns}
+    columns = {name: taken(text_array(records[name]), members) for name in records.columns}
     ids = pa.array(new_ids(job_name, columns[ID].filter(pa.array(starts_group)).to_pylist()), TEXT)
     own_values = {unused_name(name, records) if name == GROUP_ID else name: columns[name] for name in columns}
     return text_frame({GROUP_ID: ids.take(np.cumsum(starts_group) - 1), **own_values})
 
 
-def _pairs_table(ids: pa.Array, grouping: Grouping, rank: np.ndarray) -> pd.DataFrame:
+def _all_pairs(grouping: Grouping, rank: np.ndarray) -> RecordPairs:
     """Match rows, then review rows, with the record of lower `rank` on the left."""
     pairs = RecordPairs(*map(np.concatenate, zip(*grouping.matches, grouping.reviews, strict=True)))
     swap = rank[pairs.left] > rank[pairs.right]
-    pairs = pairs._replace(
+    return pairs._replace(
         left=np.where(swap, pairs.right, pairs.left), right=np.where(swap, pairs.left, pairs.right)
     )
-    is_review = np.arange(len(swap)) >= len(swap) - len(grouping.reviews.left)
+
+
+def _pairs_table(ids: pa.Array, pairs: RecordPairs, grouping: Grouping) -> pd.DataFrame:
+    """All but the reasons."""
+    is_review = np.arange(len(pairs.left)) >= len(pairs.left) - len(grouping.reviews.left)
     rules = [source.links.rule if source.links else DECISION for source in grouping.sources]
     table = text_frame(
         {
-            "left_id": ids.take(pairs.left),
-            "right_id": ids.take(pairs.right),
-            "action": pa.array(["match", "review"], TEXT).take(is_review.view(np.int8)),
-            "rule": pa.array(rules, TEXT).take(pairs.source),
-            "reason": _reasons(pairs, grouping.sources),
+            "left_id": taken(ids, pairs.left),
+            "right_id": taken(ids, pairs.right),
+            "action": taken(pa.array(["match", "review"], TEXT), is_review.view(np.int8)),
+            "rule": taken(pa.array(rules, TEXT), pairs.source),
         }
     )
     table.insert(3, "score", pairs.score.astype(np.float64).round(4))
@@ -77,7 +85,7 @@ def _reasons(pairs: RecordPairs, sources: list[LinkSource]) -> pa.Array:
         return reasons
     place = np.empty_like(row_of_reason)
     place[row_of_reason] = np.arange(len(place))
-    return reasons.take(place)
+    return taken(reasons, place)
 
 
 def _describe(source: LinkSource, left: Indexes, right: Indexes) -> pa.Array:

@@ -5,12 +5,13 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from cluedin_steward.frames import ID, TEXT, text_array, text_frame
+from cluedin_steward.arrays import flags, places_of, taken
+from cluedin_steward.frames import ID, TEXT, Flags, text_array, text_frame
 from cluedin_steward.matcher.changes import Change, PairChanges
 from cluedin_steward.matcher.group_ids import GROUP_ID
 from cluedin_steward.matcher.matching import Matching
-from cluedin_steward.matcher.packed_pairs import pack_unordered
-from cluedin_steward.publisher.result_rows import Rows, group_starts, match_count, places_of
+from cluedin_steward.matcher.packed_pairs import Pairs, pack_unordered
+from cluedin_steward.publisher.result_rows import Rows, group_starts, match_count
 
 _SIDES = ("left_id", "right_id")
 
@@ -18,18 +19,17 @@ _SIDES = ("left_id", "right_id")
 def compare_pairs(matching: Matching, earlier_records: pd.DataFrame, earlier_pairs: Rows) -> PairChanges:
     """`earlier_pairs` has two rows of `earlier_records` for each of the last run's review pairs."""
     review, earlier_ids = matching.pairs.iloc[match_count(matching.pairs) :], text_array(earlier_records[ID])
-    ends = pa.concat_arrays([text_array(review[side]) for side in _SIDES])
-    # Each record is in many pairs, so it is looked up once.
-    named = pa.concat_arrays([ends, earlier_ids]).dictionary_encode()
-    of_ends, of_earlier = np.split(named.indices.to_numpy(), [len(ends)])
+    named = [earlier_ids, text_array(matching.groups[ID]), *(text_array(review[side]) for side in _SIDES)]
+    rows = places_of(pa.concat_arrays(named), matching.records[ID])
+    of_earlier, of_members, of_ends = np.split(rows, np.cumsum([len(ids) for ids in named[:2]]))
     # A review pair stands for two whole groups, and is the same question whichever members it names.
-    units = _units(matching, named.dictionary)
-    now = pd.Index(pack_unordered(*units[of_ends].reshape(2, -1)))
-    before = pd.Index(pack_unordered(*units[of_earlier[earlier_pairs.T]]))
-    in_review = named.dictionary[: of_ends.max(initial=-1) + 1]
-    is_edited = _are_edited(matching, earlier_records, in_review)[of_ends].reshape(2, -1).any(axis=0)
-    of_pairs = np.select([~now.isin(before), is_edited], [Change.NEW.value, Change.CHANGED.value], 0)
-    dissolved = earlier_pairs[~before.isin(now)]
+    units = _units(matching, of_members)
+    now, before = (
+        pack_unordered(*units[ends]) for ends in (of_ends.reshape(2, -1), of_earlier[earlier_pairs.T])
+    )
+    is_edited = _are_edited(matching, earlier_records, of_earlier)[of_ends].reshape(2, -1).any(axis=0)
+    of_pairs = np.select([~_among(now, before), is_edited], [Change.NEW.value, Change.CHANGED.value], 0)
+    dissolved = earlier_pairs[~_among(before, now)]
     return PairChanges(
         of_pairs.astype(np.int8),
         text_frame({side: earlier_ids.take(rows) for side, rows in zip(_SIDES, dissolved.T, strict=True)}),
@@ -58,18 +58,22 @@ def changes_table(matching: Matching) -> pd.DataFrame:
     return text_frame({name: pa.concat_arrays([part[at] for part in parts]) for at, name in enumerate(names)})
 
 
-def _units(matching: Matching, ids: pa.Array) -> Rows:
-    """For each distinct id, a number that it shares only with the rest of its group."""
-    starts, members = group_starts(matching.groups), places_of(ids, matching.groups[ID])
-    lone = len(starts) + np.arange(len(ids))
-    return np.where(members < 0, lone, np.searchsorted(starts, members, "right"))
+def _units(matching: Matching, members: Rows) -> Rows:
+    """For each record, a number that it shares only with its group. The last is for records that are gone."""
+    units, starts = np.arange(len(matching.records) + 1), group_starts(matching.groups)
+    units[members] = np.repeat(members[starts[:-1]], np.diff(starts))
+    return units
 
 
-def _are_edited(matching: Matching, earlier_records: pd.DataFrame, ids: pa.Array) -> np.ndarray:
-    rows, earlier_rows = places_of(ids, matching.records[ID]), places_of(ids, earlier_records[ID])
-    known, is_edited = np.flatnonzero(earlier_rows >= 0), np.zeros(len(ids), bool)
+def _among(pairs: Pairs, others: Pairs) -> Flags:
+    return pd.Index(pairs).isin(others)
+
+
+def _are_edited(matching: Matching, earlier_records: pd.DataFrame, rows: Rows) -> Flags:
+    """For each of today's records. `rows` has today's row of each earlier one, or -1."""
+    known, is_edited = np.flatnonzero(rows >= 0), np.zeros(len(matching.records), bool)
     for name in set(matching.job.compared_columns).intersection(earlier_records.columns):
-        now = text_array(matching.records[name]).take(rows[known]).fill_null("")
-        before = text_array(earlier_records[name]).take(earlier_rows[known]).fill_null("")
-        is_edited[known] |= pc.not_equal(now, before).to_numpy(zero_copy_only=False)
+        now = taken(text_array(matching.records[name]), rows[known]).fill_null("")
+        before = taken(text_array(earlier_records[name]), known).fill_null("")
+        is_edited[rows[known]] |= flags(pc.not_equal(now, before))
     return is_edited

@@ -5,7 +5,7 @@ import shutil
 import signal
 import threading
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import partial
@@ -26,11 +26,13 @@ from cluedin_steward.matcher.matching import Matching
 from cluedin_steward.overwriting import refuse_to_overwrite
 from cluedin_steward.progress import log, timed
 from cluedin_steward.publisher import file_names
-from cluedin_steward.publisher.earlier_groups import compare_with_last_run, keep_last_full_run
+from cluedin_steward.publisher.earlier_groups import compare_with_last_run
 from cluedin_steward.publisher.golden_files import recall_entity_ids
+from cluedin_steward.publisher.last_run import LastRun, keep_last_full_run, read_last_run
 from cluedin_steward.publisher.run_files import file_writers, report_kinds
 from cluedin_steward.publisher.run_summary import summary_of
 from cluedin_steward.publisher.summary_file import read_summary, write_failure, write_summary
+from cluedin_steward.workers import in_background
 
 _LOCK = ".steward-lock"
 _DRAFT = ".steward-draft"
@@ -85,6 +87,11 @@ class OutputFolder:
         self.path, self._inputs = path, inputs
         self._started = now()
         self._saved: Matching | None = None
+        self._last_run: Future[LastRun | None] | None = None
+
+    def read_ahead(self) -> None:
+        """Start to read the last run's files, for a run that is about to wait for CluedIn."""
+        self._last_run = in_background(read_last_run, self.path)
 
     def save(
         self,
@@ -106,7 +113,8 @@ class OutputFolder:
         with timed(matching.seconds, "report"):
             if matching.label_counts is None:  # else this was done before they were planned
                 recall_entity_ids(matching, self.path)
-            compare_with_last_run(matching, self.path, last)
+            if not matching.figures.is_partial:
+                self._compare_with_last_run(matching)
             matching.saved = SavedRun(self._started, outcome)
             kept = self._workbook_in_use(matching)
             writers = {
@@ -146,6 +154,11 @@ class OutputFolder:
             path = self.path / file_names.SUMMARY
             last = summary_of(self._saved) if self._saved else read_summary(path)
             write_failure(error, self._started, last, path)
+
+    def _compare_with_last_run(self, matching: Matching) -> None:
+        read_ahead, self._last_run = self._last_run, None
+        if last_run := read_ahead.result() if read_ahead else read_last_run(self.path):
+            compare_with_last_run(matching, last_run)
 
     def _workbook_in_use(self, matching: Matching) -> set[str]:
         workbook = self.path / file_names.REPORTS["xlsx"]

@@ -6,6 +6,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from cluedin_steward.arrays import places_of
 from cluedin_steward.frames import ID, text_array
 from cluedin_steward.matcher.group_ids import GROUP_ID
 from cluedin_steward.matcher.matching import Matching
@@ -38,14 +39,6 @@ def own_columns(matching: Matching) -> list[str]:
 def match_count(pairs: pd.DataFrame) -> int:
     """How many rows of `pairs` come before the review rows."""
     return int((pairs["action"] == "match").sum())
-
-
-def places_of(wanted: pa.Array | pd.Series, among: pa.Array | pd.Series) -> Rows:
-    """Where each wanted id is among the others, or -1."""
-    wanted, among = text_array(wanted), text_array(among)
-    # Hashing the few wanted ids is much cheaper than hashing all the others.
-    rows = np.flatnonzero(pc.is_in(among, value_set=wanted).to_numpy(zero_copy_only=False))
-    return np.append(rows, -1)[pc.index_in(wanted, value_set=among.take(rows)).fill_null(-1).to_numpy()]
 
 
 def records_of_pairs(records: pd.DataFrame, pairs: pd.DataFrame) -> pd.DataFrame:

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
 import pyarrow.parquet as parquet
 
+from cluedin_steward.arrays import among
 from cluedin_steward.frames import ID, TEXT, Flags, text_array
 from cluedin_steward.golden.entities import refuse_a_sample
 from cluedin_steward.job import Job, dump_job
@@ -84,7 +84,7 @@ def _are_of_interest(matching: Matching) -> Flags:
     if matching.teacher:
         named.append(text_array(matching.teacher.doubtful_ids(_MOST_RECORDS_SAVED_WHOLE // 2)))
     ids = pa.chunked_array(named, TEXT).combine_chunks()
-    return pc.is_in(text_array(matching.records[ID]), value_set=ids).to_numpy(zero_copy_only=False)
+    return among(text_array(matching.records[ID]), ids)
 
 
 def _write_scored_pairs(teacher: "Teacher", path: Path) -> None:

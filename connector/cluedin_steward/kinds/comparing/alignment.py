@@ -136,7 +136,7 @@ def _find_loosely(
                 is_part = end - start > 4 and contains(
                     letters, edges[other], edges[other + 1], letters, start, end
                 )
-                degree = _INITIAL if is_part and letters[start:end].max() >= ord("a") else 0
+                degree = _INITIAL if is_part and max(letters[start:end]) >= ord("a") else 0
             elif degree == 0 and sorts[word] != NUMBER and sorts[other] != NUMBER:
                 degree = _respelt(letters, start, end, edges[other], edges[other + 1])
             ours[word - a] = max(ours[word - a], degree)

@@ -11,8 +11,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from cluedin_steward.api import Client, RefusedQueryError
+from cluedin_steward.arrays import encode
 from cluedin_steward.errors import CluedInError
-from cluedin_steward.frames import ID
+from cluedin_steward.frames import ID, text_array
 from cluedin_steward.loader.entities.columns import RECORD_FIELDS, Entry, flatten, key_of
 from cluedin_steward.progress import track
 from cluedin_steward.shipped import shipped_text
@@ -150,5 +151,5 @@ def _once_each(rows: pa.Table) -> pa.Table:
 
     Pages may overlap when others add records during the pass.
     """
-    distinct = pc.unique(rows[ID])
+    distinct, _ = encode(text_array(rows[ID]))
     return rows if len(distinct) == len(rows) else rows.take(pc.index_in(distinct, rows[ID]))

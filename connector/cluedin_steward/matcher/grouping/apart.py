@@ -79,5 +79,9 @@ def _set(apart: Apart, code: int) -> Indexes:
 
 @inlined
 def _has(held: Indexes, value: int) -> bool:
-    place = np.searchsorted(held, value)
-    return bool(place < len(held) and held[place] == value)
+    # numba's own searchsorted would import SciPy wherever that is installed, which is slow.
+    low, high = 0, len(held)
+    while low < high:
+        middle = (low + high) // 2
+        low, high = (middle + 1, high) if held[middle] < value else (low, middle)
+    return bool(low < len(held) and held[low] == value)

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from cluedin_steward.bits import prefetch
 from cluedin_steward.compiled import inlined, kernel
 from cluedin_steward.frames import Indexes
 from cluedin_steward.matcher.grouping.cells import CellLinks
@@ -75,11 +76,20 @@ def _one_member_for_each_group(links: CellLinks, root_of: Indexes) -> Indexes:
 
 
 @inlined
+def _key(one: int, other: int) -> np.uint64:
+    return np.uint64((np.int64(min(one, other)) << 32) + max(one, other))
+
+
+@inlined
+def _first_slot(key: np.uint64, slots: int) -> np.int64:
+    return np.int64((key * np.uint64(0x9E3779B97F4A7C15)) >> np.uint64(24)) & (slots - 1)
+
+
+@inlined
 def _is_new(asked: NDArray[np.uint64], one: int, other: int) -> bool:
     """Add a pair of groups to an open-addressed set."""
-    key = np.uint64((np.int64(min(one, other)) << 32) + max(one, other))
-    last = len(asked) - 1
-    slot = np.int64((key * np.uint64(0x9E3779B97F4A7C15)) >> np.uint64(24)) & last
+    key, last = _key(one, other), len(asked) - 1
+    slot = _first_slot(key, len(asked))
     while asked[slot] != 0 and asked[slot] != key:
         slot = (slot + 1) & last
     is_new = asked[slot] == 0
@@ -101,7 +111,17 @@ def _list_pairs(
     for pair in range(len(different)):
         _is_new(asked, root_of[different[pair, 0]], root_of[different[pair, 1]])
     distinct = visited = 0
+    starts, members, last = links.starts, links.members, len(links.left) - 1
     for link in range(len(links.left)):
+        # Each of these reads would wait for memory, and needs the one before.
+        for side in (links.left, links.right):
+            prefetch(starts, side[min(link + 32, last)])
+            prefetch(sizes, side[min(link + 32, last)])
+            prefetch(members, starts[side[min(link + 24, last)]])
+            prefetch(root_of, members[starts[side[min(link + 16, last)]]])
+        soon = min(link + 8, last)
+        key = _key(root_of[members[starts[links.left[soon]]]], root_of[members[starts[links.right[soon]]]])
+        prefetch(asked, _first_slot(key, len(asked)))
         left, right = links.left[link], links.right[link]
         # Diagonal by diagonal, so that every record of a huge cell is shown before any is shown often.
         for gap in range(1 if left == right else 0, sizes[right]):
@@ -109,8 +129,8 @@ def _list_pairs(
                 if distinct == counted:
                     return distinct, visited
                 visited += 1
-                one = links.members[links.starts[left] + place]
-                other = links.members[links.starts[right] + (place + gap) % sizes[right]]
+                one = members[starts[left] + place]
+                other = members[starts[right] + (place + gap) % sizes[right]]
                 if root_of[one] != root_of[other] and _is_new(asked, root_of[one], root_of[other]):
                     if distinct < chosen.shape[1]:
                         chosen[0, distinct], chosen[1, distinct], chosen[2, distinct] = one, other, link

@@ -7,9 +7,9 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from cluedin_steward import arrays
+from cluedin_steward.bits import prefetch
 from cluedin_steward.compiled import inlined, kernel
 from cluedin_steward.frames import Indexes, text_array
-from cluedin_steward.matcher.kernels.bits import prefetch
 
 Offsets = NDArray[np.int64]
 Bytes = NDArray[np.uint8]

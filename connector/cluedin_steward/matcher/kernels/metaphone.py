@@ -11,9 +11,9 @@ from metaphone import doublemetaphone
 from numpy.typing import NDArray
 
 from cluedin_steward.arrays import beyond_ascii, texts
+from cluedin_steward.bits import lowest_bit
 from cluedin_steward.compiled import kernel
 from cluedin_steward.frames import TEXT, text_array
-from cluedin_steward.matcher.kernels.bits import lowest_bit
 from cluedin_steward.matcher.kernels.flat_text import Bytes, Offsets, utf8_buffers
 from cluedin_steward.matcher.kernels.metaphone_rules import RULES, STARTS, TRAITS
 

@@ -6,8 +6,8 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from cluedin_steward.bits import mix
 from cluedin_steward.compiled import kernel
-from cluedin_steward.matcher.kernels.bits import mix
 from cluedin_steward.matcher.kernels.flat_text import Bytes, Offsets, code_point_at, utf8_buffers
 
 Hashes = NDArray[np.uint64]

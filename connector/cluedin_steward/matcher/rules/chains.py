@@ -9,9 +9,9 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import NDArray
 
+from cluedin_steward.bits import prefetch
 from cluedin_steward.compiled import kernel
 from cluedin_steward.frames import Flags, Indexes
-from cluedin_steward.matcher.kernels.bits import prefetch
 
 Rows = NDArray[np.void]
 

@@ -10,9 +10,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from cluedin_steward.bits import lowest_bit, mix, popcount, prefetch
 from cluedin_steward.compiled import inlined, kernel
 from cluedin_steward.frames import Indexes
-from cluedin_steward.matcher.kernels.bits import lowest_bit, mix, popcount, prefetch
 
 Words = NDArray[np.uint64]
 

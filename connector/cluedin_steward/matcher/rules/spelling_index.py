@@ -6,9 +6,9 @@ from functools import partial
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from cluedin_steward.bits import mix, prefetch
 from cluedin_steward.compiled import kernel
 from cluedin_steward.frames import Indexes
-from cluedin_steward.matcher.kernels.bits import mix, prefetch
 from cluedin_steward.matcher.kernels.flat_text import Chars, FlatText, Offsets, fetch_ahead
 from cluedin_steward.matcher.rules.key_index import KeyIndex, KeyRecipe, Keys
 

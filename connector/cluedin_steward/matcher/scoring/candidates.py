@@ -4,12 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from cluedin_steward.bits import mix, popcount, prefetch
 from cluedin_steward.compiled import inlined, kernel
 from cluedin_steward.frames import Indexes
 from cluedin_steward.kinds.comparing.comparer import SKETCH_BITS
 from cluedin_steward.kinds.comparing.phrases import Phrases
 from cluedin_steward.kinds.comparing.spelling import Hashes, Offsets
-from cluedin_steward.matcher.kernels.bits import mix, popcount, prefetch
 from cluedin_steward.matcher.packed_pairs import Pairs, distinct_pairs, pack
 from cluedin_steward.matcher.scoring.keys import (
     Blocking,

@@ -11,6 +11,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from cluedin_steward.arrays import places_of
 from cluedin_steward.figures import LabelCounts
 from cluedin_steward.frames import ID, TEXT, text_array, text_frame
 from cluedin_steward.job import Job
@@ -137,7 +138,8 @@ class Plan:
     def _describe(self, ids: pa.Array) -> pa.Array:
         if self.records is None:
             return pa.nulls(len(ids), TEXT)
-        rows = pc.index_in(ids, text_array(self.records[ID]))
+        places = places_of(ids, self.records[ID])
+        rows = pa.array(places, mask=places < 0)
         compared = self.job.compared_columns
         joined, found = pa.repeat(pa.scalar("", TEXT), len(ids)), np.zeros(len(ids), int)
         # The first values that each record has, which need not be in the first columns.

@@ -4,21 +4,20 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from concurrent.futures import Future
 from dataclasses import replace
-from threading import Thread
 from typing import NamedTuple
 
-import numpy as np
 import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from cluedin_steward.api import Client
+from cluedin_steward.arrays import places_of
 from cluedin_steward.frames import ID, TEXT, text_array
 from cluedin_steward.job import Job
 from cluedin_steward.loader.entities.columns import Entry, flatten, tags_of
 from cluedin_steward.loader.entities.completeness import read_completely
 from cluedin_steward.loader.entities.pages import LARGEST_PAGE, PagedSearch, read_pass
 from cluedin_steward.loader.entities.source_query import has_property
+from cluedin_steward.workers import in_background
 
 # CluedIn's escaping rules are not documented, so only text of this form goes into a search.
 SEARCHABLE = re.compile(r"[\w.-]+")
@@ -41,17 +40,7 @@ def read_labels(client: Client, job: Job) -> dict[str, Label]:
 
 def start_reading_labels(client: Client, job: Job) -> "Future[dict[str, Label]]":
     """`read_labels` in the background. The client must not be used until the result has come."""
-    labels: Future[dict[str, Label]] = Future()
-
-    def read() -> None:
-        try:
-            labels.set_result(read_labels(client, job))
-        except BaseException as error:  # raised again by `result`, which would otherwise wait for ever
-            labels.set_exception(error)
-
-    # Unlike an executor's thread, a daemon does not hold up a run that fails or is stopped.
-    Thread(target=read, daemon=True).start()
-    return labels
+    return in_background(read_labels, client, job)
 
 
 def read_labels_among(client: Client, job: Job, values: Iterable[str]) -> dict[str, Label]:
@@ -103,9 +92,7 @@ def default_tag(job_name: str) -> str:
 
 def absent_from(records: pd.DataFrame, labels: Mapping[str, Label]) -> dict[str, Label]:
     ids = text_array(list(labels))
-    # The labels are the fewer, so they are the ones to put in a hash table.
-    is_absent = np.ones(len(ids), bool)
-    is_absent[pc.index_in(text_array(records[ID]), ids).drop_null().to_numpy()] = False
+    is_absent = places_of(ids, records[ID]) < 0
     return {id: labels[id] for id in ids.filter(pa.array(is_absent)).to_pylist()}
 
 

@@ -4,10 +4,10 @@ A report holds thousands of cards, so the markup leaves out the end tags and quo
 """
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from functools import lru_cache
 from html import escape
 from math import floor
+from typing import NamedTuple
 from urllib.parse import quote
 
 from markupsafe import Markup
@@ -24,8 +24,7 @@ _LONGEST_ON_ONE_LINE = 48
 _BUT = "; but "
 
 
-@dataclass(frozen=True)
-class FactValues:
+class FactValues(NamedTuple):
     """One fact, with each record's value of it."""
 
     label: str
@@ -33,8 +32,7 @@ class FactValues:
     is_compared: bool = True
 
 
-@dataclass(frozen=True)
-class ShownLink:
+class ShownLink(NamedTuple):
     """A row of pairs.csv, with the parts of its score if the scorer made it."""
 
     left_id: str
@@ -129,16 +127,33 @@ def _cell(value: str | None, marks: list[Span] | None) -> str:
 
 
 def _link(link: ShownLink, numbers: Mapping[str, int], thresholds: Thresholds | None) -> str:
-    ends = "".join(f"<b class=ordinal>{numbers[end]}</b>" for end in (link.left_id, link.right_id) if numbers)
+    ends = (
+        f"<b class=ordinal>{numbers[link.left_id]}</b><b class=ordinal>{numbers[link.right_id]}</b>"
+        if numbers
+        else ""
+    )
+    chart = evidence_chart(link.evidence, thresholds) if link.evidence and thresholds else None
     findings, _, doubt = link.reason.partition(_BUT)
-    if link.evidence and thresholds:
-        why = evidence_chart(link.evidence, thresholds)
-    else:
-        why = f"<p class=reason>{'; '.join(map(isolated, findings.split('; ')))}</p>"
+    why = chart or _findings(findings)
     if link.action == "review":
-        doubt = doubt or _plain_doubt(link, thresholds)
-        why += f"<p class=doubt>Not grouped, because {isolated(doubt)}.</p>"
-    return f"<li>{ends}<span class=badge>{isolated(link.rule)} · {score_text(link.score)}</span>{why}"
+        why += _doubt(doubt or _plain_doubt(link, thresholds))
+    return f"<li>{ends}{_badge(link.rule, link.score)}{why}"
+
+
+# A run's links say the same few things, so these are cached.
+@lru_cache(maxsize=1024)
+def _badge(rule: str, score: float) -> str:
+    return f"<span class=badge>{isolated(rule)} · {score_text(score)}</span>"
+
+
+@lru_cache(maxsize=1024)
+def _findings(findings: str) -> str:
+    return f"<p class=reason>{'; '.join(map(isolated, findings.split('; ')))}</p>"
+
+
+@lru_cache(maxsize=256)
+def _doubt(doubt: str) -> str:
+    return f"<p class=doubt>Not grouped, because {isolated(doubt)}.</p>"
 
 
 def _plain_doubt(link: ShownLink, thresholds: Thresholds | None) -> str:

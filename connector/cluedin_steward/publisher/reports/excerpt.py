@@ -1,14 +1,15 @@
 """A run's groups and pairs as cases to show. They are made lazily, so the work grows with what is shown."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
 from itertools import islice
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from cluedin_steward.arrays import places_of
 from cluedin_steward.frames import ID, TEXT, text_array
 from cluedin_steward.matcher.changes import Change
 from cluedin_steward.matcher.explanation import ScoreOutcome
@@ -16,15 +17,14 @@ from cluedin_steward.matcher.group_ids import GROUP_ID
 from cluedin_steward.matcher.matching import Matching
 from cluedin_steward.publisher.reports.card_facts import facts_of
 from cluedin_steward.publisher.reports.cards import SCORE_RULE, FactValues, ShownLink
-from cluedin_steward.publisher.result_rows import Rows, group_starts, match_count, own_columns, places_of
+from cluedin_steward.publisher.result_rows import Rows, group_starts, match_count, own_columns
 
 MOST_COLUMNS = 60
 MOST_CHARACTERS = 600
-_FIRST_BATCH, _LARGEST_BATCH = 250, 2000
+_FIRST_BATCH, _LARGEST_BATCH = 500, 2000
 
 
-@dataclass(frozen=True)
-class ShownCase:
+class ShownCase(NamedTuple):
     number: int
     """Its place in the full list of its kind."""
     group_id: str | None
@@ -41,8 +41,8 @@ class ShownCase:
     def shortened(self, count: int) -> "ShownCase":
         ids, kept = self.ids[:count], set(self.ids[:count])
         links = [link for link in self.links if {link.left_id, link.right_id} <= kept]
-        facts = [replace(fact, values=fact.values[:count]) for fact in self.facts]
-        return replace(self, ids=ids, links=links, facts=facts)
+        facts = [fact._replace(values=fact.values[:count]) for fact in self.facts]
+        return self._replace(ids=ids, links=links, facts=facts)
 
 
 class Excerpt:
@@ -142,12 +142,11 @@ class Excerpt:
         evidence = self._evidence(cases, row_of, most_charts)
         for case in cases:
             start, end = end, end + len(case.ids)
-            yield replace(
-                case,
+            yield case._replace(
                 facts=[FactValues(label, own[start:end], is_compared) for label, own, is_compared in values],
-                links=[
-                    replace(own, evidence=evidence.get((own.left_id, own.right_id))) for own in case.links
-                ],
+                links=[own._replace(evidence=evidence.get((own.left_id, own.right_id))) for own in case.links]
+                if evidence
+                else case.links,
                 gone=sum(row_of[record] < 0 for record in case.ids),
             )
 

@@ -1,6 +1,5 @@
 """How a Result and an Explanation show themselves in a notebook."""
 
-from dataclasses import replace
 
 import numpy as np
 from markupsafe import Markup
@@ -28,7 +27,7 @@ def result_html(matching: Matching) -> str:
         style=_style(),
         overview=Overview(matching),
         thresholds=thresholds,
-        groups=[case_card(replace(case, links=case.links[:_LINKS]), thresholds) for case in groups],
+        groups=[case_card(case._replace(links=case.links[:_LINKS]), thresholds) for case in groups],
         pairs=[case_card(case, thresholds) for case in pairs],
     )
 

@@ -10,8 +10,9 @@ import pandas as pd
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from cluedin_steward.arrays import taken, texts
 from cluedin_steward.fields.values import MISSING, FieldValues
-from cluedin_steward.frames import TEXT, Flags, Indexes
+from cluedin_steward.frames import Flags, Indexes
 from cluedin_steward.job import Condition
 from cluedin_steward.matcher.rules.search import Index
 from cluedin_steward.workers import Workers
@@ -79,7 +80,7 @@ class Comparison(ABC):
 
     def findings(self, left: Indexes, right: Indexes) -> pa.Array:
         places, amounts = pd.factorize(self.amounts(left, right))
-        return pa.array([f"{self.field.name} {self.finding(a)}" for a in amounts], TEXT).take(places)
+        return taken(texts(f"{self.field.name} {self.finding(a)}" for a in amounts), places)
 
     @property
     def floor(self) -> float:

@@ -7,11 +7,11 @@ from functools import partial
 import numpy as np
 from numpy.typing import NDArray
 
+from cluedin_steward.bits import mix
 from cluedin_steward.compiled import inlined, kernel
 from cluedin_steward.fields.values import FieldValues
 from cluedin_steward.frames import Flags, Indexes
 from cluedin_steward.job import Condition
-from cluedin_steward.matcher.kernels.bits import mix
 from cluedin_steward.matcher.kernels.flat_text import Chars, FlatText, Offsets, flat_text
 from cluedin_steward.matcher.rules.comparisons.base import FAILS, Comparison, Similarities
 from cluedin_steward.matcher.rules.key_index import KeyIndex, KeyRecipe, Keys, Sizes

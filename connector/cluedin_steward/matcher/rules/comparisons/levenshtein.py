@@ -3,11 +3,11 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from cluedin_steward.bits import mix
 from cluedin_steward.compiled import kernel
 from cluedin_steward.fields.values import FieldValues
 from cluedin_steward.frames import Indexes
 from cluedin_steward.job import Condition
-from cluedin_steward.matcher.kernels.bits import mix
 from cluedin_steward.matcher.kernels.distances import Scratch, edit_distance, scratch_size
 from cluedin_steward.matcher.kernels.flat_text import Chars, FlatText, Offsets, fetch_ahead, flat_text
 from cluedin_steward.matcher.rules.comparisons.base import FAILS, Comparison, Similarities

@@ -8,11 +8,11 @@ import pandas as pd
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from cluedin_steward.bits import mix, popcount
 from cluedin_steward.compiled import kernel
 from cluedin_steward.fields.values import FieldValues
 from cluedin_steward.frames import Flags, Indexes
 from cluedin_steward.job import Condition
-from cluedin_steward.matcher.kernels.bits import mix, popcount
 from cluedin_steward.matcher.kernels.flat_text import Offsets
 from cluedin_steward.matcher.kernels.word_sets import word_sets
 from cluedin_steward.matcher.rules.comparisons.base import (

@@ -1,0 +1,99 @@
+"""The groups and review pairs that the last full run left in an output folder."""
+
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from cluedin_steward.arrays import places_of
+from cluedin_steward.atomic import copy_permissions, replacing
+from cluedin_steward.errors import InputError
+from cluedin_steward.frames import ID, text_array, text_frame
+from cluedin_steward.loader.files import read_table
+from cluedin_steward.matcher.group_ids import GROUP_ID
+from cluedin_steward.publisher import file_names
+from cluedin_steward.publisher.result_rows import Rows
+from cluedin_steward.publisher.summary_file import read_summary
+
+_SIDES = ("left_id", "right_id")
+# A trial with --sample or --against must not cost the folder the memory of its last full run.
+_OF_LAST_FULL_RUN = {
+    file_names.GROUPS: ".groups-of-last-full-run.csv",
+    file_names.PAIRS: ".pairs-of-last-full-run.csv",
+    file_names.LINKED_RECORDS: ".records-of-last-full-run.parquet",
+}
+
+
+class EarlierPairs(NamedTuple):
+    records: pd.DataFrame
+    rows: Rows
+    """Two rows of `records` for each review pair."""
+
+
+@dataclass(frozen=True)
+class LastRun:
+    groups_file: Path
+    groups: pd.DataFrame | InputError
+    """Or why they cannot be read. Whether that stops a run depends on where else its ids are kept."""
+    pairs: EarlierPairs | None
+    """None if they cannot be read."""
+    has_row_number_ids: bool
+
+
+def read_last_run(folder: Path) -> LastRun | None:
+    summary = read_summary(folder / file_names.SUMMARY)
+    names = _OF_LAST_FULL_RUN.values() if _was_partial(summary) else _OF_LAST_FULL_RUN
+    groups, pairs, records = (folder / name for name in names)
+    if not groups.exists():
+        return None
+    found: pd.DataFrame | InputError
+    try:
+        found = _read_groups(groups)
+    except InputError as error:
+        found = error
+    return LastRun(groups, found, _read_pairs(pairs, records), bool(summary.get("row_number_ids")))
+
+
+def keep_last_full_run(folder: Path, is_partial: bool, last_summary: dict[str, Any]) -> None:
+    for name, kept in _OF_LAST_FULL_RUN.items():
+        if not is_partial:
+            (folder / kept).unlink(missing_ok=True)
+        elif (folder / name).exists() and not _was_partial(last_summary):
+            with replacing(folder / kept) as draft:
+                shutil.copyfile(folder / name, draft)
+                copy_permissions(folder / name, draft)
+
+
+def _was_partial(summary: dict[str, Any]) -> bool:
+    return "sample" in summary or "against" in summary
+
+
+def _read_groups(path: Path) -> pd.DataFrame:
+    remedy = "Restore it to keep the groups' ids, or move it away to start afresh."
+    try:
+        groups = read_table(path, expected=(GROUP_ID, ID))
+    except InputError as error:
+        raise InputError(f"Cannot read the last run's groups. {error}\n{remedy}") from None
+    groups = groups.rename(columns=dict(zip(groups.columns[:2], groups.columns[:2].str.lower(), strict=True)))
+    if not {GROUP_ID, ID} <= set(groups.columns):
+        raise InputError(
+            f"{path} lacks the columns {GROUP_ID} and {ID}, so it is not a run's output. {remedy}"
+        )
+    return groups.dropna(subset=[ID, GROUP_ID]).drop_duplicates(ID)
+
+
+def _read_pairs(pairs_file: Path, records_file: Path) -> EarlierPairs | None:
+    try:
+        pairs = read_table(pairs_file, expected=_SIDES)[[*_SIDES, "action"]]
+        pairs = pairs[(pairs["action"] == "review").fillna(False).to_numpy(bool)]
+        table = pq.read_table(records_file)
+        records = text_frame(dict(zip(table.column_names, table.columns, strict=True)))
+        ends = pa.concat_arrays([text_array(pairs[side]) for side in _SIDES])
+        rows = places_of(ends, records[ID]).reshape(2, -1).T
+    except (InputError, OSError, ValueError, KeyError):
+        return None
+    return EarlierPairs(records, rows[(rows >= 0).all(axis=1)])

@@ -59,7 +59,8 @@ def _first_rows(table: TextTable, starts: Starts, content: Bytes, adds_new: bool
     for at in range(len(hashes)):
         prefetch(slots, np.int64(hashes[min(at + 24, last)] & mask))
         prefetch(own_starts, np.int64(slots[hashes[min(at + 12, last)] & mask] & _LOW_HALF))
-        prefetch(own, own_starts[max(np.int64(slots[hashes[min(at + 5, last)] & mask] & _LOW_HALF) - 1, 0)])
+        soon = int(slots[hashes[min(at + 5, last)] & mask] & _LOW_HALF)
+        prefetch(own, own_starts[np.int64(soon) - (soon > 0)])
         slot, start, size = hashes[at] & mask, starts[at], starts[at + 1] - starts[at]
         while slots[slot]:
             row = np.int64(slots[slot] & _LOW_HALF) - 1

@@ -3,11 +3,12 @@
 from random import Random
 from types import SimpleNamespace
 
+import numpy as np
 import pandas as pd
 import pytest
 
 import cluedin_steward as steward
-from cluedin_steward.engines.partitioned import cleaning
+from cluedin_steward.engines.partitioned import cleaning, tiles
 from cluedin_steward.errors import InputError, JobError
 from cluedin_steward.fields import preparation
 from cluedin_steward.fields.models import running
@@ -81,6 +82,65 @@ def test_random_rules_give_the_local_groups_and_pairs(seed):
     table, other = (random_table(random, count).iloc[:, seed % 4 // 3 :] for count in (75, 25))
     scope = [{}, {"sample": 30}, {"against": other}][seed % 3]
     assert_same_in_parts(table, job, tile=1000 if seed == 3 else 40, **scope)
+
+
+@pytest.mark.parametrize("exact", [[], [{"field": "vat", "compare": "exact"}]])
+@pytest.mark.parametrize("condition", [CONDITIONS[0], CONDITIONS[5], CONDITIONS[6]])
+def test_a_long_table_is_shuffled_by_the_keys_of_an_index(condition, exact, caplog):
+    job = {"fields": FIELDS, "rules": [{"name": "alike", "all": [condition, *exact]}]}
+    table = random_table(Random(2), 100).assign(vat=["1", "1", "1;2", "1", None] * 20)
+    with caplog.at_level("DEBUG", "cluedin_steward"):
+        assert_same_in_parts(table, job, rows=34, tile=12)
+    assert f"shuffled by the index of {condition['field']}" in caplog.text
+
+
+def test_a_crowded_key_overfills_no_tile(monkeypatch):
+    sizes, plain_rule_runs = [], tiles.rule_runs
+
+    def rule_runs(rules, fields, *rest):
+        sizes.append(len(fields["size"].codes))
+        return plain_rule_runs(rules, fields, *rest)
+
+    monkeypatch.setattr(tiles, "rule_runs", rule_runs)
+    table = pd.DataFrame({"size": [n / 100 if n % 4 == 0 else 10 * n for n in range(200)]})
+    job = {"fields": {"size": FIELDS["size"]}, "rules": [{"name": "near", "all": [CONDITIONS[6]]}]}
+    assert_same_in_parts(table, job, rows=10, tile=30)
+    assert max(sizes) <= 30 + 2 * 10
+
+
+SPELLINGS = {
+    "postcode": "02134|2134|002134|0150|150|00150|N1 9GU",
+    "identifier": "0042|42|042|7|007|1234|DE123456789|123456789|ATU1234567|u1234567",
+    "phone": "+44 20 7946 0000|020 7946 0000|020 7946 0000 x1|020 7946 0000 x2|+33 20 7946 0000|"
+    "1 202 555 0100|2025550100|82025550100|555 0199",
+    "organization": "AB Volvo|Volvo|AB Plumbing|AB|AB AS|AS|Oy AB Volvo",
+    "party": "AB Volvo|Volvo Ltd|Volvo|Ada Hall|Ada Hall Ltd|AB Ltd|AB|Co Ltd|Zyxa|Zyxa GmbH",
+}
+
+
+@pytest.mark.parametrize("kind", SPELLINGS)
+@pytest.mark.parametrize("seed", range(4))
+def test_values_are_mended_by_spellings_in_other_parts(kind, seed):
+    random = Random(seed)
+    spellings = SPELLINGS[kind].split("|")
+    spellings = random.sample(spellings, len(spellings) - seed)
+    options = [
+        {},
+        {"split": ";"},
+        {"missing": spellings[:1]},
+        {"normalize": ["type", {"pattern": ".$", "replace": ""}]},
+    ]
+    cells = [";".join(random.sample(spellings, 2)) for _ in range(8)] if seed == 1 else spellings
+    table = pd.DataFrame({"value": [*cells, None], "all": "the same"})
+    job = {
+        "fields": {"value": {"type": kind, **options[seed]}, "all": {"type": "raw"}},
+        "rules": [{"name": "all", "all": [{"field": "all", "compare": "exact"}]}],
+        "keep_apart": "value",
+    }
+    found, local = assert_same_in_parts(table, job, rows=2)
+    ours, theirs = found.fields["value"], local.fields["value"]
+    assert (ours.values, ours.codes.tolist()) == (theirs.values, theirs.codes.tolist())
+    assert np.array_equal(ours.is_person, theirs.is_person)
 
 
 @pytest.mark.parametrize("job", [RULES, None], ids=["rules", "scoring"])

@@ -7,8 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from cluedin_steward.arrays import texts, utf8_buffers
-from cluedin_steward.distinct import empty_table, number_distinct
+from cluedin_steward.arrays import texts
 from cluedin_steward.fields import preparation
 from cluedin_steward.folding import fold, fold_one
 from cluedin_steward.frames import text_frame
@@ -141,15 +140,6 @@ def test_a_country_field_tells_national_numbers_apart():
     }
     fields = prepared(columns, fields={"phone": {"type": "phone"}, "country": {"type": "country"}})
     assert per_record(fields["phone"]) == ["4522334450", "4722334450"] * 2
-
-
-@given(ODD_VALUES, st.integers(0, 3))
-def test_long_columns_are_encoded_as_arrow_encodes_them(values, start):
-    column = texts(["", *values, "a", *values])[start:]
-    codes, is_first = number_distinct(empty_table(*utf8_buffers(column)))
-    distinct = column.filter(pa.array(is_first))
-    expected = column.dictionary_encode()
-    assert (distinct, codes.tolist()) == (expected.dictionary, expected.indices.to_pylist())
 
 
 def test_values_with_one_hash_stay_apart():

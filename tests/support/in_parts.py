@@ -9,7 +9,7 @@ import pandas as pd
 
 from cluedin_steward import pipeline, suggestion
 from cluedin_steward.engines import flow
-from cluedin_steward.engines.partitioned import entity_frames, frame_match, pair_reading, tiles
+from cluedin_steward.engines.partitioned import buckets, entity_frames, frame_match, pair_reading, tiles
 
 
 class FlowInProcess(flow.Flow):
@@ -62,6 +62,7 @@ def in_parts(rows_in_a_part, records_in_a_tile=10**6):
         patch.object(entity_frames, "open_flow", open_flow),
         patch.object(pair_reading, "open_flow", open_flow),
         patch.object(flow, "ROWS_IN_A_PART", rows_in_a_part),
-        patch.multiple(tiles, RECORDS_IN_A_TILE=records_in_a_tile, RECORDS_FOR_A_SHARE=20),
+        patch.object(buckets, "RECORDS_IN_A_TILE", records_in_a_tile),
+        patch.object(tiles, "RECORDS_FOR_A_SHARE", 20),
     ):
         yield

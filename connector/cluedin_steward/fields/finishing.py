@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from cluedin_steward.arrays import MISSING, among, blank, encode, encode_filled, lengths
 from cluedin_steward.fields.field_plan import CleanedRun, FieldPlan, stacked
 from cluedin_steward.fields.roles import role_of
-from cluedin_steward.fields.values import FieldValues, first_and_further, values_at
+from cluedin_steward.fields.values import FieldValues, commonest_first, first_and_further, values_at
 from cluedin_steward.frames import Indexes
 from cluedin_steward.kinds.registry import kind_named
 
@@ -39,14 +39,17 @@ def with_countries(plan: FieldPlan, run: CleanedRun, countries: CleanedRun) -> C
     return run._replace(values=values, codes=codes)
 
 
-def finish_field(plan: FieldPlan, runs: Sequence[CleanedRun]) -> FieldValues:
+def finish_field(
+    plan: FieldPlan, runs: Sequence[CleanedRun], census: Counter[int] | None = None
+) -> FieldValues:
+    """`census` is the whole column's, if the runs hold only a shard of its values."""
     recipe, kind = plan.recipe, kind_named(plan.field.type)
     placeholders: Counter[str] = Counter()
     for run in runs:
         placeholders.update(run.placeholders)
     values, codes = stacked(runs)
     if recipe.uses_type_steps and kind.reconcile:
-        values = _reconciled(plan, values, codes, placeholders)
+        values = _reconciled(plan, values, codes, placeholders, census)
     values, codes = encode_filled(values, codes)
     values, is_person = kind.people(values, recipe.uses_type_steps) if kind.people else (values, None)
     field = FieldValues(
@@ -54,7 +57,7 @@ def finish_field(plan: FieldPlan, runs: Sequence[CleanedRun]) -> FieldValues:
         plan.field.type,
         values,
         codes,
-        dict(sorted(placeholders.items(), key=lambda item: (-item[1], item[0]))),
+        commonest_first(placeholders),
         sexes=_sexes(runs),
         role=role_of(plan.name, plan.field),
         is_person=is_person,
@@ -64,14 +67,17 @@ def finish_field(plan: FieldPlan, runs: Sequence[CleanedRun]) -> FieldValues:
     return field.with_values(recipe.after_type(field.values)) if recipe.has_steps_after_type else field
 
 
-def _reconciled(plan: FieldPlan, values: pa.Array, codes: Indexes, placeholders: Counter[str]) -> pa.Array:
+def _reconciled(
+    plan: FieldPlan, values: pa.Array, codes: Indexes, placeholders: Counter[str], census: Counter[int] | None
+) -> pa.Array:
     """The values, mended by their fuller spellings elsewhere in the column.
 
     A value that thereby becomes one of the job's placeholders is counted as one.
     """
     reconcile = kind_named(plan.field.type).reconcile
     assert reconcile
-    both = reconcile(pa.concat_arrays([values, plan.recipe.cleaned_missing()]))
+    both = pa.concat_arrays([values, plan.recipe.cleaned_missing()])
+    both = reconcile(both) if census is None else reconcile(both, census)
     mended, missing = both[: len(values)], both[len(values) :]
     if not len(missing):
         return mended

@@ -1,14 +1,21 @@
-"""Finds names that stand in for a missing one by how they behave, whatever their language."""
+"""Finds names that stand in for a missing one by how they behave, whatever their language.
 
-from collections.abc import Mapping, Sequence
+A stand-in is held by many records that share nothing else, and is not made of common names. The counts
+behind that add up over shards of the distinct names, so a cluster takes the same steps.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from cluedin_steward.arrays import MISSING, blank, encode
-from cluedin_steward.fields.values import FieldValues
+from cluedin_steward.arrays import MISSING, among, blank, encode, texts
+from cluedin_steward.fields.values import FieldValues, commonest_first
+from cluedin_steward.frames import Flags
 from cluedin_steward.kinds.role import Role
 
 _FEWEST_RECORDS = 20
@@ -17,27 +24,58 @@ _MOST_USES = 3
 _VARIETY_OF_STRANGERS = 0.8
 
 
+class HeldNames(NamedTuple):
+    """Distinct names, each with the number of records whose first name it is."""
+
+    names: pa.Array
+    holders: np.ndarray
+    is_person: Flags | None
+
+    @classmethod
+    def of(cls, field: FieldValues) -> "HeldNames":
+        holders = np.bincount(field.codes[field.is_filled], minlength=len(field.values))
+        return cls(field.values, holders, field.is_person)
+
+    def take(self, places: np.ndarray) -> "HeldNames":
+        is_person = None if self.is_person is None else self.is_person[places]
+        return HeldNames(self.names.take(places), self.holders[places], is_person)
+
+    def tally(self) -> "NameTally":
+        words = len(self.names) + (pc.sum(pc.count_substring(self.names, " ")).as_py() or 0)
+        frequent = self.take(np.flatnonzero(self.holders >= _FEWEST_RECORDS))
+        return NameTally(*np.unique(self.holders, return_counts=True), words, frequent)
+
+
+class NameTally(NamedTuple):
+    holders: np.ndarray
+    names: np.ndarray
+    """How many names have each of those numbers of holders."""
+    words: int
+    frequent: HeldNames
+
+
 def without_stand_ins(
     fields: dict[str, FieldValues], columns: Mapping[str, Sequence[pa.Array]]
 ) -> dict[str, FieldValues]:
-    """The field without its stand-in names.
-
-    A stand-in is held by many records that share nothing else, and is not made of common names.
-    """
     changed = {}
+    others = [own for own in fields.values() if identifies_people(own)]
+    others = [own for own in others if is_varied(len(own.values), int(own.is_filled.sum()))]
     for name, field in fields.items():
-        if may_hold_stand_ins(field.type) and field.role is None:
-            others = list(filter(identifies_people, fields.values()))
-            suspects = _suspects(field).items()
-            if found := [
-                code for code, alone in suspects if _is_stand_in(field.codes == code, alone, others)
-            ]:
-                changed[name] = _without(field, found, columns[name])
+        if not may_hold_stand_ins(field) or len(field.codes) < _FEWEST_RECORDS:
+            continue
+        found, placeholders = [], dict(field.placeholders)
+        tally, uses = HeldNames.of(field).tally(), partial(count_uses, field.values)
+        for suspect, records in holders_of(field, suspects([tally], len(field.codes), uses)).items():
+            if is_stand_in(suspect, [own.codes[records[own.codes[records] != MISSING]] for own in others]):
+                found.append(suspect)
+                placeholders[as_written(columns[name], records[0])] = len(records)
+        if found:
+            changed[name] = replace(without_names(field, found), placeholders=commonest_first(placeholders))
     return fields | changed
 
 
-def may_hold_stand_ins(field_type: str) -> bool:
-    return field_type in ("person_name", "party")
+def may_hold_stand_ins(field: FieldValues) -> bool:
+    return field.type in ("person_name", "party") and field.role is None
 
 
 def identifies_people(field: FieldValues) -> bool:
@@ -45,43 +83,67 @@ def identifies_people(field: FieldValues) -> bool:
     return field.type in ("email", "phone", "address") or field.role in (Role.BIRTH_DATE, Role.TAX_ID)
 
 
-def _suspects(field: FieldValues) -> dict[int, bool]:
-    """The frequent names whose words few others use, and whether each has only one word.
+def is_varied(distinct: int, filled: int) -> bool:
+    """Whether strangers would mostly differ in a field with so many values in so many records."""
+    return distinct > 0.3 * filled
 
-    John Smith is frequent too, but so are its words.
+
+def suspects(
+    tallies: Sequence[NameTally], records: int, uses_of: Callable[[pa.Array], np.ndarray]
+) -> list[str]:
+    """The frequent names whose words few others use. John Smith is frequent too, but so are its words.
+
+    `uses_of` is `count_uses` for all the table's distinct names.
     """
-    counts = np.bincount(field.codes[field.codes != MISSING], minlength=len(field.values))
-    if counts.max(initial=0) < _FEWEST_RECORDS:
+    names = _far_above_the_rest(tallies, records)
+    if not len(names):
+        return []
+    split = pc.split_pattern(names, " ")
+    words, codes = encode(split.flatten())
+    most_uses = np.maximum.reduceat(uses_of(words)[codes], split.offsets.to_numpy()[:-1])
+    return list(names.filter(pa.array(most_uses <= _MOST_USES)).to_pylist())
+
+
+def count_uses(names: pa.Array, words: pa.Array) -> np.ndarray:
+    """How often each word is in the names, counted only as far as it matters."""
+    found = pc.index_in(pc.split_pattern(names, " ").flatten(), words).drop_null().to_numpy()
+    return np.bincount(found, minlength=len(words)).clip(max=_MOST_USES + 1).astype(np.uint8)
+
+
+def holders_of(field: FieldValues, names: list[str]) -> dict[str, np.ndarray]:
+    """The records whose first value is each of these names, for those that have any."""
+    if not names:
         return {}
-    words = pc.split_pattern(field.values, " ")
-    if len(words.flatten()) < 1.5 * len(counts):  # Single words, such as surnames, are all unlike each other.
-        return {}
-    _, codes = encode(words.flatten())
-    uses = np.bincount(codes)
-    is_frequent = counts >= max(_FEWEST_RECORDS, 10 * np.median(counts))
-    # A chain's branches share a name and nothing else, so an organisation must be far more frequent still.
-    if field.is_person is not None:
-        is_frequent &= field.is_person | (counts > 0.05 * len(field.codes))
-    starts = words.offsets.to_numpy()
-    own_words = {int(code): codes[starts[code] : starts[code + 1]] for code in np.flatnonzero(is_frequent)}
-    return {code: len(set(own)) == 1 for code, own in own_words.items() if uses[own].max() <= _MOST_USES}
+    records = np.flatnonzero(np.append(among(field.values, names), False)[field.codes])
+    records = records[np.argsort(field.codes[records], kind="stable")]
+    codes, starts = np.unique(field.codes[records], return_index=True)
+    return dict(zip(field.values.take(codes).to_pylist(), np.split(records, starts[1:]), strict=False))
 
 
-def _is_stand_in(chosen: np.ndarray, is_one_word: bool, others: list[FieldValues]) -> bool:
-    """Whether the records differ in what identifies a person. If nothing does, one word is no full name."""
-    varieties = []
-    for other in others:
-        codes = other.codes[chosen & (other.codes != MISSING)]
-        if len(codes) >= 10 and len(other.values) > 0.3 * np.count_nonzero(other.codes != MISSING):
-            varieties.append(len(np.unique(codes)) / len(codes))
-    return min(varieties) > _VARIETY_OF_STRANGERS if varieties else is_one_word
+def is_stand_in(name: str, other_values: Sequence[np.ndarray]) -> bool:
+    """Whether the holders differ in what identifies a person. If nothing does, one word is no full name."""
+    varieties = [len(np.unique(own)) / len(own) for own in other_values if len(own) >= 10]
+    return min(varieties) > _VARIETY_OF_STRANGERS if varieties else len(set(name.split(" "))) == 1
 
 
-def _without(field: FieldValues, stand_ins: list[int], columns: Sequence[pa.Array]) -> FieldValues:
-    is_stand_in = np.isin(np.arange(len(field.values)), stand_ins)
-    placeholders = dict(field.placeholders)
-    for code in stand_ins:
-        records = np.flatnonzero(field.codes == code)
-        written = " ".join(filter(None, dict.fromkeys(column[records[0]].as_py() for column in columns)))
-        placeholders[written] = len(records)
-    return replace(field.with_values(blank(field.values, is_stand_in)), placeholders=placeholders)
+def as_written(columns: Sequence[pa.Array], record: int) -> str:
+    return " ".join(filter(None, dict.fromkeys(column[record].as_py() for column in columns)))
+
+
+def without_names(field: FieldValues, names: list[str]) -> FieldValues:
+    return field.with_values(blank(field.values, among(field.values, names))) if names else field
+
+
+def _far_above_the_rest(tallies: Sequence[NameTally], records: int) -> pa.Array:
+    holders, counts = (np.concatenate([tally[at] for tally in tallies]) for at in (0, 1))
+    # Single words, such as surnames, are all unlike each other.
+    if not counts.any() or sum(tally.words for tally in tallies) < 1.5 * counts.sum():
+        return texts([])
+    order = np.argsort(holders)
+    middle = np.searchsorted(counts[order].cumsum(), (counts.sum() - np.arange(2)) // 2, side="right")
+    least, found = 10 * holders[order[middle]].mean(), []
+    for names, held, is_person in (tally.frequent for tally in tallies):
+        # A chain's branches share a name and nothing else, so a firm's must be far more frequent still.
+        may_be_one = True if is_person is None else is_person | (held > 0.05 * records)
+        found.append(names.filter(pa.array((held >= least) & may_be_one)))
+    return pa.concat_arrays(found)

@@ -1,5 +1,6 @@
 """One field of every record, ready to compare."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
@@ -86,10 +87,6 @@ class FieldValues:
             further=further if is_further.any() else None,
         )
 
-    def codes_held_by(self, records: Indexes) -> Indexes:
-        """Each value of `take(records)`, as its code here."""
-        return _distinct(self.entry_codes[self.entries_of(records)[1]])
-
     def of_values(self, places: Indexes) -> "FieldValues":
         """With only these values, and what is known of each. The caller must replace the codes."""
         return replace(
@@ -103,6 +100,10 @@ class FieldValues:
         """With each code replaced by its entry in `new_codes`, which keeps different values different."""
         further = self.further and self.further._replace(codes=new_codes[self.further.codes])
         return replace(self, codes=np.append(new_codes, np.int32(MISSING))[self.codes], further=further)
+
+    def in_order(self, places: np.ndarray) -> "FieldValues":
+        """The same field, with its values in this order."""
+        return self.of_values(places.astype(np.int32)).recoded(np.argsort(places).astype(np.int32))
 
     def with_values(self, changed: pa.Array) -> "FieldValues":
         """With each value replaced. Those that became equal are one value, and the empty ones are missing."""
@@ -138,6 +139,10 @@ def first_and_further(
     records, codes = records[is_other].astype(np.int32), codes[is_other]
     kept = np.sort(np.unique(records.astype(np.int64) << 32 | codes, return_index=True)[1])
     return first, FurtherValues(records[kept], codes[kept]) if len(kept) else None
+
+
+def commonest_first(placeholders: Mapping[str, int]) -> dict[str, int]:
+    return dict(sorted(placeholders.items(), key=lambda item: (-item[1], item[0])))
 
 
 def _distinct(codes: Indexes) -> Indexes:

@@ -1,5 +1,7 @@
 """Identifiers, as letters and digits."""
 
+from collections import Counter
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -30,23 +32,32 @@ def clean_identifier(values: pa.Array) -> pa.Array:
     return blank(values, matches(values, _FILLER_IDENTIFIER))
 
 
-def reconcile_identifiers(values: pa.Array) -> pa.Array:
+def reconcile_identifiers(values: pa.Array, widths: Counter[int] | None = None) -> pa.Array:
     """Give back the leading zeros, or a VAT number's country, where the column also holds the full form."""
     if matches(values, "^0").any():
         # Zeros are padding only in a column of one usual width. Elsewhere 7 and 007 may be two things.
-        values = restore_leading_zeros(values, _usual_width(values))
+        widths = _count_widths(values) if widths is None else widths
+        values = restore_leading_zeros(values, max(widths, key=lambda own: (widths[own], own), default=0))
     full = values.filter(pa.array(matches(values, rf"^{_VAT_COUNTRY}[a-z]?\d{{7}}")))
     return adopt(values, rewrite(full, (f"^{_VAT_COUNTRY}", "")), full) if len(full) else values
 
 
-def _usual_width(values: pa.Array) -> int:
-    """The commonest number of digits, and of several the largest."""
-    counts = np.bincount(lengths(values.filter(pc.ascii_is_decimal(values)).unique()), minlength=1)
-    return len(counts) - 1 - int(counts[::-1].argmax())
+def _count_widths(values: pa.Array) -> Counter[int]:
+    """How many distinct numbers have each number of digits."""
+    widths, counts = np.unique(
+        lengths(values.filter(pc.ascii_is_decimal(values)).unique()), return_counts=True
+    )
+    return Counter(dict(zip(widths.tolist(), counts.tolist(), strict=True)))
 
 
 def letters_and_digits(values: pa.Array) -> pa.Array:
     return rewrite(restore_digits(blank(values, matches(values, MASKED))), (rf"[^{WORD_CHARACTER}]+", ""))
 
 
-KIND = Kind(topic=Topic.IDENTIFIER, clean=clean_identifier, reconcile=reconcile_identifiers)
+KIND = Kind(
+    topic=Topic.IDENTIFIER,
+    clean=clean_identifier,
+    reconcile=reconcile_identifiers,
+    stem=lambda values: rewrite(values, (r"^[a-z]*0*(\d)", r"\1")),
+    census=_count_widths,
+)

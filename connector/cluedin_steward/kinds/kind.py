@@ -1,5 +1,6 @@
 """What the rest of the product needs to know about a kind of value."""
 
+from collections import Counter
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -51,8 +52,12 @@ class Kind:
     """The job's keys that choose between two readings."""
     real_values: Callable[[pa.Array], tuple[str, ...]] | None = None
     """The spellings in a column that look like placeholders and are not."""
-    reconcile: Clean | None = None
+    reconcile: Callable[..., pa.Array] | None = None
     """Mends cleaned values by their fuller spellings elsewhere in the column."""
+    stem: Clean | None = None
+    """A text that any two values share if one can mend the other. It lets a cluster mend in shards."""
+    census: Callable[[pa.Array], Counter[int]] | None = None
+    """Counts that `reconcile` needs of the whole column. Given one shard, it gets their sum as well."""
     with_countries: Callable[[pa.Array, pa.Array], pa.Array] | None = None
     """Completes each record's cleaned value by the record's country, before `reconcile`."""
     sexes: Callable[[pa.Array], Indexes | None] | None = None

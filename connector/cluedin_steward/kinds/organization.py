@@ -65,6 +65,12 @@ def reconcile_organizations(names: pa.Array) -> pa.Array:
     return where(names, matches(names, initials), shorten)
 
 
+def last_telling_words(names: pa.Array) -> pa.Array:
+    """Each name's last word, unless it is one that `reconcile_organizations` may take off the start."""
+    words = rewrite(names, ("^.* ", ""))
+    return blank(words, among(words, " ".join(_FORMS_OR_INITIALS).split()))
+
+
 def has_legal_form(folded: pa.Array) -> Flags:
     words = _words(folded)
     first, last = _legal_forms()
@@ -121,4 +127,9 @@ def _legal_forms() -> tuple[str, str]:
     return any_of(first), any_of([*telling, *first, *_FORMS_OR_INITIALS, *spelt(_FORMS_AT_THE_END)])
 
 
-KIND = Kind(topic_as_subject=Topic.ORGANIZATION, clean=clean_organization, reconcile=reconcile_organizations)
+KIND = Kind(
+    topic_as_subject=Topic.ORGANIZATION,
+    clean=clean_organization,
+    reconcile=reconcile_organizations,
+    stem=last_telling_words,
+)

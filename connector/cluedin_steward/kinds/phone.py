@@ -176,5 +176,6 @@ KIND = Kind(
     topic=Topic.PHONE,
     clean=clean_phone,
     reconcile=reconcile_phones,
+    stem=lambda values: pc.utf8_slice_codeunits(rewrite(values, ("x.*", "")), -4),
     with_countries=with_calling_codes,
 )

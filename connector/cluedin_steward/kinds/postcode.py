@@ -32,4 +32,5 @@ KIND = Kind(
     clean=clean_postcode,
     recognition=Recognition(_EVIDENT),
     reconcile=restore_leading_zeros,
+    stem=lambda values: pc.utf8_ltrim(values, "0"),
 )

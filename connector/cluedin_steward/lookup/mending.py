@@ -4,22 +4,16 @@ A postcode that lost its leading zero gets it back if the column holds the full 
 mended beside its kin, the known values that it may be another spelling of.
 """
 
-from collections import Counter
-from dataclasses import replace
-from functools import reduce
-from typing import NamedTuple
-
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from cluedin_steward.arrays import MISSING, encode_filled, utf8_buffers
 from cluedin_steward.compiled import kernel
+from cluedin_steward.fields.drafts import Mendings, finish_drafts, mended_field
 from cluedin_steward.fields.field_plan import CleanedRun, FieldPlan
-from cluedin_steward.fields.finishing import finish_field
-from cluedin_steward.fields.roles import role_of
-from cluedin_steward.fields.values import FieldValues, first_and_further, values_at
-from cluedin_steward.frames import Flags, Indexes
+from cluedin_steward.fields.values import FieldValues
+from cluedin_steward.frames import Indexes
 from cluedin_steward.kinds.comparing.spelling import Bytes, Hashes, Offsets, hash_of
 from cluedin_steward.kinds.registry import kind_named
 from cluedin_steward.lookup.known import KnownRecords, Segment
@@ -30,28 +24,6 @@ _USUAL_RECORDS = 50
 """The first records join the kin, to show what is usual in the column, such as the width of a number."""
 _ENDING = 7
 _SPACE, _ZERO = b" 0"
-
-
-class Mendings(NamedTuple):
-    """Drafts, which are values that are cleaned but not yet mended, and what each becomes."""
-
-    drafts: pa.Array
-    mended: pa.Array
-    is_person: Flags | None
-
-    def drafts_of(self, field: FieldValues) -> FieldValues:
-        """The mended field, with each value replaced by one of its drafts."""
-        values = self.drafts.take(pc.index_in(field.values, self.mended))
-        return replace(field, values=values, is_person=None, sexes=None)
-
-    def take(self, places: Indexes) -> "Mendings":
-        is_person = None if self.is_person is None else self.is_person[places]
-        return Mendings(self.drafts.take(places), self.mended.take(places), is_person)
-
-    def joined(self, other: "Mendings") -> "Mendings":
-        is_person = None if self.is_person is None else np.concatenate([self.is_person, other.is_person])
-        drafts, mended = map(pa.concat_arrays, zip(self[:2], other[:2], strict=True))
-        return Mendings(drafts, mended, is_person)
 
 
 def is_mended_by_its_column(plan: FieldPlan) -> bool:
@@ -66,20 +38,7 @@ def mend_field(plan: FieldPlan, run: CleanedRun, known: KnownRecords | None) -> 
     mendings = (
         _mend_beside_kin(plan, drafts, known) if known and len(drafts) else _mend_together(plan, drafts)
     )
-    further = None
-    if run.counts is not None:
-        codes, further = first_and_further(np.arange(run.size).repeat(run.counts), codes, run.size)
-    field = FieldValues(
-        plan.name,
-        plan.field.type,
-        drafts,
-        codes,
-        sexes=run.sexes,
-        further=further,
-        role=role_of(plan.name, plan.field),
-        is_person=mendings.is_person,
-    )
-    return field if mendings.mended.equals(drafts) else field.with_values(mendings.mended), mendings
+    return mended_field(plan, run, codes, mendings), mendings
 
 
 def kin_entries(field: FieldValues, drafts: FieldValues) -> list[Hashes]:
@@ -91,10 +50,7 @@ def kin_entries(field: FieldValues, drafts: FieldValues) -> list[Hashes]:
 
 
 def _mend_together(plan: FieldPlan, drafts: pa.Array) -> Mendings:
-    run = CleanedRun(drafts, np.arange(len(drafts), dtype=np.int32), None, Counter(), None)
-    field = finish_field(plan, [run])
-    is_person = None if field.is_person is None else np.append(field.is_person, False)[field.codes]
-    return Mendings(drafts, values_at(field.values, field.codes).fill_null(""), is_person)
+    return Mendings.of(drafts, finish_drafts(plan, drafts))
 
 
 def _mend_beside_kin(plan: FieldPlan, drafts: pa.Array, known: KnownRecords) -> Mendings:
@@ -140,7 +96,7 @@ def _mendings_at(known: KnownRecords, name: str, places: Indexes) -> Mendings:
         entries = entries[field.entry_codes[entries] != MISSING]
         held = field.of_values(field.entry_codes[entries])
         parts.append(Mendings(drafts.values.take(drafts.entry_codes[entries]), held.values, held.is_person))
-    return reduce(Mendings.joined, parts)
+    return Mendings.joined(*parts)
 
 
 @kernel

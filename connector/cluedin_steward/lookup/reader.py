@@ -13,6 +13,7 @@ import pyarrow as pa
 from cluedin_steward.arrays import MISSING, Clean, among, blank, texts
 from cluedin_steward.errors import InputError
 from cluedin_steward.fields.alternatives import alternatives_of
+from cluedin_steward.fields.drafts import Mendings
 from cluedin_steward.fields.field_plan import CleanedRun, Columns, FieldPlan, plan_field, spellings_in
 from cluedin_steward.fields.finishing import country_field, finish_field, with_countries
 from cluedin_steward.fields.models.pinning import PinnedModel, pin
@@ -25,7 +26,7 @@ from cluedin_steward.job import Job, Model
 from cluedin_steward.kinds.kind import Conventions
 from cluedin_steward.kinds.registry import kind_named
 from cluedin_steward.lookup.known import CleanedRecords, KnownRecords
-from cluedin_steward.lookup.mending import Mendings, is_mended_by_its_column, mend_field
+from cluedin_steward.lookup.mending import is_mended_by_its_column, mend_field
 from cluedin_steward.lookup.stacking import Fields
 from cluedin_steward.workers import ThisThread, Threads, Workers
 

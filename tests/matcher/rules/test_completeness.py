@@ -12,8 +12,10 @@ from rapidfuzz.process import cdist
 
 from cluedin_steward.matcher.links import Scope
 from cluedin_steward.matcher.rules import explain_rules, key_index, planner
-from cluedin_steward.matcher.rules.comparisons import base, cosine, levenshtein_pieces
-from tests.support.rules import all_of, brute_force, fields_of, job_of, links_of, record_pairs
+from cluedin_steward.matcher.rules.comparisons import base, comparison_for, cosine, levenshtein_pieces
+from cluedin_steward.matcher.rules.shuffle_keys import PortableIndex, ShuffleKeys
+from cluedin_steward.workers import ThisThread
+from tests.support.rules import all_of, brute_force, field_of, fields_of, job_of, links_of, record_pairs
 from tests.support.texts import edited_copies, similar_texts
 
 COUNT = 20
@@ -111,7 +113,7 @@ def links_by_each_plan(columns, rule, scope):
     found = []
     with (
         patch.multiple(planner, plans_for=just_one, _TRIVIAL_SECONDS=-1),
-        patch.multiple(key_index, _KEYS_IN_A_BATCH=16, _PAIRS_IN_A_BATCH=4),
+        patch.multiple(key_index, KEYS_IN_A_BATCH=16, _PAIRS_IN_A_BATCH=4),
         patch.multiple(cosine, _ROWS=3, _COLUMNS=5),
         patch.multiple(levenshtein_pieces, _SAMPLED=2),
         patch.multiple(base, _VALUES_IN_A_BATCH=7),
@@ -164,6 +166,36 @@ def test_a_rule_of_several_conditions_finds_and_explains_exactly_its_pairs(data,
     for pair in [*expected[:2], (0, 1), (2, 9)]:
         (outcome,) = explain_rules(job_of(rule), fields_of(columns), *pair)
         assert outcome.holds == (pair in expected)
+
+
+def keys_by_record(keys, comparison):
+    field = comparison.field
+    records, entries = field.entries_of(np.arange(len(field.codes), dtype=np.int32))
+    held = [set() for _ in field.codes]
+    for places, rows in keys.of(comparison, field.entry_codes[entries], np.zeros(len(records), np.int32)):
+        for record, row in zip(records[places], rows.tolist(), strict=True):
+            held[record].update(row)
+    return held
+
+
+@pytest.mark.parametrize("kind", sorted(CONDITIONS.keys() - {"exact", "first_token", "cosine"}))
+@settings(max_examples=25)
+@given(data=st.data(), cut=st.integers(0, COUNT), step=st.sampled_from([1, 3, COUNT]))
+def test_a_pair_shares_a_shuffle_key_whichever_parts_it_lies_in(kind, data, cut, step):
+    rule = [data.draw(CONDITIONS[kind])]
+    columns = draw_columns(data, rule)
+    ((name, values),), (condition,) = columns.items(), job_of(rule).rules[0].all
+    sample, *parts = (
+        comparison_for(condition, field_of(name, own), ThisThread())
+        for own in (values[::step], values[:cut], values[cut:])
+    )
+    statistics = sample.key_statistics()
+    for number in range(len(sample.portable_indexes(statistics))):
+        index = PortableIndex(number, statistics)
+        with patch.multiple(levenshtein_pieces, _SAMPLED=2):
+            keys = ShuffleKeys.fit(index, sample, np.union1d(*map(index.sizes_in, parts)))
+        held = [own for part in parts for own in keys_by_record(keys, part)]
+        assert all(held[one] & held[other] for one, other in brute_force(columns, rule))
 
 
 @settings(max_examples=25)

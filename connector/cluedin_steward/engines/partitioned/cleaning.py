@@ -1,23 +1,30 @@
-"""Cleans each part where it lies. Only the mending that needs a field's distinct values sees them all."""
+"""Cleans each part where it lies. What depends on other records' values is settled in shards of those."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple
 
-import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from cluedin_steward.engines.flow import Channel, Message, report
+from cluedin_steward.engines.flow import Channel, Message, Step, report
 from cluedin_steward.engines.partitioned.layout import Layout, PartitionedRecords
-from cluedin_steward.engines.partitioned.pieces import Batch, FieldPiece
+from cluedin_steward.engines.partitioned.mending_shards import (
+    Mended,
+    field_from,
+    mend_shards,
+    needs_other_parts,
+    route_drafts,
+)
+from cluedin_steward.engines.partitioned.pieces import Batch
+from cluedin_steward.engines.partitioned.stand_in_shards import find_stand_ins, route_names
 from cluedin_steward.fields.alternatives import Alternatives, alternatives_of, sampled_rows
 from cluedin_steward.fields.field_plan import CleanedRun, FieldPlan, plan_field, spellings_in
 from cluedin_steward.fields.finishing import country_field, finish_field, with_countries
 from cluedin_steward.fields.models.pinning import PinnedModel, pin
 from cluedin_steward.fields.models.running import apply_model
-from cluedin_steward.fields.stand_ins import identifies_people, may_hold_stand_ins, without_stand_ins
-from cluedin_steward.fields.values import FieldValues
+from cluedin_steward.fields.stand_ins import may_hold_stand_ins, without_names
+from cluedin_steward.fields.values import FieldValues, commonest_first
 from cluedin_steward.frames import text_array
 from cluedin_steward.job import Job
 from cluedin_steward.kinds.registry import kind_named
@@ -49,36 +56,45 @@ class Cleaner:
         return field if model is None else apply_model(field, model, Threads(1))
 
 
-class FieldTotals(NamedTuple):
-    name: str
-    filled: int
-    placeholders: dict[str, int]
-
-
 @dataclass(frozen=True)
 class PartitionedFields:
     cleaner: Cleaner
     batches: Channel
     """A Batch of every field for each part."""
-    totals: Mapping[str, FieldTotals]
+    filled: dict[str, int]
+    placeholders: dict[str, dict[str, int]]
 
 
 def clean_parts(records: PartitionedRecords, job: Job) -> PartitionedFields:
     flow, layout = records.flow, records.layout
     models = {name: pin(field.model) for name, field in job.fields.items() if field.model}
     cleaner = Cleaner(_plans(records, job), models)
-    cleaned = flow.run(_clean_part, (cleaner, layout), records.parts)
-    finished = flow.run(_finish, (cleaner, layout), cleaned["runs"])
-    steps = [finished]
-    if any(map(_waits, cleaner.plans.values())):
-        steps.append(
-            flow.run(_drop_stand_ins, layout, finished["names"], finished["others"], cleaned["written"])
-        )
-    batches = flow.run(_assemble, (cleaner, layout), *(step["pieces"] for step in steps))
-    flow.release(cleaned, *steps)
-    totals = {name: FieldTotals(name, 0, {}) for name in job.fields}
-    totals |= {own.name: own for step in steps for own in step.reports}
-    return PartitionedFields(cleaner, batches["batches"], totals)
+    finished = flow.run(_clean_part, (cleaner, layout), records.parts)
+    if any(map(needs_other_parts, cleaner.plans.values())):
+        cleaned, mended = finished, mend_shards(flow, cleaner.plans, finished["drafts"])
+        finished = flow.run(_finish_part, (cleaner, layout), cleaned["runs"], mended["mended"])
+        flow.release(cleaned, mended)
+    filled, placeholders = _totals(job, finished)
+    stand_ins: dict[str, list[str]] = {name: [] for name in job.fields}
+    if any(map(may_hold_stand_ins, cleaner.fields_of([layout.heading.records], [0]).values())):
+        for found in find_stand_ins(records, cleaner.plans, finished, filled):
+            stand_ins[found.field].append(found.name)
+            placeholders[found.field][found.written] = found.holders
+    if models or any(stand_ins.values()):
+        earlier, finished = finished, flow.run(_complete, (cleaner, stand_ins), finished["batches"])
+        flow.release(earlier)
+        filled, _ = _totals(job, finished)
+    ordered = {name: commonest_first(own) for name, own in placeholders.items()}
+    return PartitionedFields(cleaner, finished["batches"], filled, ordered)
+
+
+def _totals(job: Job, step: Step) -> tuple[dict[str, int], dict[str, Counter[str]]]:
+    filled = dict.fromkeys(job.fields, 0)
+    placeholders: dict[str, Counter[str]] = {name: Counter() for name in job.fields}
+    for name, count, found in step.reports:
+        filled[name] += count
+        placeholders[name].update(found)
+    return filled, placeholders
 
 
 def _plans(records: PartitionedRecords, job: Job) -> dict[str, FieldPlan]:
@@ -87,20 +103,24 @@ def _plans(records: PartitionedRecords, job: Job) -> dict[str, FieldPlan]:
     alternatives = {name: alternatives_of(name, job, sample) for name in job.fields}
     tables = len(layout.sources)
     no_rows = {name: text_array([]) for name in job.compared_columns}
-    spellings = {
-        name: [spellings_in(no_rows, job.fields[name], own)] * tables for name, own in alternatives.items()
+    found = {
+        name: [[spellings_in(no_rows, job.fields[name], own)] for _ in range(tables)]
+        for name, own in alternatives.items()
     }
     unsettled = {
         name: own for name, own in alternatives.items() if kind_named(job.fields[name].type).readings
     }
     if unsettled:
-        for part, name, found in records.flow.run(_spellings, (job, unsettled), records.parts).reports:
-            table = layout.table_of(part)
-            known = spellings[name][table]
-            spellings[name][table] = [
-                pa.concat_arrays(both).unique() for both in zip(known, found, strict=True)
-            ]
-    return {name: plan_field(name, job, own, sample, spellings[name]) for name, own in alternatives.items()}
+        for part, name, own in records.flow.run(_spellings, (job, unsettled), records.parts).reports:
+            found[name][layout.table_of(part)].append(own)
+    return {
+        name: plan_field(name, job, own, sample, list(map(_distinct_spellings, found.pop(name))))
+        for name, own in alternatives.items()
+    }
+
+
+def _distinct_spellings(parts: list[list[pa.Array]]) -> list[pa.Array]:
+    return [pa.chunked_array(of_alternative).unique() for of_alternative in zip(*parts, strict=True)]
 
 
 def _spellings(
@@ -112,63 +132,40 @@ def _spellings(
         yield report((part, name, spellings_in(columns, job.fields[name], own)))
 
 
-def _waits(plan: FieldPlan) -> bool:
-    """Whether the field is done only when it has been set beside the others."""
-    return may_hold_stand_ins(plan.field.type)
-
-
 def _clean_part(shared: tuple[Cleaner, Layout], part: int, frames: list[pd.DataFrame]) -> Iterator[Message]:
     cleaner, layout = shared
     runs = cleaner.clean(frames[0], layout.table_of(part))
-    for key, (name, plan) in enumerate(cleaner.plans.items()):
-        yield Message("runs", key, runs[name])
-        if _waits(plan):
-            yield Message("written", key, [text_array(frames[0][column]) for column in plan.columns])
-
-
-def _finish(shared: tuple[Cleaner, Layout], key: int, runs: list[CleanedRun]) -> Iterator[Message]:
-    cleaner, layout = shared
-    plans = list(cleaner.plans.values())
-    field = finish_field(plans[key], runs)
-    runs.clear()
-    # Stand-ins show in which records agree, so the other fields' values need not travel.
-    bare = FieldValues(field.name, field.type, pa.nulls(len(field.values)), field.codes, role=field.role)
-    for other, plan in enumerate(plans):
-        if _waits(plan) and identifies_people(field):
-            yield Message("others", other, bare)
-    if _waits(plans[key]):
-        yield Message("names", key, field)
+    if waiting := list(filter(needs_other_parts, cleaner.plans.values())):
+        yield Message("runs", part, runs)
+        for plan in waiting:
+            yield from route_drafts(plan, runs[plan.name], part, layout.part_count)
     else:
-        yield from _scattered(field, layout)
+        yield from _finish_part(shared, part, [runs], [])
 
 
-def _drop_stand_ins(
-    layout: Layout,
-    key: int,
-    names: list[FieldValues],
-    others: list[FieldValues],
-    written: list[list[pa.Array]],
+def _finish_part(
+    shared: tuple[Cleaner, Layout], part: int, runs: list[dict[str, CleanedRun]], mended: list[Mended]
 ) -> Iterator[Message]:
-    (field,) = names
-    columns = [pa.chunked_array(chunks) for chunks in zip(*written, strict=True)]
-    fields = without_stand_ins({own.name: own for own in (field, *others)}, {field.name: columns})
-    yield from _scattered(fields[field.name], layout)
+    (cleaner, layout), fields = shared, {}
+    for name, plan in cleaner.plans.items():
+        run, answers = runs[0][name], [answer for answer in mended if answer.name == name]
+        fields[name] = field_from(plan, run, answers) if answers else finish_field(plan, [run])
+        if may_hold_stand_ins(fields[name]):
+            yield from route_names(fields[name], layout.part_count)
+    yield from _as_batch(part, Batch(layout.rows_of(part), fields))
 
 
-def _scattered(field: FieldValues, layout: Layout) -> Iterator[Message]:
-    yield report(FieldTotals(field.name, int(field.is_filled.sum()), field.placeholders))
-    whole = FieldPiece(replace(field, placeholders={}), np.arange(1, len(field.values) + 1, dtype=np.int32))
-    for part in np.flatnonzero(np.diff(layout.starts)).tolist():
-        yield Message("pieces", part, whole.take(layout.rows_of(part)))
+def _complete(
+    shared: tuple[Cleaner, dict[str, list[str]]], part: int, batches: list[Batch]
+) -> Iterator[Message]:
+    (cleaner, stand_ins), (rows, fields) = shared, batches[0]
+    done = {name: cleaner.with_model(without_names(field, stand_ins[name])) for name, field in fields.items()}
+    yield from _as_batch(part, Batch(rows, done))
 
 
-def _assemble(shared: tuple[Cleaner, Layout], part: int, *inboxes: Sequence[FieldPiece]) -> Iterator[Message]:
-    cleaner, layout = shared
-    pieces = {piece.field.name: piece for inbox in inboxes for piece in inbox}
-    for name, model in cleaner.models.items():
-        field = cleaner.with_model(pieces[name].field)
-        ranks = pieces[name].ranks if model.gives_vectors else np.zeros(len(field.values), np.int32)
-        pieces[name] = FieldPiece(field, ranks)
-    yield Message(
-        "batches", part, Batch(layout.rows_of(part), {name: pieces[name] for name in cleaner.plans})
-    )
+def _as_batch(part: int, batch: Batch) -> Iterator[Message]:
+    """The placeholders go to the driver, so that they need not travel with every piece of the batch."""
+    for name, field in batch.fields.items():
+        yield report((name, int(field.is_filled.sum()), field.placeholders))
+    bare = {name: replace(field, placeholders={}) for name, field in batch.fields.items()}
+    yield Message("batches", part, batch._replace(fields=bare))

@@ -1,23 +1,17 @@
 """The links of a table on a cluster, with the records that they join."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-import numpy as np
 import pandas as pd
-import pyarrow as pa
 
-from cluedin_steward.arrays import among
-from cluedin_steward.engines.flow import Message, report
 from cluedin_steward.engines.partitioned.cleaning import Cleaner, PartitionedFields, clean_parts
 from cluedin_steward.engines.partitioned.layout import Layout, PartitionedRecords
-from cluedin_steward.engines.partitioned.pieces import Batch, joined_batches
-from cluedin_steward.engines.partitioned.sorting import bits_at, stacked_frames
-from cluedin_steward.engines.partitioned.tiles import TilePairs, find_tile_pairs, pairs_of_nodes
+from cluedin_steward.engines.partitioned.linked_records import Linked, fetch_linked
+from cluedin_steward.engines.partitioned.tile_pairs import TilePairs, pairs_of_nodes
+from cluedin_steward.engines.partitioned.tiles import find_tile_pairs
 from cluedin_steward.fields.inference.inferred import Inferred
-from cluedin_steward.fields.values import FieldValues
-from cluedin_steward.frames import ID, Indexes, text_array
 from cluedin_steward.job import Job, Score
 from cluedin_steward.matcher.links import Links, Scope
 from cluedin_steward.matcher.rules.linking import as_links, rule_runs
@@ -36,15 +30,6 @@ from cluedin_steward.workers import Threads
 
 if TYPE_CHECKING:
     from cluedin_steward.engines.partitioned.cluster_scores import ClusterScores
-
-
-@dataclass(frozen=True)
-class Linked:
-    """The records that grouping needs."""
-
-    rows: Indexes
-    records: pd.DataFrame
-    fields: dict[str, FieldValues]
 
 
 @dataclass(frozen=True)
@@ -69,7 +54,7 @@ def link_partitioned(
             _score(records, fields, given_score(job, inferred)) if is_scored(job) and layout.size else None
         )
         rows = [*(tile.rows for tile in tiles), *(scores.rows if scores else ())]
-        linked = _fetch_linked(records, fields, rows, named_ids(verdicts))
+        linked = fetch_linked(records, fields, rows, verdicts, job.keep_apart)
         selection = layout.selection_of(linked.rows, linked.records)
         links = _rule_links(job, linked, selection.scope, tiles)
         weighing = (
@@ -92,7 +77,7 @@ def _score(records: PartitionedRecords, fields: PartitionedFields, given: Score)
     from cluedin_steward.engines.partitioned.cluster_scores import score_on_cluster
 
     like = fields.cleaner.fields_of([records.layout.heading.records], [0])
-    return score_on_cluster(records.flow, fields.batches, len(records.layout.starts) - 1, given, like)
+    return score_on_cluster(records.flow, fields.batches, records.layout.part_count, given, like)
 
 
 def _rule_links(job: Job, linked: Linked, scope: Scope, tiles: Sequence[TilePairs]) -> list[Links]:
@@ -104,43 +89,8 @@ def _rule_links(job: Job, linked: Linked, scope: Scope, tiles: Sequence[TilePair
     return as_links(runs, pairs, job.max_group_size)
 
 
-def named_ids(verdicts: pd.DataFrame | None) -> pa.Array:
-    if verdicts is None:
-        return text_array([])
-    return pa.concat_arrays([text_array(verdicts[side]) for side in ("left_id", "right_id")]).unique()
-
-
 def _totals(layout: Layout, fields: PartitionedFields) -> Totals:
     wanted = (
         layout.first_table_size if layout.is_across else 0 if layout.sample is None else len(layout.sample)
     )
-    filled = {name: own.filled for name, own in fields.totals.items()}
-    return Totals(layout.size, filled, wanted, layout.ids_clash)
-
-
-def _fetch_linked(
-    records: PartitionedRecords, fields: PartitionedFields, rows: Sequence[Indexes], named_ids: pa.Array
-) -> Linked:
-    layout, no_records = records.layout, records.layout.heading.records
-    is_wanted = np.zeros(layout.size, bool)
-    for own in rows:
-        is_wanted[own] = True
-    shared = layout, np.packbits(is_wanted), named_ids
-    found = records.flow.run(_report_linked, shared, records.parts, fields.batches).reports
-    if not found:
-        return Linked(np.empty(0, np.int32), no_records, fields.cleaner.fields_of([no_records], [0]))
-    batch = joined_batches([own for _, own in found])
-    whole = {
-        name: replace(field, placeholders=fields.totals[name].placeholders)
-        for name, field in batch.fields.items()
-    }
-    return Linked(batch.rows, stacked_frames([frame for frame, _ in found]), whole)
-
-
-def _report_linked(
-    shared: tuple[Layout, np.ndarray, pa.Array], part: int, frames: list[pd.DataFrame], batches: list[Batch]
-) -> Iterator[Message]:
-    layout, wanted_bits, named_ids = shared
-    is_wanted = bits_at(wanted_bits, layout.rows_of(part))
-    places = np.flatnonzero(is_wanted | among(text_array(frames[0][ID]), named_ids))
-    yield report((frames[0].take(places), batches[0].take(places)))
+    return Totals(layout.size, fields.filled, wanted, layout.ids_clash)

@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -17,7 +16,7 @@ from cluedin_steward.arrays import among, translate
 from cluedin_steward.engines.choice import open_flow
 from cluedin_steward.engines.flow import Flow, Message, report
 from cluedin_steward.engines.partitioned.layout import ClusterTables
-from cluedin_steward.engines.partitioned.sorting import GivenTable, read_runs, rows_by_key
+from cluedin_steward.engines.partitioned.sorting import GivenTable, by_shard, read_runs
 from cluedin_steward.errors import InputError
 from cluedin_steward.frames import ID, text_array, text_frame
 from cluedin_steward.golden.entities import ENTITY_ID, fresh_ids, hashed_ids
@@ -25,7 +24,6 @@ from cluedin_steward.golden.golden_tables import GoldenTables
 from cluedin_steward.loader.records import as_records
 from cluedin_steward.matcher.group_ids import GROUP_ID
 from cluedin_steward.matcher.matching import Matching
-from cluedin_steward.matcher.order import text_hashes
 
 
 @dataclass(frozen=True)
@@ -101,7 +99,7 @@ def _ids_for_clashes(
 def _route_by_hash(shared: tuple[_LoneRecords, int], key: int, rows: list[Any]) -> Iterator[Message]:
     lone, count = shared
     ids = text_array(lone.among(rows[0])[ID])
-    for bucket, places in rows_by_key(text_hashes(hashed_ids(lone.job_name, ids)) % np.uint64(count)):
+    for bucket, places in by_shard(hashed_ids(lone.job_name, ids), count):
         yield Message("ids", bucket, ids.take(places))
 
 

@@ -13,14 +13,13 @@ from cluedin_steward.engines.flow import Channel, Flow, Message, report
 from cluedin_steward.engines.partitioned.sorting import (
     RECORDS,
     GivenTable,
-    rows_by_key,
+    by_shard,
     sort_table,
     stacked_frames,
 )
-from cluedin_steward.frames import ID, Indexes, text_frame
+from cluedin_steward.frames import ID, Indexes, text_array, text_frame
 from cluedin_steward.loader.records import as_records, id_of_second_table
 from cluedin_steward.matcher.links import Scope
-from cluedin_steward.matcher.order import text_hashes
 from cluedin_steward.matcher.selection import Selection, sampled_records, select_across, select_all
 
 
@@ -39,6 +38,10 @@ class Layout:
     @property
     def size(self) -> int:
         return int(self.starts[-1])
+
+    @property
+    def part_count(self) -> int:
+        return len(self.starts) - 1
 
     @property
     def is_across(self) -> bool:
@@ -144,7 +147,7 @@ def _align(
 ) -> Iterator[Message]:
     (records,) = first or second
     yield Message(RECORDS, part, layout.aligned(len(second), records))
-    for key, rows in rows_by_key(text_hashes(records[ID]) % np.uint64(len(layout.starts))):
+    for key, rows in by_shard(text_array(records[ID]), layout.part_count):
         yield Message("ids", key, records[ID].take(rows))
 
 

@@ -10,11 +10,11 @@ import pyarrow as pa
 from cluedin_steward.engines.flow import Channel, Flow, Message, report
 from cluedin_steward.engines.partitioned.pieces import Batch, joined_batches
 from cluedin_steward.engines.partitioned.sorting import rows_by_key
+from cluedin_steward.engines.partitioned.value_shards import count_distinct
 from cluedin_steward.fields.values import FieldValues
 from cluedin_steward.frames import Indexes
 from cluedin_steward.job import Score
 from cluedin_steward.kinds.comparing.spelling import Hashes
-from cluedin_steward.matcher.order import text_hashes
 from cluedin_steward.matcher.scoring.facts import Fact, combined_fields, facts_of
 from cluedin_steward.matcher.scoring.statistics import Statistics
 from cluedin_steward.matcher.scoring.table import Table, hash_records, make_table
@@ -67,11 +67,7 @@ def settle_subject(
     fields = combined_fields(like)
     if not needs_subject(score, fields):
         return score
-    hashed = flow.run(_route_values, parts, batches)
-    counts = dict.fromkeys(fields, 0)
-    for name, count in flow.run(_count_values, None, hashed["values"]).reports:
-        counts[name] += count
-    flow.release(hashed)
+    counts = count_distinct(flow, batches, combined_fields, parts)
     return with_subject(
         score, {name: replace(own, values=pa.nulls(counts[name])) for name, own in fields.items()}
     )
@@ -90,18 +86,6 @@ def partition_nodes(flow: Flow, batches: Channel, subject: str | None, parts: in
 def part_of_hashes(hashes: Hashes, parts: int) -> np.ndarray:
     """The part that each hash belongs to. Higher hashes lie in later parts."""
     return (hashes >> np.uint64(32)) * np.uint64(parts) >> np.uint64(32)
-
-
-def _route_values(parts: int, key: int, batches: list[Batch]) -> Iterator[Message]:
-    for name, field in combined_fields(batches[0].fields).items():
-        hashes = text_hashes(field.values)
-        for part, places in rows_by_key(hashes % np.uint64(parts)):
-            yield Message("values", part, (name, hashes[places]))
-
-
-def _count_values(_: None, key: int, pieces: list[tuple[str, Hashes]]) -> Iterator[Message]:
-    for name in dict(pieces):
-        yield report((name, len(np.unique(np.concatenate([own for field, own in pieces if field == name])))))
 
 
 def _route_nodes(shared: tuple[str | None, int], key: int, batches: list[Batch]) -> Iterator[Message]:

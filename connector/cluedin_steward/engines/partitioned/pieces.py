@@ -1,41 +1,27 @@
 """The fields of some of a run's records, which can be cut up and put together again on any worker."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from cluedin_steward.arrays import encode
 from cluedin_steward.fields.values import FieldValues, FurtherValues
 from cluedin_steward.frames import Indexes
 
 
-class FieldPiece(NamedTuple):
-    field: FieldValues
-    ranks: Indexes
-    """For each value, a number that sorts it as the whole field does. Labels all have 0, and sort as text."""
-
-    def take(self, records: Indexes) -> "FieldPiece":
-        return FieldPiece(self.field.take(records), self.ranks[self.field.codes_held_by(records)])
-
-
 class Batch(NamedTuple):
     """Some records, by their rows, with some of their fields."""
 
     rows: Indexes
-    pieces: Mapping[str, FieldPiece]
-
-    @property
-    def fields(self) -> dict[str, FieldValues]:
-        return {name: piece.field for name, piece in self.pieces.items()}
+    fields: dict[str, FieldValues]
 
     def take(self, places: np.ndarray, names: Sequence[str] | None = None) -> "Batch":
         records = places.astype(np.int32)
         return Batch(
-            self.rows[records], {name: self.pieces[name].take(records) for name in names or self.pieces}
+            self.rows[records], {name: self.fields[name].take(records) for name in names or self.fields}
         )
 
 
@@ -43,23 +29,19 @@ def joined_batches(batches: Sequence[Batch]) -> Batch:
     """One batch with the records of all these, one after another."""
     if len(batches) == 1:
         return batches[0]
-    pieces = {name: _joined([batch.pieces[name] for batch in batches]) for name in batches[0].pieces}
-    return Batch(np.concatenate([batch.rows for batch in batches]), pieces)
+    fields = {name: _joined([batch.fields[name] for batch in batches]) for name in batches[0].fields}
+    return Batch(np.concatenate([batch.rows for batch in batches]), fields)
 
 
-def _joined(pieces: Sequence[FieldPiece]) -> FieldPiece:
-    stacked = _stacked([piece.field for piece in pieces])
-    ranks = np.concatenate([piece.ranks for piece in pieces])
-    numbers = ranks if ranks.any() else _alphabetical_ranks(stacked.values)
-    _, places, codes = np.unique(numbers, return_index=True, return_inverse=True)
-    return FieldPiece(
-        stacked.of_values(places.astype(np.int32)).recoded(codes.astype(np.int32)), ranks[places]
-    )
+def _joined(fields: Sequence[FieldValues]) -> FieldValues:
+    stacked = _stacked(fields)
+    codes = encode(stacked.values)[1]
+    return stacked.of_values(first_places(codes)).recoded(codes)
 
 
-def _alphabetical_ranks(values: pa.Array) -> np.ndarray:
-    distinct, codes = encode(values)
-    return np.argsort(pc.sort_indices(distinct).to_numpy())[codes]
+def first_places(codes: Indexes) -> Indexes:
+    """Where each code first appears, if they count up from 0 in that order."""
+    return np.flatnonzero(np.diff(np.maximum.accumulate(codes), prepend=-1)).astype(np.int32)
 
 
 def _stacked(fields: Sequence[FieldValues]) -> FieldValues:

@@ -14,7 +14,7 @@ from cluedin_steward.engines.flow import Flow, Message, Step, report
 from cluedin_steward.errors import InputError
 from cluedin_steward.frames import ID, TEXT, text_array, text_frame
 from cluedin_steward.loader.records import as_records
-from cluedin_steward.matcher.order import in_canonical_order, value_hashes
+from cluedin_steward.matcher.order import in_canonical_order, text_hashes, value_hashes
 
 RECORDS = "records"
 _IDS_SAMPLED_IN_A_RUN = 100
@@ -156,6 +156,11 @@ def stacked_frames(frames: list[pd.DataFrame]) -> pd.DataFrame:
 def bits_at(packed: np.ndarray, places: np.ndarray) -> np.ndarray:
     """Some flags of an array that `np.packbits` made small enough to go with every task."""
     return (packed[places >> 3] & (128 >> (places & 7))) > 0
+
+
+def by_shard(texts: pa.Array, shards: int) -> Iterator[tuple[int, np.ndarray]]:
+    """Each shard that any of the texts belongs to, and their places."""
+    return rows_by_key(text_hashes(texts) % np.uint64(shards))
 
 
 def rows_by_key(keys: np.ndarray) -> Iterator[tuple[int, np.ndarray]]:

@@ -1,54 +1,40 @@
 """Runs rules on the cluster, in tiles that each fit a worker.
 
-Records are shuffled into buckets by the values of a rule's exact conditions. A bucket may be too large,
-because one value is crowded or the rule has no such condition. It is then cut into chunks, and each two
-chunks make a tile. So every pair that the rule could admit meets in a tile, where the usual indexes find it.
+A tile is usually one bucket. A bucket may be too large, because one key is crowded or the rule has no keys.
+It is then cut into chunks, and each two chunks make a tile. So every pair that the rule could admit meets
+in a tile, where the usual indexes find it.
 """
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
 
 from cluedin_steward.engines.flow import Channel, Flow, Message, report
+from cluedin_steward.engines.partitioned.buckets import Bucketing, choose_bucketings
 from cluedin_steward.engines.partitioned.layout import Layout
 from cluedin_steward.engines.partitioned.pieces import Batch, joined_batches
 from cluedin_steward.engines.partitioned.sorting import rows_by_key
-from cluedin_steward.frames import Indexes, Scores
+from cluedin_steward.engines.partitioned.tile_pairs import TilePairs, by_part, merge_pairs, pairs_of_tile
 from cluedin_steward.job import Rule
-from cluedin_steward.matcher.order import text_hashes
-from cluedin_steward.matcher.packed_pairs import distinct_pairs, pack, pack_unordered, unpack
+from cluedin_steward.matcher.packed_pairs import Pairs, unpack
 from cluedin_steward.matcher.rules import limits
-from cluedin_steward.matcher.rules.combinations import combine
-from cluedin_steward.matcher.rules.comparisons import comparison_for, is_equivalence
-from cluedin_steward.matcher.rules.comparisons.base import Equivalence
-from cluedin_steward.matcher.rules.join import NodePairs, concatenate, strongest_first
+from cluedin_steward.matcher.rules.comparisons import is_equivalence
 from cluedin_steward.matcher.rules.linking import RuleRun, rule_runs
-from cluedin_steward.workers import Threads
+from cluedin_steward.workers import ThisThread
 
-RECORDS_IN_A_TILE = 1_000_000
-# A vector takes as much room as many texts.
-VECTORS_IN_A_TILE = 100_000
 RECORDS_FOR_A_SHARE = 10_000
-
-
-class TilePairs(NamedTuple):
-    """What a tile found. Each end of a pair is a record's row, packed with the number of its combination."""
-
-    rule: int
-    rows: Indexes
-    """Every record of a linked node."""
-    left: np.ndarray
-    right: np.ndarray
-    score: Scores
+_TILES_TRIED = 16
 
 
 class _Tile(NamedTuple):
     rule: int
     bucket: int
-    parts: frozenset[int]
+    chunks: tuple[range, ...]
+    """Of parts."""
     share: int = 0
     shares: int = 1
     """Where cores would idle, several tasks each get the tile and do a share of its search."""
@@ -58,126 +44,123 @@ class _Tile(NamedTuple):
 class _Tiling:
     rules: Sequence[Rule]
     layout: Layout
-    buckets: Sequence[int]
-    """For each rule, how many there are."""
-    tiles: Sequence[_Tile] = ()
-    cores: int = 1
-    allow_slow: bool = False
+    tiles: Sequence[_Tile]
+    allow_slow: bool
+    tried: frozenset[int] = frozenset()
+    """The tiles that also go to the step which estimates the rules' costs."""
 
 
 def find_tile_pairs(
     flow: Flow, layout: Layout, batches: Channel, rules: Sequence[Rule], allow_slow: bool
 ) -> list[TilePairs]:
-    # Buckets are meant to be half full, so that chance seldom overfills one.
-    buckets = [max(-(-2 * layout.size // _room(rule)), flow.count) for rule in rules]
-    counts = np.zeros((len(rules), max(buckets), len(layout.starts) - 1), np.int64)
-    for rule, bucket, part, count in flow.run(_count, _Tiling(rules, layout, buckets), batches).reports:
-        counts[rule, bucket, part] = count
+    bucketings = choose_bucketings(flow, layout, batches, rules)
+    placed = flow.run(_place, bucketings, batches)
+    counts = [np.zeros((own.count, layout.part_count), np.int64) for own in bucketings]
+    for number, part, own in placed.reports:
+        counts[number][:, part] = own
     tiles = [
-        _Tile(rule, bucket, parts)
-        for rule, bucket in np.argwhere(counts.any(axis=2)).tolist()
-        for parts in _tiles_of(counts[rule, bucket], _room(rules[rule]))
+        tile
+        for number, own in enumerate(bucketings)
+        for tile in _tiles(number, counts[number], own.room, flow.count)
     ]
-    tiling = _Tiling(
-        rules, layout, buckets, list(_shared_out(tiles, counts, flow.count)), flow.count, allow_slow
-    )
-    routed = flow.run(_route, tiling, batches)
+    tiling = _Tiling(rules, layout, tiles, allow_slow)
+    tiling = tiling if allow_slow else replace(tiling, tried=frozenset(_worth_trying(tiling)))
+    routed = flow.run(_route, tiling, batches, placed["placed"])
+    if tiling.tried:
+        _check_costs(tiling, bucketings, flow.count, flow.run(_estimate, tiling, routed["tried"]).reports)
     joined = flow.run(_join_tile, tiling, routed["tiles"])
-    flow.release(routed, joined)
-    return joined.reports
+    flow.release(placed, routed)
+    for number, own in enumerate(() if allow_slow else bucketings):
+        found = sum(count for rule, count in joined.reports if rule == number)
+        limits.check_cost(own.rule, {}, limits.Cost(0, 0, found / own.copies), layout.size)
+    merged = flow.run(merge_pairs, None, joined["pairs"])
+    flow.release(joined, merged)
+    return merged.reports
 
 
-def pairs_of_nodes(run: RuleRun, rows: Indexes, found: Sequence[TilePairs]) -> NodePairs:
-    """The tiles' pairs among the nodes of a run on the linked records, which have these rows."""
-    if not run.check.conditions:
-        return run.pairs_within_nodes()
-    owners = run.nodes.rows.for_each_row(rows)
-
-    def nodes_at(ends: np.ndarray) -> Indexes:
-        records, nth = unpack(ends)
-        return run.nodes.node_of[np.searchsorted(owners, records) + nth]
-
-    between = concatenate(
-        [NodePairs(nodes_at(tile.left), nodes_at(tile.right), tile.score) for tile in found]
-    )
-    packed, places = np.unique(pack_unordered(between.left, between.right), return_index=True)
-    return strongest_first(
-        concatenate([run.pairs_within_nodes(), NodePairs(*unpack(packed), between.score[places])])
-    )
-
-
-def _room(rule: Rule) -> int:
-    return VECTORS_IN_A_TILE if any(own.compare == "cosine" for own in rule.all) else RECORDS_IN_A_TILE
-
-
-def _tiles_of(counts: np.ndarray, room: int) -> list[frozenset[int]]:
-    """The tiles of one bucket. `counts` has the number of its records in each part."""
-    parts = np.flatnonzero(counts)
-    if counts.sum() <= room or len(parts) == 1:
-        return [frozenset(parts.tolist())]
-    chunks = [parts[own].tolist() for _, own in rows_by_key((counts.cumsum() - counts)[parts] // (room // 2))]
-    return [frozenset(one + other) for one, other in combinations(chunks, 2)] or [frozenset(chunks[0])]
-
-
-def _shared_out(tiles: list[_Tile], counts: np.ndarray, cores: int) -> Iterator[_Tile]:
-    """The tiles, each with cores in proportion to its share of its rule's records."""
-    sizes = [int(counts[tile.rule, tile.bucket, list(tile.parts)].sum()) for tile in tiles]
-    totals = np.bincount(np.array([tile.rule for tile in tiles], np.int64), sizes)
-    for tile, size in zip(tiles, sizes, strict=True):
-        shares = max(min(int(cores * size // totals[tile.rule]), size // RECORDS_FOR_A_SHARE), 1)
+def _tiles(rule: int, counts: np.ndarray, room: int, cores: int) -> Iterator[_Tile]:
+    """`counts` has the records of each bucket in each part. Tiles get cores by their share of the records."""
+    tiles = [
+        (_Tile(rule, bucket, chunks), sum(int(own[chunk.start : chunk.stop].sum()) for chunk in chunks))
+        for bucket, own in enumerate(counts)
+        for chunks in _chunks_that_meet(own, room)
+    ]
+    total = sum(size for _, size in tiles)
+    for tile, size in tiles:
+        shares = max(min(cores * size // total, size // RECORDS_FOR_A_SHARE), 1)
         yield from (tile._replace(share=share, shares=shares) for share in range(shares))
 
 
-def _by_bucket(rule: Rule, batch: Batch, buckets: int) -> Iterator[tuple[int, Indexes]]:
-    """A record with several values may lie in several buckets, and one that lacks a value lies in none."""
-    fields = batch.fields
-    limits.check_combinations(rule, fields)
-    is_complete = np.logical_and.reduce([fields[own.field].is_filled for own in rule.all])
-    records, hashes = np.arange(len(batch.rows), dtype=np.int32), np.zeros(len(batch.rows), np.uint64)
-    if exact := [
-        comparison_for(own, fields[own.field], Threads(1)) for own in rule.all if is_equivalence(own)
-    ]:
-        rows = combine([comparison.field for comparison in exact])
-        records, hashes = rows.for_each_row(records), np.zeros(len(rows.entries[0]), np.uint64)
-        for comparison, entries in zip(exact, rows.entries, strict=True):
-            assert isinstance(comparison, Equivalence)
-            of_values = np.append(text_hashes(comparison.class_names), np.uint64(0))
-            hashes = hashes * np.uint64(31) + of_values[comparison.field.entry_codes[entries]]
-    placed = pack((hashes % np.uint64(buckets)).astype(np.int32), records)[is_complete[records]]
-    bucket_of, records = unpack(distinct_pairs(placed))
-    return ((bucket, records[places]) for bucket, places in rows_by_key(bucket_of))
+def _chunks_that_meet(counts: np.ndarray, room: int) -> list[tuple[range, ...]]:
+    parts = np.flatnonzero(counts)
+    if counts.sum() <= room:
+        return [(range(len(counts)),)] if len(parts) else []
+    numbers = (counts.cumsum() - counts)[parts] // (room // 2)
+    chunks = [range(parts[own[0]], parts[own[-1]] + 1) for _, own in rows_by_key(numbers)]
+    return [*combinations(chunks, 2)] or [(chunks[0],)]
 
 
-def _count(tiling: _Tiling, part: int, batches: list[Batch]) -> Iterator[Message]:
+def _searches(tiling: _Tiling, rule: int) -> list[int]:
+    return [key for key, tile in enumerate(tiling.tiles) if tile.rule == rule and tile.share == 0]
+
+
+def _worth_trying(tiling: _Tiling) -> Iterator[int]:
+    """A few tiles of each rule that must search several. Each tile checks its own cost anyway."""
     for number, rule in enumerate(tiling.rules):
-        for bucket, records in _by_bucket(rule, batches[0], tiling.buckets[number]):
-            yield report((number, bucket, part, len(records)))
+        keys = _searches(tiling, number)
+        if len(keys) > 1 and not all(map(is_equivalence, rule.all)):
+            yield from keys[:: -(-len(keys) // _TILES_TRIED)]
 
 
-def _route(tiling: _Tiling, part: int, batches: list[Batch]) -> Iterator[Message]:
-    own_tiles = [(key, tile) for key, tile in enumerate(tiling.tiles) if part in tile.parts]
+def _check_costs(
+    tiling: _Tiling, bucketings: Sequence[Bucketing], cores: int, estimates: list[tuple[int, limits.Cost]]
+) -> None:
+    for number in dict(estimates):
+        mean = np.mean([cost for rule, cost in estimates if rule == number], axis=0)
+        seconds, candidates, pairs = mean * len(_searches(tiling, number))
+        # A pair is found in each bucket that both of its records lie in.
+        cost = limits.Cost(seconds / cores, candidates, pairs / bucketings[number].copies)
+        limits.check_cost(tiling.rules[number], {}, cost, tiling.layout.size)
+
+
+def _place(bucketings: Sequence[Bucketing], part: int, batches: list[Batch]) -> Iterator[Message]:
+    for number, bucketing in enumerate(bucketings):
+        placed = bucketing.place(batches[0])
+        yield Message("placed", part, placed)
+        yield report((number, part, np.bincount(unpack(placed)[0], minlength=bucketing.count)))
+
+
+def _route(tiling: _Tiling, part: int, batches: list[Batch], placed: list[Pairs]) -> Iterator[Message]:
+    keys_of = defaultdict(list)
+    for key, tile in enumerate(tiling.tiles):
+        if any(part in chunk for chunk in tile.chunks):
+            keys_of[tile.rule, tile.bucket].append(key)
     for number, rule in enumerate(tiling.rules):
-        for bucket, records in _by_bucket(rule, batches[0], tiling.buckets[number]):
-            batch = batches[0].take(records, [condition.field for condition in rule.all])
-            for key, tile in own_tiles:
-                if (tile.rule, tile.bucket) == (number, bucket):
-                    yield Message("tiles", key, batch)
+        buckets, records = unpack(placed[number])
+        for bucket, places in rows_by_key(buckets):
+            batch = batches[0].take(records[places], [condition.field for condition in rule.all])
+            for key in keys_of[number, bucket]:
+                yield Message("tiles", key, batch)
+                if key in tiling.tried:
+                    yield Message("tried", key, batch)
+
+
+def _run_of(tiling: _Tiling, key: int, batches: list[Batch]) -> tuple[RuleRun, Batch]:
+    batch, rule = joined_batches(batches), tiling.rules[tiling.tiles[key].rule]
+    batches.clear()
+    return rule_runs([rule], batch.fields, tiling.layout.scope_of(batch.rows), ThisThread())[0], batch
+
+
+def _estimate(tiling: _Tiling, key: int, batches: list[Batch]) -> Iterator[Message]:
+    if plan := _run_of(tiling, key, batches)[0].plan(ThisThread(), allow_slow=True):
+        yield report((tiling.tiles[key].rule, limits.Cost(plan.seconds, plan.candidates, plan.pairs)))
 
 
 def _join_tile(tiling: _Tiling, key: int, batches: list[Batch]) -> Iterator[Message]:
-    tile, batch, workers = tiling.tiles[key], joined_batches(batches), Threads(1)
-    number = tile.rule
-    batches.clear()
-    (run,) = rule_runs([tiling.rules[number]], batch.fields, tiling.layout.scope_of(batch.rows), workers)
-    plan = run.plan(workers, allow_slow=True)
-    if plan and not tiling.allow_slow:
-        tasks = [other for other in tiling.tiles if other.rule == number]
-        tiles = sum(other.share == 0 for other in tasks)
-        run.refuse_if_too_large(plan, min(tiling.cores, len(tasks)), tiles, tiling.layout.size)
-    pairs = run.pairs(plan, workers, tiling.allow_slow, tile.share, tile.shares)
-    nodes, owners = run.nodes, run.nodes.rows.for_each_row(batch.rows)
-    nth = (np.arange(len(owners)) - np.searchsorted(owners, owners)).astype(np.int32)
-    ends = pack(owners, nth)[nodes.examples]
-    is_linked = np.isin(nodes.node_of, np.concatenate([pairs.left, pairs.right]))
-    between = pairs.take(pairs.left != pairs.right)
-    yield report(TilePairs(number, owners[is_linked], ends[between.left], ends[between.right], between.score))
+    tile, (run, batch) = tiling.tiles[key], _run_of(tiling, key, batches)
+    plan = run.plan(ThisThread(), tiling.allow_slow, tile.shares)
+    pairs = run.pairs(plan, ThisThread(), tiling.allow_slow, tile.share, tile.shares)
+    found = pairs_of_tile(tile.rule, run, batch.rows, pairs)
+    yield report((tile.rule, len(found.left)))
+    for part, own in by_part(found, tiling.layout):
+        yield Message("pairs", part, own)

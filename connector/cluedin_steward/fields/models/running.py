@@ -28,7 +28,7 @@ def apply_model(field: FieldValues, model: PinnedModel, workers: Workers) -> Fie
     answers = _answers(values, model, workers, f"Running the model of '{field.name}'")
     if not model.gives_vectors:
         labels = texts(answer.decode() for _, answer in sorted(answers))
-        return _in_alphabetical_order(field.with_values(labels))
+        return in_alphabetical_order(field.with_values(labels))
     vectors = np.zeros((len(values), 0), np.float32)
     for at, answer in answers:
         vector = np.frombuffer(answer, "<f4")
@@ -38,10 +38,9 @@ def apply_model(field: FieldValues, model: PinnedModel, workers: Workers) -> Fie
     return replace(field, vectors=vectors)
 
 
-def _in_alphabetical_order(field: FieldValues) -> FieldValues:
+def in_alphabetical_order(field: FieldValues) -> FieldValues:
     """The labels in alphabetical order, so that they have the same order in any part of a table."""
-    order = pc.sort_indices(field.values).to_numpy().astype(np.int32)
-    return field.of_values(order).recoded(np.argsort(order).astype(np.int32))
+    return field.in_order(pc.sort_indices(field.values).to_numpy())
 
 
 def _answers(

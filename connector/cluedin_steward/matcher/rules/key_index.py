@@ -16,7 +16,7 @@ from cluedin_steward.matcher.rules.search import ProposedPairs, Sides, nodes_in
 Keys = NDArray[np.uint64]
 Sizes = NDArray[np.int64]
 
-_KEYS_IN_A_BATCH = 1 << 17
+KEYS_IN_A_BATCH = 1 << 17
 _PAIRS_IN_A_BATCH = 1 << 18
 KEY_NANOSECONDS, SIGNATURE_NANOSECONDS = 30, 0.6
 
@@ -88,8 +88,8 @@ class KeySearch:
     def __init__(self, index: KeyIndex, codes: Indexes, sides: Sides) -> None:
         self.index, self.codes, self.blocks, self.whole = index, codes, sides.blocks, sides.whole
         sizes = index.sizes[codes]
-        self.filed = _by_size(nodes_in(sides.filed), sizes)
-        self.probing = self.filed if sides.whole else _by_size(nodes_in(sides.probing), sizes)
+        self.filed = by_size(nodes_in(sides.filed), sizes)
+        self.probing = self.filed if sides.whole else by_size(nodes_in(sides.probing), sizes)
         self.probing_sizes = np.array(list(self.probing), np.int64)
         self.shelves: dict[Hashable, list[int]] = defaultdict(list)
         for size, nodes in self.filed.items():
@@ -151,7 +151,7 @@ class KeySearch:
             if not len(share):
                 continue
             recipe = self.index.probing(size, partners, part.shelf)
-            step = 1 + _KEYS_IN_A_BATCH // max(1, len(recipe.budgets))
+            step = 1 + KEYS_IN_A_BATCH // max(1, len(recipe.budgets))
             for start in range(0, len(share), step):
                 nodes = share[start : start + step]
                 first_slots = np.full(len(nodes), slots_before[smaller], np.int64)
@@ -162,7 +162,7 @@ class KeySearch:
                 yield nodes, Probes(hashes, self.index.signatures[codes], first_slots, recipe.budgets)
 
 
-def _by_size(nodes: Indexes, sizes: Sizes) -> dict[int, Indexes]:
+def by_size(nodes: Indexes, sizes: Sizes) -> dict[int, Indexes]:
     """The nodes of each size, both in ascending order."""
     own = sizes[nodes]
     counts = np.bincount(own)

@@ -1,6 +1,7 @@
 """The most that a rule may cost, and what to tell the user about one that costs more."""
 
 from collections.abc import Mapping
+from typing import NamedTuple
 
 from cluedin_steward.errors import InputError
 from cluedin_steward.fields.values import MISSING, FieldValues
@@ -11,6 +12,19 @@ MOST_SECONDS = 3600
 MOST_PAIRS = 50_000_000
 MOST_PAIRS_FOR_A_RECORD = 20
 MOST_COMBINATIONS = 20_000_000
+
+
+class Cost(NamedTuple):
+    seconds: float
+    candidates: float
+    pairs: float
+
+
+def check_cost(rule: Rule, fields: Mapping[str, FieldValues], estimate: Cost, records: int) -> None:
+    if estimate.seconds > MOST_SECONDS:
+        raise _too_slow(rule, fields, estimate.seconds, estimate.candidates)
+    if estimate.pairs > most_pairs(records):
+        raise too_many_pairs(rule, fields, estimate.pairs, estimated=True)
 
 
 def check_combinations(rule: Rule, fields: Mapping[str, FieldValues]) -> None:
@@ -32,7 +46,7 @@ def most_pairs(records: int) -> int:
     return max(MOST_PAIRS, MOST_PAIRS_FOR_A_RECORD * records)
 
 
-def too_slow(rule: Rule, fields: Mapping[str, FieldValues], seconds: float, candidates: float) -> InputError:
+def _too_slow(rule: Rule, fields: Mapping[str, FieldValues], seconds: float, candidates: float) -> InputError:
     hours = seconds / 3600
     duration = f"{hours:,.1f} hours" if hours < 48 else f"{hours / 24:,.0f} days"
     return _refusal(

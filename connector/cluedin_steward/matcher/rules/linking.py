@@ -75,8 +75,8 @@ class RuleRun:
         self.check = Check(inexact, self.nodes.sides(scope), ceiling)
         self.most_pairs = limits.most_pairs(len(self.nodes.node_of))
 
-    def plan(self, workers: Workers, allow_slow: bool) -> "RulePlan | None":
-        """How to pair different nodes, if the rule can."""
+    def plan(self, workers: Workers, allow_slow: bool, shares: int = 1) -> "RulePlan | None":
+        """How to pair different nodes, if the rule can. The search may be cut into several `shares`."""
         if not self.check.conditions:
             log.debug("Rule '%s' needs no index: its conditions sort records into sets", self.rule.name)
             return None
@@ -87,15 +87,9 @@ class RuleRun:
         for other in others:
             log.debug("Rule '%s' passes over %s", self.rule.name, other)
         if not allow_slow:
-            self.refuse_if_too_large(best, workers.count, 1, len(self.nodes.node_of))
+            cost = limits.Cost(best.seconds / (workers.count * shares), best.candidates, best.pairs)
+            limits.check_cost(self.rule, self.fields, cost, len(self.nodes.node_of))
         return best
-
-    def refuse_if_too_large(self, plan: "RulePlan", cores: int, runs: int, records: int) -> None:
-        """For a table of so many records that takes so many runs like this one."""
-        if (seconds := plan.seconds * runs / cores) > limits.MOST_SECONDS:
-            raise limits.too_slow(self.rule, self.fields, seconds, plan.candidates * runs)
-        if plan.pairs * runs > limits.most_pairs(records):
-            raise limits.too_many_pairs(self.rule, self.fields, plan.pairs * runs, estimated=True)
 
     def pairs(
         self, plan: "RulePlan | None", workers: Workers, allow_slow: bool, share: int = 0, shares: int = 1

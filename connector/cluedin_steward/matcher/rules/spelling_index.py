@@ -22,10 +22,10 @@ class SpellingIndex(KeyIndex):
     Two signatures differ in no more bits than the values have unshared characters.
     """
 
-    def __init__(self, name: str, text: FlatText) -> None:
+    def __init__(self, name: str, text: FlatText, bits: Keys | None = None) -> None:
         self.name, self.text = name, text
         self.sizes = np.diff(text.offsets)
-        self.signatures = _signatures(*text, _bits_of_characters(text))
+        self.signatures = _signatures(*text, bits_of_characters(text) if bits is None else bits)
 
     def recipe(
         self,
@@ -41,7 +41,7 @@ class SpellingIndex(KeyIndex):
         return KeyRecipe(partial(_cut_keys, *self.text, self.signatures, table), budgets.astype(np.int64))
 
 
-def _bits_of_characters(text: FlatText) -> Keys:
+def bits_of_characters(text: FlatText) -> Keys:
     """A bit for the nth occurrence of each kind of character, such that common ones do not share a bit."""
     counts: Counter[int] = Counter()
     sample = range(0, len(text.offsets) - 1, 1 + len(text.offsets) // _SAMPLED_VALUES)

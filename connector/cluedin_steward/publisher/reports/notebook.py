@@ -1,6 +1,5 @@
 """How a Result and an Explanation show themselves in a notebook."""
 
-
 import numpy as np
 from markupsafe import Markup
 

@@ -3,7 +3,7 @@
 import copy
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -16,6 +16,9 @@ from cluedin_steward.frames import Flags, Indexes
 from cluedin_steward.job import Condition
 from cluedin_steward.matcher.rules.search import Index
 from cluedin_steward.workers import Workers
+
+if TYPE_CHECKING:
+    from cluedin_steward.matcher.rules.key_index import KeyIndex
 
 Similarities = NDArray[np.float64]
 Outcome = TypeVar("Outcome")
@@ -58,6 +61,14 @@ class Comparison(ABC):
 
     def indexes(self) -> Sequence[Index]:
         """The ways to propose pairs. Each proposes every pair for which the condition holds."""
+        return ()
+
+    def key_statistics(self) -> Any:
+        """What `portable_indexes` needs to know of a table, going by these values as its sample."""
+        return None
+
+    def portable_indexes(self, statistics: Any) -> Sequence["KeyIndex"]:
+        """Indexes whose keys and sizes do not depend on which other values are at hand, for a cluster."""
         return ()
 
     def can_compare(self, codes: Indexes) -> Flags:

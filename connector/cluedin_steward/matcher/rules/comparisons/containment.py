@@ -61,6 +61,9 @@ class Containment(Comparison):
         ends = {_ANYWHERE: (False, True), _AT_START: (False,), _AT_END: (True,)}[self.place]
         return [Stretches(self.field.name, self.text, self.place, from_end) for from_end in ends]
 
+    def portable_indexes(self, statistics: None) -> list["Stretches"]:
+        return self.indexes()
+
     def loosened(self, linked: Indexes) -> "Containment":
         loose = copy.copy(self)
         loose.shared_length = self.min_length

@@ -18,8 +18,8 @@ from cluedin_steward.matcher.kernels.distances import (
 )
 from cluedin_steward.matcher.kernels.flat_text import Chars, Offsets, fetch_ahead, flat_text
 from cluedin_steward.matcher.rules.comparisons.base import Comparison, Similarities, percent
-from cluedin_steward.matcher.rules.key_index import KeyRecipe, Sizes
-from cluedin_steward.matcher.rules.spelling_index import SpellingIndex
+from cluedin_steward.matcher.rules.key_index import KeyRecipe, Keys, Sizes
+from cluedin_steward.matcher.rules.spelling_index import SpellingIndex, bits_of_characters
 from cluedin_steward.workers import Workers
 
 _PREFIXES = np.arange(WINKLER_PREFIX + 1)
@@ -47,6 +47,12 @@ class JaroWinkler(Comparison):
     def indexes(self) -> list["SharedCharacters"]:
         return [SharedCharacters(self)]
 
+    def key_statistics(self) -> Keys:
+        return bits_of_characters(self.text)
+
+    def portable_indexes(self, statistics: Keys) -> list["SharedCharacters"]:
+        return [SharedCharacters(self, statistics)]
+
     def _measure(self, left: Indexes, right: Indexes) -> Similarities:
         return _similarities(*self.text, left, right, np.zeros(self.scratch_size, np.int64))
 
@@ -64,8 +70,8 @@ class SharedCharacters(SpellingIndex):
     If that is d, the signatures differ in at most d bits, so one of d + 1 groups of their bits is equal.
     """
 
-    def __init__(self, comparison: JaroWinkler) -> None:
-        super().__init__(f"the characters of {comparison.field.name}", comparison.text)
+    def __init__(self, comparison: JaroWinkler, bits: Keys | None = None) -> None:
+        super().__init__(f"the characters of {comparison.field.name}", comparison.text, bits)
         bonus = WINKLER_WEIGHT * _PREFIXES[:, None]
         self.least_jaro = (comparison.floor - _ROOM_FOR_ROUNDING - bonus) / (1 - bonus)
 

@@ -64,6 +64,9 @@ class Levenshtein(Comparison):
     def indexes(self) -> list[Pieces]:
         return [Pieces(f"pieces of {self.field.name}", self.text, self.edits_between)]
 
+    def portable_indexes(self, statistics: None) -> list[Pieces]:
+        return self.indexes()
+
     def _limits(self, left: Indexes, right: Indexes) -> tuple[Sizes, Sizes]:
         """Each pair's longer length, and the edits it is allowed: negative if it surely needs more."""
         first, second = self.lengths[left], self.lengths[right]

@@ -56,6 +56,9 @@ class Metres(Comparison):
         own = _cube_keys(np.floor(scaled))[:, None]
         return [ListedKeys(f"the surroundings of {self.field.name}", own, nearest)]
 
+    def portable_indexes(self, statistics: None) -> list[ListedKeys]:
+        return self.indexes()
+
     def _metres(self, left: Indexes, right: Indexes) -> NDArray[np.float64]:
         chords = np.linalg.norm(self.points[left] - self.points[right], axis=1)
         return 2 * EARTH_RADIUS * np.arcsin(np.minimum(chords / (2 * EARTH_RADIUS), 1))

@@ -14,6 +14,7 @@ from cluedin_steward.fields.values import FieldValues
 from cluedin_steward.frames import Indexes
 from cluedin_steward.job import Condition
 from cluedin_steward.kinds.comparing.given_names import nickname_pairs
+from cluedin_steward.matcher.order import text_hashes
 from cluedin_steward.matcher.packed_pairs import Pairs, among, distinct_pairs, pack, unpack
 from cluedin_steward.matcher.rules.comparisons.base import FAILS, Comparison, Similarities
 from cluedin_steward.matcher.rules.comparisons.first_token import first_words
@@ -21,6 +22,7 @@ from cluedin_steward.matcher.rules.key_index import KeyIndex, KeyRecipe, Keys, S
 from cluedin_steward.workers import Workers
 
 _FINDINGS = ("differs by more than a nickname", "differs only by a nickname", "is the same")
+_REST_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 _SCORES = np.array([FAILS, 0.8, 1.0])
 
 
@@ -39,9 +41,10 @@ class Nickname(Comparison):
         words = first_words(field.values)
         self.usable = lengths(words) > 0
         # The known names come first, so they keep the numbers that `related` has for them.
-        self.names = encode(pa.concat_arrays([known, pc.utf8_lower(words)]))[1][len(known) :]
+        self.name_texts, numbers = encode(pa.concat_arrays([known, pc.utf8_lower(words)]))
+        self.names = numbers[len(known) :]
         rests = pc.replace_substring_regex(pc.utf8_trim_whitespace(field.values), r"^[^\pZ\s]*[\pZ\s]*", "")
-        self.rests = encode(rests)[1]
+        self.rest_texts, self.rests = encode(rests)
 
     def similarity(self, left: Indexes, right: Indexes) -> Similarities:
         return _SCORES[self.amounts(left, right)]
@@ -56,6 +59,9 @@ class Nickname(Comparison):
 
     def indexes(self) -> list["RelatedNames"]:
         return [RelatedNames(self)]
+
+    def portable_indexes(self, statistics: None) -> list["RelatedNames"]:
+        return self.indexes()
 
     def loosened(self, linked: Indexes) -> "Nickname":
         """Two steps: Bill also meets Will, through William."""
@@ -76,6 +82,8 @@ class RelatedNames(KeyIndex):
         self.starts = np.searchsorted(owners, comparison.names)
         self.sizes = (np.searchsorted(owners, comparison.names, side="right") - self.starts).clip(1)
         self.signatures = np.zeros(len(self.sizes), np.uint64)
+        self.name_keys = text_hashes(comparison.name_texts)
+        self.rest_keys = text_hashes(comparison.rest_texts) * _REST_MULTIPLIER
 
     def filing(self, size: int, partners: Sizes, shelf: None) -> KeyRecipe:
         return KeyRecipe(partial(self._keys, 1), np.zeros(1, np.int64))
@@ -88,7 +96,7 @@ class RelatedNames(KeyIndex):
             names = self.comparison.names[codes, None]
         else:
             names = self.related[self.starts[codes, None] + np.arange(count)]
-        return pack(self.comparison.rests[codes, None], names).astype(np.uint64)
+        return self.rest_keys[self.comparison.rests[codes, None]] + self.name_keys[names]
 
 
 def prepare(condition: Condition, field: FieldValues, workers: Workers) -> Nickname:

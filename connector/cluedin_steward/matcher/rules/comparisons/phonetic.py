@@ -11,6 +11,7 @@ from cluedin_steward.fields.values import MISSING, FieldValues
 from cluedin_steward.frames import Flags, Indexes
 from cluedin_steward.job import Condition
 from cluedin_steward.matcher.kernels.metaphone import sound_codes
+from cluedin_steward.matcher.order import text_hashes
 from cluedin_steward.matcher.packed_pairs import among, pack_unordered
 from cluedin_steward.matcher.rules.comparisons.base import (
     FAILS,
@@ -43,7 +44,10 @@ class EitherSound(Comparison):
     def __init__(self, condition: Condition, field: FieldValues, workers: Workers) -> None:
         super().__init__(condition, field)
         both = pa.concat_arrays([_sounds(field.values, kind, workers) for kind in (False, True)])
-        primary, alternate = np.split(_numbered(both), 2)
+        numbers = _numbered(both)
+        primary, alternate = np.split(numbers, 2)
+        self.keys_of_sounds = np.zeros(len(both) + 1, np.uint64)
+        self.keys_of_sounds[numbers] = text_hashes(both)
         self.primary = np.where(primary == MISSING, alternate, primary)
         self.alternate = np.where(alternate == MISSING, primary, alternate)
         self.usable = self.primary != MISSING
@@ -66,8 +70,11 @@ class EitherSound(Comparison):
         return _finding(amount)
 
     def indexes(self) -> list[ListedKeys]:
-        keys: Keys = np.stack([self.primary, self.alternate], axis=1).astype(np.uint64)
+        keys: Keys = self.keys_of_sounds[np.stack([self.primary, self.alternate], axis=1)]
         return [ListedKeys(f"the sounds of {self.field.name}", keys, keys)]
+
+    def portable_indexes(self, statistics: None) -> list[ListedKeys]:
+        return self.indexes()
 
     def loosened(self, linked: Indexes) -> "EitherSound":
         """Two steps: the values also meet if a third, linked value has a code of each."""

@@ -72,11 +72,14 @@ class SimHash(Comparison):
     def indexes(self) -> list["BlocksOfBits"]:
         return [BlocksOfBits(f"blocks of the SimHash of {self.field.name}", self.hashes, self.max_bits)]
 
+    def portable_indexes(self, statistics: None) -> list["BlocksOfBits"]:
+        return self.indexes()
+
 
 class BlocksOfBits(KeyIndex):
-    """An index of blocks of bits. Hashes within k bits are within k
+    """An index of blocks of bits. Hashes within k bits are within k // m bits on one of m blocks.
 
-    m bits on one of m blocks. // A shelf is the number of blocks.
+    A shelf is the number of blocks.
     """
 
     def __init__(self, name: str, hashes: Hashes, max_bits: int) -> None:

@@ -45,7 +45,7 @@ class Tokens(Comparison):
         batches = in_batches(_sets_of_batch, 1, field.values, workers)
         self.sizes = np.concatenate([batch.sizes for batch in batches])
         self.offsets = np.concatenate([[0], np.cumsum(self.sizes)])
-        self.words = _rarest_first(batches, workers)
+        self.words, self.word_hashes = _rarest_first(batches, workers)
         self.usable = self.sizes > 0
         mean_size = len(self.words) // max(1, len(self.sizes))
         self.nanoseconds = 40.0 + mean_size / 2
@@ -74,7 +74,21 @@ class Tokens(Comparison):
         if self.floor <= 0:
             return []
         signatures = np.bitwise_xor.reduce(self.signatures, axis=1)
-        return [kind(self, signatures) for kind in (RarestWords, BinsOfWords)]
+        return [RarestWords(self, signatures, self.words), BinsOfWords(self, signatures)]
+
+    def key_statistics(self) -> pd.Series:
+        """How many values hold each word that is not rare, by its hash."""
+        counts = pd.Series(np.bincount(self.words), self.word_hashes)
+        return counts[counts > 1]
+
+    def portable_indexes(self, statistics: pd.Series) -> list[KeyIndex]:
+        """Words are keyed by their hashes, and ordered by how rare they are in the sample."""
+        if self.floor <= 0:
+            return []
+        counts = statistics.reindex(self.word_hashes, fill_value=0).to_numpy()
+        order = np.lexsort((self.word_hashes, counts))
+        words = _sorted_words(self.sizes, np.argsort(order)[self.words])
+        return [RarestWords(self, np.zeros(len(self.sizes), np.uint64), self.word_hashes[order][words])]
 
 
 class _WordIndex(KeyIndex):
@@ -98,6 +112,10 @@ class RarestWords(_WordIndex):
 
     keyed_by = "the rarest words"
 
+    def __init__(self, tokens: Tokens, signatures: Keys, words: Words | Keys) -> None:
+        super().__init__(tokens, signatures)
+        self.words = words
+
     def probing(self, size: int, partners: Sizes, shelf: None) -> KeyRecipe:
         count = size - int(self.tokens.least_shared(size, partners).min()) + 1
         return KeyRecipe(
@@ -105,7 +123,7 @@ class RarestWords(_WordIndex):
         )
 
     def _keys(self, count: int, codes: Indexes) -> Keys:
-        return self.tokens.words[self.tokens.offsets[codes, None] + np.arange(count)].astype(np.uint64)
+        return self.words[self.tokens.offsets[codes, None] + np.arange(count)].astype(np.uint64)
 
 
 class BinsOfWords(_WordIndex):
@@ -145,17 +163,24 @@ def _sets_of_batch(run: int, values: pa.Array) -> _WordBatch:
     return _WordBatch(np.diff(offsets), words, encoded.dictionary.to_numpy(), np.bincount(words))
 
 
-def _rarest_first(batches: list[_WordBatch], workers: Workers) -> Words:
-    numbers, _ = pd.factorize(np.concatenate([batch.vocabulary for batch in batches]))
+def _rarest_first(batches: list[_WordBatch], workers: Workers) -> tuple[Words, Keys]:
+    """Each value's words by their numbers, and the hash of each number's word."""
+    numbers, hashes = pd.factorize(np.concatenate([batch.vocabulary for batch in batches]))
     frequencies = np.bincount(numbers, np.concatenate([batch.frequencies for batch in batches]))
-    ranks = np.argsort(np.argsort(frequencies, kind="stable"))[numbers]
+    order = np.argsort(frequencies, kind="stable")
+    ranks = np.argsort(order)[numbers]
     own_ranks = np.split(ranks, np.cumsum([len(batch.vocabulary) for batch in batches]))
-    return np.concatenate(list(workers.map(_sort_words, None, zip(batches, own_ranks, strict=False))))
+    words = workers.map(_sort_words, None, zip(batches, own_ranks, strict=False))
+    return np.concatenate(list(words)), hashes[order]
 
 
 def _sort_words(nothing: None, part: tuple[_WordBatch, Sizes]) -> Words:
     batch, ranks = part
-    packed = np.arange(len(batch.sizes), dtype=np.int64).repeat(batch.sizes) << 32 | ranks[batch.words]
+    return _sorted_words(batch.sizes, ranks[batch.words])
+
+
+def _sorted_words(sizes: Sizes, words: Sizes) -> Words:
+    packed = np.arange(len(sizes), dtype=np.int64).repeat(sizes) << 32 | words
     packed.sort()
     return packed.astype(np.uint32)
 

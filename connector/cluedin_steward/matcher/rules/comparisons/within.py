@@ -24,6 +24,7 @@ _NUMBER = r"^[+-]?(\d{1,400}\.?\d{0,400}|\.\d{1,400})([eE][+-]?\d{1,3})?$"
 _DATE = r"^\d{4}-\d\d-\d\d$"
 _EXACT = Context(prec=MAX_PREC)
 _LARGEST_SAFE_IN_A_FLOAT = 2**50
+_EVEN_CELLS, _LEAST_WIDTH = 1e11, 1e-9
 
 
 class Within(Comparison):
@@ -69,6 +70,18 @@ class Within(Comparison):
         keys = keys.reshape(near.shape).astype(np.uint64)
         return [ListedKeys(f"ranges of {self.field.name}", keys[:, :1], keys)]
 
+    def portable_indexes(self, statistics: None) -> list[ListedKeys]:
+        """Units depend on the other values, so these cells come from floats, with room for their rounding.
+
+        They are twice as wide as the distance, and wider still where floats are too coarse for that.
+        """
+        numbers = self.units.astype(float) if self.of_dates else _floats(self.field.values, self.usable)
+        with np.errstate(all="ignore"):
+            scaled = np.nan_to_num(numbers / (2 * _EVEN_CELLS * (self.condition.distance or _LEAST_WIDTH)))
+        cells = np.floor(_EVEN_CELLS * np.arcsinh(scaled)).astype(np.int64)
+        keys = np.stack([cells, cells + 1], axis=1).astype(np.uint64)
+        return [ListedKeys(f"ranges of {self.field.name}", keys, keys)]
+
 
 def prepare(condition: Condition, field: FieldValues, workers: Workers) -> Comparison:
     return (Metres if field.type == "location" else Within)(condition, field)
@@ -88,6 +101,10 @@ def _days(values: pa.Array) -> tuple[np.ndarray, Flags]:
     dates = months.astype("datetime64[D]") + (day - 1)
     valid = (month >= 1) & (month <= 12) & (dates.astype("datetime64[M]") == months)
     return dates.astype(np.int64), valid
+
+
+def _floats(values: pa.Array, usable: Flags | None) -> np.ndarray:
+    return pc.if_else(pa.array(usable), values, "0").cast(pa.float64()).to_numpy()
 
 
 def _units(values: pa.Array) -> tuple[np.ndarray, Flags, int]:

@@ -32,6 +32,10 @@ def add(shared, part):
     return shared + part
 
 
+def variable(_, name):
+    return os.environ.get(name)
+
+
 def fail_on_two(error, part):
     if part == 2:
         raise error

@@ -12,13 +12,14 @@ from distributed import Client, LocalCluster, get_client
 from fugue import DataFrame
 from fugue_dask import DaskDataFrame, DaskExecutionEngine
 
-from cluedin_steward.engines.cluster import ROWS, Cluster, Row, table_of
+from cluedin_steward.engines.cluster import Row
 from cluedin_steward.engines.dask_flow import DaskFlow
+from cluedin_steward.engines.fugue_cluster import ROWS, FugueCluster, table_of
 from cluedin_steward.engines.overrides import environment
 from cluedin_steward.workers import Threads
 
 
-class DaskCluster(Cluster):
+class DaskCluster(FugueCluster):
     name = "dask"
 
     def __init__(self, client: Client) -> None:

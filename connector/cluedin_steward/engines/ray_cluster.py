@@ -1,61 +1,64 @@
-"""Ray: the cluster to use, and its workers."""
+"""Ray: the cluster to use."""
 
-import logging
 import os
+import pickle
+import signal
+import subprocess
+import sys
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
-from typing import Any
+from contextlib import contextmanager
+from typing import IO
 
-import ray
-from fugue import DataFrame
-from fugue_ray import RayDataFrame, RayExecutionEngine
+from cluedin_steward.engines.cluster import Cluster, Row
+from cluedin_steward.engines.failures import unwrap
+from cluedin_steward.engines.overrides import environment
+from cluedin_steward.engines.ray_host import NO_USAGE_REPORTS, send
 
-from cluedin_steward.engines.cluster import ROWS, Cluster, Row, table_of
-from cluedin_steward.engines.overrides import attribute, environment
-from cluedin_steward.workers import Threads
-
-_QUIET: dict[str, Any] = {"logging_level": logging.ERROR, "log_to_driver": False}
+# Not through multiprocessing, which the tasks of some schedulers may not use.
+_HOST = "import sys; sys.path[:] = sys.argv[1:]; from cluedin_steward.engines.ray_host import serve; serve()"
 
 
-class RayCluster(Cluster):
+class LocalRay(Cluster):
+    """A cluster that another process has started."""
+
     name = "ray"
 
-    def spread(self, rows: list[Row]) -> DataFrame:
-        dataset = ray.data.from_arrow([table_of([row]) for row in rows])
-        dataset.context.enable_progress_bars = False
-        return RayDataFrame(dataset, ROWS, internal_schema=True)
+    def __init__(self, requests: IO[bytes], answers: IO[bytes]) -> None:
+        self._requests, self._answers = requests, answers
+        self._count = unwrap(pickle.load(answers))
+
+    @property
+    def count(self) -> int:
+        return int(self._count)
+
+    def run_shares(self, work: bytes, shares: list[Row]) -> list[Row]:
+        send((work, shares), self._requests)
+        return list(unwrap(pickle.load(self._answers)))
 
 
 @contextmanager
-def open_cluster(_: None) -> Iterator[RayCluster]:
-    with ExitStack() as stack:
-        stack.enter_context(environment(RAY_USAGE_STATS_ENABLED="0", RAY_DATA_USAGE_DISABLED="1"))
-        # Ray Data logs a dozen lines for every map.
-        chatter = logging.getLogger("ray.data")
-        stack.callback(chatter.setLevel, chatter.level)
-        chatter.setLevel(logging.CRITICAL)
-        if not ray.is_initialized():
-            stack.callback(ray.shutdown)
-            if os.environ.get("RAY_ADDRESS", "local") in ("", "local"):
-                stack.enter_context(_local_cluster())
-            else:
-                ray.init(**_QUIET)
-        yield RayCluster(RayExecutionEngine())
+def open_cluster(_: None) -> Iterator[Cluster]:
+    has_joined = "ray" in sys.modules and sys.modules["ray"].is_initialized()
+    if not has_joined and os.environ.get("RAY_ADDRESS", "local") in ("", "local"):
+        with _local_cluster() as local:
+            yield local
+        return
+    with environment(**NO_USAGE_REPORTS):
+        from cluedin_steward.engines.ray_session import ray_session
+
+        with ray_session() as cluster:
+            yield cluster
 
 
 @contextmanager
-def _local_cluster() -> Iterator[None]:
-    """A Ray cluster on loopback.
-
-    Ray has no option for that, so this uses its internals. If those move, it fails before Ray starts.
-    """
-    with (
-        # Ray's single-machine mode: bind to loopback, rather than find an address through a public one.
-        environment(RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER="0"),
-        attribute(ray._private.ray_constants, "ENABLE_RAY_CLUSTER", False),
-        # This server asks the clouds' metadata addresses where it is, even with usage reporting off.
-        attribute(ray._private.node.Node, "start_api_server", lambda *_, **__: None),
-    ):
-        # So does the search for TPUs.
-        ray.init("local", num_cpus=Threads().count, resources={"TPU": 0}, include_dashboard=False, **_QUIET)
-        yield
+def _local_cluster() -> Iterator[LocalRay]:
+    command = [sys.executable, "-c", _HOST, *map(str, sys.path)]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as host:
+        assert host.stdin and host.stdout
+        try:
+            yield LocalRay(host.stdin, host.stdout)
+        except BaseException:
+            # It may be in the middle of a wave. Windows can only end it at once.
+            host.send_signal(signal.SIGINT if os.name == "posix" else signal.SIGTERM)
+            host.communicate()
+            raise

@@ -13,7 +13,8 @@ from pyspark import SparkConf, SparkContext
 from pyspark.errors import PySparkRuntimeError
 from pyspark.sql import SparkSession
 
-from cluedin_steward.engines.cluster import Cluster, Row
+from cluedin_steward.engines.cluster import Row
+from cluedin_steward.engines.fugue_cluster import FugueCluster
 from cluedin_steward.engines.overrides import environment
 from cluedin_steward.engines.spark_flow import SparkFlow
 from cluedin_steward.workers import Threads
@@ -30,7 +31,7 @@ _LOCAL_SETTINGS: dict[str, Any] = {
 }
 
 
-class SparkCluster(Cluster):
+class SparkCluster(FugueCluster):
     name = "spark"
 
     def __init__(self, session: SparkSession) -> None:

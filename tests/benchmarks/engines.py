@@ -9,12 +9,14 @@ that the workers have loaded libraries and kernels. The runs after it must give 
 import argparse
 import tempfile
 import time
+from contextlib import nullcontext
 from pathlib import Path
+from unittest.mock import patch
 
 import pandas as pd
 
 import cluedin_steward as steward
-from cluedin_steward.engines import open_workers
+from cluedin_steward.engines import open_workers, ray_cluster
 from tests.benchmarks.measure import seconds_of
 from tests.benchmarks.names import SAME, SPELT_ALIKE
 from tests.benchmarks.people import made_up_people, read_names
@@ -52,8 +54,12 @@ def warm_up(work, engine):
 
 def compare(engine, work, local):
     start = time.perf_counter()
-    with open_workers(engine) as workers, tempfile.TemporaryDirectory() as folder:
-        # Ray is joined by name. The others are passed, because a cluster started here is not the default one.
+    with (
+        open_workers(engine) as workers,
+        tempfile.TemporaryDirectory() as folder,
+        # Ray has no handle to pass, and each match would start a cluster of its own.
+        patch.object(ray_cluster, "_local_cluster", lambda: nullcontext(workers)),
+    ):
         handle = getattr(workers, "client", None) or getattr(workers, "session", engine)
         warm_up(work, handle)
         print(f"{engine}\n  {'start-up':36}{time.perf_counter() - start:7.1f} s")

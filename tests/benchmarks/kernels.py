@@ -11,11 +11,12 @@ from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from metaphone import doublemetaphone
 from rapidfuzz.distance import JaroWinkler, Levenshtein
 from rapidfuzz.process import cpdist
 
-from cluedin_steward.arrays import encode
+from cluedin_steward.arrays import encode, places_of, taken
 from cluedin_steward.frames import TEXT
 from cluedin_steward.job import Condition
 from cluedin_steward.matcher.kernels.metaphone import sound_codes
@@ -39,6 +40,10 @@ def main():
     some = names[:20_000]
     report("metaphone", lambda: sound_codes(values[: len(some)]), lambda: list(map(doublemetaphone, some)))
     report("distinct values", lambda: encode(values), values.dictionary_encode)
+    rows = np.random.default_rng(0).integers(len(values), size=len(values))
+    wanted = values.take(rows)
+    report("finding values", lambda: places_of(wanted, values), lambda: pc.index_in(wanted, values))
+    report("copying values", lambda: taken(values, rows), lambda: values.take(rows))
 
 
 def compare_distances(compare, scorer, level, names):

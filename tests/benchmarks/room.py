@@ -1,10 +1,12 @@
 """Whether a cluster adds room: people with no job, on four workers with a third of a local run's memory each.
 
     python -m tests.benchmarks.room NAMES_FOLDER [--sizes 1000000 5000000 10000000] [--engines dask spark]
+        [--rule]
 
 NAMES_FOLDER holds real_names.txt.gz. Each run is a process of its own, and must give the local groups.
 Dask kills a worker that passes its limit. Spark cannot limit its Python workers in local mode, so their peak
-is measured instead, and Java's heap is limited to the same third.
+is measured instead, and Java's heap is limited to the same third. No limit is under 1 GB, as a worker's
+libraries alone take 0.4 GB. --rule matches names by one Levenshtein condition instead.
 """
 
 import argparse
@@ -18,14 +20,18 @@ from collections import Counter
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+import pandas as pd
 import psutil
 
 import cluedin_steward as steward
+from tests.benchmarks import scaling
 from tests.benchmarks.measure import measure
 from tests.benchmarks.people import made_up_people, read_names
 
 WORKERS = 4
 ROWS_IN_A_FILE = 200_000
+LEAST_LIMIT = 2**30
+RULE = {"fields": {"name": {"type": "raw"}}, "rules": scaling.JOBS["names"]}
 
 
 def main():
@@ -34,33 +40,41 @@ def main():
     parser.add_argument("--sizes", type=int, nargs="+", default=[1_000_000, 5_000_000, 10_000_000])
     parser.add_argument("--engines", nargs="+", default=["dask", "spark"])
     parser.add_argument("--share", type=float, default=1 / 3, help="of the local peak, for each worker")
+    parser.add_argument("--rule", action="store_true")
     parser.add_argument("--run", nargs=2, metavar=("ENGINE", "BYTES"), help=argparse.SUPPRESS)
     options = parser.parse_args()
     if options.run:
-        print(json.dumps(match_once(options.folder, options.run[0], int(options.run[1]))))
+        engine, limit = options.run
+        print(json.dumps(match_once(options.folder, engine, int(limit), RULE if options.rule else None)))
         return
     for size in options.sizes:
         with tempfile.TemporaryDirectory() as folder:
-            write_people(options.folder, size, Path(folder))
-            compare(Path(folder), size, options.engines, options.share)
+            write_people(read_names(options.folder), size, Path(folder), options.rule)
+            compare(Path(folder), size, options)
 
 
-def write_people(names_folder, size, folder):
-    records = made_up_people(read_names(names_folder), size)[0]
+def write_people(names, size, folder, names_alone):
+    if names_alone:
+        records = pd.DataFrame(
+            {"id": range(size), "name": scaling.made_up_people(names, size, 3)["name"].to_pandas()}
+        )
+    else:
+        records = made_up_people(names, size)[0]
     for start in range(0, size, ROWS_IN_A_FILE):
         records[start : start + ROWS_IN_A_FILE].to_parquet(folder / f"{start:010}.parquet", index=False)
 
 
-def compare(folder, size, engines, share):
+def compare(folder, size, options):
     def run(engine, limit):
-        done = measure(sys.executable, "-m", __spec__.name, folder, "--run", engine, int(limit))
+        more = ["--rule"] if options.rule else []
+        done = measure(sys.executable, "-m", __spec__.name, folder, "--run", engine, int(limit), *more)
         return json.loads(done.output.splitlines()[-1])
 
     local = run("local", 0)
     peak = local["peaks"]["driver"]
     print(f"{size:,} people\n  local  {local['seconds']:6.0f} s, {peak / 1e9:.2f} GB", flush=True)
-    for engine in engines:
-        found = run(engine, share * peak)
+    for engine in options.engines:
+        found = run(engine, max(options.share * peak, LEAST_LIMIT))
         peaks = ", ".join(
             f"{who} {own / 1e9:.2f} GB ({own / peak:.0%})" for who, own in found["peaks"].items()
         )
@@ -69,10 +83,10 @@ def compare(folder, size, engines, share):
             raise SystemExit(f"The groups on {engine} differ from the local run's.")
 
 
-def match_once(folder, engine, limit):
+def match_once(folder, engine, limit, job):
     with watched_memory() as peaks, FRAMES[engine](folder, limit) as frame:
         start = time.perf_counter()
-        groups = steward.match(frame).groups
+        groups = steward.match(frame, job).groups
         seconds = time.perf_counter() - start
     digest = hashlib.sha256(" ".join(groups["group_id"] + groups["id"]).encode()).hexdigest()
     return {"seconds": seconds, "peaks": dict(peaks), "groups": digest}
@@ -80,8 +94,6 @@ def match_once(folder, engine, limit):
 
 @contextmanager
 def local_frame(folder, limit):
-    import pandas as pd
-
     yield pd.read_parquet(folder)
 
 
@@ -97,8 +109,6 @@ def dask_frame(folder, limit):
 
 
 def read_file(path):
-    import pandas as pd
-
     return pd.read_parquet(path)
 
 
@@ -106,7 +116,7 @@ def read_file(path):
 def spark_frame(folder, limit):
     from cluedin_steward.engines.spark_cluster import local_session
 
-    with local_session(WORKERS, java_memory=f"{max(limit >> 20, 1024)}m") as session:
+    with local_session(WORKERS, java_memory=f"{limit >> 20}m") as session:
         yield session.read.parquet(str(folder))
 
 

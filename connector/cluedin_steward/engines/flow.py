@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import pandas as pd
+import pyarrow as pa
 
 from cluedin_steward.engines.failures import explained_failures
 from cluedin_steward.errors import StewardError
@@ -125,3 +126,5 @@ def perform(work: bytes, key: int, inboxes: Sequence[list[Any]]) -> Iterator[tup
             yield channel, int(address), dumps(value)
     except StewardError as error:
         yield REPORTS, 0, dumps(error)
+    # Dask counts what Arrow keeps for reuse, and would pause a worker that has nothing left to spill.
+    pa.default_memory_pool().release_unused()

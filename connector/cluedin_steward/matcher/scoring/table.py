@@ -78,10 +78,12 @@ class Table:
 def make_table(facts: Sequence[Fact], statistics: Statistics | None = None) -> Table:
     """With `statistics`, the records are any few of the table that those describe, or new ones."""
     with ThreadPoolExecutor() as pool:
-        each = pool.map if len(facts[0].field.codes) >= _WORTH_THREADS else map
+        is_long = len(facts[0].field.codes) >= _WORTH_THREADS
+        each = pool.map if is_long else map
+        # The subject's comparer takes longest, so another core finds the nodes meanwhile.
+        nodes = pool.submit(lambda: _nodes(hash_records(facts))) if is_long else None
         comparers = list(each(partial(comparer_of, statistics), facts))
-        record_hashes = hash_records(facts, comparers)
-        hashes, records, node_of = _nodes(record_hashes)
+        hashes, records, node_of = nodes.result() if nodes else _nodes(hash_records(facts, comparers))
         has_subject = facts[0].topic in SUBJECTS
         subjects = facts[0].field.codes[records] if has_subject else np.full(len(records), MISSING, np.int32)
         by_subject = members_by(subjects + 1, len(facts[0].field.values) + 1)[1]

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 import cluedin_steward as steward
-from cluedin_steward.engines.partitioned import cleaning, tiles
+from cluedin_steward.engines.partitioned import buckets, cleaning, tiles
 from cluedin_steward.errors import InputError, JobError
 from cluedin_steward.fields import preparation
 from cluedin_steward.fields.models import running
@@ -104,8 +104,29 @@ def test_a_crowded_key_overfills_no_tile(monkeypatch):
     monkeypatch.setattr(tiles, "rule_runs", rule_runs)
     table = pd.DataFrame({"size": [n / 100 if n % 4 == 0 else 10 * n for n in range(200)]})
     job = {"fields": {"size": FIELDS["size"]}, "rules": [{"name": "near", "all": [CONDITIONS[6]]}]}
-    assert_same_in_parts(table, job, rows=10, tile=30)
-    assert max(sizes) <= 30 + 2 * 10
+    assert_same_in_parts(table, job, rows=100, tile=30)
+    assert max(sizes) <= 30
+
+
+def test_pairs_that_several_tiles_find_count_once_towards_the_limit(monkeypatch):
+    table = named(**{f"r{n:02}": f"{n // 2:02}{n // 2:02}abcdefg{n % 2}" for n in range(40)})
+    condition = {"field": "fullName", "compare": "jaro_winkler", "at_least": 0.96}
+    job = {"fields": {"fullName": {"type": "raw"}}, "rules": [{"name": "alike", "all": [condition]}]}
+    count = len(steward.match(table, job).pairs)
+    monkeypatch.setattr(buckets, "_indexed", lambda rule: [])
+    monkeypatch.setattr(limits, "most_pairs", lambda records: 25)
+    assert_same_in_parts(table, job, rows=20, tile=8)
+    monkeypatch.setattr(limits, "most_pairs", lambda records: count - 1)
+    with in_parts(20, 8), pytest.raises(InputError, match="too many to hold"):
+        steward.match(table, job)
+
+
+@pytest.mark.parametrize("step", [1, -1])
+def test_only_some_parts_may_hold_titles(step):
+    names = ["Mr Bo Hall", "Mrs Bo Hall", "Bo Hall", "Ada Hall", "Ada Hall", "Cy Young"][::step]
+    table = named(**dict(zip("abcdef", names, strict=True))).assign(town="Leeds")
+    job = {**SAME_NAME, "fields": {"fullName": {"type": "person_name"}, "town": {}}, "score": {}}
+    assert_same_in_parts(table, job, rows=2)
 
 
 SPELLINGS = {

@@ -86,7 +86,7 @@ def confined_to_loopback() -> Iterator[dict[str, str]]:
             "http_proxy": f"http://127.0.0.1:{closed.getsockname()[1]}",
             "no_proxy": "127.0.0.1,localhost",
         }
-        usual = {name: os.environ.get(name, os.environ.get(name.upper(), "")) for name in proxies}
         proxies |= {name.upper(): value for name, value in proxies.items()}
+        usual = {name: os.environ.get(name, os.environ.get(name.swapcase(), "")) for name in proxies}
         with environment(**proxies, **NO_USAGE_REPORTS, **_SINGLE_MACHINE):
             yield usual

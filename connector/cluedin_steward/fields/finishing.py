@@ -11,7 +11,13 @@ import pyarrow.compute as pc
 from cluedin_steward.arrays import MISSING, among, blank, encode, encode_filled, lengths
 from cluedin_steward.fields.field_plan import CleanedRun, FieldPlan, stacked
 from cluedin_steward.fields.roles import role_of
-from cluedin_steward.fields.values import FieldValues, commonest_first, first_and_further, values_at
+from cluedin_steward.fields.values import (
+    FieldValues,
+    commonest_first,
+    first_and_further,
+    stacked_sexes,
+    values_at,
+)
 from cluedin_steward.frames import Indexes
 from cluedin_steward.kinds.registry import kind_named
 
@@ -58,7 +64,7 @@ def finish_field(
         values,
         codes,
         commonest_first(placeholders),
-        sexes=_sexes(runs),
+        sexes=stacked_sexes([(run.sexes, run.size) for run in runs]),
         role=role_of(plan.name, plan.field),
         is_person=is_person,
     )
@@ -95,11 +101,3 @@ def _gathered_by_record(field: FieldValues, runs: Sequence[CleanedRun]) -> Field
     held, codes = encode(pa.array(field.codes, mask=field.codes == MISSING))
     first, further = first_and_further(np.arange(len(counts)).repeat(counts), codes, len(counts))
     return replace(field.of_values(held.to_numpy()), codes=first, further=further)
-
-
-def _sexes(runs: Sequence[CleanedRun]) -> Indexes | None:
-    if all(run.sexes is None for run in runs):
-        return None
-    return np.concatenate(
-        [np.full(run.size, MISSING, np.int32) if run.sexes is None else run.sexes for run in runs]
-    )

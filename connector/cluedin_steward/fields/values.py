@@ -1,6 +1,6 @@
 """One field of every record, ready to compare."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
@@ -139,6 +139,15 @@ def first_and_further(
     records, codes = records[is_other].astype(np.int32), codes[is_other]
     kept = np.sort(np.unique(records.astype(np.int64) << 32 | codes, return_index=True)[1])
     return first, FurtherValues(records[kept], codes[kept]) if len(kept) else None
+
+
+def stacked_sexes(runs: Sequence[tuple[Indexes | None, int]]) -> Indexes | None:
+    """From the sexes and the size of each run of records. A run with no titles has None."""
+    if all(sexes is None for sexes, _ in runs):
+        return None
+    return np.concatenate(
+        [np.full(size, MISSING, np.int32) if sexes is None else sexes for sexes, size in runs]
+    )
 
 
 def commonest_first(placeholders: Mapping[str, int]) -> dict[str, int]:

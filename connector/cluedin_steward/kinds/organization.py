@@ -65,10 +65,10 @@ def reconcile_organizations(names: pa.Array) -> pa.Array:
     return where(names, matches(names, initials), shorten)
 
 
-def last_telling_words(names: pa.Array) -> pa.Array:
-    """Each name's last word, unless it is one that `reconcile_organizations` may take off the start."""
-    words = rewrite(names, ("^.* ", ""))
-    return blank(words, among(words, " ".join(_FORMS_OR_INITIALS).split()))
+def stem_of_organizations(names: pa.Array) -> pa.Array:
+    """The names without any of the words that `reconcile_organizations` may take off the start."""
+    initials = " ".join(_FORMS_OR_INITIALS).split()
+    return change_words(names, lambda words: blank(words, among(words, initials)))
 
 
 def has_legal_form(folded: pa.Array) -> Flags:
@@ -131,5 +131,5 @@ KIND = Kind(
     topic_as_subject=Topic.ORGANIZATION,
     clean=clean_organization,
     reconcile=reconcile_organizations,
-    stem=last_telling_words,
+    stem=stem_of_organizations,
 )

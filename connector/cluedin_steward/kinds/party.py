@@ -14,7 +14,11 @@ from cluedin_steward.folding import fold
 from cluedin_steward.frames import Flags
 from cluedin_steward.kinds.comparing.topics import Topic
 from cluedin_steward.kinds.kind import Conventions, Kind
-from cluedin_steward.kinds.organization import clean_organization, last_telling_words, reconcile_organizations
+from cluedin_steward.kinds.organization import (
+    clean_organization,
+    reconcile_organizations,
+    stem_of_organizations,
+)
 from cluedin_steward.kinds.party_signs import PartyModel, PartySigns
 from cluedin_steward.kinds.person_name import (
     clean_person_name,
@@ -73,7 +77,7 @@ KIND = Kind(
     readings=_readings,
     real_values=names_like_fillers,
     reconcile=reconcile_parties,
-    stem=lambda names: last_telling_words(rewrite(joined(" ", names), (f"(?:{_TAG})+$", ""))),
+    stem=lambda names: stem_of_organizations(rewrite(joined(" ", names), (f"(?:{_TAG})+$", ""))),
     sexes=sexes_of_titles,
     people=tell_people,
 )

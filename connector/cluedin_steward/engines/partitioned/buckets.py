@@ -99,7 +99,7 @@ def _cheapest(plain: Bucketing, sample: Batch, size: int) -> Bucketing:
             keyed = replace(plain, keyed=(condition, keys))
             copies, sent = _copies(keyed, sample, size, least)
             if sent < least:
-                best, least = replace(keyed, copies=copies), sent
+                best, least = replace(keyed, copies=max(copies, 1)), sent
     by = f"the index of {best.keyed[0].field}" if best.keyed else "its exact conditions"
     log.debug("Rule '%s' is shuffled by %s, which copies each record %.1f times", plain.rule.name, by, least)
     return best

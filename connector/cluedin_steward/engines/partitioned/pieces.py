@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from cluedin_steward.arrays import encode
-from cluedin_steward.fields.values import FieldValues, FurtherValues
+from cluedin_steward.fields.values import FieldValues, FurtherValues, stacked_sexes
 from cluedin_steward.frames import Indexes
 
 
@@ -65,10 +65,8 @@ def _stacked(fields: Sequence[FieldValues]) -> FieldValues:
         codes=np.concatenate([field.codes for field in shifted]),
         further=FurtherValues(*map(np.concatenate, zip(*further, strict=True))) if further else None,
         vectors=np.concatenate(vectors) if vectors else fields[0].vectors,
-        sexes=_all_or_none([field.sexes for field in fields]),
-        is_person=_all_or_none([field.is_person for field in fields]),
+        sexes=stacked_sexes([(field.sexes, len(field.codes)) for field in fields]),
+        is_person=None
+        if fields[0].is_person is None
+        else np.concatenate([field.is_person for field in fields]),
     )
-
-
-def _all_or_none(arrays: Sequence[np.ndarray | None]) -> np.ndarray | None:
-    return None if arrays[0] is None else np.concatenate(arrays)  # type: ignore[arg-type]

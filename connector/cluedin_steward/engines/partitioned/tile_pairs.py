@@ -5,11 +5,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cluedin_steward.engines.flow import Message, report
+from cluedin_steward.engines.flow import Channel, Flow, Message, report
 from cluedin_steward.engines.partitioned.layout import Layout
 from cluedin_steward.engines.partitioned.sorting import rows_by_key
 from cluedin_steward.frames import Indexes, Scores
+from cluedin_steward.job import Rule
 from cluedin_steward.matcher.packed_pairs import pack, pack_unordered, unpack
+from cluedin_steward.matcher.rules import limits
 from cluedin_steward.matcher.rules.join import NodePairs, concatenate, strongest_first
 from cluedin_steward.matcher.rules.linking import RuleRun
 
@@ -46,14 +48,29 @@ def by_part(found: TilePairs, layout: Layout) -> Iterator[tuple[int, TilePairs]]
         )
 
 
-def merge_pairs(_: None, part: int, pieces: list[TilePairs]) -> Iterator[Message]:
-    """Several tiles may find one pair, and the driver needs it only once."""
+def fetch_pairs(flow: Flow, pairs: Channel, limited: Sequence[Rule], records: int) -> list[TilePairs]:
+    """Each pair once, though several tiles may have found it. A `limited` rule must not have too many."""
+    merged = flow.run(_merge, None, pairs)
+    for number, rule in enumerate(limited):
+        count = sum(own for other, own in merged.reports if other == number)
+        limits.check_cost(rule, {}, limits.Cost(0, 0, count), records)
+    found = flow.run(_report_all, None, merged["pairs"]).reports
+    flow.release(merged)
+    return found
+
+
+def _merge(_: None, part: int, pieces: list[TilePairs]) -> Iterator[Message]:
     for rule in {piece.rule for piece in pieces}:
         own = [piece[1:] for piece in pieces if piece.rule == rule]
         rows, left, right, score = map(np.concatenate, zip(*own, strict=True))
         order = np.lexsort((right, left))
         kept = order[(np.diff(left[order], prepend=-1) != 0) | (np.diff(right[order], prepend=-1) != 0)]
-        yield report(TilePairs(rule, np.unique(rows), left[kept], right[kept], score[kept]))
+        yield Message("pairs", part, TilePairs(rule, np.unique(rows), left[kept], right[kept], score[kept]))
+        yield report((rule, len(kept)))
+
+
+def _report_all(_: None, part: int, pieces: list[TilePairs]) -> Iterator[Message]:
+    return map(report, pieces)
 
 
 def pairs_of_nodes(run: RuleRun, rows: Indexes, found: Sequence[TilePairs]) -> NodePairs:

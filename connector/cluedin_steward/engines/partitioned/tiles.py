@@ -6,7 +6,7 @@ in a tile, where the usual indexes find it.
 """
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations
 from typing import NamedTuple
@@ -18,7 +18,7 @@ from cluedin_steward.engines.partitioned.buckets import Bucketing, choose_bucket
 from cluedin_steward.engines.partitioned.layout import Layout
 from cluedin_steward.engines.partitioned.pieces import Batch, joined_batches
 from cluedin_steward.engines.partitioned.sorting import rows_by_key
-from cluedin_steward.engines.partitioned.tile_pairs import TilePairs, by_part, merge_pairs, pairs_of_tile
+from cluedin_steward.engines.partitioned.tile_pairs import TilePairs, by_part, fetch_pairs, pairs_of_tile
 from cluedin_steward.job import Rule
 from cluedin_steward.matcher.packed_pairs import Pairs, unpack
 from cluedin_steward.matcher.rules import limits
@@ -34,7 +34,9 @@ class _Tile(NamedTuple):
     rule: int
     bucket: int
     chunks: tuple[range, ...]
-    """Of parts."""
+    """Of places among the bucket's records."""
+    repeats: int
+    """How many tiles have each of these chunks."""
     share: int = 0
     shares: int = 1
     """Where cores would idle, several tasks each get the tile and do a share of its search."""
@@ -45,6 +47,8 @@ class _Tiling:
     rules: Sequence[Rule]
     layout: Layout
     tiles: Sequence[_Tile]
+    starts: Mapping[tuple[int, int], np.ndarray]
+    """For each rule and bucket that is cut into chunks, the place of each part's first record."""
     allow_slow: bool
     tried: frozenset[int] = frozenset()
     """The tiles that also go to the step which estimates the rules' costs."""
@@ -63,41 +67,34 @@ def find_tile_pairs(
         for number, own in enumerate(bucketings)
         for tile in _tiles(number, counts[number], own.room, flow.count)
     ]
-    tiling = _Tiling(rules, layout, tiles, allow_slow)
+    cut = {(tile.rule, tile.bucket) for tile in tiles if len(tile.chunks) > 1}
+    starts = {(rule, bucket): np.cumsum([0, *counts[rule][bucket]]) for rule, bucket in cut}
+    tiling = _Tiling(rules, layout, tiles, starts, allow_slow)
     tiling = tiling if allow_slow else replace(tiling, tried=frozenset(_worth_trying(tiling)))
     routed = flow.run(_route, tiling, batches, placed["placed"])
     if tiling.tried:
         _check_costs(tiling, bucketings, flow.count, flow.run(_estimate, tiling, routed["tried"]).reports)
     joined = flow.run(_join_tile, tiling, routed["tiles"])
     flow.release(placed, routed)
-    for number, own in enumerate(() if allow_slow else bucketings):
-        found = sum(count for rule, count in joined.reports if rule == number)
-        limits.check_cost(own.rule, {}, limits.Cost(0, 0, found / own.copies), layout.size)
-    merged = flow.run(merge_pairs, None, joined["pairs"])
-    flow.release(joined, merged)
-    return merged.reports
+    found = fetch_pairs(flow, joined["pairs"], () if allow_slow else rules, layout.size)
+    flow.release(joined)
+    return found
 
 
 def _tiles(rule: int, counts: np.ndarray, room: int, cores: int) -> Iterator[_Tile]:
     """`counts` has the records of each bucket in each part. Tiles get cores by their share of the records."""
-    tiles = [
-        (_Tile(rule, bucket, chunks), sum(int(own[chunk.start : chunk.stop].sum()) for chunk in chunks))
-        for bucket, own in enumerate(counts)
-        for chunks in _chunks_that_meet(own, room)
-    ]
-    total = sum(size for _, size in tiles)
-    for tile, size in tiles:
+    tiles = []
+    for bucket, size in enumerate(counts.sum(axis=1).tolist()):
+        if size > room:
+            chunks = [range(start, min(start + room // 2, size)) for start in range(0, size, room // 2)]
+            tiles += [_Tile(rule, bucket, both, len(chunks) - 1) for both in combinations(chunks, 2)]
+        elif size:
+            tiles.append(_Tile(rule, bucket, (range(size),), 1))
+    sizes = [sum(map(len, tile.chunks)) for tile in tiles]
+    total = sum(sizes)
+    for tile, size in zip(tiles, sizes, strict=True):
         shares = max(min(cores * size // total, size // RECORDS_FOR_A_SHARE), 1)
         yield from (tile._replace(share=share, shares=shares) for share in range(shares))
-
-
-def _chunks_that_meet(counts: np.ndarray, room: int) -> list[tuple[range, ...]]:
-    parts = np.flatnonzero(counts)
-    if counts.sum() <= room:
-        return [(range(len(counts)),)] if len(parts) else []
-    numbers = (counts.cumsum() - counts)[parts] // (room // 2)
-    chunks = [range(parts[own[0]], parts[own[-1]] + 1) for _, own in rows_by_key(numbers)]
-    return [*combinations(chunks, 2)] or [(chunks[0],)]
 
 
 def _searches(tiling: _Tiling, rule: int) -> list[int]:
@@ -118,7 +115,7 @@ def _check_costs(
     for number in dict(estimates):
         mean = np.mean([cost for rule, cost in estimates if rule == number], axis=0)
         seconds, candidates, pairs = mean * len(_searches(tiling, number))
-        # A pair is found in each bucket that both of its records lie in.
+        # Several tiles may find one pair, so this is the least that there can be.
         cost = limits.Cost(seconds / cores, candidates, pairs / bucketings[number].copies)
         limits.check_cost(tiling.rules[number], {}, cost, tiling.layout.size)
 
@@ -131,18 +128,19 @@ def _place(bucketings: Sequence[Bucketing], part: int, batches: list[Batch]) -> 
 
 
 def _route(tiling: _Tiling, part: int, batches: list[Batch], placed: list[Pairs]) -> Iterator[Message]:
-    keys_of = defaultdict(list)
+    keys_of: dict[tuple[int, int], dict[range, list[int]]] = defaultdict(lambda: defaultdict(list))
     for key, tile in enumerate(tiling.tiles):
-        if any(part in chunk for chunk in tile.chunks):
-            keys_of[tile.rule, tile.bucket].append(key)
+        for chunk in tile.chunks:
+            keys_of[tile.rule, tile.bucket][chunk].append(key)
     for number, rule in enumerate(tiling.rules):
-        buckets, records = unpack(placed[number])
+        (buckets, records), names = unpack(placed[number]), [condition.field for condition in rule.all]
         for bucket, places in rows_by_key(buckets):
-            batch = batches[0].take(records[places], [condition.field for condition in rule.all])
-            for key in keys_of[number, bucket]:
-                yield Message("tiles", key, batch)
-                if key in tiling.tried:
-                    yield Message("tried", key, batch)
+            first = tiling.starts[number, bucket][part] if (number, bucket) in tiling.starts else 0
+            for chunk, keys in keys_of[number, bucket].items():
+                if len(own := places[max(chunk.start - first, 0) : max(chunk.stop - first, 0)]):
+                    batch = batches[0].take(records[own], names)
+                    yield from (Message("tiles", key, batch) for key in keys)
+                    yield from (Message("tried", key, batch) for key in keys if key in tiling.tried)
 
 
 def _run_of(tiling: _Tiling, key: int, batches: list[Batch]) -> tuple[RuleRun, Batch]:
@@ -153,7 +151,8 @@ def _run_of(tiling: _Tiling, key: int, batches: list[Batch]) -> tuple[RuleRun, B
 
 def _estimate(tiling: _Tiling, key: int, batches: list[Batch]) -> Iterator[Message]:
     if plan := _run_of(tiling, key, batches)[0].plan(ThisThread(), allow_slow=True):
-        yield report((tiling.tiles[key].rule, limits.Cost(plan.seconds, plan.candidates, plan.pairs)))
+        tile = tiling.tiles[key]
+        yield report((tile.rule, limits.Cost(plan.seconds, plan.candidates, plan.pairs / tile.repeats)))
 
 
 def _join_tile(tiling: _Tiling, key: int, batches: list[Batch]) -> Iterator[Message]:
@@ -161,6 +160,5 @@ def _join_tile(tiling: _Tiling, key: int, batches: list[Batch]) -> Iterator[Mess
     plan = run.plan(ThisThread(), tiling.allow_slow, tile.shares)
     pairs = run.pairs(plan, ThisThread(), tiling.allow_slow, tile.share, tile.shares)
     found = pairs_of_tile(tile.rule, run, batch.rows, pairs)
-    yield report((tile.rule, len(found.left)))
     for part, own in by_part(found, tiling.layout):
         yield Message("pairs", part, own)

@@ -33,8 +33,10 @@ def track(label: str, total: int | None = None, unit: str = "records") -> Iterat
 
 
 def _someone_is_watching() -> bool:
+    # An engine may import IPython, so it takes a running shell to show a notebook.
+    in_notebook = "IPython" in sys.modules and sys.modules["IPython"].get_ipython() is not None
     # Raising this logger's level, as --quiet does, also turns the bars off.
-    return log.level <= logging.INFO and ("ipykernel" in sys.modules or sys.stderr.isatty())
+    return log.level <= logging.INFO and (in_notebook or sys.stderr.isatty())
 
 
 def _log_lines(label: str, total: int | None, unit: str) -> Advance:

@@ -23,11 +23,13 @@ def command(
     from cluedin_steward.job import parse_job
     from cluedin_steward.pipeline import match
     from cluedin_steward.publisher.folder import open_folder
+    from cluedin_steward.publisher.reports import loading_ahead
     from cluedin_steward.publisher.run_files import report_kinds
 
     parsed = parse_job(job)
     kinds = report_kinds(report, parsed.if_valid, options["sample"] is not None)
     with open_folder(out, [file, options["against"], options["decisions"], *parsed.files]) as folder:
-        result = match(file, parsed, id=id_column, **options)
+        with loading_ahead(kinds):
+            result = match(file, parsed, id=id_column, **options)
         folder.save(result, kinds)
     click.echo(f"{result}\nSaved in {out}")

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from cluedin_steward.frames import Indexes, Scores
 from cluedin_steward.matcher.rules.comparisons.base import FAILS, Comparison
@@ -76,7 +77,15 @@ def join_part(shared: tuple[PairSearch, Check, float], part: Any) -> NodePairs:
 
 def strongest_first(pairs: NodePairs) -> NodePairs:
     """In an order that does not depend on how the pairs were found."""
-    return pairs.take(stable_order(pairs.right, pairs.left, -pairs.score.view(np.int32)))
+    places, scores = pd.factorize(pairs.score)
+    bits = int(max(pairs.left.max(initial=0), pairs.right.max(initial=0))).bit_length()
+    if len(scores).bit_length() + 2 * bits > 63:
+        return pairs.take(stable_order(pairs.right, pairs.left, -pairs.score.view(np.int32)))
+    # The whole pair usually fits in one number, and a plain sort of those is several times quicker.
+    order, mask = np.argsort(-scores), (1 << bits) - 1
+    packed = np.sort((np.argsort(order)[places].astype(np.int64) << bits | pairs.left) << bits | pairs.right)
+    left, right = ((packed >> shift & mask).astype(np.int32) for shift in (bits, 0))
+    return NodePairs(left, right, scores[order][packed >> 2 * bits])
 
 
 def stable_order(*keys: Indexes) -> np.ndarray:

@@ -1,6 +1,8 @@
 """Reports for stewards: a web page, a workbook, and duplicates by value."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from importlib import import_module
 from pathlib import Path
 
@@ -22,6 +24,15 @@ def check_reports(kinds: Iterable[str], job: Job | None) -> None:
                 f"{REPORTS[kind]} lists duplicates by value, so it needs a job with one field, and this "
                 f"one has {len(job.fields)}. Give a job with one field, or leave json out of the reports."
             )
+
+
+@contextmanager
+def loading_ahead(kinds: Collection[str]) -> Iterator[None]:
+    """Load the page's libraries and template on another core, while the records are read and matched."""
+    with ThreadPoolExecutor(1) as other_thread:
+        if "html" in kinds:
+            other_thread.submit(lambda: import_module(f"{__name__}.page").load_template())
+        yield
 
 
 def write_report(kind: str, matching: Matching, path: Path) -> None:

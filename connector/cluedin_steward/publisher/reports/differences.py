@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 
 from rapidfuzz.distance import Postfix, Prefix
 
@@ -45,15 +46,25 @@ def _tally(values: Sequence[str | None]) -> dict[str, int]:
 
 
 def _spans(value: str, other: str) -> list[Span]:
-    own_words = {word.lower() for word in _WORD.findall(value)}
-    other_words = {word.lower(): word for word in _WORD.findall(other)}
-    lost = [word for lower, word in other_words.items() if lower not in own_words]
-    spans = [found.span() for found in _ODD_SPACING.finditer(value)]
-    for found in _WORD.finditer(value):
-        if found[0].lower() not in other_words:
-            start, end = _changed_part(found[0], lost if len(lost) <= _MOST_WORDS_TO_PAIR else [])
-            spans.append((found.start() + start, found.start() + end))
+    own_words, other_words = _words_of(value), _words_of(other)
+    spans = [found.span() for found in _ODD_SPACING.finditer(value)] if _may_be_oddly_spaced(value) else []
+    if new := own_words.keys() - other_words.keys():
+        lost = [word for lower, word in other_words.items() if lower not in own_words]
+        for found in _WORD.finditer(value):
+            if found[0].lower() in new:
+                start, end = _changed_part(found[0], lost if len(lost) <= _MOST_WORDS_TO_PAIR else [])
+                spans.append((found.start() + start, found.start() + end))
     return sorted(span for span in spans if span[0] < span[1])
+
+
+@lru_cache(maxsize=4)  # Each of two values is compared with the other.
+def _words_of(value: str) -> dict[str, str]:
+    words = _WORD.findall(value)
+    return dict(zip(map(str.lower, words), words, strict=True))
+
+
+def _may_be_oddly_spaced(value: str) -> bool:
+    return "  " in value or value != value.strip() or not value.isprintable()
 
 
 def _changed_part(word: str, lost: list[str]) -> Span:

@@ -6,6 +6,8 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
+from jinja2 import Template
+
 from cluedin_steward.matcher.matching import Matching
 from cluedin_steward.publisher import file_names
 from cluedin_steward.publisher.record_links import record_url_of
@@ -16,11 +18,15 @@ from cluedin_steward.publisher.reports.listings import Listing, fill_listings
 from cluedin_steward.publisher.reports.markup import asset
 from cluedin_steward.publisher.reports.overview import Overview
 from cluedin_steward.publisher.reports.record_search import folded_letters
-from cluedin_steward.publisher.reports.rendering import render
+from cluedin_steward.publisher.reports.rendering import template_named
 
 # The rest of the 10 MB is for the summary, and for the cards that are shown without a script.
 _BYTES_FOR_CARDS = 9_200_000
 _NOT_ASCII = re.compile(r"[^\0-\x7f]")
+
+
+def load_template() -> Template:
+    return template_named("report.html")
 
 
 def write(matching: Matching, path: Path) -> None:
@@ -28,8 +34,7 @@ def write(matching: Matching, path: Path) -> None:
     groups, pairs, dissolved = listings = fill_listings(excerpt, matching, _BYTES_FOR_CARDS)
     cards = (card for listing in listings for card in listing.cards.values() if not card.isascii())
     script = asset("search.js") + asset("report.js")
-    page = render(
-        "report.html",
+    page = load_template().render(
         overview=overview,
         figures=figures,
         job_name=matching.job.title,

@@ -2,7 +2,7 @@
 
 from functools import cache
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 from markupsafe import Markup
 
 from cluedin_steward.publisher.reports.excerpt import MOST_CHARACTERS
@@ -10,7 +10,11 @@ from cluedin_steward.publisher.reports.markup import isolated
 
 
 def render(template: str, **values: object) -> str:
-    return _environment().get_template(f"{template}.jinja").render(values)
+    return template_named(template).render(values)
+
+
+def template_named(name: str) -> Template:
+    return _environment().get_template(f"{name}.jinja")
 
 
 @cache

@@ -30,15 +30,11 @@ class Levenshtein(Comparison):
         self.nanoseconds = 40.0 + 4 * mean_length
         self.bigrams = _bigram_counts(self.text, mean_length) if mean_length >= _LONG else None
 
-    def edits_allowed(self, longer: Sizes) -> Sizes:
-        """Negative where not even equal values pass."""
-        by_threshold = np.floor((1 - self.floor) * longer).astype(np.int64)
-        return np.minimum(by_threshold, _limit(self.condition.max_edits))
-
     def edits_between(self, first: Sizes | int, second: Sizes) -> Sizes:
         """The edits allowed between values of these lengths. Negative where the lengths rule a pair out."""
-        edits, gap = self.edits_allowed(np.maximum(first, second)), np.abs(first - second)
-        return np.where(gap <= np.minimum(edits, _limit(self.condition.max_length_difference)), edits, -1)
+        most = _limit(self.condition.max_edits), _limit(self.condition.max_length_difference)
+        first = np.full_like(second, first) if np.isscalar(first) else np.asarray(first)
+        return _edits_between(first, second, 1.0 - self.floor, *most)
 
     def similarity(self, left: Indexes, right: Indexes) -> Similarities:
         longer, limits = self._limits(left, right)
@@ -85,6 +81,15 @@ def prepare(condition: Condition, field: FieldValues, workers: Workers) -> Leven
 
 def _limit(option: int | None) -> int:
     return _UNLIMITED if option is None else min(option, _UNLIMITED)
+
+
+@kernel
+def _edits_between(first: Sizes, second: Sizes, share: float, most_edits: int, most_gap: int) -> Sizes:
+    allowed = np.empty(len(second), np.int64)
+    for pair in range(len(second)):
+        edits = min(int(np.floor(share * max(first[pair], second[pair]))), most_edits)
+        allowed[pair] = edits if abs(first[pair] - second[pair]) <= min(edits, most_gap) else -1
+    return allowed
 
 
 @kernel

@@ -7,12 +7,13 @@ import subprocess
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import IO
+from typing import IO, Any
 
 from cluedin_steward.engines.cluster import Cluster, Row
-from cluedin_steward.engines.failures import unwrap
 from cluedin_steward.engines.overrides import environment
-from cluedin_steward.engines.ray_host import NO_USAGE_REPORTS, send
+from cluedin_steward.engines.ray_host import NO_USAGE_REPORTS, HostFailure, send
+from cluedin_steward.errors import StewardError
+from cluedin_steward.progress import log
 
 # Not through multiprocessing, which the tasks of some schedulers may not use.
 _HOST = "import sys; sys.path[:] = sys.argv[1:]; from cluedin_steward.engines.ray_host import serve; serve()"
@@ -25,7 +26,7 @@ class LocalRay(Cluster):
 
     def __init__(self, requests: IO[bytes], answers: IO[bytes]) -> None:
         self._requests, self._answers = requests, answers
-        self._count = unwrap(pickle.load(answers))
+        self._count = self._answer()
 
     @property
     def count(self) -> int:
@@ -33,7 +34,13 @@ class LocalRay(Cluster):
 
     def run_shares(self, work: bytes, shares: list[Row]) -> list[Row]:
         send((work, shares), self._requests)
-        return list(unwrap(pickle.load(self._answers)))
+        return list(self._answer())
+
+    def _answer(self) -> Any:
+        if isinstance(answer := pickle.load(self._answers), HostFailure):
+            log.debug("The ray engine failed\n%s", answer.trace)
+            raise StewardError(answer.message)
+        return answer
 
 
 @contextmanager

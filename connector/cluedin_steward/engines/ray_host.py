@@ -8,9 +8,10 @@ import pickle
 import signal
 import socket
 import sys
+import traceback
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from typing import IO
+from typing import IO, NamedTuple
 
 from cluedin_steward.engines.cluster import Cluster
 from cluedin_steward.engines.failures import explained_failures
@@ -22,6 +23,13 @@ NO_USAGE_REPORTS = {"RAY_USAGE_STATS_ENABLED": "0", "RAY_DATA_USAGE_DISABLED": "
 _SINGLE_MACHINE = {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}
 
 
+class HostFailure(NamedTuple):
+    """An error as text, because Ray's own errors cannot be pickled."""
+
+    message: str
+    trace: str
+
+
 def serve() -> None:
     """Answer with the number of workers, and then with the outcome of each wave, until the input ends."""
     signal.signal(signal.SIGINT, _interrupt_once)
@@ -30,7 +38,7 @@ def serve() -> None:
         answers = stack.enter_context(os.fdopen(os.dup(sys.stdout.fileno()), "wb"))
         os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
         cluster = _outcome_of(stack.enter_context, _started_cluster())
-        if isinstance(cluster, StewardError):
+        if isinstance(cluster, HostFailure):
             send(cluster, answers)
             return
         stack.callback(signal.signal, signal.SIGINT, signal.SIG_IGN)
@@ -50,12 +58,12 @@ def _interrupt_once(number: int, frame: object) -> None:
     raise KeyboardInterrupt
 
 
-def _outcome_of(function: Callable[..., Outcome], *arguments: object) -> Outcome | StewardError:
+def _outcome_of(function: Callable[..., Outcome], *arguments: object) -> Outcome | HostFailure:
     try:
         with explained_failures("ray"):
             return function(*arguments)
     except StewardError as error:
-        return StewardError(str(error))  # without its cause, which cannot be pickled
+        return HostFailure(str(error), traceback.format_exc())
 
 
 @contextmanager

@@ -50,8 +50,6 @@ class _Tiling:
     starts: Mapping[tuple[int, int], np.ndarray]
     """For each rule and bucket that is cut into chunks, the place of each part's first record."""
     allow_slow: bool
-    tried: frozenset[int] = frozenset()
-    """The tiles that also go to the step which estimates the rules' costs."""
 
 
 def find_tile_pairs(
@@ -70,10 +68,12 @@ def find_tile_pairs(
     cut = {(tile.rule, tile.bucket) for tile in tiles if len(tile.chunks) > 1}
     starts = {(rule, bucket): np.cumsum([0, *counts[rule][bucket]]) for rule, bucket in cut}
     tiling = _Tiling(rules, layout, tiles, starts, allow_slow)
-    tiling = tiling if allow_slow else replace(tiling, tried=frozenset(_worth_trying(tiling)))
+    if not allow_slow and (tried := list(_worth_trying(tiling))):
+        trial = replace(tiling, tiles=tried)
+        some = flow.run(_route, trial, batches, placed["placed"])
+        _check_costs(tiling, bucketings, flow.count, flow.run(_estimate, trial, some["tiles"]).reports)
+        flow.release(some)
     routed = flow.run(_route, tiling, batches, placed["placed"])
-    if tiling.tried:
-        _check_costs(tiling, bucketings, flow.count, flow.run(_estimate, tiling, routed["tried"]).reports)
     joined = flow.run(_join_tile, tiling, routed["tiles"])
     flow.release(placed, routed)
     found = fetch_pairs(flow, joined["pairs"], () if allow_slow else rules, layout.size)
@@ -97,16 +97,16 @@ def _tiles(rule: int, counts: np.ndarray, room: int, cores: int) -> Iterator[_Ti
         yield from (tile._replace(share=share, shares=shares) for share in range(shares))
 
 
-def _searches(tiling: _Tiling, rule: int) -> list[int]:
-    return [key for key, tile in enumerate(tiling.tiles) if tile.rule == rule and tile.share == 0]
+def _searches(tiling: _Tiling, rule: int) -> list[_Tile]:
+    return [tile for tile in tiling.tiles if tile.rule == rule and tile.share == 0]
 
 
-def _worth_trying(tiling: _Tiling) -> Iterator[int]:
-    """A few tiles of each rule that must search several. Each tile checks its own cost anyway."""
+def _worth_trying(tiling: _Tiling) -> Iterator[_Tile]:
+    """A few tiles of each rule that must search several, so that a slow one is refused before its shuffle."""
     for number, rule in enumerate(tiling.rules):
-        keys = _searches(tiling, number)
-        if len(keys) > 1 and not all(map(is_equivalence, rule.all)):
-            yield from keys[:: -(-len(keys) // _TILES_TRIED)]
+        tiles = _searches(tiling, number)
+        if len(tiles) > 1 and not all(map(is_equivalence, rule.all)):
+            yield from tiles[:: -(-len(tiles) // _TILES_TRIED)]
 
 
 def _check_costs(
@@ -140,7 +140,6 @@ def _route(tiling: _Tiling, part: int, batches: list[Batch], placed: list[Pairs]
                 if len(own := places[max(chunk.start - first, 0) : max(chunk.stop - first, 0)]):
                     batch = batches[0].take(records[own], names)
                     yield from (Message("tiles", key, batch) for key in keys)
-                    yield from (Message("tried", key, batch) for key in keys if key in tiling.tried)
 
 
 def _run_of(tiling: _Tiling, key: int, batches: list[Batch]) -> tuple[RuleRun, Batch]:

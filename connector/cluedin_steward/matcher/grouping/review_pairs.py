@@ -112,16 +112,17 @@ def _list_pairs(
         _is_new(asked, root_of[different[pair, 0]], root_of[different[pair, 1]])
     distinct = visited = 0
     starts, members, last = links.starts, links.members, len(links.left) - 1
-    for link in range(len(links.left)):
+    top = len(members) - 1  # An empty cell may start past it.
+    for link in range(len(links.left) if len(members) else 0):
         # Each of these reads would wait for memory, and needs the one before.
         for side in (links.left, links.right):
             prefetch(starts, side[min(link + 32, last)])
             prefetch(sizes, side[min(link + 32, last)])
             prefetch(members, starts[side[min(link + 24, last)]])
-            prefetch(root_of, members[starts[side[min(link + 16, last)]]])
+            prefetch(root_of, members[min(starts[side[min(link + 16, last)]], top)])
         soon = min(link + 8, last)
-        key = _key(root_of[members[starts[links.left[soon]]]], root_of[members[starts[links.right[soon]]]])
-        prefetch(asked, _first_slot(key, len(asked)))
+        one, other = members[min(starts[links.left[soon]], top)], members[min(starts[links.right[soon]], top)]
+        prefetch(asked, _first_slot(_key(root_of[one], root_of[other]), len(asked)))
         left, right = links.left[link], links.right[link]
         # Diagonal by diagonal, so that every record of a huge cell is shown before any is shown often.
         for gap in range(1 if left == right else 0, sizes[right]):

@@ -1,7 +1,9 @@
 import os
 import subprocess
 import sys
+import time
 import tracemalloc
+from contextlib import contextmanager
 from functools import partial
 from importlib import import_module
 from importlib.util import find_spec
@@ -11,7 +13,7 @@ import pytest
 
 import cluedin_steward as steward
 from cluedin_steward.engines import flow, open_engine
-from cluedin_steward.errors import InputError
+from cluedin_steward.errors import InputError, StewardError
 from tests.support.engines import (
     CUSTOMERS,
     RULES,
@@ -143,6 +145,46 @@ def test_losing_a_worker_and_all_that_it_holds_changes_nothing(engine, distribut
     monkeypatch.setattr(flow, "ROWS_IN_A_PART", 250)
     assert_same(steward.match(distribute(CUSTOMERS, 3), RULES), steward.match(CUSTOMERS, RULES))
     assert (tmp_path / "died").exists()
+
+
+@pytest.fixture
+def impatient(monkeypatch):
+    monkeypatch.setattr("cluedin_steward.engines.dask_results.SECONDS_BETWEEN_LOOKS", 0.1)
+    monkeypatch.setattr("cluedin_steward.engines.dask_results.LONGEST_STALL_SECONDS", 2)
+
+
+@contextmanager
+def paused_workers(client, addresses):
+    def set_status(name, dask_worker):
+        dask_worker.status = distributed.Status[name]
+
+    client.run(set_status, "paused", workers=addresses)
+    try:
+        yield
+    finally:
+        client.run(set_status, "running", workers=addresses)
+
+
+@pytest.mark.parametrize("is_distributed", [False, True])
+def test_workers_that_stay_paused_end_the_match_and_leave_the_cluster_usable(
+    engine, distribute, impatient, is_distributed
+):
+    records = named(a="Ann", b="Ann")
+    records = distribute(records, 2) if is_distributed else records
+    with (
+        paused_workers(engine, list(engine.nthreads())),
+        pytest.raises(StewardError, match=r"paused 2 of its 2 workers .* `memory_limit`"),
+    ):
+        steward.match(records, SAME_NAME, engine=engine)
+    assert members(steward.match(records, SAME_NAME, engine=engine).groups) == [["a", "b"]]
+
+
+def test_a_long_task_beside_a_paused_worker_is_waited_for(engine, impatient):
+    from cluedin_steward.engines.dask_results import gather
+
+    paused, free = engine.nthreads()
+    with paused_workers(engine, [paused]):
+        assert gather(engine, [engine.submit(time.sleep, 4, workers=[free])]) == [None]
 
 
 def test_a_script_with_no_main_guard_starts_and_stops_a_cluster_on_loopback(tmp_path):

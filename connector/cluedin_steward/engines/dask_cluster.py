@@ -14,6 +14,7 @@ from fugue_dask import DaskDataFrame, DaskExecutionEngine
 
 from cluedin_steward.engines.cluster import Row
 from cluedin_steward.engines.dask_flow import DaskFlow
+from cluedin_steward.engines.dask_results import gather
 from cluedin_steward.engines.fugue_cluster import ROWS, FugueCluster, table_of
 from cluedin_steward.engines.overrides import environment
 from cluedin_steward.workers import Threads
@@ -44,7 +45,7 @@ class DaskCluster(FugueCluster):
             # Data sent inside the graph is what lets the scheduler redo the work of a lost worker.
             warnings.filterwarnings("ignore", "Sending large graph")
             future = self.client.compute(collection)
-        return future.result()
+        return gather(self.client, [future])[0]
 
 
 @contextmanager

@@ -12,6 +12,7 @@ import dask.dataframe as dd
 import pandas as pd
 from distributed import Client, Future
 
+from cluedin_steward.engines.dask_results import gather
 from cluedin_steward.engines.flow import ROWS_IN_A_PART, Channel, Flow, Step, key_of_rows, perform
 
 Address = tuple[str, int]
@@ -64,7 +65,7 @@ class DaskFlow(Flow):
         )
 
     def _collect(self, output: Output, channel: str) -> Iterable[bytes]:
-        return [value for values in self._client.gather(output.pop((channel, 0), [])) for value in values]
+        return [value for values in gather(self._client, output.pop((channel, 0), [])) for value in values]
 
     def _place(self, content: bytes) -> Future:
         """Put a value on the cluster inside the graph, so that it outlives the worker that holds it."""
@@ -74,7 +75,7 @@ class DaskFlow(Flow):
 
     def _deliver(self, outboxes: list[Future]) -> Output:
         """Take each outbox apart, so that a task fetches only the values for its own key."""
-        addresses = self._client.gather(self._client.map(list, outboxes))
+        addresses = gather(self._client, self._client.map(list, outboxes))
         senders = [outbox for outbox, own in zip(outboxes, addresses, strict=True) for _ in own]
         flat = [address for own in addresses for address in own]
         output: Output = defaultdict(list)

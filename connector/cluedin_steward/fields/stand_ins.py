@@ -58,14 +58,14 @@ def without_stand_ins(
     fields: dict[str, FieldValues], columns: Mapping[str, Sequence[pa.Array]]
 ) -> dict[str, FieldValues]:
     changed = {}
-    others = [own for own in fields.values() if identifies_people(own)]
-    others = [own for own in others if is_varied(len(own.values), int(own.is_filled.sum()))]
     for name, field in fields.items():
         if not may_hold_stand_ins(field) or len(field.codes) < _FEWEST_RECORDS:
             continue
         found, placeholders = [], dict(field.placeholders)
         tally, uses = HeldNames.of(field).tally(), partial(count_uses, field.values)
-        for suspect, records in holders_of(field, suspects([tally], len(field.codes), uses)).items():
+        holders = holders_of(field, suspects([tally], len(field.codes), uses))
+        others = _telling_fields(fields) if holders else []
+        for suspect, records in holders.items():
             if is_stand_in(suspect, [own.codes[records[own.codes[records] != MISSING]] for own in others]):
                 found.append(suspect)
                 placeholders[as_written(columns[name], records[0])] = len(records)
@@ -132,6 +132,11 @@ def as_written(columns: Sequence[pa.Array], record: int) -> str:
 
 def without_names(field: FieldValues, names: list[str]) -> FieldValues:
     return field.with_values(blank(field.values, among(field.values, names))) if names else field
+
+
+def _telling_fields(fields: dict[str, FieldValues]) -> list[FieldValues]:
+    identifying = filter(identifies_people, fields.values())
+    return [own for own in identifying if is_varied(len(own.values), int(own.is_filled.sum()))]
 
 
 def _far_above_the_rest(tallies: Sequence[NameTally], records: int) -> pa.Array:

@@ -112,8 +112,8 @@ def _check_ids(ids: pa.Array, column: str) -> None:
         raise InputError(
             f"Column '{column}': the id is missing in row {row} below the header{others}. {remedy}"
         )
-    if repeats := len(ids) - len(encode(ids)[0]):
-        codes = np.asarray(ids.dictionary_encode().indices)
+    distinct, codes = encode(ids)
+    if repeats := len(ids) - len(distinct):
         # Codes count up from 0 until the first repeat.
         again = int(np.argmax(codes != np.arange(len(codes))))
         others = f", and ids repeat in {repeats - 1:,} more" if repeats > 1 else ""

@@ -1,4 +1,5 @@
 import ipaddress
+import signal
 import subprocess
 import sys
 from contextlib import nullcontext, suppress
@@ -29,7 +30,9 @@ def engine():
     with pytest.MonkeyPatch.context() as patch, importable_on_workers():
         patch.delenv("RAY_ADDRESS", raising=False)
         patch.setenv("no_proxy", "*")
+        on_terminate = signal.getsignal(signal.SIGTERM)
         with open_engine("ray") as cluster:
+            assert signal.getsignal(signal.SIGTERM) == on_terminate
             patch.setattr(ray_cluster, "_local_cluster", lambda: nullcontext(cluster))
             yield "ray"
             started = ray_processes()

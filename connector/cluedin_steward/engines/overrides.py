@@ -4,18 +4,8 @@ import os
 import signal
 import sys
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from importlib.machinery import ModuleSpec
-
-
-@contextmanager
-def attribute(owner: object, name: str, value: object) -> Iterator[None]:
-    before = getattr(owner, name)
-    setattr(owner, name, value)
-    try:
-        yield
-    finally:
-        setattr(owner, name, before)
 
 
 @contextmanager
@@ -43,12 +33,17 @@ def own_signal_handlers() -> Iterator[None]:
                 signal.signal(number, handler or signal.SIG_DFL)
 
 
-def neutral_main() -> AbstractContextManager[None]:
+@contextmanager
+def neutral_main() -> Iterator[None]:
     """Describe `__main__` as a module that is not to be imported again.
 
     Otherwise each worker that Dask spawns runs the user's script from the top; and PySpark, which Fugue
     imports whenever it is installed, takes a `__main__` with no file for a doctest and ends the process.
     """
     main = sys.modules["__main__"]
-    vars(main).setdefault("__spec__", None)  # debuggers and some notebooks leave it out
-    return attribute(main, "__spec__", ModuleSpec("__main__", None))
+    before = getattr(main, "__spec__", None)  # debuggers and some notebooks leave it out
+    main.__spec__ = ModuleSpec("__main__", None)
+    try:
+        yield
+    finally:
+        main.__spec__ = before

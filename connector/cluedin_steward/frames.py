@@ -12,6 +12,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 ID = "id"
+SIDES = ("left_id", "right_id")
 TEXT = pa.large_string()
 # pandas has wrapped Arrow's 64-bit strings since 2.2, and only the 32-bit kind before.
 _TEXT_IN_PANDAS = pa.array(pd.array([""], dtype="string[pyarrow]")).type
@@ -37,3 +38,8 @@ def text_series(values: pa.Array | pa.ChunkedArray | list) -> pd.Series:
 
 def text_frame(columns: Mapping[str, pa.Array | pa.ChunkedArray | list]) -> pd.DataFrame:
     return pd.DataFrame({name: text_series(values) for name, values in columns.items()}, copy=False)
+
+
+def ends_of(pairs: pd.DataFrame) -> pa.Array:
+    """Every left id of some pairs or verdicts, and then every right id."""
+    return pa.concat_arrays([text_array(pairs[side]) for side in SIDES])

@@ -10,7 +10,7 @@ from cluedin_steward.arrays import places_of, taken
 from cluedin_steward.column_names import find_column
 from cluedin_steward.decisions.fingerprint import changed_columns, fingerprints, pack, unpack
 from cluedin_steward.decisions.verdicts import Verdict
-from cluedin_steward.frames import ID, TEXT, text_array, text_frame, text_series
+from cluedin_steward.frames import ID, TEXT, ends_of, text_array, text_frame, text_series
 from cluedin_steward.job import Job
 
 ENTITY_TYPE = "entityType"
@@ -33,7 +33,7 @@ def columns_to_fingerprint(job: Job, records: pd.DataFrame) -> tuple[str, ...]:
 
 def with_fingerprints(pairs: pd.DataFrame, records: pd.DataFrame, job: Job) -> pd.DataFrame:
     """`pairs` with the columns that tell `decide` what was shown. `records` has every id that they name."""
-    named = pa.concat_arrays([text_array(pairs["left_id"]), text_array(pairs["right_id"])])
+    named = ends_of(pairs)
     columns = columns_to_fingerprint(job, records)
     places, rows = pd.factorize(places_of(named, records[ID]))
     shown = text_frame({name: taken(text_array(records[name]), rows) for name in columns})

@@ -14,7 +14,7 @@ from cluedin_steward.column_names import find_column
 from cluedin_steward.decisions.decisions import read_verdicts
 from cluedin_steward.decisions.verdicts import DIFFERENT, SAME
 from cluedin_steward.errors import InputError
-from cluedin_steward.frames import ID, Flags, Indexes, text_array
+from cluedin_steward.frames import ID, Flags, Indexes, ends_of, text_array
 from cluedin_steward.kinds.placeholders import is_filler
 from cluedin_steward.loader.files import read_table
 from cluedin_steward.loader.records import as_records
@@ -75,7 +75,7 @@ def _from_verdicts(verdicts: pd.DataFrame, path: Path) -> Truth:
     verdicts = verdicts[verdicts["verdict"].isin([SAME, DIFFERENT])]
     if verdicts.empty:
         raise InputError(f"{path} holds no 'same' or 'different' verdict yet. Review some pairs first.")
-    named = pa.concat_arrays([text_array(verdicts[side]) for side in ("left_id", "right_id")])
+    named = ends_of(verdicts)
     encoded = pc.dictionary_encode(named)
     pairs = encoded.indices.to_numpy().reshape(2, -1).T
     is_same = (verdicts["verdict"] == SAME).to_numpy(bool)

@@ -6,20 +6,18 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from cluedin_steward.arrays import flags, places_of, taken
-from cluedin_steward.frames import ID, TEXT, Flags, text_array, text_frame
+from cluedin_steward.frames import ID, SIDES, TEXT, Flags, text_array, text_frame
 from cluedin_steward.matcher.changes import Change, PairChanges
 from cluedin_steward.matcher.group_ids import GROUP_ID
 from cluedin_steward.matcher.matching import Matching
 from cluedin_steward.matcher.packed_pairs import Pairs, pack_unordered
 from cluedin_steward.publisher.result_rows import Rows, group_starts, match_count
 
-_SIDES = ("left_id", "right_id")
-
 
 def compare_pairs(matching: Matching, earlier_records: pd.DataFrame, earlier_pairs: Rows) -> PairChanges:
     """`earlier_pairs` has two rows of `earlier_records` for each of the last run's review pairs."""
     review, earlier_ids = matching.pairs.iloc[match_count(matching.pairs) :], text_array(earlier_records[ID])
-    named = [earlier_ids, text_array(matching.groups[ID]), *(text_array(review[side]) for side in _SIDES)]
+    named = [earlier_ids, text_array(matching.groups[ID]), *(text_array(review[side]) for side in SIDES)]
     rows = places_of(pa.concat_arrays(named), matching.records[ID])
     of_earlier, of_members, of_ends = np.split(rows, np.cumsum([len(ids) for ids in named[:2]]))
     # A review pair stands for two whole groups, and is the same question whichever members it names.
@@ -32,7 +30,7 @@ def compare_pairs(matching: Matching, earlier_records: pd.DataFrame, earlier_pai
     dissolved = earlier_pairs[~_among(before, now)]
     return PairChanges(
         of_pairs.astype(np.int8),
-        text_frame({side: earlier_ids.take(rows) for side, rows in zip(_SIDES, dissolved.T, strict=True)}),
+        text_frame({side: earlier_ids.take(rows) for side, rows in zip(SIDES, dissolved.T, strict=True)}),
     )
 
 
@@ -52,8 +50,8 @@ def changes_table(matching: Matching) -> pd.DataFrame:
         add("group", of_members, matching.groups, GROUP_ID, ID, None)
         add("group", np.full(len(groups.dissolved), Change.DISSOLVED), groups.dissolved, GROUP_ID, ID, None)
     if pairs := matching.pair_changes:
-        add("pair", pairs.of_pairs, matching.pairs.iloc[match_count(matching.pairs) :], None, *_SIDES)
-        add("pair", np.full(len(pairs.dissolved), Change.DISSOLVED), pairs.dissolved, None, *_SIDES)
+        add("pair", pairs.of_pairs, matching.pairs.iloc[match_count(matching.pairs) :], None, *SIDES)
+        add("pair", np.full(len(pairs.dissolved), Change.DISSOLVED), pairs.dissolved, None, *SIDES)
     names = ("kind", "change", GROUP_ID, ID, "other_id")
     return text_frame({name: pa.concat_arrays([part[at] for part in parts]) for at, name in enumerate(names)})
 
@@ -66,6 +64,7 @@ def _units(matching: Matching, members: Rows) -> Rows:
 
 
 def _among(pairs: Pairs, others: Pairs) -> Flags:
+    """Neither is sorted, so hashing is ten times as quick as `packed_pairs.among`."""
     return pd.Index(pairs).isin(others)
 
 

@@ -6,20 +6,18 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import pandas as pd
-import pyarrow as pa
 import pyarrow.parquet as pq
 
 from cluedin_steward.arrays import places_of
 from cluedin_steward.atomic import copy_permissions, replacing
 from cluedin_steward.errors import InputError
-from cluedin_steward.frames import ID, text_array, text_frame
+from cluedin_steward.frames import ID, SIDES, ends_of, text_frame
 from cluedin_steward.loader.files import read_table
 from cluedin_steward.matcher.group_ids import GROUP_ID
 from cluedin_steward.publisher import file_names
 from cluedin_steward.publisher.result_rows import Rows
 from cluedin_steward.publisher.summary_file import read_summary
 
-_SIDES = ("left_id", "right_id")
 # A trial with --sample or --against must not cost the folder the memory of its last full run.
 _OF_LAST_FULL_RUN = {
     file_names.GROUPS: ".groups-of-last-full-run.csv",
@@ -88,12 +86,11 @@ def _read_groups(path: Path) -> pd.DataFrame:
 
 def _read_pairs(pairs_file: Path, records_file: Path) -> EarlierPairs | None:
     try:
-        pairs = read_table(pairs_file, expected=_SIDES)[[*_SIDES, "action"]]
+        pairs = read_table(pairs_file, expected=SIDES)[[*SIDES, "action"]]
         pairs = pairs[(pairs["action"] == "review").fillna(False).to_numpy(bool)]
         table = pq.read_table(records_file)
         records = text_frame(dict(zip(table.column_names, table.columns, strict=True)))
-        ends = pa.concat_arrays([text_array(pairs[side]) for side in _SIDES])
-        rows = places_of(ends, records[ID]).reshape(2, -1).T
+        rows = places_of(ends_of(pairs), records[ID]).reshape(2, -1).T
     except (InputError, OSError, ValueError, KeyError):
         return None
     return EarlierPairs(records, rows[(rows >= 0).all(axis=1)])

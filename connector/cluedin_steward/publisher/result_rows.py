@@ -2,12 +2,11 @@
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from cluedin_steward.arrays import places_of
-from cluedin_steward.frames import ID, text_array
+from cluedin_steward.frames import ID, ends_of, text_array
 from cluedin_steward.matcher.group_ids import GROUP_ID
 from cluedin_steward.matcher.matching import Matching
 
@@ -43,5 +42,5 @@ def match_count(pairs: pd.DataFrame) -> int:
 
 def records_of_pairs(records: pd.DataFrame, pairs: pd.DataFrame) -> pd.DataFrame:
     """The left record and then the right record of each pair."""
-    wanted = pa.concat_arrays([text_array(pairs["left_id"]), text_array(pairs["right_id"])])
+    wanted = ends_of(pairs)
     return records.take(places_of(wanted, records[ID]).reshape(2, -1).T.ravel())

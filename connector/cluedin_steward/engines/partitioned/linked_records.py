@@ -17,7 +17,7 @@ from cluedin_steward.engines.partitioned.sorting import bits_at, stacked_frames
 from cluedin_steward.engines.partitioned.value_shards import in_order_of_appearance, route_appearances
 from cluedin_steward.fields.models.running import in_alphabetical_order
 from cluedin_steward.fields.values import FieldValues
-from cluedin_steward.frames import ID, Indexes, text_array
+from cluedin_steward.frames import ID, Indexes, ends_of, text_array
 
 
 @dataclass(frozen=True)
@@ -51,7 +51,8 @@ def fetch_linked(
         is_wanted[own] = True
     labelled = [name for name, model in cleaner.models.items() if not model.gives_vectors]
     ordered = [name for name in keep_apart if name not in labelled]
-    wanted = _Wanted(layout, np.packbits(is_wanted), _named_ids(verdicts), ordered)
+    named = text_array([]) if verdicts is None else ends_of(verdicts).unique()
+    wanted = _Wanted(layout, np.packbits(is_wanted), named, ordered)
     step = flow.run(_report_linked, wanted, records.parts, fields.batches)
     if not step.reports:
         no_records = layout.heading.records
@@ -62,12 +63,6 @@ def fetch_linked(
         found |= in_order_of_appearance(flow, step["appearances"], {name: found[name] for name in ordered})
     whole = {name: replace(field, placeholders=fields.placeholders[name]) for name, field in found.items()}
     return Linked(found_rows, stacked_frames([frame for frame, _ in step.reports]), whole)
-
-
-def _named_ids(verdicts: pd.DataFrame | None) -> pa.Array:
-    if verdicts is None:
-        return text_array([])
-    return pa.concat_arrays([text_array(verdicts[side]) for side in ("left_id", "right_id")]).unique()
 
 
 def _report_linked(

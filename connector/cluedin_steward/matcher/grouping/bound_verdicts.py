@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from cluedin_steward.errors import InputError
-from cluedin_steward.frames import Indexes, text_array
+from cluedin_steward.frames import Indexes, ends_of
 from cluedin_steward.matcher.grouping.apart import values_kept_apart
 from cluedin_steward.matcher.grouping.forest import force_pairs, plant, roots
 from cluedin_steward.matcher.links import Scope
@@ -27,7 +27,7 @@ def bind_verdicts(verdicts: pd.DataFrame | None, ids: pa.Array, scope: Scope) ->
     """What the verdicts imply for these records, also through records that are not among them."""
     if verdicts is None or verdicts.empty:
         return Verdicts()
-    named = pa.concat_arrays([text_array(verdicts[side]) for side in ("left_id", "right_id")])
+    named = ends_of(verdicts)
     named = named.dictionary_encode()
     pairs = named.indices.to_numpy().reshape(2, -1).T
     same, different = (pairs[verdicts["verdict"].to_numpy() == kind] for kind in ("same", "different"))

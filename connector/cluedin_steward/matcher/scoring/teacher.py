@@ -11,7 +11,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from cluedin_steward.frames import Flags, Indexes, text_array, text_frame
+from cluedin_steward.frames import Flags, Indexes, ends_of, text_array, text_frame
 from cluedin_steward.job.score import Score
 from cluedin_steward.matcher.grouping import connect
 from cluedin_steward.matcher.links import CONFIRMED_IN_BULK
@@ -193,7 +193,7 @@ class Teacher:
         """The verdicts whose records are both here, and their nodes."""
         if verdicts is None:
             verdicts = text_frame({"left_id": [], "right_id": [], "verdict": []})
-        named = pa.concat_arrays([text_array(verdicts[side]) for side in ("left_id", "right_id")])
+        named = ends_of(verdicts)
         # The few named ids are looked for among the many, and not the other way round.
         held = np.flatnonzero(pc.is_in(self.ids, named).to_numpy(zero_copy_only=False))
         places = pc.index_in(named, self.ids.take(held)).fill_null(-1).to_numpy().reshape(2, -1)

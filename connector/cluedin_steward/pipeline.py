@@ -32,6 +32,7 @@ from cluedin_steward.result import Result
 from cluedin_steward.run_inputs import (
     FilePath,
     as_table,
+    described_input,
     expected_columns,
     select_records,
     verdicts_of,
@@ -62,7 +63,7 @@ def match(
     Args:
         records: A pandas, Spark or Dask frame, rows as dicts, or the path of a file.
         job: A Job, the path of a job file, or a dict. With none, the fields and weights are worked out.
-        id: The column that identifies a record. By default a column or index named `id`, else row numbers.
+        id: The column that identifies a record. By default the job's, or one named `id`, else row numbers.
         against: A second table. Only pairs across the two are found, with `records` on the left.
         decisions: A decisions file, in place of the job's.
         engine: "dask", "spark" or "ray", a Spark session or a Dask client, to share the work out.
@@ -76,7 +77,7 @@ def match(
     if engine is not None:
         check_engine(engine)
     job = parse_job(job)
-    inputs = named_files(records, against, decisions, *job.files)
+    id, inputs = id or job.id_column, named_files(records, against, decisions, *job.files)
     seconds: dict[str, float] = {}
     with timed(seconds, "load"):
         expected = expected_columns(job, id)
@@ -87,9 +88,12 @@ def match(
     job = with_decisions(load_job(job, selection.columns if selection else None), decisions)
     run = _MatchSettings(job, verdicts_of(job), sample, allow_slow)
     if selection is None:
-        return _as_result(run.on_cluster(tables, id, engine), seconds, inputs)
-    with open_workers(engine) as workers:
-        return _as_result(run.on_selection(selection, workers), seconds, inputs)
+        matching = run.on_cluster(tables, id, engine)
+    else:
+        with open_workers(engine) as workers:
+            matching = run.on_selection(selection, workers)
+    matching.input = described_input(records, against, id=id, sheet=sheet, encoding=encoding)
+    return _as_result(matching, seconds, inputs)
 
 
 def sync(

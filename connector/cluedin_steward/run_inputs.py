@@ -34,6 +34,14 @@ def select_records(id: str | None, table: Any, other: Any = None) -> Selection:
     return select_across(selection, select_all(*as_records(other, id_of_second_table(id, other))))
 
 
+def described_input(records: Any, against: Any, **options: str | None) -> dict[str, str]:
+    """The files that a run read and how, by the names of the command's options."""
+    tables = {"file": records, "against": against}
+    files = {name: table for name, table in tables.items() if isinstance(table, str | PathLike)}
+    paths = {name: str(Path(file).expanduser().absolute()) for name, file in files.items()}
+    return paths | {name: value for name, value in options.items() if value}
+
+
 def expected_columns(job: JobSource, id: str | None) -> list[str]:
     """The headers to look for in a file. A job's mistakes wait, to be reported with its unknown columns."""
     valid = parse_job(job).if_valid

@@ -57,6 +57,7 @@ def suggest(
         encoding: The encoding of a text file, if it is not UTF-8, UTF-16 or Windows-1252.
     """
     job = parse_job(job)
+    id = id or job.id_column
     if is_distributed(records):
         from cluedin_steward.engines.partitioned.cluster_links import link_partitioned
         from cluedin_steward.engines.partitioned.frame_match import on_cluster

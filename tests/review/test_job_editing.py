@@ -22,7 +22,7 @@ def test_only_the_values_that_change_are_rewritten_and_the_old_file_is_kept(path
     copy = save_into_job(path, SCORE)
     assert copy.read_text(encoding="utf-8") == TOP + score + end
     assert path.read_text(encoding="utf-8") == (
-        f"{TOP}score:\n    # Agreed with sales\n    match: 0.90 # strict\n    # low\n    prior: -7.5 # old\n"
+        f"{TOP}# low\nscore:\n    # Agreed with sales\n    match: 0.90 # strict\n    prior: -7.5 # old\n"
         f"    waive: [twins]\n{end}\n"
     )
     assert save_into_job(path, SCORE) != copy
@@ -36,6 +36,10 @@ def test_only_the_values_that_change_are_rewritten_and_the_old_file_is_kept(path
         f"---\n{TOP}...\n",
         f"score: {{}}  # later\n{TOP}",
         f"{TOP}score: {{match: 0.5,\n  review: 0.4}}\n# last words",
+        f"{TOP}score: {{  # ours\n  # agreed\n  match: 0.5,  # strict\n  review: 0.4  # low\n}}  # end\n",
+        f"{TOP}score: {{\n  # none yet\n}}\nkeep_apart: [name]",
+        "{fields: {name: {}},  # one\n score: {}}",
+        "  name: indented\n  score:\n  fields: {name: {missing: [NULL, NO, 007]}}",
         f"{TOP}score:\n  waive:\n  - branches\n  - relatives\n",
         f"{TOP}source:\n  query: >\n    a\n    b\n\n",
         json.dumps({"fields": {"name": {}}}),

@@ -38,6 +38,7 @@ def command(
     if engine:
         check_engine(engine)
     parsed = parse_job(job)
+    id_column = id_column or parsed.id_column
     refuse_to_overwrite([out], [file, *parsed.files])
     table = read_table(file, sheet=sheet, encoding=encoding, expected=expected_columns(parsed, id_column))
     records, _ = as_records(table, id_column)

@@ -109,6 +109,7 @@ class Job(Section):
 
     name: str | None = None
     source: Source | None = None
+    id: str | None = None
     fields: dict[str, Field] = pydantic.Field(default_factory=dict)
     rules: Listed[Rule] = ()
     score: Score | None = None

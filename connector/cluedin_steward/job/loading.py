@@ -29,6 +29,10 @@ class ParsedJob:
         return None if self.validated.mistakes else self.validated.job
 
     @property
+    def id_column(self) -> str | None:
+        return self.validated.job.id if self.validated.job else None
+
+    @property
     def files(self) -> tuple[Path, ...]:
         """The job's own file and its decisions file, which no output may replace."""
         job = self.validated.job

@@ -44,6 +44,7 @@ def index(
         )
     job = parse_job(job)
     inputs = named_files(records, decisions, *job.files)
+    id = id or job.id_column
     selection = read_selection(records, job, id, sheet, encoding)
     table, (job, verdicts) = selection.records, job_and_verdicts(job, decisions, selection)
     check_record_count(len(table))

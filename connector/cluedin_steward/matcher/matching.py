@@ -46,6 +46,8 @@ class Matching:
     """False when the ids are row numbers, which neither decisions nor labels can refer to."""
     origin: dict[str, Any] = field(default_factory=dict)
     """The `attrs` of the frame that was matched, where `load` leaves its receipt."""
+    input: dict[str, str] = field(default_factory=dict)
+    """The `file`, `against`, `id`, `sheet` and `encoding` of a match, as far as it was given them."""
     group_changes: GroupChanges | None = None
     """How the groups differ from the last run's, once that is known."""
     pair_changes: PairChanges | None = None

@@ -32,7 +32,11 @@ def summary_of(matching: Matching) -> dict[str, Any]:
         summary["golden"] = asdict(matching.golden_counts)
     if saved := matching.saved:
         exit_code = 0 if saved.outcome == "done" else None
-        summary |= asdict(saved) | {"files": list(saved.files), "exit_code": exit_code}
+        summary |= asdict(saved) | {
+            "files": list(saved.files),
+            "exit_code": exit_code,
+            "input": matching.input,
+        }
     return summary
 
 

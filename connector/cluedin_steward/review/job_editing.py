@@ -1,14 +1,17 @@
 """Changing a few keys of a user's job file, and leaving the rest of its text as it is."""
 
+import io
 import json
+import re
 import shutil
 import textwrap
 from collections.abc import Mapping
+from contextlib import suppress
 from itertools import count
 from pathlib import Path
 from typing import Any
 
-import yaml
+from ruamel.yaml import YAML, CommentedMap, CommentedSeq, YAMLError
 
 from cluedin_steward.atomic import copy_permissions, replacing
 from cluedin_steward.errors import InputError, JobError
@@ -17,13 +20,16 @@ from cluedin_steward.user_files import read_bytes, text_and_encoding, without_co
 
 Data = Mapping[str, Any]
 
+_COMMENT = re.compile(r"(?<!\S)#.*\S")
+_OUTSIDE_A_SECTION = re.compile(r"\s*$|#|\.\.\.")
+
 
 def save_into_job(path: Path, sections: Data) -> Path | None:
     """Set these top-level keys in a job file, which is created if need be. Returns a copy of the old file."""
     try:
         if not path.exists():
             with replacing(path) as draft:
-                draft.write_text(_as_yaml(sections), encoding="utf-8")
+                draft.write_text(_rewritten("", sections), encoding="utf-8")
             return None
         with replacing(path) as draft:
             draft.write_bytes(_edited(path, sections))
@@ -38,16 +44,10 @@ def _edited(path: Path, sections: Data) -> bytes:
     text, encoding = text_and_encoding(saved)
     newline = "\r\n" if "\r\n" in text else "\n"
     body = without_code_fence(text).replace(newline, "\n")
-    old = _as_written(path)
     try:
-        # A job may have no-break spaces, or tabs if it is JSON. Plain spaces keep every place the same.
-        root = yaml.compose(body.replace("\xa0", " ").replace("\t", " "), yaml.SafeLoader)
-    except yaml.YAMLError:
+        body = _with_sections(body, sections)
+    except YAMLError:
         raise _cannot_be_changed(path) from None
-    if isinstance(root, yaml.MappingNode) and root.flow_style:
-        body = _flow_with_keys_set(body, root, sections)
-    else:
-        body = _with_keys_set(body.removesuffix("\n") + "\n", root, old, sections)
     # A byte order mark is what is left of the file once its text is taken away.
     mark = saved[: len(saved) - len(text.encode(encoding, "replace"))]
     return mark + body.replace("\n", newline).encode(encoding, "replace")
@@ -58,65 +58,65 @@ def _as_written(path: Path) -> dict[str, Any]:
     return {key: value for key, value in dump_job(load_job(path)).items() if key != "decisions"}
 
 
-def _with_keys_set(text: str, mapping: yaml.Node | None, old: Data, new: Data, prunes: bool = False) -> str:
-    """A key whose value stays keeps its text. With `prunes`, keys that `new` lacks are taken out."""
-    entries = {key.value: (key, value) for key, value in (mapping.value if mapping else ())}
-    indent = " " * min((key.start_mark.column for key, _ in entries.values()), default=0)
-    end = _end_of_line(text, _end_of(mapping, text)) if mapping else len(text)
-    added = {key: value for key, value in new.items() if key not in entries}
-    text = text[:end] + (textwrap.indent(_as_yaml(added), indent) if added else "") + text[end:]
-    # From the bottom up, so that each change leaves the places above it as they were.
-    for name, (key, value) in reversed(entries.items()):
-        if (name not in new and not prunes) or (name in new and name in old and old[name] == new[name]):
-            continue
-        is_block = isinstance(value, yaml.MappingNode) and not value.flow_style
-        if is_block and new.get(name) and isinstance(new[name], Mapping):
-            text = _with_keys_set(text, value, old.get(name) or {}, new[name], prunes=True)
-            continue
-        start, end = (
-            key.start_mark.index - key.start_mark.column,
-            max(_end_of(value, text), key.end_mark.index + 1),
-        )
-        lines = textwrap.indent(_as_yaml({name: new[name]}), indent) if name in new else ""
-        comment = text[end : _end_of_line(text, end)].rstrip()
-        if comment:
-            lines = lines.replace("\n", comment + "\n", 1) if lines else f"{indent}{comment.strip()}\n"
-        text = text[:start] + lines + text[_end_of_line(text, end) :]
-    return text
+def _with_sections(text: str, sections: Data) -> str:
+    """Only the lines of these sections are written again, because a round trip tidies all that it reads."""
+    with suppress(ValueError):
+        return json.dumps(json.loads(text) | dict(sections), indent=2, ensure_ascii=False) + "\n"
+    # A job that was copied from a web page may be spaced with no-break spaces.
+    plain = text.replace("\xa0", " ").removesuffix("\n") + "\n"
+    root = YAML().compose(plain)
+    if root.flow_style:
+        return _rewritten(plain, sections)
+    lines, plain_lines = (re.findall(r".*\n", each) for each in (text + "\n" * (text[-1] != "\n"), plain))
+    starts = {key.value: key.start_mark.line for key, _ in root.value}
+    indent = " " * root.start_mark.column
+    for name in reversed([*starts, *(name for name in sections if name not in starts)]):
+        if name in sections:
+            start = starts.get(name, len(plain_lines))
+            end = min((line for line in starts.values() if line > start), default=len(plain_lines))
+            while _OUTSIDE_A_SECTION.match(plain_lines[end - 1]):
+                end -= 1
+            old = textwrap.dedent("".join(plain_lines[start:end]))
+            lines[min(start, end) : end] = [textwrap.indent(_rewritten(old, {name: sections[name]}), indent)]
+    return "".join(lines)
 
 
-def _flow_with_keys_set(text: str, mapping: yaml.Node, new: Data) -> str:
-    """For a job that is written as JSON."""
-    entries = {key.value: value for key, value in mapping.value}
-    if added := {key: value for key, value in new.items() if key not in entries}:
-        end = mapping.value[-1][1].end_mark.index if entries else mapping.start_mark.index + 1
-        text = text[:end] + ", " * bool(entries) + json.dumps(added, ensure_ascii=False)[1:-1] + text[end:]
-    for name, value in reversed(entries.items()):
-        if name in new:
-            written = json.dumps(new[name], ensure_ascii=False)
-            text = text[: value.start_mark.index] + written + text[value.end_mark.index :]
-    return text
+def _rewritten(text: str, sections: Data) -> str:
+    yaml, written = YAML(), io.StringIO()
+    yaml.preserve_quotes, yaml.width = True, 10_000
+    if indents := re.findall(r"(?m)^ +(?=\w)", text):
+        yaml.indent(mapping=max(2, len(indents[0])))
+    document = yaml.load(text) or CommentedMap()
+    for name, value in sections.items():
+        document[name] = _updated(document.get(name), value)
+    yaml.dump(document, written)
+    # A comment goes with a key that is removed, and ruamel.yaml drops some that stand between braces.
+    lost = [comment for comment in _COMMENT.findall(text) if comment not in written.getvalue()]
+    return "".join(f"{comment}\n" for comment in lost) + written.getvalue()
 
 
-def _end_of(node: yaml.Node, text: str) -> int:
-    """Where a value's own text ends. YAML counts the comments below a block as part of it."""
-    while isinstance(node, yaml.CollectionNode) and not node.flow_style:
-        node = node.value[-1][1] if isinstance(node, yaml.MappingNode) else node.value[-1]
-    return len(text[: node.end_mark.index].rstrip())
-
-
-def _end_of_line(text: str, place: int) -> int:
-    return text.index("\n", place) + 1
-
-
-def _as_yaml(data: Data) -> str:
-    # A mapping of plain values is given one line, as each field's weights are in a suggested job.
-    written = yaml.safe_dump(dict(data), default_flow_style=None, sort_keys=False, allow_unicode=True)
-    node = yaml.compose(written, yaml.SafeLoader)
-    assert isinstance(node, yaml.MappingNode)
-    for block in (node, *(value for _, value in node.value if isinstance(value, yaml.MappingNode))):
-        block.flow_style = False
-    return yaml.serialize(node, Dumper=yaml.SafeDumper, allow_unicode=True, width=10_000)
+def _updated(old: Any, new: Any, depth: int = 0) -> Any:
+    """The new value, made of the old one's parts where they still hold, so that they keep their comments."""
+    if old == new:
+        return old
+    if isinstance(new, list):
+        new = CommentedSeq(_updated(None, item, depth + 1) for item in new)
+    elif isinstance(new, Mapping):
+        values, new = new, old if isinstance(old, CommentedMap) else CommentedMap()
+        for key in [key for key in new if key not in values]:
+            del new[key]
+        for key, value in values.items():
+            new[key] = _updated(new.get(key), value, depth + 1)
+    else:
+        return new
+    # As in a suggested job, a list of plain values has one line, and so have each field's weights.
+    items = new.values() if isinstance(new, Mapping) else new
+    is_plain = depth and not any(isinstance(item, Mapping) for item in items)
+    if is_plain and new is not old:
+        new.fa.set_flow_style()
+    elif not is_plain:
+        new.fa.set_block_style()
+    return new
 
 
 def _check(draft: Path, path: Path, sections: Data) -> None:

@@ -1,5 +1,8 @@
 """Teaching the score in a real browser, and saving what it learned."""
 
+import html
+import re
+import shlex
 import threading
 
 import pytest
@@ -12,6 +15,7 @@ from cluedin_steward.review.page.findings import read_findings
 from cluedin_steward.review.page.server import create_app
 from cluedin_steward.simulator.made_up import customers
 from tests.support.desk import click, desk_of, open_page, press, serving, shown_ids
+from tests.support.runs import invoke, members, read_csv
 
 JOB = "# Runs every night\nname: people  # keep this name\n"
 TEACH = {"view": "teach"}
@@ -78,6 +82,20 @@ def test_a_run_with_no_job_gets_one_and_another_jobs_file_is_left_alone(folder, 
         "left as it is" in client_of(folder, path, job_file=other).post("/s/save", json=TEACH).json["problem"]
     )
     assert other.read_text() == JOB
+
+
+def test_the_command_that_follows_a_save_obeys_the_answers_and_knows_the_ids(tmp_path, path, records):
+    file, job, out = tmp_path / "our customers.csv", tmp_path / "job.yaml", tmp_path / "out"
+    records[:150].rename(columns={"id": "number"}).to_csv(file, index=False)
+    job.write_text(JOB)
+    invoke("match", file, "--job", job, "--id", "number", "--report", "golden", "--out", out)
+    pair = members(read_csv(out / "groups.csv"))[0][:2]
+    client = client_of(out, path)
+    answer(client, client.post("/s/open", json=TEACH | {"records": pair}).json)
+    (command,) = re.findall(r">steward (.*?)<", client.post("/s/save", json=TEACH).json["html"])
+    assert (steward.load_job(job).id, steward.load_job(job).decisions) == ("number", path)
+    assert invoke(*shlex.split(html.unescape(command))).exit_code == 0
+    assert read_csv(out / "crosswalk.csv").set_index("id")["entity_id"][pair].nunique() == 2
 
 
 def test_the_next_question_does_not_wait_for_a_slow_lesson_which_then_says_when_to_stop(

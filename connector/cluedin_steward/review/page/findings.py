@@ -39,8 +39,9 @@ class RunFindings:
         summary: Mapping[str, Any] | None = None,
         changes: pd.DataFrame | None = None,
         scored_pairs: pa.Buffer | None = None,
+        folder: Path | None = None,
     ) -> None:
-        self.job, self.summary, self.changes = job, summary or {}, changes
+        self.job, self.summary, self.changes, self.folder = job, summary or {}, changes, folder
         self.scored_pairs = scored_pairs
         """The file's bytes, read now because a later run may replace it before anyone teaches."""
         self.records = records.combine_chunks()
@@ -191,4 +192,4 @@ def read_findings(folder: Path) -> RunFindings:
     if file_names.SCORED_PAIRS in written:
         with pa.OSFile(str(folder / file_names.SCORED_PAIRS)) as file:
             scored_pairs = file.read_buffer()
-    return RunFindings(job, records, groups, pairs, summary, changes, scored_pairs)
+    return RunFindings(job, records, groups, pairs, summary, changes, scored_pairs, folder.absolute())

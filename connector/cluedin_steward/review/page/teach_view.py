@@ -16,7 +16,7 @@ from cluedin_steward.job import Score
 from cluedin_steward.publisher import file_names
 from cluedin_steward.review.page.desk import Desk
 from cluedin_steward.review.page.filters import Filter
-from cluedin_steward.review.taught_job import TaughtJob
+from cluedin_steward.review.page.taught_job import TaughtJob
 
 if TYPE_CHECKING:
     from cluedin_steward.matcher.scoring.teacher import Lesson, Teacher
@@ -34,15 +34,14 @@ class TeachView:
     """The Teach view. It learns in a thread of its own, so that the next question need not wait."""
 
     def __init__(self, desk: Desk, job_file: Path | None = None) -> None:
-        self._desk, findings = desk, desk.findings
-        file = job_file or findings.summary.get("job_file")
-        self._job = TaughtJob.for_run(findings.job, file, desk.ledger.path)
+        self._desk, self._job = desk, TaughtJob.for_run(desk.findings, job_file, desk.ledger.path)
         self._learner = ThreadPoolExecutor(1)
         self._learning: Future[_Round] | None = None
         self._learned_from: list[Verdict] | None = None
         self._round: _Round | None = None
         self._saved: Score | None = None
         self._backup: Path | None = None
+        self._command = ""
 
     def questions(self, chosen: Filter) -> Iterator[int]:
         if self._desk.findings.scored_pairs is None:
@@ -65,6 +64,7 @@ class TeachView:
             "job": self._job.path,
             "is_saved": lesson.score == self._saved,
             "backup": self._backup,
+            "command": self._command,
         }
 
     def save(self) -> str:
@@ -72,6 +72,7 @@ class TeachView:
         if self._desk.findings.scored_pairs is None or not (lesson := self._catch_up().lesson).answers:
             raise InputError("Nothing has been learned yet. Answer some questions first.")
         self._backup, self._saved = self._job.save(lesson.score), lesson.score
+        self._command = self._job.next_command()
         return self._job.path.name
 
     def _is_open(self, pair: Pair) -> bool:

@@ -6,8 +6,6 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-import pandas as pd
-
 from cluedin_steward.decisions.seen import with_fingerprints
 from cluedin_steward.engines import check_engine, is_distributed, open_workers
 from cluedin_steward.errors import InputError, StewardError
@@ -20,7 +18,6 @@ from cluedin_steward.matcher.selection import (
     select_sample,
 )
 from cluedin_steward.matcher.stages import Linking, link_records, match_linked
-from cluedin_steward.matcher.suspension import Doubt
 from cluedin_steward.overwriting import named_files
 from cluedin_steward.progress import log, timed
 from cluedin_steward.publisher.file_names import GOLDEN_REPORT
@@ -35,7 +32,6 @@ from cluedin_steward.run_inputs import (
     described_input,
     expected_columns,
     select_records,
-    verdicts_of,
     with_decisions,
 )
 from cluedin_steward.workers import Workers
@@ -43,6 +39,7 @@ from cluedin_steward.workers import Workers
 if TYPE_CHECKING:
     from cluedin_steward.api import Client
     from cluedin_steward.publisher.labels import Plan
+    from cluedin_steward.run_decisions import RunDecisions
 
 
 def match(
@@ -86,7 +83,7 @@ def match(
             tables.append(as_table(against, None, encoding, expected))
         selection = None if any(map(is_distributed, tables)) else select_records(id, *tables)
     job = with_decisions(load_job(job, selection.columns if selection else None), decisions)
-    run = _MatchSettings(job, verdicts_of(job), sample, allow_slow)
+    run = _MatchSettings(job, _decisions_of(job), sample, allow_slow)
     if selection is None:
         matching = run.on_cluster(tables, id, engine)
     else:
@@ -138,7 +135,7 @@ def sync(
         if write:
             require_writable(job)
         kinds = report_kinds(report, job, sample is not None)
-        run = _MatchSettings(job, verdicts_of(job), sample, allow_slow)
+        run = _MatchSettings(job, _decisions_of(job), sample, allow_slow)
         seconds: dict[str, float] = {}
         with connect(context) as client:
             if folder and sample is None:
@@ -148,6 +145,8 @@ def sync(
             labels = start_reading_labels(client, job) if sample is None else None
             with open_workers(engine) as workers:
                 result = _as_result(run.on_selection(selection, workers), seconds, inputs)
+            if write and run.decisions:
+                run.decisions.withdraw_undone()
             if folder:
                 recall_entity_ids(result, folder.path)
             if labels is not None:
@@ -187,12 +186,20 @@ def _write_back(result: Result, plan: "Plan", client: "Client", force: bool) -> 
         result.label_counts = plan.counts
 
 
+def _decisions_of(job: Job) -> "RunDecisions | None":
+    if job.decisions is None:
+        return None
+    from cluedin_steward.run_decisions import RunDecisions
+
+    return RunDecisions(job.decisions)
+
+
 @dataclass(frozen=True)
 class _MatchSettings:
     """All that a match needs besides its records."""
 
     job: Job
-    verdicts: pd.DataFrame | None
+    decisions: "RunDecisions | None"
     sample: int | None
     allow_slow: bool
 
@@ -204,7 +211,7 @@ class _MatchSettings:
         return self._grouped(link_records(selection, self.job, workers, self.allow_slow))
 
     def _check(self, selection: Selection) -> None:
-        if self.verdicts is not None and not selection.has_real_ids:
+        if self.decisions and not selection.has_real_ids:
             raise InputError(
                 "Decisions refer to records by id, and these records have no ids of their own, or share "
                 "them with the other table. Name a column of unique ids with --id."
@@ -213,19 +220,18 @@ class _MatchSettings:
 
     def _grouped(self, linking: Linking) -> Matching:
         selection = linking.selection
-        matching = match_linked(linking, self.job, *self._verdicts_for(selection))
+        verdicts, doubts = (
+            self.decisions.for_records(selection.records, self.job) if self.decisions else (None, [])
+        )
+        matching = match_linked(linking, self.job, verdicts, doubts)
+        if self.decisions:
+            matching.merged_records = self.decisions.merges.records
+            matching.warnings += self.decisions.warnings(selection.records)
         if selection.has_real_ids:
             shown = selection.records.loc[matching.is_linked, selection.shared_columns]
             matching.pairs = with_fingerprints(matching.pairs, shown, matching.job)
         matching.warnings += tuple(check_shared_columns(selection, self.job))
         return matching
-
-    def _verdicts_for(self, selection: Selection) -> tuple[pd.DataFrame | None, list[Doubt]]:
-        if self.verdicts is None:
-            return None, []
-        from cluedin_steward.decisions.changed_records import with_doubts
-
-        return with_doubts(self.verdicts, selection.records, self.job)
 
     def on_cluster(self, tables: list[Any], id: str | None, engine: Any) -> Matching:
         from cluedin_steward.engines.partitioned.cluster_links import link_partitioned
@@ -237,7 +243,8 @@ class _MatchSettings:
             if self.sample is not None:
                 records = replace(records, layout=records.layout.with_sample(self.sample))
             log.info("Matching %s records", f"{records.layout.size:,}")
-            linking = link_partitioned(records, run.job, self.verdicts, self.allow_slow)
+            verdicts = self.decisions.verdicts if self.decisions else None
+            linking = link_partitioned(records, run.job, verdicts, self.allow_slow)
         return as_cluster_result(run._grouped(linking), records, linking, engine)
 
 

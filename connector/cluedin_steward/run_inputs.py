@@ -60,18 +60,14 @@ def with_decisions(job: Job, decisions: FilePath | None) -> Job:
     return job.model_copy(update={"decisions": Path(decisions).expanduser()})
 
 
-def verdicts_of(job: Job) -> pd.DataFrame | None:
-    if job.decisions is None:
-        return None
-    from cluedin_steward.decisions.decisions import read_verdicts
-
-    return read_verdicts(job.decisions)
-
-
 def job_and_verdicts(
     source: JobSource, decisions: FilePath | None, selection: Selection
 ) -> tuple[Job, pd.DataFrame | None]:
     job = with_decisions(load_job(source, selection.shared_columns), decisions)
-    if job.decisions is not None and not selection.has_real_ids:
+    if job.decisions is None:
+        return job, None
+    from cluedin_steward.decisions.decisions import read_verdicts
+
+    if not selection.has_real_ids:
         raise InputError("Decisions refer to records by id. Name a column of unique ids with --id.")
-    return job, verdicts_of(job)
+    return job, read_verdicts(job.decisions)

@@ -12,6 +12,7 @@ from cluedin_steward.cli.options import PATH
 @click.option("--decisions", type=PATH, metavar="FILE", help="Stewards' verdicts, in place of the job's.")
 @click.option("--audit", type=PATH, metavar="FILE", help="The audit file. Default: beside the decisions.")
 @click.option("--resend", is_flag=True, help="Also send merges that CluedIn accepted and then dropped.")
+@click.option("--include-bulk", is_flag=True, help="Also merge the groups that were confirmed in bulk.")
 def command(job: Path, write: bool, **options: Any) -> None:
     """Merge, in CluedIn, the records that `same` verdicts join."""
     from cluedin_steward.publisher.merge import merge

@@ -21,8 +21,12 @@ _MOST_CONFLICTS_NAMED = 10
 
 def read_verdicts(path: str | PathLike[str]) -> pd.DataFrame:
     """The standing verdict of each pair, with a column for each of `Verdict`'s fields. Empty cells are ""."""
+    return standing_verdicts(read_history(Path(path)))
+
+
+def standing_verdicts(history: list[Verdict]) -> pd.DataFrame:
     standing: dict[Pair, Verdict] = {}
-    for verdict in read_history(Path(path)):
+    for verdict in history:
         standing.pop(verdict.pair, None)
         standing[verdict.pair] = verdict
     return _as_frame(list(standing.values()), Verdict._fields)
@@ -45,14 +49,16 @@ def decide(verdicts: Given, decisions: str | PathLike[str], *, who: str | None =
     given = from_copy(signed, Path(verdicts) if isinstance(verdicts, str | PathLike) else None)
     ledger = Ledger(Path(decisions))
     with ledger.locked():
-        accepted, conflicts = [], []
+        accepted, conflicts, renews = [], [], False
         for new in not_yet_imported(given, ledger.history):
             old = ledger.standing.on(*new.pair)
+            if old and new.pair in handed.asked_again and ledger.was_merged(old):
+                old, renews = None, True  # its merge was undone
             if old and overrules_unseen(new, old, new.pair in handed.asked_again):
                 conflicts.append((new, old))
             elif not (old and is_earlier(new.when, old.when)):
                 accepted.append(new)
-        added = ledger.add(accepted)
+        added = ledger.add(accepted, repeating=renews)
     if conflicts:
         log.warning("%s", _describe_conflicts(conflicts))
     return _as_frame(added, REQUIRED)

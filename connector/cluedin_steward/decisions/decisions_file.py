@@ -15,6 +15,7 @@ from cluedin_steward.decisions.rows import (
     column_name,
     tidied,
     to_cells,
+    to_merge_note,
     to_pick,
     to_verdict,
 )
@@ -184,7 +185,7 @@ def _parse(lines: list[str], layout: _FileLayout) -> tuple[list[Decision], bool]
                 "the row cannot be read, as a quote is not closed. Check its quotation marks.", row.line
             )
         try:
-            if decision := to_verdict(tidy := tidied(cells)) or to_pick(tidy):
+            if decision := to_verdict(tidy := tidied(cells)) or to_pick(tidy) or to_merge_note(tidy):
                 decisions.append(decision)
         except ValueError as error:
             raise _RowError(error, row.line) from None

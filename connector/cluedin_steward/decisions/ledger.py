@@ -9,6 +9,7 @@ from pathlib import Path
 from cluedin_steward.decisions.chronology import in_time_order, is_dated, is_earlier, time_after
 from cluedin_steward.decisions.decisions_file import DecisionsFile
 from cluedin_steward.decisions.durable import locked
+from cluedin_steward.decisions.past_merges import MergeNote
 from cluedin_steward.decisions.picks import Pick, standing_picks
 from cluedin_steward.decisions.verdicts import DIFFERENT, Pair, Standing, Verdict
 from cluedin_steward.errors import InputError
@@ -55,6 +56,7 @@ class Ledger:
         """Only ever added to, but replaced by a new list when someone edits the file."""
         self.standing = Standing()
         self._picks: list[Pick] = []
+        self._merge_notes: dict[str, list[MergeNote]] = {}
         self._times: defaultdict[Pair, list[str]] = defaultdict(list)
         self._file = DecisionsFile(self.path)
 
@@ -62,6 +64,14 @@ class Ledger:
     def picks(self) -> list[Pick]:
         """The picks that stand, oldest first."""
         return standing_picks(self._picks)
+
+    @property
+    def merge_notes(self) -> list[MergeNote]:
+        return [note for notes in self._merge_notes.values() for note in notes]
+
+    def was_merged(self, verdict: Verdict) -> bool:
+        """Whether `steward merge` has merged one of its records away since it was given."""
+        return any(not is_earlier(when, verdict.when) for when in self._merge_times(verdict))
 
     def refresh(self) -> None:
         """Take in what others have written.
@@ -74,9 +84,11 @@ class Ledger:
         verdicts = [row for row in rows if isinstance(row, Verdict)]
         self._picks = ([] if was_edited else self._picks) + [row for row in rows if isinstance(row, Pick)]
         if was_edited:
+            self._merge_notes = {}
             self._start_from(verdicts)
         else:
             self._remember(verdicts)
+        self._keep_merge_notes(row for row in rows if isinstance(row, MergeNote))
         if not self.history and not self._picks and self.path.exists():
             self._file.require_a_fresh_start()
 
@@ -117,6 +129,19 @@ class Ledger:
         self._file.append(new)
         self._picks += new
 
+    def add_merge_notes(self, notes: Iterable[MergeNote]) -> None:
+        """Append those that the file lacks. Belongs inside `locked`."""
+        if new := [note for note in notes if note not in self._merge_notes.get(note.record_id, ())]:
+            self._file.append(new)
+            self._keep_merge_notes(new)
+
+    def _keep_merge_notes(self, notes: Iterable[MergeNote]) -> None:
+        for note in notes:
+            self._merge_notes.setdefault(note.record_id, []).append(note)
+
+    def _merge_times(self, verdict: Verdict) -> list[str]:
+        return [note.when for record in verdict.pair for note in self._merge_notes.get(record, ())]
+
     def _is_new(self, verdict: Verdict) -> bool:
         earlier = self.standing.on(*verdict.pair)
         if earlier is None or earlier.verdict != verdict.verdict:
@@ -127,6 +152,7 @@ class Ledger:
             or verdict.spot_check not in ("", earlier.spot_check)
             or verdict.note not in ("", earlier.note)
             or verdict.is_withdrawal != earlier.is_withdrawal
+            or (earlier.is_in_bulk and not verdict.is_in_bulk)
             or bool(verdict.passed_on_from) != bool(earlier.passed_on_from)
         )
 
@@ -145,7 +171,7 @@ class Ledger:
         return list(originals.values())
 
     def _time_for(self, verdict: Verdict) -> str:
-        earlier = self._times.get(verdict.pair, [])
+        earlier = self._times.get(verdict.pair, []) + self._merge_times(verdict)
         is_last = is_dated(verdict.when) and all(is_earlier(when, verdict.when) for when in earlier)
         return verdict.when if is_last else time_after(earlier)
 

@@ -7,12 +7,13 @@ import pyarrow.compute as pc
 
 from cluedin_steward.decisions import exact_ids
 from cluedin_steward.decisions.fingerprint import pack, unpack
+from cluedin_steward.decisions.past_merges import MERGED_INTO, MergeNote
 from cluedin_steward.decisions.picks import Pick
 from cluedin_steward.decisions.verdicts import VERDICTS, Verdict
 from cluedin_steward.frames import text_array
 from cluedin_steward.spreadsheet_text import defuse, restore
 
-Decision: TypeAlias = Verdict | Pick
+Decision: TypeAlias = Verdict | Pick | MergeNote
 
 COLUMNS = (
     "left_id", "right_id", "verdict", "who", "when", "note", "left_seen", "right_seen", "seen_columns",
@@ -49,6 +50,15 @@ def to_pick(row: Mapping[str, str]) -> Pick | None:
     return Pick(record, columns[0], *(row.get(name, "") for name in ("left_seen", "who", "when", "note")))
 
 
+def to_merge_note(row: Mapping[str, str]) -> MergeNote | None:
+    """Like a pick, it names its record on both sides, and has no verdict."""
+    if not row.get("note", "").startswith(MERGED_INTO):
+        return None
+    record, other = exact_ids.recover((row["left_id"], row["right_id"]), row.get("exact_ids", ""))
+    survivor = row["note"].removeprefix(MERGED_INTO)
+    return MergeNote(record, survivor, row.get("when", "")) if record == other else None
+
+
 def tidied(row: Mapping[str, str]) -> Mapping[str, str]:
     """A row of a CSV, without stray spaces, or the apostrophes that keep a spreadsheet from running it."""
     row = {name: cell.strip() for name, cell in row.items()}
@@ -76,4 +86,6 @@ def _fields(decision: Decision) -> dict[str, str]:
     if isinstance(decision, Verdict):
         return decision._asdict()
     ids = {"left_id": decision.record_id, "right_id": decision.record_id}
+    if isinstance(decision, MergeNote):
+        return {**ids, "when": decision.when, "note": MERGED_INTO + decision.survivor}
     return {**decision._asdict(), **ids, "left_seen": decision.seen, "picked_column": pack([decision.column])}

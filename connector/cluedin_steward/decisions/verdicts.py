@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from cluedin_steward.errors import InputError
+from cluedin_steward.matcher.links import CONFIRMED_IN_BULK
 
 SAME, DIFFERENT, UNSURE = VERDICTS = ("same", "different", "unsure")
 
@@ -55,6 +56,11 @@ class Verdict(NamedTuple):
     def is_withdrawal(self) -> bool:
         """An `unsure` that only takes a verdict back, so that the pair is asked again."""
         return self.verdict == UNSURE and self.note == _WITHDRAWN
+
+    @property
+    def is_in_bulk(self) -> bool:
+        """Given without a look at the pair."""
+        return self.note.startswith(CONFIRMED_IN_BULK)
 
     @property
     def passed_on_from(self) -> str:

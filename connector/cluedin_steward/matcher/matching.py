@@ -48,6 +48,8 @@ class Matching:
     """The `attrs` of the frame that was matched, where `load` leaves its receipt."""
     input: dict[str, str] = field(default_factory=dict)
     """The `file`, `against`, `id`, `sheet` and `encoding` of a match, as far as it was given them."""
+    merged_records: frozenset[str] = frozenset()
+    """The ids in the merges that have followed the job's decisions, survivors included."""
     group_changes: GroupChanges | None = None
     """How the groups differ from the last run's, once that is known."""
     pair_changes: PairChanges | None = None

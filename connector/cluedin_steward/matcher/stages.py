@@ -82,7 +82,7 @@ def match_linked(
         grouping = group_records(links, apart, bound, scope, job)
         if doubts:
             bound, asked_again = reconsider(doubts, text_array(records[ID]), bound, grouping)
-            grouping = group_records([asked_again, *links], apart, bound, scope, job)
+            grouping = group_records([*asked_again, *links], apart, bound, scope, job)
         groups, pairs = make_tables(selection, grouping, job.title)
 
     figures = count_figures(job, fields, grouping, selection, linking.totals)

@@ -1,6 +1,7 @@
 """Suspends the doubted `same` verdicts that the job does not bear out, and asks about them again."""
 
 from collections.abc import Sequence
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +15,7 @@ from cluedin_steward.matcher.packed_pairs import pack_unordered
 
 _REASON = "a steward decided that they are the same"
 _DOUBT = "one has changed since, and they no longer look alike"
+_UNDONE = "their merge was undone in CluedIn"
 _MOST_NAMED = 3
 
 
@@ -25,11 +27,13 @@ class Doubt(NamedTuple):
     columns: tuple[str, ...]
     has_another_name: bool
     """Nothing of the name agrees any more, so a mere review link does not bear the verdict out."""
+    was_unmerged: bool = False
+    """The doubt is that their merge was undone. Only a steward can lift that."""
 
 
 def reconsider(
     doubts: Sequence[Doubt], ids: pa.Array, bound: Verdicts, grouping: Grouping
-) -> tuple[Verdicts, Links]:
+) -> tuple[Verdicts, list[Links]]:
     """The verdicts with those that hold put back, and the pairs to ask about. `grouping` was made without."""
     named = text_array([record for doubt in doubts for record in doubt[:2]])
     pairs = pc.index_in(named, ids).to_numpy().reshape(-1, 2)
@@ -39,13 +43,21 @@ def reconsider(
         pack_unordered(left, right), pack_unordered(root_of[reviews.left], root_of[reviews.right])
     )
     holds = (left == right) | (is_offered & ~np.array([doubt.has_another_name for doubt in doubts]))
+    was_unmerged = np.array([doubt.was_unmerged for doubt in doubts])
+    holds &= ~was_unmerged
     holds &= ~_contradicted(pairs, holds, bound, len(ids))
-    suspended = [doubt for doubt, is_held in zip(doubts, holds, strict=True) if not is_held]
+    is_changed = ~holds & ~was_unmerged
+    kinds = ((is_changed, _warn_of_changes), (was_unmerged, _warn_of_undoing))
+    warnings = [warn(list(compress(doubts, chosen))) for chosen, warn in kinds if chosen.any()]
     bound = bound._replace(
         same=np.concatenate([bound.same, pairs[holds]]),
-        warnings=(*bound.warnings, *([_warning(suspended)] if suspended else [])),
+        warnings=(*bound.warnings, *warnings),
+        parted=pairs[was_unmerged],
     )
-    return bound, _questions(pairs[~holds], len(ids))
+    return bound, [
+        _questions(pairs[is_changed], len(ids), _DOUBT),
+        _questions(pairs[was_unmerged], len(ids), _UNDONE),
+    ]
 
 
 def _contradicted(pairs: Indexes, holds: np.ndarray, bound: Verdicts, count: int) -> np.ndarray:
@@ -55,16 +67,24 @@ def _contradicted(pairs: Indexes, holds: np.ndarray, bound: Verdicts, count: int
     return np.isin(set_of[pairs[:, 0]], left[left == right])
 
 
-def _questions(pairs: Indexes, count: int) -> Links:
+def _questions(pairs: Indexes, count: int, doubt: str) -> Links:
     def describe(left: Indexes, right: Indexes) -> pa.Array:
         return pa.repeat(pa.scalar(_REASON, TEXT), len(left))
 
     left, right = np.ascontiguousarray(pairs.T)
     nodes, scores = np.arange(count, dtype=np.int32), np.ones(len(pairs), np.float32)
-    return Links(SUSPENDED, "review", nodes, left, right, scores, describe, doubt=_DOUBT)
+    return Links(SUSPENDED, "review", nodes, left, right, scores, describe, doubt=doubt)
 
 
-def _warning(suspended: list[Doubt]) -> str:
+def _warn_of_undoing(parted: list[Doubt]) -> str:
+    named = "; ".join(f"{doubt.changed_id} and {doubt.partner_id}" for doubt in parted[:_MOST_NAMED])
+    return (
+        f"Merges were undone in CluedIn, which parted {len(parted):,} of the confirmed pairs: {named}. "
+        "They stay apart, and are offered for review again."
+    )
+
+
+def _warn_of_changes(suspended: list[Doubt]) -> str:
     named = "; ".join(
         f"{doubt.changed_id} is unlike {doubt.partner_id} in {', '.join(doubt.columns)}"
         for doubt in suspended[:_MOST_NAMED]

@@ -140,6 +140,11 @@ class Simulator:
         with self._lock:
             self._writing.run_merges()
 
+    def undo_merge(self, survivor: str) -> None:
+        """Put the records of the last merge into this one back as they were."""
+        with self._lock:
+            self._writing.undo_merge(survivor)
+
     def _receive(self, request: Request) -> Reply:
         with self._lock:
             self.requests.append(request)

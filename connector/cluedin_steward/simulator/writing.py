@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from copy import deepcopy
 from typing import Any
 from uuid import uuid4
 
@@ -9,7 +10,7 @@ from dateutil.parser import isoparse
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
 
 from cluedin_steward.simulator.exchange import Reply, Request, json_reply, refusal
-from cluedin_steward.simulator.store import Store
+from cluedin_steward.simulator.store import Record, Store
 from cluedin_steward.simulator.switches import Switches
 
 _HELD = Reply(202, headers={"X-CluedIn-SentForPowerAutomateApproval": "true"})
@@ -49,6 +50,7 @@ class Writing:
     def __init__(self, store: Store, switches: Switches) -> None:
         self._store, self._switches = store, switches
         self._queued_merges: list[tuple[str, list[str], list[_Choice]]] = []
+        self._before_merges: dict[str, list[list[Record]]] = {}
         self.held: list[Request] = []
 
     def modify(self, request: Request) -> Reply:
@@ -98,12 +100,17 @@ class Writing:
         while self._queued_merges:
             self._merge(*self._queued_merges.pop(0))
 
+    def undo_merge(self, survivor: str) -> None:
+        for record in self._before_merges[survivor].pop():
+            self._store.put(record.id, record)
+
     def _merge(self, target: str, source_ids: list[str], choices: list[_Choice]) -> None:
         """Each property takes the chosen value, or else the newest record's. A tie goes to the target."""
         survivor = self._store.get(target)
         if survivor is None:
             return
         sources = list(filter(None, map(self._store.get, source_ids)))
+        self._before_merges.setdefault(target, []).append(deepcopy([survivor, *sources]))
         oldest_first = sorted([*reversed(sources), survivor], key=lambda record: isoparse(record.sort_date))
         newest = {key: value for record in oldest_first for key, value in record.properties.items()}
         chosen = {

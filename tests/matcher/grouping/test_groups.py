@@ -170,8 +170,3 @@ def test_contradictory_verdicts_are_refused():
     said = verdicts(("a", "b", "same"), ("b", "c", "same"), ("a", "c", "different"))
     with pytest.raises(InputError, match="a and c are different"):
         bind_verdicts(said, pa.array(["a", "b", "c"], pa.large_string()), Scope())
-
-
-def test_decisions_about_mostly_unknown_records_draw_a_warning():
-    bound = bind_verdicts(verdicts(("7", "8", "same")), pa.array(["007", "008"], pa.large_string()), Scope())
-    assert "2 of the 2 ids" in bound.warnings[0]

@@ -53,9 +53,19 @@ class Nights:
         by = self.random.choice(["when", "verdict", "right_id"])
         rows.sort_values(by, ascending=self.random.random() < 0.3).to_csv(self.site.decisions, index=False)
 
+    def move_the_file(self):
+        """Under another name, and in half the cases without its audit file."""
+        path = self.site.decisions
+        folder = self.random.choice([path.parent, path.parent / "moved"])
+        folder.mkdir(exist_ok=True)
+        self.site.decisions = path.rename(folder / f"x{path.name}")
+
     def sync(self):
         result = steward.sync(
-            JOB | {"rules": [RULE]}, decisions=self.site.decisions, context=self.simulator.context
+            JOB | {"rules": [RULE]},
+            write=self.random.random() < 0.5,
+            decisions=self.site.decisions,
+            context=self.simulator.context,
         )
         for group in members(result.groups):
             # A steward may overrule a merged-away record's verdict through its survivor.
@@ -98,7 +108,12 @@ def test_only_records_that_a_chain_of_standing_verdicts_joins_as_seen_are_merged
     with Simulator(pd.DataFrame({"id": [*IDS], "who": random.choices(NAMES, k=len(IDS))})) as simulator:
         nights = Nights(Site(simulator, tmp_path), random)
         steward.decide([], decisions=nights.site.decisions)
-        steps = ["decide"] * 4 + ["edit", "merge", "undo"] * 3 + ["sort_the_file"] * 2 + ["delete", "sync"]
+        steps = (
+            ["decide"] * 4
+            + ["edit", "merge", "undo"] * 3
+            + ["sort_the_file"] * 2
+            + ["delete", "sync", "move_the_file"]
+        )
         for step in ["decide", "merge"] * 3 + random.choices(steps, k=45):
             getattr(nights, step)()
             assert not nights.wrong

@@ -3,6 +3,7 @@ import json
 import pandas as pd
 import pytest
 
+from cluedin_steward.decisions.audit import Audit
 from cluedin_steward.decisions.decisions import decide
 from cluedin_steward.decisions.durable import locked
 from cluedin_steward.errors import (
@@ -12,7 +13,6 @@ from cluedin_steward.errors import (
     SafeguardError,
     UnfinishedWriteError,
 )
-from cluedin_steward.publisher.merge.audit import Audit
 from cluedin_steward.simulator import Simulator
 from tests.support.desk import standing
 from tests.support.merging import JOB, Site
@@ -192,8 +192,8 @@ def test_a_merge_undone_in_cluedin_stays_undone(site):
     site.decide("ab")
     site.merge()
     site.simulator.put("b", {"who": "Ada Burne"})
-    site.merge()
-    assert "was undone in CluedIn" in str(site.merge(resend=True))
+    assert "was undone in CluedIn" in str(site.merge())
+    site.merge(resend=True)
     assert (site.ids, standing(site.decisions)) == ("abcpqz", [("a", "b", "unsure")])
     site.decide("ab")
     site.merge()

@@ -21,6 +21,8 @@ class Verdicts(NamedTuple):
     same: Indexes = _NO_PAIRS
     different: Indexes = _NO_PAIRS
     warnings: tuple[str, ...] = ()
+    parted: Indexes = _NO_PAIRS
+    """Kept apart like `different`, but only until a steward answers."""
 
 
 def bind_verdicts(verdicts: pd.DataFrame | None, ids: pa.Array, scope: Scope) -> Verdicts:
@@ -38,7 +40,6 @@ def bind_verdicts(verdicts: pd.DataFrame | None, ids: pa.Array, scope: Scope) ->
             "but other verdicts join them as the same. Add a later verdict that corrects one of these."
         )
     record_of = pc.index_in(named.dictionary, ids).fill_null(_ABSENT).to_numpy()
-    warnings = _warn_of_strangers(named.dictionary, record_of)
     stand_in = np.full(len(set_of), _ABSENT, np.int32)
     np.maximum.at(stand_in, set_of, record_of)
     record_of = np.where(record_of == _ABSENT, stand_in[set_of], record_of)
@@ -46,18 +47,7 @@ def bind_verdicts(verdicts: pd.DataFrame | None, ids: pa.Array, scope: Scope) ->
     if scope.wanted is not None:
         sides = scope.wanted[same].sum(axis=1)
         same = same[sides == 1 if scope.across else sides > 0]
-    return Verdicts(same, different, warnings)
-
-
-def _warn_of_strangers(named: pa.Array, record_of: Indexes) -> tuple[str, ...]:
-    """Warn if most verdicts name unknown records, which suggests the wrong file or mangled ids."""
-    absent = np.flatnonzero(record_of == _ABSENT)
-    if len(absent) <= len(named) / 2:
-        return ()
-    return (
-        f"{len(absent):,} of the {len(named):,} ids in the decisions, such as {named[absent[0]]}, belong to "
-        "no record of this run. Check that the file is the right one, and that its ids are intact.",
-    )
+    return Verdicts(same, different)
 
 
 def connect(count: int, pairs: Indexes) -> Indexes:

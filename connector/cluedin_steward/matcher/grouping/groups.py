@@ -54,7 +54,9 @@ class Grouping(NamedTuple):
 def group_records(
     all_links: Sequence[Links], apart: Apart, verdicts: Verdicts, scope: Scope, job: Job
 ) -> Grouping:
-    grouper = _Grouper(*plant(apart, verdicts.different), job.max_group_size)
+    grouper = _Grouper(
+        *plant(apart, np.concatenate([verdicts.different, verdicts.parted])), job.max_group_size
+    )
     grouper.apply_verdicts(verdicts.same)
     splitter = Splitter(apart, scope)
     for links in all_links:

@@ -1,7 +1,7 @@
 """What a run would write to CluedIn, and afterwards what it did."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from typing import Any
@@ -34,6 +34,8 @@ class Plan:
     labels_before: int
     records: pd.DataFrame | None
     """The records that were matched. None for a retraction, to which `max_removed` does not apply."""
+    merged_records: Collection[str] = ()
+    """Those that `merge` has dealt with. That explains the loss of their labels."""
     is_begun: bool = False
     is_applied: bool = False
     written: int = 0
@@ -85,11 +87,13 @@ class Plan:
     @property
     def objection(self) -> str | None:
         """Why the plan is only written with `force`, if so."""
-        removed, limit = self._counts["remove"], self.job.publish.max_removed
-        if self.records is None or removed <= _ALWAYS_REMOVABLE or removed / self.labels_before <= limit:
+        explained = sum(step.new is None and step.id in self.merged_records for step in self.steps)
+        removed, labels = self._counts["remove"] - explained, self.labels_before - explained
+        limit = self.job.publish.max_removed
+        if self.records is None or removed <= _ALWAYS_REMOVABLE or removed / labels <= limit:
             return None
         return (
-            f"This would remove {removed:,} of the job's {self.labels_before:,} labels, which is more than "
+            f"This would remove {removed:,} of the job's {labels:,} labels, which is more than "
             f"max_removed ({limit:g}) allows. If the plan is right, write it with --force."
         )
 

@@ -71,4 +71,5 @@ def plan_labels(matching: Matching, client: Client, labels: dict[str, Label] | N
         matching.groups = with_earlier_ids(matching.groups, job.title, earlier)
         matching.group_changes = compare_groups(matching.groups, earlier)
     wanted = dict(zip(ids, text_array(matching.groups[GROUP_ID]).to_pylist(), strict=True))
-    return Plan(job, find_changes(client, job, labels, wanted), wanted, len(own), matching.records)
+    steps = find_changes(client, job, labels, wanted)
+    return Plan(job, steps, wanted, len(own), matching.records, matching.merged_records)

@@ -1,6 +1,6 @@
 """Records as they are in CluedIn now. One counts as gone only on proof, and an error is no proof."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -15,6 +15,8 @@ from cluedin_steward.loader.entities.columns import RECORD_FIELDS, Entry, flatte
 from cluedin_steward.loader.entities.completeness import read_completely
 from cluedin_steward.loader.entities.pages import search_ids
 from cluedin_steward.loader.entities.sources import selection_of
+
+_MOST_READ_WITHOUT_A_SEARCH = 100
 
 
 @dataclass(frozen=True)
@@ -56,6 +58,12 @@ class LiveRecordReader:
                 if not self._listed or id.lower() in self._listed:
                     found.unreadable[id] = error
         return found
+
+    def existing(self, ids: Collection[str]) -> set[str]:
+        """Those that are in CluedIn, of records that nearly all are not."""
+        if len(ids) > _MOST_READ_WITHOUT_A_SEARCH:
+            ids = [id for id in ids if id.lower() in self._listed]
+        return set(self.read(ids).records)
 
     def _entry(self, id: str) -> Entry | None:
         try:

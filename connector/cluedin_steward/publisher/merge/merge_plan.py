@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 from cluedin_steward.decisions.verdicts import Verdict
 from cluedin_steward.publisher.merge.merged_record import Merge
 
+CONFIRMED_UNSEEN = "They were confirmed in bulk, so nobody saw them. To merge them too, add --include-bulk."
+
 
 @dataclass(frozen=True)
 class SameSet:
@@ -18,6 +20,8 @@ class SameSet:
     """Those that the merge follows."""
     undone: tuple[Verdict, ...] = ()
     """Those that are to be withdrawn, because their merge was undone in CluedIn."""
+    is_in_bulk: bool = False
+    """Whether it holds together only by verdicts that were given without a look."""
 
     @property
     def is_ready(self) -> bool:
@@ -38,9 +42,14 @@ class MergePlan:
         if not self.sets:
             return "Nothing to merge: no 'same' verdict joins records that are not merged yet."
         records = sum(len(merge.records) for merge in self.ready)
-        skipped = len(self.sets) - len(self.ready)
+        listed = [each for each in self.sets if each.is_ready or not each.is_in_bulk]
+        skipped = len(listed) - len(self.ready)
         total = f"Sets to merge: {len(self.ready):,}, of {records:,} records. Skipped: {skipped:,}."
-        return "\n\n".join([*("\n".join(map(_printable, _lines(each))) for each in self.sets), total])
+        if unseen := sum(each.is_in_bulk for each in listed):
+            total += f"\nOf the sets to merge, {unseen:,} were confirmed in bulk, and nobody saw them."
+        if left_out := len(self.sets) - len(listed):
+            total += f"\nSets left out: {left_out:,}. {CONFIRMED_UNSEEN}"
+        return "\n\n".join([*("\n".join(map(_printable, _lines(each))) for each in listed), total])
 
 
 def _lines(each: SameSet) -> Iterator[str]:

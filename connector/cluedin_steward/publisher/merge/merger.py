@@ -5,17 +5,17 @@ and one that got no answer is sent again only after its records were watched and
 """
 
 from cluedin_steward.api import Client, NoAnswerError, is_held_for_approval
+from cluedin_steward.decisions.audit import Audit, Event, Request, audits_beside, past_merges
 from cluedin_steward.decisions.ledger import Ledger
+from cluedin_steward.decisions.past_merges import PastMerges, SentMerge
 from cluedin_steward.decisions.verdicts import Verdict
 from cluedin_steward.errors import CluedInError
 from cluedin_steward.job import Job
 from cluedin_steward.progress import log, track
-from cluedin_steward.publisher.merge.audit import Audit, Event, Request
 from cluedin_steward.publisher.merge.inheritance import pass_decisions_on, take_decisions_back
 from cluedin_steward.publisher.merge.live_records import LiveRecord, LiveRecordReader
 from cluedin_steward.publisher.merge.merge_plan import MergePlan, SameSet
 from cluedin_steward.publisher.merge.merged_record import Merge
-from cluedin_steward.publisher.merge.past_merges import PastMerges
 from cluedin_steward.publisher.merge.sets import SetCheck, same_sets
 
 _ROUTE = "/v1/entity/mergeEntities"
@@ -30,29 +30,37 @@ _UNDER_WAY: dict[Event, str] = {
 
 
 class Merger:
-    def __init__(self, job: Job, ledger: Ledger, audit: Audit, client: Client) -> None:
+    def __init__(self, job: Job, ledger: Ledger, audit: Audit, client: Client, include_bulk: bool) -> None:
         self._job, self._ledger, self._audit, self._client = job, ledger, audit, client
+        self._include_bulk = include_bulk
         self.merged: list[Request] = []
         self.refusals: list[str] = []
         self.has_written = False
         self._past, self._reader = PastMerges(()), LiveRecordReader(client, job)
 
     def plan(self, resend: bool = False) -> MergePlan:
-        """With `resend`, requests that are under way hold nothing up, and every past merge is looked at."""
+        """With `resend`, requests that are under way hold nothing up."""
         under_way = {
             record: _UNDER_WAY[event]
             for request, event in self._audit.last_event.items()
             if event in _UNDER_WAY and not resend
             for record in request
         }
-        standing, past = self._ledger.standing, PastMerges(self._audit.completed)
+        standing = self._ledger.standing
+        past = past_merges(
+            self._ledger, [self._audit, *audits_beside(self._ledger, besides=self._audit.path)]
+        )
         self._past, self._reader = past, LiveRecordReader(self._client, self._job)
-        check = SetCheck(standing, self._ledger.picks, self._job, past)
-        sets, all_ids = [], [ids for ids in same_sets(standing) if resend or past.leave_work(ids, standing)]
+        check, sets, all_ids = self._check(), [], same_sets(standing)
+        back = self._reader.existing([id for ids in all_ids for id in ids if id in past.merged_away])
+        all_ids = [ids for ids in all_ids if back.intersection(ids) or past.leave_work(ids, standing)]
         with track("Reading records", sum(map(len, all_ids))) as advance:
             for ids in all_ids:
-                obstacle = next(filter(None, map(under_way.get, ids)), "")
-                sets += [SameSet(ids, obstacle=obstacle)] if obstacle else check(ids, self._reader.read(ids))
+                if obstacle := next(filter(None, map(under_way.get, ids)), ""):
+                    sets.append(SameSet(ids, obstacle=obstacle))
+                else:
+                    unread = [] if back.intersection(ids) else check.left_out_unread(ids)
+                    sets += unread or check(ids, self._reader.read(ids))
                 advance(len(ids))
         return MergePlan(sets, self.merged)
 
@@ -100,13 +108,19 @@ class Merger:
         for request in self._audit.requests(*events):
             self._audit.record("lost", request)
 
+    def note_merges(self, merges: list[SentMerge]) -> None:
+        with self._ledger.locked():
+            self._ledger.add_merge_notes(note for merge in merges for note in merge.notes)
+
+    def _check(self) -> SetCheck:
+        return SetCheck(self._ledger.standing, self._ledger.picks, self._job, self._past, self._include_bulk)
+
     def _as_it_is_now(self, planned: SameSet) -> SameSet | None:
         """The set, checked again just before its request, since verdicts and records may have changed."""
         self._ledger.refresh()
         standing = self._ledger.standing
         (ids,) = map(sorted, standing.same_sets(planned.ids[:1]))
-        check = SetCheck(standing, self._ledger.picks, self._job, self._past)
-        sets = [] if standing.contradictions(ids) else check(ids, self._reader.read(ids))
+        sets = [] if standing.contradictions(ids) else self._check()(ids, self._reader.read(ids))
         now = next((each for each in sets if each.ids == planned.ids), None)
         if now and now.is_ready:
             return now
@@ -156,6 +170,7 @@ class Merger:
         # Decisions first: a run that is killed between the two finds the request still open, and does both.
         pass_decisions_on(self._ledger, request[0], request[1:])
         self._audit.record("merged", request, records=[survivor.entry] if survivor else [])
+        self.note_merges(self._audit.completed[-1:])
         self.merged.append(request)
         values = survivor.values if survivor else {}
         if other := [

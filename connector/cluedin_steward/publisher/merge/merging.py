@@ -5,6 +5,7 @@ from os import PathLike
 from pathlib import Path
 
 from cluedin_steward.api import Client, ContextLike, connect
+from cluedin_steward.decisions.audit import Audit, audit_path_of
 from cluedin_steward.decisions.durable import locked
 from cluedin_steward.decisions.ledger import read_ledger
 from cluedin_steward.errors import (
@@ -16,7 +17,6 @@ from cluedin_steward.errors import (
 from cluedin_steward.job import parse_job
 from cluedin_steward.job.loading import JobSource
 from cluedin_steward.overwriting import refuse_to_overwrite
-from cluedin_steward.publisher.merge.audit import Audit
 from cluedin_steward.publisher.merge.merge_plan import MergePlan
 from cluedin_steward.publisher.merge.merger import Merger
 
@@ -30,13 +30,15 @@ def merge(
     decisions: str | PathLike[str] | None = None,
     audit: str | PathLike[str] | None = None,
     resend: bool = False,
+    include_bulk: bool = False,
     context: ContextLike | Client = None,
     show: Callable[[MergePlan], object] = lambda plan: None,
 ) -> MergePlan:
     """Plan the merging of the records that `same` verdicts join, and with `write` carry it out.
 
     `audit` defaults to a file beside the decisions. `resend` also sends merges that the audit file has as
-    queued or held, if their records are still apart. `show` gets the plan before anything is sent.
+    queued or held, if their records are still apart. `include_bulk` also follows the verdicts that were
+    given in bulk. `show` gets the plan before anything is sent.
     """
     parsed = parse_job(job)
     loaded = parsed.checked()
@@ -45,17 +47,18 @@ def merge(
             "Merging follows stewards' verdicts. Set `decisions` in the job, or give --decisions."
         )
     ledger = read_ledger(Path(named))
-    audit_path = Path(audit).expanduser() if audit else ledger.path.with_suffix(".merges.jsonl")
+    audit_path = Path(audit).expanduser() if audit else audit_path_of(ledger)
     refuse_to_overwrite([audit_path], [ledger.path, context, *parsed.files])
     with connect(context) as client:
         if not write:
-            plan = Merger(loaded, ledger, Audit(audit_path), client).plan(resend)
+            plan = Merger(loaded, ledger, Audit(audit_path), client, include_bulk).plan(resend)
             show(plan)
             return plan
         ledger.prepare()
         with locked(audit_path, 0, f"Another merge is writing {audit_path}. Wait for it to end."):
             trail = Audit(audit_path)
-            merger = Merger(loaded, ledger, trail, client)
+            merger = Merger(loaded, ledger, trail, client, include_bulk)
+            merger.note_merges(trail.completed)  # those that a killed run or an earlier release left unnoted
             plan = _carry_out(merger, resend, show)
             _raise_unless_done(merger, trail)
             return plan

@@ -1,16 +1,17 @@
 """The sets that verdicts join, checked against the records as they are now."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
+from cluedin_steward.decisions.past_merges import PastMerges
 from cluedin_steward.decisions.picks import Pick
 from cluedin_steward.decisions.verdicts import SAME, ContradictionError, Standing, Verdict
 from cluedin_steward.errors import InputError
 from cluedin_steward.job import Job
 from cluedin_steward.publisher.merge.confirmation import Chain, Confirmation
 from cluedin_steward.publisher.merge.live_records import Found
-from cluedin_steward.publisher.merge.merge_plan import SameSet
+from cluedin_steward.publisher.merge.merge_plan import CONFIRMED_UNSEEN, SameSet
 from cluedin_steward.publisher.merge.merged_record import merge_of
-from cluedin_steward.publisher.merge.past_merges import PastMerges
 
 MOST_RECORDS_IN_A_MERGE = 100
 
@@ -27,8 +28,16 @@ def same_sets(standing: Standing) -> list[list[str]]:
 
 
 class SetCheck:
-    def __init__(self, standing: Standing, picks: Sequence[Pick], job: Job, past: PastMerges) -> None:
+    def __init__(
+        self, standing: Standing, picks: Sequence[Pick], job: Job, past: PastMerges, include_bulk: bool
+    ) -> None:
         self._standing, self._picks, self._job, self._past = standing, picks, job, past
+        self._include_bulk = include_bulk
+
+    def left_out_unread(self, ids: list[str]) -> list[SameSet]:
+        """The set, if it is left out whatever its records now hold."""
+        is_unseen = all(each.is_in_bulk for each in self._standing.among(ids) if each.verdict == SAME)
+        return [_in_bulk(ids)] if is_unseen and not self._include_bulk else []
 
     def __call__(self, ids: list[str], found: Found) -> list[SameSet]:
         """What becomes of one set. It falls apart where a verdict no longer joins anything."""
@@ -45,16 +54,29 @@ class SetCheck:
         undone = self._past.undone_verdicts(found.records, same)
         # A survivor's inherited copy of a `same` verdict was never given about the survivor.
         verdicts = [verdict for verdict in same if not verdict.passed_on_from and verdict not in undone]
-        chains = Confirmation(found.records, self._job).chains(verdicts)
-        gone = [id for id in ids if id not in found.records and not self._past.took_away(id)]
+        seen = [verdict for verdict in verdicts if not verdict.is_in_bulk]
+        confirmation = Confirmation(found.records, self._job)
+        chains = seen_chains = confirmation.chains(seen)
+        if self._include_bulk and len(seen) < len(verdicts):
+            chains = confirmation.chains(verdicts)
+        gone = [id for id in ids if id not in found.records and id not in self._past.merged_away]
         absence = (f"Not in CluedIn, so deleted or merged already: {', '.join(gone)}.",) if gone else ()
         # A GUID in another letter case is the same record, which must not be merged into itself.
         joined = [chain for chain in chains if len({id.lower() for id in chain.ids}) > 1]
-        sets = [self._set_of(chain, found, verdicts, absence) for chain in joined]
+        sets = [
+            self._set_of(chain, found, verdicts if self._include_bulk else seen, absence) for chain in joined
+        ]
+        seen_ids = [chain.ids for chain in seen_chains]
+        sets = [replace(each, is_in_bulk=each.is_ready and each.ids not in seen_ids) for each in sets]
         if undone:
             named = sorted({id for verdict in undone for id in verdict.pair if id in found.records})
-            obstacle = "Their merge was undone in CluedIn, so the verdicts behind it are withdrawn."
+            obstacle = (
+                "Their merge was undone in CluedIn, so the verdicts behind it are withdrawn. "
+                "The next sync offers them for review."
+            )
             return [*sets, SameSet(named, obstacle=obstacle, undone=tuple(undone))]
+        if len(chains) > 1 and len(seen) < len(verdicts) and not self._include_bulk:
+            return [*sets, _in_bulk(sorted(found.records))]
         if len(chains) > 1 and (alone := [id for chain in chains if chain not in joined for id in chain.ids]):
             cause = "Joined only through a record that has gone, and changed since the steward saw them."
             return [*sets, SameSet(alone, obstacle=" ".join([cause, *absence, _CONFIRM_AGAIN]))]
@@ -79,6 +101,10 @@ class SetCheck:
         (reached,) = Standing(verdicts).same_sets(chain.ids[:1])
         followed = tuple(verdict for verdict in verdicts if verdict.left_id in set(reached))
         return SameSet(chain.ids, merge, remarks=remarks, verdicts=followed)
+
+
+def _in_bulk(ids: list[str]) -> SameSet:
+    return SameSet(ids, obstacle=CONFIRMED_UNSEEN, is_in_bulk=True)
 
 
 def _obstacle(chain: Chain, size: int) -> str:

@@ -1,21 +1,23 @@
 """The audit file: a line of JSON for each step of each merge, which also tells the next run what was sent."""
 
 import json
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, Literal, get_args
 
 from cluedin_steward.clock import now
 from cluedin_steward.decisions.durable import append_durably
-from cluedin_steward.decisions.ledger import current_user
+from cluedin_steward.decisions.ledger import Ledger, current_user
+from cluedin_steward.decisions.past_merges import PastMerges, SentMerge
 from cluedin_steward.decisions.verdicts import pair_of
 from cluedin_steward.errors import InputError
-from cluedin_steward.publisher.merge.past_merges import SentMerge
 
 Event = Literal["sending", "queued", "held", "refused", "lost", "merged"]
 Request = tuple[str, ...]
 """The survivor's id, then the ids to merge into it."""
 
 _OPENING = b'{"event": '
+_ENDING = ".merges.jsonl"
 
 
 class Audit:
@@ -40,6 +42,10 @@ class Audit:
     def requests(self, *events: Event) -> list[Request]:
         """The requests whose last step was one of these."""
         return [request for request, event in self.last_event.items() if event in events]
+
+    def is_about(self, ledger: Ledger) -> bool:
+        """Whether one of its merges followed a verdict of this decisions file."""
+        return any(map(PastMerges(self._sent.values()).followed, ledger.history))
 
     def record(self, event: Event, request: Request, **details: Any) -> None:
         step = {"event": event, "when": now(), "who": current_user(), "survivor": request[0]}
@@ -69,6 +75,30 @@ class Audit:
             f"{self.path}, line {line}: this is not a step of a merge. The audit file says what was sent "
             "before, so restore it, or name the right one with --audit."
         )
+
+
+def audit_path_of(ledger: Ledger) -> Path:
+    """The file named after the decisions, or else the one that they had under another name."""
+    named = ledger.path.with_suffix(_ENDING)
+    return named if named.exists() else next((audit.path for audit in audits_beside(ledger)), named)
+
+
+def audits_beside(ledger: Ledger, besides: Path | None = None) -> list[Audit]:
+    """The readable audit files in the folder that are about these decisions, whatever they are called."""
+    audits = []
+    for path in sorted({*ledger.path.parent.glob(f"*{_ENDING}")} - {besides}):
+        with suppress(InputError, OSError):
+            audits.append(Audit(path))
+    return [audit for audit in audits if audit.is_about(ledger)]
+
+
+def past_merges(ledger: Ledger, audits: list[Audit]) -> PastMerges:
+    pending = (request for audit in audits for request in audit.requests("sending", "queued", "held", "lost"))
+    return PastMerges(
+        (merge for audit in audits for merge in audit.completed),
+        ledger.merge_notes,
+        (record for request in pending for record in request),
+    )
 
 
 def _sent_merge(request: Request, step: dict[str, Any]) -> SentMerge:

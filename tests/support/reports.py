@@ -1,5 +1,7 @@
 """Small runs whose groups and review pairs are known beforehand."""
 
+import re
+
 import pandas as pd
 
 import cluedin_steward as steward
@@ -51,6 +53,31 @@ def people_run(**options):
     return keyed_run("aaabbcde", hints, {"name": names}, **options)
 
 
+def respelt_run():
+    """A group of two that differ only in the last name, once they are cleaned."""
+    fields = {
+        "key": {},
+        "name": {"column": ["first", "last"], "type": "person_name"},
+        "phone": {"type": "phone"},
+        "email": {"type": "email", "missing": ["desk@firm.example"]},
+    }
+    columns = {
+        "first": ["José", "JOSE"],
+        "last": ["Lee", "Ng"],
+        "phone": ["+44 20 7946 0003", "0044 (20) 7946-0003"],
+        "email": ["jose@mail.example", "desk@firm.example"],
+    }
+    records = pd.DataFrame({"id": ["r0", "r1"], "key": "k", **columns})
+    return steward.match(records, {"fields": fields, "rules": [exact_rule("key")]})
+
+
+LOOKS_OF_RESPELT_RUN = ["equal", "differs", "equal", "equal", "differs", "equal", "ignored"]
+
+
+def looks_of(cards):
+    return re.findall(r"<td class=(\w+)>", cards)
+
+
 def hostile_run():
     """Every hostile text is a value in a group and in a review pair. Some are ids, and one names a column."""
     keys = [key for n in range(len(HOSTILE)) for key in (f"k{n}", f"k{n}", f"l{n}", f"m{n}")]
@@ -68,6 +95,10 @@ SEARCHES = {
     "claire phillips-smith": "s06",
     "07730234492": "s10",
     "+447730234492": "s10",
+    "077 3023 4492": "s10",
+    "tom (0)7730 234492": "s10",
+    "+44 (0)20 7946 0003": "s12",
+    "0044 2079460003": "s12",
     "Müller": "s12",
     "obrien": "s14",
     "ΝΙΚΟΣ": "s16",
@@ -84,7 +115,7 @@ def searchable_run():
         ("Claire", "Phillips-Smith", None),
         ("Claire", "Phillips", None),
         ("Tom", "Hart", "+44 7730 234492"),
-        ("Jan", "MULLER", None),
+        ("Jan", "MULLER", "020 7946 0003"),
         ("Pat", "O'Brien", None),
         ("Νίκος", "Pappas", None),
     ]

@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 
 from cluedin_steward.arrays import places_of
 from cluedin_steward.frames import ID, TEXT, text_array, text_frame, text_series
-from cluedin_steward.matcher.changes import Change, GroupChanges
+from cluedin_steward.matcher.changes import Change, GroupChanges, membership_events
 
 GROUP_ID = "group_id"
 
@@ -73,6 +73,9 @@ def compare_groups(groups: pd.DataFrame, earlier: pd.Series) -> GroupChanges:
         text_frame({GROUP_ID: text_array(dissolved), ID: text_array(dissolved.index.to_series())}),
         records_joined=len(group) - stayed,
         records_left=len(earlier) - stayed,
+        events=membership_events(
+            pd.Series(group, groups[ID]), pd.Series(group_of_earlier, earlier.index), overlaps
+        ),
     )
 
 

@@ -1,6 +1,7 @@
 """Sets a run beside the last one: its groups keep their ids, and what has changed is noted."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -12,7 +13,7 @@ from cluedin_steward.frames import ID, TEXT, text_array, text_series
 from cluedin_steward.matcher.group_ids import GROUP_ID, compare_groups, with_earlier_ids
 from cluedin_steward.matcher.matching import Matching
 from cluedin_steward.progress import log
-from cluedin_steward.publisher.earlier_pairs import compare_pairs
+from cluedin_steward.publisher.earlier_pairs import Cases
 from cluedin_steward.publisher.last_run import LastRun
 
 
@@ -34,12 +35,17 @@ def compare_with_last_run(matching: Matching, last: LastRun) -> None:
     group_ids = last.groups[GROUP_ID].set_axis(pd.Index(ids_of_today(last.groups)))
     if not has_its_ids:
         matching.groups = with_earlier_ids(matching.groups, matching.job.title, group_ids)
-    matching.group_changes = compare_groups(matching.groups, group_ids)
+    cases = Cases(matching)
+    matching.group_changes = replace(
+        compare_groups(matching.groups, group_ids),
+        since=last.started,
+        unanswered=None if by_values or last.events is None else cases.unanswered(last.events),
+    )
     if last.pairs is None:
         log.info("The last run's pairs cannot be read, so the reports do not say which pairs are new.")
         return
     records, rows = last.pairs
-    matching.pair_changes = compare_pairs(matching, records.assign(**{ID: ids_of_today(records)}), rows)
+    cases.compare(records.assign(**{ID: ids_of_today(records)}), rows)
 
 
 def _ids_by_values(earlier: pd.DataFrame, matching: Matching) -> pa.Array:

@@ -44,6 +44,7 @@ _USUAL_FILES = {
     file_names.JOB_AS_RUN,
 }
 _OPTIONAL_FILES = {*file_names.REPORTS.values(), file_names.PLAN, file_names.CHANGES, file_names.SCORED_PAIRS}
+_OPTIONAL_FILES |= {file_names.EVENTS, file_names.COMPARED_CODES}
 
 
 @contextmanager

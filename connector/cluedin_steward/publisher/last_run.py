@@ -1,6 +1,7 @@
 """The groups and review pairs that the last full run left in an output folder."""
 
 import shutil
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -13,6 +14,7 @@ from cluedin_steward.atomic import copy_permissions, replacing
 from cluedin_steward.errors import InputError
 from cluedin_steward.frames import ID, SIDES, ends_of, text_frame
 from cluedin_steward.loader.files import read_table
+from cluedin_steward.matcher.changes import Event
 from cluedin_steward.matcher.group_ids import GROUP_ID
 from cluedin_steward.publisher import file_names
 from cluedin_steward.publisher.result_rows import Rows
@@ -23,6 +25,8 @@ _OF_LAST_FULL_RUN = {
     file_names.GROUPS: ".groups-of-last-full-run.csv",
     file_names.PAIRS: ".pairs-of-last-full-run.csv",
     file_names.LINKED_RECORDS: ".records-of-last-full-run.parquet",
+    file_names.EVENTS: ".events-of-last-full-run.parquet",
+    file_names.SUMMARY: ".summary-of-last-full-run.json",
 }
 
 
@@ -40,12 +44,15 @@ class LastRun:
     pairs: EarlierPairs | None
     """None if they cannot be read."""
     has_row_number_ids: bool
+    started: str
+    events: pd.DataFrame | None
 
 
 def read_last_run(folder: Path) -> LastRun | None:
     summary = read_summary(folder / file_names.SUMMARY)
     names = _OF_LAST_FULL_RUN.values() if _was_partial(summary) else _OF_LAST_FULL_RUN
-    groups, pairs, records = (folder / name for name in names)
+    groups, pairs, records, events, summary_file = (folder / name for name in names)
+    summary = read_summary(summary_file) if _was_partial(summary) else summary
     if not groups.exists():
         return None
     found: pd.DataFrame | InputError
@@ -53,7 +60,27 @@ def read_last_run(folder: Path) -> LastRun | None:
         found = _read_groups(groups)
     except InputError as error:
         found = error
-    return LastRun(groups, found, _read_pairs(pairs, records), bool(summary.get("row_number_ids")))
+    return LastRun(
+        groups,
+        found,
+        _read_pairs(pairs, records),
+        bool(summary.get("row_number_ids")),
+        started_of(summary),
+        read_events(events) if file_names.EVENTS in summary.get("files", ()) else None,
+    )
+
+
+def started_of(summary: Mapping[str, Any]) -> str:
+    """When the run started whose files are in the folder, even if a later one has failed."""
+    return summary.get("files_from") or summary.get("started") or ""
+
+
+def read_events(path: Path) -> pd.DataFrame | None:
+    try:
+        table = pq.read_table(path)
+        return text_frame({name: table[name] for name in Event._fields})
+    except (OSError, ValueError, KeyError):
+        return None
 
 
 def keep_last_full_run(folder: Path, is_partial: bool, last_summary: dict[str, Any]) -> None:

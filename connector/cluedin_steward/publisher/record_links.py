@@ -1,10 +1,26 @@
-"""The address of a record's own page in CluedIn."""
+"""Where a run's records come from, and the address of each one's page in CluedIn."""
 
+from pathlib import Path
 from urllib.parse import urlsplit
 
 from cluedin_steward.matcher.matching import Matching
 
 _API_PATH = "/api/api/graphql"
+
+
+def source_of(matching: Matching) -> str:
+    """The files by their names alone, because reports are mailed. Or the search and its server."""
+    given, source = matching.input, "a data frame"
+    if "file" in given:
+        source = Path(given["file"]).name + (f", sheet {given['sheet']}" if "sheet" in given else "")
+    elif matching.origin:
+        from cluedin_steward.loader.entities.receipt import find_receipt
+
+        if receipt := find_receipt(matching.origin):
+            source = f"{receipt.entity_type or receipt.query} in CluedIn at {urlsplit(receipt.url).hostname}"
+    if matching.figures.against:
+        source += f" against {Path(given['against']).name if 'against' in given else 'a data frame'}"
+    return source
 
 
 def record_url_of(matching: Matching) -> str | None:

@@ -2,10 +2,10 @@
 
 import json
 from collections.abc import Callable, Collection, Iterable
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as parquet
@@ -14,6 +14,7 @@ from cluedin_steward.arrays import among
 from cluedin_steward.frames import ID, TEXT, Flags, text_array
 from cluedin_steward.golden.entities import refuse_a_sample
 from cluedin_steward.job import Job, dump_job
+from cluedin_steward.matcher.changes import GroupChanges
 from cluedin_steward.matcher.matching import Matching
 from cluedin_steward.matcher.selection import with_unique_ids
 from cluedin_steward.publisher import file_names
@@ -21,9 +22,8 @@ from cluedin_steward.publisher.csv_reports import write_report_csv
 from cluedin_steward.publisher.earlier_pairs import changes_table
 from cluedin_steward.publisher.golden_files import golden_writers
 from cluedin_steward.publisher.reports import check_reports, write_report
-
-if TYPE_CHECKING:
-    from cluedin_steward.matcher.scoring.teacher import Teacher
+from cluedin_steward.publisher.reports.compared_codes import compared_codes
+from cluedin_steward.publisher.result_rows import Rows
 
 # Up to here every record is saved, so that `evaluate` can also show the pairs that a run missed.
 _MOST_RECORDS_SAVED_WHOLE = 100_000
@@ -41,7 +41,7 @@ def report_kinds(report: str | Iterable[str], job: Job | None = None, is_sample:
 def file_writers(
     matching: Matching, kinds: Collection[str], plan: pd.DataFrame | None
 ) -> dict[str, Callable[[Path], None]]:
-    shown = with_unique_ids(matching)
+    shown, saved_rows = with_unique_ids(matching), cache(lambda: _rows_to_save(shown))
     writers: dict[str, Callable[[Path], None]] = {
         file_names.PAIRS: partial(write_report_csv, matching.pairs),
         **{
@@ -49,12 +49,16 @@ def file_writers(
             for kind in kinds
             if kind in file_names.REPORTS
         },
-        file_names.LINKED_RECORDS: partial(_write_linked_records, shown),
+        file_names.LINKED_RECORDS: lambda path: _write_linked_records(shown, saved_rows(), path),
         file_names.GROUPS: partial(write_report_csv, matching.groups),
         file_names.JOB_AS_RUN: partial(_write_job, matching.job),
     }
-    if matching.teacher and matching.has_real_ids:
-        writers[file_names.SCORED_PAIRS] = partial(_write_scored_pairs, matching.teacher)
+    if matching.has_real_ids:
+        writers[file_names.COMPARED_CODES] = lambda path: _write(compared_codes(shown, saved_rows()), path)
+    if (teacher := matching.teacher) and matching.has_real_ids:
+        writers[file_names.SCORED_PAIRS] = lambda path: _write(teacher.as_table(), path)
+    if matching.group_changes and matching.has_real_ids:
+        writers[file_names.EVENTS] = partial(_write_events, matching.group_changes)
     if matching.group_changes:
         writers[file_names.CHANGES] = partial(write_report_csv, changes_table(matching))
     if file_names.GOLDEN_REPORT in kinds:
@@ -64,11 +68,15 @@ def file_writers(
     return writers
 
 
-def _write_linked_records(matching: Matching, path: Path) -> None:
+def _write_linked_records(matching: Matching, rows: Rows, path: Path) -> None:
     records = pa.table({name: text_array(values) for name, values in matching.records.items()})
-    if len(records) > _MOST_RECORDS_SAVED_WHOLE:
-        records = records.filter(matching.is_linked | _are_of_interest(matching))
-    parquet.write_table(records, path, use_dictionary=False, write_statistics=False)
+    _write(records if len(rows) == len(records) else records.take(rows), path)
+
+
+def _rows_to_save(matching: Matching) -> Rows:
+    if len(matching.records) <= _MOST_RECORDS_SAVED_WHOLE:
+        return np.arange(len(matching.records))
+    return np.flatnonzero(matching.is_linked | _are_of_interest(matching))
 
 
 def _are_of_interest(matching: Matching) -> Flags:
@@ -81,14 +89,24 @@ def _are_of_interest(matching: Matching) -> Flags:
     named = [
         text_array(table[name]) for table in tables for name in (ID, "left_id", "right_id") if name in table
     ]
+    if matching.group_changes:
+        named.append(text_array(_all_events(matching.group_changes)["other"]))
     if matching.teacher:
         named.append(text_array(matching.teacher.doubtful_ids(_MOST_RECORDS_SAVED_WHOLE // 2)))
     ids = pa.chunked_array(named, TEXT).combine_chunks()
     return among(text_array(matching.records[ID]), ids)
 
 
-def _write_scored_pairs(teacher: "Teacher", path: Path) -> None:
-    parquet.write_table(teacher.as_table(), path, use_dictionary=False, write_statistics=False)
+def _all_events(changes: GroupChanges) -> pd.DataFrame:
+    return pd.concat([changes.unanswered, changes.events.fillna({"since": changes.since})])
+
+
+def _write_events(changes: GroupChanges, path: Path) -> None:
+    _write({name: text_array(values) for name, values in _all_events(changes).items()}, path)
+
+
+def _write(columns: pa.Table | dict, path: Path) -> None:
+    parquet.write_table(pa.table(columns), path, use_dictionary=False, write_statistics=False)
 
 
 def _write_job(job: Job, path: Path) -> None:

@@ -5,7 +5,7 @@ from typing import Any
 
 from cluedin_steward.figures import GroupCounts, MatchFigures
 from cluedin_steward.matcher.matching import Matching
-from cluedin_steward.publisher.record_links import record_url_of
+from cluedin_steward.publisher.record_links import record_url_of, source_of
 from cluedin_steward.publisher.spot_checks import mark_of
 
 
@@ -24,6 +24,8 @@ def summary_of(matching: Matching) -> dict[str, Any]:
         "warnings": list(matching.warnings),
         "seconds": dict(matching.seconds),
     }
+    if matching.group_changes:
+        summary["changes_since"] = matching.group_changes.since or None
     if matching.pair_changes:
         summary["pair_changes"] = matching.pair_changes.summary
     if matching.label_counts:
@@ -36,6 +38,7 @@ def summary_of(matching: Matching) -> dict[str, Any]:
             "files": list(saved.files),
             "exit_code": exit_code,
             "input": matching.input,
+            "source": source_of(matching),
         }
     return summary
 

@@ -32,7 +32,22 @@ def summary_text(matching: Matching) -> str:
         lines.append(str(matching.measured_quality))
     if matching.inferred:
         lines += inferred_lines(matching.inferred.as_summary())
+    if not matching.inferred or matching.inferred.subject:
+        lines += filter(None, [why_nothing_is_grouped(matching)])
     return "\n".join(lines)
+
+
+def why_nothing_is_grouped(matching: Matching) -> str:
+    """Empty if a rule or the score may group records."""
+    job = matching.job
+    actions = [part.action for part in (*job.enabled_rules, job.score) if part]
+    if not actions or "match" in actions:
+        return ""
+    if matching.inferred and not matching.inferred.subject:
+        cause = "no column says who or what the records are about. To switch it on, give a job with `fields`"
+    else:
+        cause = "the job has `action: review` throughout"
+    return f"Grouping was switched off, so only a steward's verdict joins records. That is because {cause}."
 
 
 def _findings(figures: GroupCounts) -> str:

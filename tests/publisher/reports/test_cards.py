@@ -1,14 +1,16 @@
 import re
 
+import openpyxl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from cluedin_steward.frames import text_frame
 from cluedin_steward.job import load_job
-from cluedin_steward.publisher.reports.card_facts import facts_of
-from cluedin_steward.publisher.reports.cards import FactValues, record_table
+from cluedin_steward.publisher.reports.card_facts import FactValues, facts_of
+from cluedin_steward.publisher.reports.cards import record_table
 from cluedin_steward.publisher.reports.markup import visible
+from tests.support.reports import LOOKS_OF_RESPELT_RUN, looks_of, respelt_run
 
 
 def facts(fields, **columns):
@@ -45,6 +47,17 @@ def test_one_key_in_two_vocabularies_is_one_fact_unless_a_record_holds_both():
         "billing.city",
         "shipping.city",
     ]
+
+
+def test_what_the_run_treats_as_equal_or_ignores_is_not_marked_as_different(tmp_path):
+    result = respelt_run()
+    result.save(tmp_path, report="html,xlsx")
+    report = (tmp_path / "report.html").read_text(encoding="utf-8")
+    for cards in (report[report.index("<article") : report.index("</article>")], result._repr_html_()):
+        assert looks_of(cards) == LOOKS_OF_RESPELT_RUN
+    groups = openpyxl.load_workbook(tmp_path / "report.xlsx")["Groups"]
+    tinted = [cell.value for row in groups["A2:G3"] for cell in row if cell.fill.fill_type]
+    assert tinted == ["Lee", "Ng"]
 
 
 @pytest.mark.parametrize("hidden", "\u200b\u200e\u202e\u2066\xa0\xad\ufeff\u3164\ufe0f\x85\x7f\U000e0041")

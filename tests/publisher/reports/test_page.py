@@ -1,3 +1,4 @@
+import json
 import string
 from itertools import accumulate
 from math import log2
@@ -13,6 +14,7 @@ from tests.support.reports import (
     HOSTILE,
     KEY_AND_HINT,
     SEARCHES,
+    exact_rule,
     hostile_run,
     keyed_run,
     people_run,
@@ -88,6 +90,70 @@ def test_it_says_what_changed_since_the_last_run(page, tmp_path):
     assert ids_shown(page, "#dissolved") == ["r2", "r3"]
     page.select_option("#groups [name=change]", "new")
     assert ids_shown(page) == ["r4", "r5"]
+
+
+def test_a_changed_card_says_what_changed_and_since_when_and_a_grouped_pair_has_not_dissolved(page, tmp_path):
+    names, hints = list("ABCDEFGHIJKLMN"), [*[None] * 10, *"hhii"]
+    keyed_run("aaabbcddddwxyz", hints, {"name": names}).save(tmp_path)
+    started = json.loads((tmp_path / "summary.json").read_text())["started"]
+    keyed_run("aa", sample=1).save(tmp_path)
+    hints[6] = "edited"
+    keyed_run("aaqbbbddeewwYz", hints, {"name": names}).save(tmp_path)
+    page.goto((tmp_path / "report.html").as_uri())
+    assert sorted(page.locator(".changes li").all_inner_texts()) == [
+        "Record 1: Hint was empty",
+        "Record 1: Key was d",
+        "Record 1: Key was y",
+        "Record 2: Key was d",
+        "Record 2: Key was x",
+        "Record 3 joined the group",
+        "Record 3: Key was c",
+        "d (r6) was in one group with these records",
+        "e (r8) left the group",
+        "e (r9) left the group",
+        "q (r2) left the group",
+    ]
+    assert f"Since the last run, {started[:10]} {started[11:16]} UTC" in page.inner_text(".further")
+    assert not page.locator("#dissolved").count()
+
+
+def test_it_names_its_source_and_says_that_grouping_is_switched_off(tmp_path):
+    (tmp_path / "march.csv").write_text("id,key,hint\n1,a,h\n2,a,h\n")
+    result = steward.match(tmp_path / "march.csv", KEY_AND_HINT | {"rules": [exact_rule("key", "review")]})
+    result.save(tmp_path / "out")
+    report = (tmp_path / "out/report.html").read_text(encoding="utf-8")
+    assert ("Source: march.csv" in report, str(tmp_path) in report) == (True, False)
+    assert all("Grouping was switched off" in text for text in (report, str(result), result._repr_html_()))
+    assert "switched off" not in str(people_run())
+
+
+def test_printing_drops_no_row_or_reason_and_says_which_cases_it_leaves_out(show):
+    tab = show(keyed_run(["big"] * 30 + [str(n // 2) for n in range(500)]))
+    tab.emulate_media(media="print")
+    try:
+        tab.evaluate("dispatchEvent(new Event('beforeprint'))")
+        large = tab.locator(".case").first
+        assert [large.locator(f"{part}:visible").count() for part in (".record-id", ".reason")] == [30, 29]
+        assert tab.inner_text("#groups .in-print") == "Only 200 of the 251 cases are printed."
+    finally:
+        tab.emulate_media(media="screen")
+    tab.evaluate("dispatchEvent(new Event('afterprint'))")
+    assert tab.inner_text("#groups .shown") == "Showing 10 of 251."
+
+
+def test_a_search_tells_a_record_with_no_duplicate_from_one_that_is_not_there(show):
+    others = {
+        "name": ["Ann Lee", "Ann Lee", "Zoë O'Hara", "Ann Ng"],
+        "phone": [*"12", "+44 20 7946 0003", "4"],
+    }
+    tab = show(keyed_run("aabc", others=others))
+    answers = {"ohara zoe": "1 record", "020 7946 0003": "1 record", "ann": "1 other", "zoe ng": "Not found"}
+    for query, answer in answers.items():
+        tab.fill("#groups input", query)
+        assert tab.inner_text(".unlinked").startswith(answer), query
+    tab.reload()
+    assert tab.input_value("#groups input") == "zoe ng"
+    assert "Hara" not in tab.content()
 
 
 def test_it_tells_planned_labels_from_written_ones(page, tmp_path):

@@ -4,16 +4,58 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from cluedin_steward.fields.alternatives import alternatives_of
+from cluedin_steward.folding import fold_one
 from cluedin_steward.frames import TEXT, text_array
 from cluedin_steward.job import Job
+from cluedin_steward.publisher.reports.compared_codes import IGNORED
 
 _WORD_BREAK = re.compile(r"_|(?<=[a-z])(?=[A-Z][a-z])")
+
+
+_VALUES_IN_A_NAME = 3
+_LONGEST_NAME = 60
+
+Columns = Mapping[str, Sequence[str | None]]
+
+
+class FactValues(NamedTuple):
+    """One fact, with each record's value of it."""
+
+    label: str
+    values: Sequence[str | None]
+    is_compared: bool = True
+    codes: Sequence[int] = ()
+    """Those of `compared_codes`, if they are known."""
+    is_part: bool = False
+    """Of a value such as a name. The codes are the whole's, so a part may agree where they do not."""
+
+    def of(self, records: slice) -> "FactValues":
+        return FactValues(
+            self.label, self.values[records], self.is_compared, self.codes[records], self.is_part
+        )
+
+    def as_compared(self) -> Sequence[str | None]:
+        """Each value in the first spelling that the run treats as equal to it, or None if it was ignored."""
+        first: dict[object, str] = {}
+
+        def spelt(value: str, code: int) -> str:
+            keys = (code, fold_one(value) if self.is_part else value)
+            spelling = first.get(keys[0]) or first.get(keys[1]) or value
+            first.update(dict.fromkeys(keys, spelling))
+            return spelling
+
+        both = zip(self.values, self.codes, strict=False)
+        return [
+            spelt(value, code) if value and code != IGNORED else None for value, code in both
+        ] or self.values
 
 
 @dataclass(frozen=True)
@@ -22,12 +64,19 @@ class CardFact:
     sources: tuple[tuple[str, ...], ...]
     """Each place where a record may hold the fact: a column, or several that are read as one value."""
     is_compared: bool
+    is_part: bool = False
 
     @property
     def columns(self) -> tuple[str, ...]:
         return tuple(column for source in self.sources for column in source)
 
-    def values(self, columns: Mapping[str, Sequence[str | None]]) -> Sequence[str | None]:
+    def shown(self, columns: Columns, codes: Mapping[str, np.ndarray]) -> FactValues:
+        held = [codes[name].tolist() for name in self.columns if name in codes]
+        # Of several columns, any that was ignored has no code, and the others may have the same one.
+        combined = [sum(set(each)) for each in zip(*held, strict=True)] if held[1:] else next(iter(held), ())
+        return FactValues(self.label, self.values(columns), self.is_compared, combined, self.is_part)
+
+    def values(self, columns: Columns) -> Sequence[str | None]:
         """For each record, its distinct values with a line for each."""
         if len(self.columns) == 1:
             return columns[self.columns[0]]
@@ -44,11 +93,23 @@ def facts_of(job: Job, records: pd.DataFrame, columns: Sequence[str]) -> list[Ca
     covered = {column for fact in facts for column in fact.columns}
     facts += [CardFact(name, ((name,),), False) for name in columns if name not in covered]
     by_label: dict[str, list[CardFact]] = {}
-    for fact in dict.fromkeys(facts):
+    for fact in {(fact.label, fact.sources): fact for fact in facts}.values():
         by_label.setdefault(_in_words(fact.label), []).append(fact)
     facts = [fact for label, alike in by_label.items() for fact in _under_one_label(label, alike, records)]
     taken = Counter(fact.label for fact in facts)
     return [replace(fact, label=", ".join(fact.columns)) if taken[fact.label] > 1 else fact for fact in facts]
+
+
+def record_names(facts: Sequence[CardFact], job: Job, columns: Columns) -> list[str]:
+    """The first of each record's values, by which a steward knows it. Empty if it has none."""
+    # A name is often in parts, which are then the first few facts.
+    parts = set(job.columns_of(next(iter(job.fields)))) if job.fields else set()
+    count = min(max(sum(set(fact.columns) <= parts for fact in facts), 1), _VALUES_IN_A_NAME)
+    names = (
+        " ".join([value.partition("\n")[0] for value in values if value][:count])
+        for values in zip(*(fact.values(columns) for fact in facts), strict=True)
+    )
+    return [name if len(name) <= _LONGEST_NAME else name[:_LONGEST_NAME] + "…" for name in names]
 
 
 def _compared_facts(job: Job, records: pd.DataFrame) -> Iterator[CardFact]:
@@ -56,7 +117,9 @@ def _compared_facts(job: Job, records: pd.DataFrame) -> Iterator[CardFact]:
         if len(alternatives := alternatives_of(name, job, records)) > 1:
             yield CardFact(name, alternatives, True)
         else:
-            yield from (CardFact(column, ((column,),), True) for column in job.columns_of(name))
+            field, columns = job.fields[name], job.columns_of(name)
+            is_part = len(columns) > 1 and field.type != "raw" and field.normalize is None
+            yield from (CardFact(column, ((column,),), True, is_part) for column in columns)
 
 
 def _in_words(column: str) -> str:

@@ -3,7 +3,7 @@
 A report holds thousands of cards, so the markup leaves out the end tags and quotes that HTML does not need.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache
 from html import escape
 from math import floor
@@ -12,7 +12,10 @@ from urllib.parse import quote
 
 from markupsafe import Markup
 
+from cluedin_steward.clock import readable
+from cluedin_steward.matcher.changes import EDITED, JOINED, LEFT, PARTED, Event
 from cluedin_steward.matcher.explanation import ScoreOutcome
+from cluedin_steward.publisher.reports.card_facts import CardFact, FactValues
 from cluedin_steward.publisher.reports.differences import Span, differences
 from cluedin_steward.publisher.reports.evidence import Thresholds, evidence_chart
 from cluedin_steward.publisher.reports.markup import isolated, visible
@@ -21,15 +24,9 @@ SCORE_RULE = "score"
 _MOST_SIDE_BY_SIDE = 4
 _ID_CHARACTERS = 8
 _LONGEST_ON_ONE_LINE = 48
+_MOST_CHANGES_NAMED = 8
+_LONGEST_OLD_VALUE = 200
 _BUT = "; but "
-
-
-class FactValues(NamedTuple):
-    """One fact, with each record's value of it."""
-
-    label: str
-    values: Sequence[str | None]
-    is_compared: bool = True
 
 
 class ShownLink(NamedTuple):
@@ -57,7 +54,7 @@ def record_table(
         _record_head(number, record, name, record_url, ticks)
         for number, (record, name) in enumerate(zip(ids, names, strict=True), 1)
     ]
-    rows = map("".join, zip(heads, *(_cells(fact.values) for fact in facts), strict=True))
+    rows = map("".join, zip(heads, *(_cells(fact) for fact in facts), strict=True))
     labels = "".join(_fact_head(fact.label, fact.is_compared) for fact in facts)
     layout = "side-by-side" if len(ids) <= _MOST_SIDE_BY_SIDE else "listed"
     table = f"<table class={layout}><thead><tr><td>{labels}<tbody>{''.join(rows)}</table>"
@@ -68,6 +65,40 @@ def link_list(ids: Sequence[str], links: Sequence[ShownLink], thresholds: Thresh
     """Why records were linked. In a group, each link names its two records by their numbers."""
     numbers = {record: number for number, record in enumerate(ids, 1)} if len(ids) > 2 else {}
     return Markup(f"<ul class=links>{''.join(_link(link, numbers, thresholds) for link in links)}</ul>")
+
+
+def change_list(
+    ids: Sequence[str], events: Sequence[Event], facts: Sequence[CardFact], name_of: Callable[[str], str]
+) -> Markup:
+    """Who joined or left the case, and which values changed. `name_of` is empty for a record that is gone."""
+    numbers = {record: number for number, record in enumerate(ids, 1)}
+
+    def named(record: str | None) -> str:
+        if record in numbers:
+            return f"Record {numbers[record]}"
+        if record and (name := name_of(record)):
+            return f"{isolated(name)} ({isolated(record)})"
+        return f"{isolated(record or 'A record')}, which is no longer in the data,"
+
+    def told(event: Event) -> str:
+        if event.event == JOINED:
+            return f"{named(event.id)} joined the group"
+        if event.event == LEFT:
+            return f"{named(event.other)} left the group"
+        if event.event == PARTED:
+            return f"{named(event.other)} was in one group with these records"
+        label = next((fact.label for fact in facts if event.other in fact.columns), event.other or "")
+        was = f"<q>{isolated(event.was[:_LONGEST_OLD_VALUE])}</q>" if event.was else "empty"
+        return f"{named(event.id)}: {isolated(label)} " + ("changed" if event.was is None else f"was {was}")
+
+    events = [event for event in events if event.event in (JOINED, LEFT, PARTED, EDITED)]
+    lines = [
+        told(event)
+        + (f" <span class=muted>(since {visible(readable(event.since))})</span>" if event.since else "")
+        for event in events[:_MOST_CHANGES_NAMED]
+    ]
+    lines += [f"And {len(events) - len(lines):,} more changes"] * (len(events) > len(lines))
+    return Markup(f"<ul class=changes><li>{'<li>'.join(lines)}</ul>" if lines else "")
 
 
 def score_text(score: float) -> str:
@@ -110,20 +141,22 @@ def _fact_head(label: str, is_compared: bool) -> str:
     return f"<th>{visible(label)}" if is_compared else f"<th class=uncompared>{visible(label)}"
 
 
-def _cells(values: Sequence[str | None]) -> list[str]:
-    if values.count(values[0]) == len(values):
+def _cells(fact: FactValues) -> list[str]:
+    values = fact.values
+    if values.count(values[0]) == len(values) and (not fact.codes or all(fact.codes)):
         return [_cell(values[0], None)] * len(values)
-    return list(map(_cell, values, differences(values)))
+    compared = fact.as_compared()
+    respelt = {spelling for value, spelling in zip(values, compared, strict=True) if value != spelling}
+    looks = ("ignored" if not each else "equal" if each in respelt else "" for each in compared)
+    return list(map(_cell, values, differences(values, compared), looks))
 
 
-def _cell(value: str | None, marks: list[Span] | None) -> str:
+def _cell(value: str | None, marks: list[Span] | None, look: str = "") -> str:
     if not value:
         return "<td>"
-    if len(value) > _LONGEST_ON_ONE_LINE:
-        opening = "<td class=long>" if marks is None else '<td class="long differs">'
-    else:
-        opening = "<td>" if marks is None else "<td class=differs>"
-    return opening + visible(value, marks or ())
+    look = "differs" if marks is not None else look
+    look = f'"long {look}"' if len(value) > _LONGEST_ON_ONE_LINE else look
+    return (f"<td class={look}>" if look else "<td>") + visible(value, marks or ())
 
 
 def _link(link: ShownLink, numbers: Mapping[str, int], thresholds: Thresholds | None) -> str:

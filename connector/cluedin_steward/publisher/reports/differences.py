@@ -15,18 +15,23 @@ _ODD_SPACING = re.compile(r"^ +| +$|(?<= ) +|[\t\r]+")
 _MOST_WORDS_TO_PAIR = 12
 
 
-def differences(values: Sequence[str | None]) -> list[list[Span] | None]:
+def differences(
+    values: Sequence[str | None], as_compared: Sequence[str | None] = ()
+) -> list[list[Span] | None]:
     """For each value, the spans that set it apart; None for one that is missing or is the commonest."""
-    held = _tally(values)
+    held = _tally(as_compared := as_compared or values)
     if len(held) < 2:
         return [None] * len(values)
     first, second, *_ = sorted(held, key=held.__getitem__, reverse=True)
     spans = {
-        value: _spans(value, second if value == first else first)
-        for value, count in held.items()
-        if count <= held[second]
+        value: _spans(value, second if compared == first else first)
+        for value, compared in dict(zip(values, as_compared, strict=True)).items()
+        if value and compared and held[compared] <= held[second]
     }
-    return [spans.get(value or "") for value in values]
+    return [
+        spans.get(value or "") if compared else None
+        for value, compared in zip(values, as_compared, strict=True)
+    ]
 
 
 def odd_ones(values: Sequence[str | None]) -> list[bool]:

@@ -1,7 +1,8 @@
 """A run's groups and pairs as cases to show. They are made lazily, so the work grows with what is shown."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from itertools import islice
+from itertools import compress, islice
 from typing import NamedTuple
 
 import numpy as np
@@ -10,13 +11,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from cluedin_steward.arrays import places_of
-from cluedin_steward.frames import ID, TEXT, text_array
-from cluedin_steward.matcher.changes import Change
+from cluedin_steward.frames import ID, TEXT, ends_of, text_array
+from cluedin_steward.matcher.changes import EDITED, Change, Event, events_about
 from cluedin_steward.matcher.explanation import ScoreOutcome
 from cluedin_steward.matcher.group_ids import GROUP_ID
 from cluedin_steward.matcher.matching import Matching
-from cluedin_steward.publisher.reports.card_facts import facts_of
-from cluedin_steward.publisher.reports.cards import SCORE_RULE, FactValues, ShownLink
+from cluedin_steward.publisher.reports.card_facts import FactValues, facts_of, record_names
+from cluedin_steward.publisher.reports.cards import SCORE_RULE, ShownLink, change_list
+from cluedin_steward.publisher.reports.compared_codes import compared_codes
 from cluedin_steward.publisher.result_rows import Rows, group_starts, match_count, own_columns
 
 MOST_COLUMNS = 60
@@ -37,11 +39,14 @@ class ShownCase(NamedTuple):
     facts: Sequence[FactValues] = ()
     gone: int = 0
     """How many of the records shown are no longer in the data."""
+    events: Sequence[Event] = ()
+    changes: str = ""
+    """The events in words, as HTML."""
 
     def shortened(self, count: int) -> "ShownCase":
         ids, kept = self.ids[:count], set(self.ids[:count])
         links = [link for link in self.links if {link.left_id, link.right_id} <= kept]
-        facts = [fact._replace(values=fact.values[:count]) for fact in self.facts]
+        facts = [fact.of(slice(count)) for fact in self.facts]
         return self._replace(ids=ids, links=links, facts=facts)
 
 
@@ -80,11 +85,15 @@ class Excerpt:
     def review_pairs(self, numbers: Rows) -> Iterator[ShownCase]:
         changes = self._matching.pair_changes
         for batch in _batches(numbers):
-            cases = [
-                ShownCase(number, None, 2, [link.left_id, link.right_id], [link], change)
-                for number, link in zip(batch.tolist(), _shown_links(self.review.take(batch)), strict=True)
-                for change in [Change(changes.of_pairs[number] if changes else 0)]
-            ]
+            pairs, cases = self.review.take(batch), []
+            events = self._events(ends_of(pairs))
+            for number, link in zip(batch.tolist(), _shown_links(pairs), strict=True):
+                ids, change = (
+                    [link.left_id, link.right_id],
+                    Change(changes.of_pairs[number] if changes else 0),
+                )
+                edits = [event for record in ids for event in events.get(record, ()) if event.event == EDITED]
+                cases.append(ShownCase(number, None, 2, ids, [link], change, events=edits))
             yield from self._filled_in(cases)
 
     def dissolved(self, most_members: int) -> Iterator[ShownCase]:
@@ -107,7 +116,7 @@ class Excerpt:
         groups, changes, sizes = self._matching.groups, self._matching.group_changes, self.sizes[numbers]
         ends, case_of = np.cumsum(sizes), np.repeat(np.arange(len(numbers)), sizes)
         ids = text_array(groups[ID]).take((self._starts[numbers + 1] - ends)[case_of] + np.arange(ends[-1]))
-        links = self._weakest_links(ids, case_of, most_members)
+        links, events = self._weakest_links(ids, case_of, most_members), self._events(ids)
         titles = text_array(groups[GROUP_ID]).take(self._starts[numbers]).to_pylist()
         for case, (number, size, end) in enumerate(
             zip(*map(np.ndarray.tolist, (numbers, sizes, ends)), strict=True)
@@ -119,7 +128,23 @@ class Excerpt:
                 kept = set(members)
                 own = [link for link in own if {link.left_id, link.right_id} <= kept]
             change = Change(changes.of_groups[number] if changes else 0)
-            yield ShownCase(number, titles[case], size, members, own, change)
+            everyone = ids[end - size : end].to_pylist() if change else ()
+            happened = [event for record in everyone for event in events.get(record, ())]
+            yield ShownCase(number, titles[case], size, members, own, change, events=happened)
+
+    def _events(self, records: pa.Array) -> dict[str, list[Event]]:
+        changes, by_record = self._matching.group_changes, dict[str, list[Event]]()
+        for event in events_about(changes.events, records) if changes else ():
+            by_record.setdefault(event.id, []).append(event)
+        return by_record
+
+    def _names(self, events: list[Event]) -> dict[str, str]:
+        """Of the records that these events name, and that are still in the data."""
+        ids = list({record for event in events for record in (event.id, event.other) if record})
+        rows = places_of(pa.array(ids, TEXT), self._ids) if ids else np.empty(0, np.int64)
+        columns = {name: values.take(rows[rows >= 0]).to_pylist() for name, values in self._columns.items()}
+        names = record_names(self._facts, self._matching.job, columns)
+        return dict(zip(compress(ids, rows >= 0), names, strict=False))
 
     def _weakest_links(self, ids: pa.Array, case_of: Rows, most: int) -> dict[int, list[ShownLink]]:
         """For each case, the links that brought its records in."""
@@ -137,13 +162,18 @@ class Excerpt:
         rows = places_of(pa.array(ids, TEXT), self._ids)
         present = pa.array(rows, mask=rows < 0)
         columns = {name: self._clipped(values.take(present)) for name, values in self._columns.items()}
-        values = [(fact.label, fact.values(columns), fact.is_compared) for fact in self._facts]
+        codes = compared_codes(self._matching, rows.clip(0)) if len(self._ids) else {}
+        facts = [fact.shown(columns, codes) for fact in self._facts]
+        names = defaultdict(str, self._names([event for case in cases for event in case.events]))
         row_of, end = dict(zip(ids, rows.tolist(), strict=True)), 0
         evidence = self._evidence(cases, row_of, most_charts)
         for case in cases:
             start, end = end, end + len(case.ids)
             yield case._replace(
-                facts=[FactValues(label, own[start:end], is_compared) for label, own, is_compared in values],
+                facts=[fact.of(slice(start, end)) for fact in facts],
+                changes=change_list(case.ids, case.events, self._facts, names.__getitem__)
+                if case.events
+                else "",
                 links=[own._replace(evidence=evidence.get((own.left_id, own.right_id))) for own in case.links]
                 if evidence
                 else case.links,

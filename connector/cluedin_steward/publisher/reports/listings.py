@@ -26,6 +26,7 @@ class Listing:
     """The cases of its kind in the run."""
     cards: dict[int, str] = field(default_factory=dict)
     records: int = 0
+    size: int = 0
 
     @property
     def html(self) -> Markup:
@@ -66,6 +67,7 @@ def fill_listings(excerpt: Excerpt, matching: Matching, room: int) -> list[Listi
         if size > room:
             break
         room -= size
+        listing.size += size
         listing.cards[case.number] = card
         listing.records += len(case.ids)
     return listings
@@ -76,15 +78,15 @@ def case_card(case: ShownCase, thresholds: Thresholds | None) -> Markup:
     if len(case.ids) < case.size:
         title = f"{len(case.ids):,} of {title}"
     change = "" if case.change == Change.UNCHANGED else case.change.word
+    badge = f'<span class="badge {change}">{change.capitalize()}</span>' if change else ""
     if case.change == Change.DISSOLVED and not case.group_id:
-        title = "A pair that awaited review"
+        title, badge = "A pair that awaited review", "<span class=badge>No longer asked</span>"
     gone = f"<p class=muted>No longer in the data: {case.gone:,} of these records.</p>" if case.gone else ""
     return Markup(
         f'<article class="card case" data-score={case.links[0].score if case.links else 1} '
-        f'data-change="{change}"><header><h3>{title}</h3>'
-        + (f'<span class="badge {change}">{change.capitalize()}</span>' if change else "")
+        f'data-change="{change}"><header><h3>{title}</h3>{badge}'
         + (f"<code>{visible(case.group_id)}</code>" if case.group_id else "")
-        + f"</header>{record_table(case.ids, case.facts)}{gone}"
+        + f"</header>{case.changes}{record_table(case.ids, case.facts)}{gone}"
         + f"{link_list(case.ids, case.links, thresholds)}</article>"
     )
 

@@ -5,7 +5,9 @@ from markupsafe import Markup
 
 from cluedin_steward.matcher.explanation import Explanation
 from cluedin_steward.matcher.matching import Matching
-from cluedin_steward.publisher.reports.cards import FactValues, record_table
+from cluedin_steward.publisher.reports.card_facts import FactValues
+from cluedin_steward.publisher.reports.cards import record_table
+from cluedin_steward.publisher.reports.compared_codes import IGNORED
 from cluedin_steward.publisher.reports.evidence import Thresholds, evidence_chart, thresholds_of
 from cluedin_steward.publisher.reports.excerpt import Excerpt
 from cluedin_steward.publisher.reports.listings import case_card
@@ -34,19 +36,27 @@ def result_html(matching: Matching) -> str:
 def explanation_html(explanation: Explanation, thresholds: Thresholds | None) -> str:
     """The two records side by side, each rule's conditions, and each field's part in the score."""
     ids, values = [explanation.left_id, explanation.right_id], explanation.values
-    written = [FactValues(value.field, [value.left, value.right]) for value in values]
     cleaned = [FactValues(value.field, [value.left_cleaned, value.right_cleaned]) for value in values]
+    written = [
+        FactValues(value.field, [value.left, value.right], codes=_codes(*fact.values))
+        for value, fact in zip(values, cleaned, strict=True)
+    ]
+    is_cleaned = any(one.values != other.values for one, other in zip(written, cleaned, strict=True))
     return render(
         "explanation.html",
         style=_style(),
         explanation=explanation,
         records=record_table(ids, written),
-        cleaned=record_table(ids, cleaned) if cleaned != written else None,
+        cleaned=record_table(ids, cleaned) if is_cleaned else None,
         thresholds=thresholds,
         chart=Markup(evidence_chart(explanation.score, thresholds))
         if explanation.score and thresholds
         else None,
     )
+
+
+def _codes(left: str | None, right: str | None) -> list[int]:
+    return [1 if left else IGNORED, IGNORED if not right else 1 if right == left else 2]
 
 
 def _style() -> Markup:

@@ -5,10 +5,12 @@ from dataclasses import dataclass
 from pathlib import PurePosixPath
 from types import SimpleNamespace
 
+from cluedin_steward.clock import readable
 from cluedin_steward.figures import LabelCounts
 from cluedin_steward.matcher.matching import Matching
+from cluedin_steward.publisher.record_links import source_of
 from cluedin_steward.publisher.reports.charts import percent
-from cluedin_steward.publisher.summary_text import counted
+from cluedin_steward.publisher.summary_text import counted, why_nothing_is_grouped
 
 _FIGURES = {
     "records": "Records",
@@ -45,14 +47,21 @@ class NextStep:
 
 class Overview:
     def __init__(self, matching: Matching) -> None:
-        self.figures, self.warnings = matching.figures, matching.warnings
+        self.figures, self._no_grouping = matching.figures, why_nothing_is_grouped(matching)
+        self.warnings = (*filter(None, [self._no_grouping]), *matching.warnings)
         self._matching = matching
 
     @property
     def caption(self) -> str:
-        started = self._matching.saved.started if self._matching.saved else ""
-        when = f" · {started[:16].replace('T', ' ')} UTC" if started else ""
-        return f"Job: {self._matching.job.title}{when}"
+        matching = self._matching
+        job = matching.job.title + (f" ({file.name})" if (file := matching.given_job.file) else "")
+        started = readable(matching.saved.started) if matching.saved else ""
+        return " · ".join(filter(None, [f"Source: {source_of(matching)}", f"Job: {job}", started]))
+
+    @property
+    def since(self) -> str:
+        changes = self._matching.group_changes
+        return f"the last run, {readable(changes.since)}" if changes and changes.since else "the last run"
 
     @property
     def headline(self) -> str:
@@ -65,6 +74,8 @@ class Overview:
             return f"About {counted(sample.estimated.duplicates, 'duplicate')} expected among {records}"
         if figures.duplicates:
             return f"{counted(figures.duplicates, 'duplicate')} among {records}"
+        if self._no_grouping:
+            return f"{counted(figures.review_pairs, 'pair')} to review among {records}"
         return f"No {'certain ' if figures.review_pairs else ''}duplicates among {records}"
 
     @property
@@ -101,7 +112,7 @@ class Overview:
         if group_changes := self._matching.group_changes:
             pair_changes = self._matching.pair_changes
             changes = group_changes.summary | (pair_changes.summary if pair_changes else {})
-            yield _figures("Since the last run", _CHANGES, SimpleNamespace(**changes))
+            yield _figures(f"Since {self.since}", _CHANGES, SimpleNamespace(**changes))
         if (labels := self._matching.label_counts) and labels.applied:
             yield _figures("Labels in CluedIn", _WRITTEN, labels)
         elif labels:

@@ -6,8 +6,10 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
+import numpy as np
 from jinja2 import Template
 
+from cluedin_steward.frames import text_array
 from cluedin_steward.matcher.matching import Matching
 from cluedin_steward.publisher import file_names
 from cluedin_steward.publisher.record_links import record_url_of
@@ -17,11 +19,12 @@ from cluedin_steward.publisher.reports.excerpt import MOST_CHARACTERS, MOST_COLU
 from cluedin_steward.publisher.reports.listings import Listing, fill_listings
 from cluedin_steward.publisher.reports.markup import asset
 from cluedin_steward.publisher.reports.overview import Overview
-from cluedin_steward.publisher.reports.record_search import folded_letters
+from cluedin_steward.publisher.reports.record_search import SearchableRecords, settings_of_the_script
 from cluedin_steward.publisher.reports.rendering import template_named
 
 # The rest of the 10 MB is for the summary, and for the cards that are shown without a script.
 _BYTES_FOR_CARDS = 9_200_000
+_MOST_VALUES_OF_UNLINKED_RECORDS = 250_000
 _NOT_ASCII = re.compile(r"[^\0-\x7f]")
 
 
@@ -53,12 +56,28 @@ def write(matching: Matching, path: Path) -> None:
         groups_left_out=[*_groups_left_out(groups, matching), *_values_left_out(excerpt, matching)],
         pairs_left_out=[*_pairs_left_out(pairs), *_values_left_out(excerpt, matching)],
         dissolved_left_out=list(_dissolved_left_out(dissolved)),
-        folded_letters=folded_letters(_NOT_ASCII.findall("".join(cards))),
+        search=settings_of_the_script(_NOT_ASCII.findall("".join(cards)), _unlinked(matching, listings)),
         style=asset("steward.css") + asset("cards.css") + asset("report.css"),
         script=script,
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
     )
     path.write_bytes(page.encode())
+
+
+def _unlinked(matching: Matching, listings: list[Listing]) -> bytes | None:
+    """By these a search tells a record with no duplicate from an absent one. None if there is no room."""
+    rows = np.flatnonzero(~matching.is_linked)
+    is_whole = all(len(listing.cards) == listing.total for listing in listings[:2])
+    is_whole &= listings[0].records == len(matching.groups) and not matching.figures.is_partial
+    is_whole &= len(matching.records) == matching.figures.records
+    if not is_whole or len(rows) * matching.records.shape[1] > _MOST_VALUES_OF_UNLINKED_RECORDS:
+        return None
+    columns = [text_array(values).take(rows) for _, values in matching.records.items()]
+    room = _BYTES_FOR_CARDS - sum(listing.size for listing in listings)
+    if sum(column.nbytes for column in columns) > room:
+        return None
+    checksums = SearchableRecords(columns).checksums()
+    return checksums if len(checksums) * 4 / 3 < room else None
 
 
 def _groups_left_out(groups: Listing, matching: Matching) -> Iterator[str]:

@@ -1,7 +1,9 @@
 """Finding records by what a steward types. The report's script searches with the same folded letters."""
 
+import base64
 import re
 import unicodedata
+import zlib
 from collections.abc import Iterable, Sequence
 from itertools import chain
 
@@ -11,6 +13,7 @@ import pyarrow.compute as pc
 from anyascii import anyascii
 from numpy.typing import NDArray
 
+from cluedin_steward.arrays import encode, joined
 from cluedin_steward.frames import TEXT, text_array
 
 WHOLE_VALUES, WHOLE_WORDS, PARTS_OF_WORDS, NOT_FOUND = range(4)
@@ -22,13 +25,30 @@ _MOST_CHARACTERS = 200
 _ACCENTED_LATIN = (range(0xA0, 0x370), range(0x1E00, 0x1F00))
 # A value is a line. Spaces and punctuation in it do not count, so a phone is found however it is written.
 _GAP = r"[^\pL\pN\n]"
-_TRUNK_PREFIX = re.compile(r"^0+(?=\d{4,}$)")
+# A phone number starts with a zero, or with a country's code. No such code begins another.
+_COUNTRY = r"[17]|2[07]|3[0-469]|4[013-9]|5[1-8]|6[0-6]|8[1246]|9[0-58]|[2-9]\d\d"
+_WORD = re.compile(
+    rf"(?:(?:\+|00) ?({_COUNTRY})[ ./-]*(?:\(?0\)?[ ./-]*)?(?=(?:[ ()./-]*\d){{6}})"
+    r"|\(?(0+)\)?(?=[1-9](?:\d{3}|(?:[ ()./-]*\d){6})))?([^\s,;]+)"
+)
+# Of a long number only the end is the same however it is written.
+_LAST_DIGITS = r"(?:\d[ ()./-]*)*" + r"[ ()./-]*".join([r"(\d)"] * 7), r" \1\2\3\4\5\6\7 "
 
 
-def folded_letters(characters: Iterable[str]) -> dict[str, str]:
+def _folded_letters(characters: Iterable[str]) -> dict[str, str]:
     """What each of these characters is searched as, and each accented Latin letter that may be typed."""
     wanted = {*characters, *map(chr, chain(*_ACCENTED_LATIN))}
     return {letter: _fold(letter) for letter in sorted(wanted) if _fold(letter) != letter.lower()}
+
+
+def settings_of_the_script(characters: Iterable[str], unlinked: bytes | None) -> dict[str, object]:
+    """What search.js needs to search as this module does. `unlinked` are `checksums`."""
+    return {
+        "word": _WORD.pattern,
+        "lastDigits": _LAST_DIGITS[0],
+        "letters": _folded_letters(characters),
+        "unlinked": None if unlinked is None else base64.b64encode(unlinked).decode(),
+    }
 
 
 class SearchableRecords:
@@ -58,15 +78,25 @@ class SearchableRecords:
             fits[rows] = fit
         return fits
 
+    def checksums(self) -> bytes:
+        """The CRC-32 of each word of each record, with a zero after each record. It holds no text."""
+        texts = pc.replace_substring_regex(self._texts, *_LAST_DIGITS)
+        unpunctuated = pc.replace_substring_regex(texts, r"[^\pL\pN\s,;]+", "")
+        lists = pc.split_pattern_regex(joined(texts, " ", unpunctuated, " "), r"[^\pL\pN]+")
+        words, places = encode(lists.flatten())
+        sums = np.array([zlib.crc32(word.encode()) for word in words.to_pylist()], np.int64)
+        records = pc.list_parent_indices(lists).to_numpy().astype(np.int64)
+        # The empty word has the checksum 0, and this order puts it last.
+        return (~np.unique((records << 32) + (sums[places] ^ 0xFFFFFFFF))).astype("<u4").tobytes()
+
 
 def _patterns(query: str) -> list[str]:
-    words = re.split(r"[\s,;]+", query[:_MOST_CHARACTERS].translate(_FOLDED))
-    letters = ("".join(filter(str.isalnum, word)) for word in words)
-    # The zeros that begin a national phone number are not in the international one.
-    return [
-        ("0*" if _TRUNK_PREFIX.match(word) else "") + f"{_GAP}*".join(_TRUNK_PREFIX.sub("", word))
-        for word in dict.fromkeys(filter(None, letters))
-    ]
+    patterns = []
+    for country, zeros, word in _WORD.findall(query[:_MOST_CHARACTERS].translate(_FOLDED)):
+        prefix = f"(?:0*{country}{_GAP}*)?" * bool(country) + f"(?:0{_GAP}*)*" * bool(country or zeros)
+        if letters := list(filter(str.isalnum, word)):
+            patterns.append(prefix + f"{_GAP}*".join(letters))
+    return list(dict.fromkeys(patterns))
 
 
 def _fold(character: str) -> str:

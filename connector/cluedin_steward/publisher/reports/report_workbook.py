@@ -1,20 +1,24 @@
 """report.xlsx: the summary, the groups, and a sheet for verdicts that `steward decide` reads back."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice, pairwise
 from pathlib import Path
 from secrets import token_hex
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 from xlsxwriter import Workbook
 
+from cluedin_steward.arrays import places_of
 from cluedin_steward.decisions.seen import SEEN_COLUMNS, with_fingerprints
-from cluedin_steward.frames import ID, TEXT, text_array
+from cluedin_steward.frames import ID, TEXT, ends_of, text_array
 from cluedin_steward.matcher.group_ids import GROUP_ID
 from cluedin_steward.matcher.matching import Matching
 from cluedin_steward.progress import log, track
 from cluedin_steward.publisher.reports import sheets
+from cluedin_steward.publisher.reports.card_facts import FactValues, facts_of
+from cluedin_steward.publisher.reports.compared_codes import compared_codes
 from cluedin_steward.publisher.reports.differences import odd_ones
 from cluedin_steward.publisher.reports.overview import Overview
 from cluedin_steward.publisher.reports.sheets import Sheet, Styles
@@ -26,6 +30,8 @@ from cluedin_steward.publisher.result_rows import (
     records_of_pairs,
 )
 from cluedin_steward.xlsx_file import new_workbook
+
+Values = Sequence[str | None]
 
 _VERDICTS = ["same", "different", "unsure"]
 # The Review sheet needs two of Excel's columns for each of the records', and a few of its own.
@@ -101,10 +107,11 @@ def _write_groups(sheet: Sheet, matching: Matching, names: list[str]) -> int:
     columns = [text_array(values)[: starts[-1]] for values in columns]
     sheet.start_list([GROUP_ID, ID, *names], columns)
     styles, rows = sheet.styles, _rows(columns)
+    as_compared = _comparer(matching, columns[1], names)
     with track("Writing the Groups sheet", starts[-1]) as advance:
         for start, end in pairwise(starts):
             members = list(islice(rows, end - start))
-            odd = [odd_ones(values) for values in list(zip(*members, strict=True))[2:]]
+            odd = list(map(odd_ones, as_compared(start, list(zip(*members, strict=True))[2:])))
             for place, member in enumerate(members):
                 plain, differs = (styles.text, styles.differs) if place else styles.under_a_line
                 sheet.add(member, [plain, plain, *(differs if flags[place] else plain for flags in odd)])
@@ -116,15 +123,34 @@ def _write_review(sheet: Sheet, matching: Matching, pairs: pd.DataFrame, names: 
     columns = _review_columns(matching, pairs, names)
     sheet.start_list(list(columns), list(columns.values()), hidden=4)
     sheet.offer_choices(_VERDICTS, len(pairs))
-    styles = sheet.styles
+    in_turn = np.arange(2 * len(pairs)).reshape(2, -1).T.ravel()
+    styles, as_compared = sheet.styles, _comparer(matching, ends_of(pairs).take(in_turn), names)
     with track("Writing the Review sheet", len(pairs), "pairs") as advance:
-        for row in _rows(list(columns.values())):
+        for number, row in enumerate(_rows(list(columns.values()))):
             looks = [styles.entry, styles.score]
-            for left, right in zip(row[2 : 2 + 2 * len(names) : 2], row[3::2], strict=False):
+            values = zip(row[2 : 2 + 2 * len(names) : 2], row[3::2], strict=False)
+            for left, right in as_compared(2 * number, values):
                 looks += [styles.differs if left and right and left != right else styles.text] * 2
             sheet.add(row, looks)
             advance(1)
     return len(pairs)
+
+
+def _comparer(
+    matching: Matching, ids: pa.Array, names: list[str]
+) -> Callable[[int, Iterable[Values]], Iterator[Values]]:
+    """Takes a place among these ids and each column's next values, and gives them as they were compared."""
+    codes = compared_codes(matching, places_of(ids, matching.records[ID]))
+    parts = {fact.columns[0] for fact in facts_of(matching.job, matching.records, names) if fact.is_part}
+
+    def as_compared(start: int, columns: Iterable[Values]) -> Iterator[Values]:
+        for name, values in zip(names, columns, strict=True):
+            if name in codes and values.count(values[0]) < len(values):
+                held = codes[name][start : start + len(values)].tolist()
+                values = FactValues(name, values, codes=held, is_part=name in parts).as_compared()
+            yield values
+
+    return as_compared
 
 
 def _review_columns(matching: Matching, pairs: pd.DataFrame, names: list[str]) -> dict[str, pa.Array]:

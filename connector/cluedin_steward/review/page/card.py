@@ -6,7 +6,8 @@ from typing import Any
 
 from cluedin_steward.decisions.verdicts import DIFFERENT, SAME, UNSURE, Standing, Verdict
 from cluedin_steward.matcher.changes import Change
-from cluedin_steward.publisher.reports.cards import SCORE_RULE, FactValues, link_list, record_table
+from cluedin_steward.publisher.reports.card_facts import FactValues
+from cluedin_steward.publisher.reports.cards import SCORE_RULE, link_list, record_table
 from cluedin_steward.publisher.reports.evidence import thresholds_of
 from cluedin_steward.review.page.agenda import State, columns_changed_since
 from cluedin_steward.review.page.desk import Case, Desk

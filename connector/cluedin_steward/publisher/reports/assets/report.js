@@ -2,6 +2,7 @@
 // Lists, orders and filters the cards. They come ready drawn, with users' text escaped, from cards.py.
 
 const CARDS_AT_A_TIME = 10;
+const MOST_CARDS_PRINTED = 200;
 const RECORD_URL = document.body.dataset.recordUrl;
 
 const count = (n) => n.toLocaleString("en");
@@ -92,12 +93,43 @@ class CardList {
     note.replaceChildren(this.found.length ? "Also found under:" : "Found under:", ...links);
     note.hidden = !links.length || !this.state.search.trim();
   }
+
+  /** Paper has no Show more. Returns a function that puts the list back as it was. */
+  prepareToPrint() {
+    const { search, change, shown } = this.state;
+    const added = this.show(Math.max(0, MOST_CARDS_PRINTED - shown));
+    const filters = [search.trim() && `the search “${search.trim()}”`, change && `“${this.form.elements.change.selectedOptions[0].text}”`];
+    const chosen = filters.some(Boolean) ? `, chosen by ${filters.filter(Boolean).join(" and ")}` : "";
+    this.section.querySelector(".in-print").textContent = this.state.shown < this.cases.length
+      ? `Only ${count(this.state.shown)} of the ${count(this.cases.length)} cases are printed${chosen}.` : "";
+    return () => {
+      added.forEach((card) => card.remove());
+      this.show(0);
+    };
+  }
 }
 
 const lists = [...document.querySelectorAll(".searchable")].map((section) => new CardList(section));
 
+/** What there is to say of the records that are in no group or pair. */
+function aboutTheRest(search) {
+  if (!search.trim()) return "";
+  const unlinked = countUnlinked(search);
+  const isListed = lists.some((list) => list.cases.some((one) => one.fit !== NOT_FOUND));
+  const [records, has] = unlinked === 1 ? ["record matches", "has"] : ["records match", "have"];
+  if (unlinked) return `${count(unlinked)} ${isListed ? "other " : ""}${records}, and ${has} no duplicate.`;
+  if (isListed) return "";
+  return unlinked === null
+    ? "No case on this page matches. The page does not cover every record, so it cannot say whether the data holds one."
+    : "Not found: no record of this run has all these words. Type each word in full.";
+}
+
 function remember() {
-  for (const list of lists) list.pointTo(lists.filter((other) => other !== list));
+  const textContent = aboutTheRest(lists[0]?.state.search ?? "");
+  for (const list of lists) {
+    list.pointTo(lists.filter((other) => other !== list));
+    Object.assign(list.section.querySelector(".unlinked"), { textContent, hidden: !textContent });
+  }
   history.replaceState(lists.map((list) => list.state), "");
 }
 
@@ -126,6 +158,9 @@ lists.forEach((list, n) => {
     first.scrollIntoView({ block: "nearest" });
     remember();
   });
+});
+addEventListener("beforeprint", () => {
+  for (const list of lists) addEventListener("afterprint", list.prepareToPrint(), { once: true });
 });
 addEventListener("hashchange", remember);
 remember();

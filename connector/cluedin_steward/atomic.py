@@ -1,10 +1,16 @@
-"""Files that are replaced whole or not at all, and keep their permissions."""
+"""Files that are replaced whole or not at all, alone or as a set."""
 
+import json
 import os
-import stat
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+import shutil
+import signal
+import threading
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 from pathlib import Path
+
+from cluedin_steward.errors import InputError
+from cluedin_steward.permissions import copy_permissions, remedy_for
 
 
 @contextmanager
@@ -20,22 +26,104 @@ def replacing(path: Path) -> Iterator[Path]:
         if path.exists():
             draft.touch(mode=0o600)
         yield draft
-        move_into_place(draft, path)
+        copy_permissions(path, draft)
+        draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
 
 
-def move_into_place(draft: Path, path: Path) -> None:
-    copy_permissions(path, draft)
-    draft.replace(path)
+class FileSet:
+    """Replaces several files of a folder, all or none. The caller holds the folder's lock.
+
+    The old files are kept, with a list of them, until the last new one is in place. So they can be put back
+    after an error, and also by the next run if this one is killed.
+    """
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self.drafts = folder / ".steward-draft"
+        """Where the new files are written."""
+        self._list = folder / ".steward-replacing"
+
+    def require_whole(self) -> None:
+        if self._list.exists():
+            raise InputError(
+                f"The files in {self._folder} are not all of one run: a run is replacing them, or was killed "
+                "while it did. Wait for it to end, or run the job again."
+            )
+
+    def replace(self, written: Collection[str], removed: Collection[str] = ()) -> None:
+        existed = {name: (self._folder / name).exists() for name in (*written, *removed)}
+        with _signals_held():
+            for name in filter(existed.get, existed):
+                with self._naming(name):
+                    self._keep(name)
+            with replacing(self._list) as draft:
+                draft.write_text(json.dumps({"existed": existed, "removed": list(removed)}), encoding="utf-8")
+            try:
+                for name in existed:
+                    with self._naming(name):
+                        if name in written:
+                            (self.drafts / name).replace(self._folder / name)
+                        else:
+                            (self._folder / name).unlink(missing_ok=True)
+                self._list.unlink()
+            finally:
+                self.clear_up()
+
+    def clear_up(self) -> None:
+        """Put the old files back if a replacement was left unfinished, and discard the drafts."""
+        if self._list.exists():
+            listed = json.loads(self._list.read_bytes() or b"{}")
+            for name, existed in listed.get("existed", {}).items():
+                with self._naming(name):
+                    self._put_back(Path(name).name, existed, name in listed["removed"])
+            self._list.unlink()
+        shutil.rmtree(self.drafts, ignore_errors=True)
+
+    def _keep(self, name: str) -> None:
+        path, kept = self._folder / name, self._kept(name)
+        kept.unlink(missing_ok=True)
+        try:
+            os.link(path, kept)
+        except OSError:
+            shutil.copyfile(path, kept)
+            copy_permissions(path, kept)
+
+    def _put_back(self, name: str, existed: bool, is_removal: bool) -> None:
+        path = self._folder / name
+        if (path if is_removal else self.drafts / name).exists():
+            return  # Its turn had not come.
+        if not existed:
+            path.unlink(missing_ok=True)
+        elif self._kept(name).exists():
+            self._kept(name).replace(path)
+
+    def _kept(self, name: str) -> Path:
+        return self.drafts / f"old-{name}"
+
+    @contextmanager
+    def _naming(self, name: str) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            path = self._folder / name
+            raise InputError(f"Cannot replace {path}: {error.strerror}. {remedy_for(error, path)}") from None
 
 
-def copy_permissions(source: Path, target: Path) -> None:
-    """Does nothing if there is no source, or on a file system without permissions, such as a cloud mount."""
-    with suppress(OSError):
-        status = source.stat()
-        if hasattr(os, "chown"):
-            with suppress(OSError):  # only root may give a file away
-                os.chown(target, -1, status.st_gid)
-                os.chown(target, status.st_uid, -1)
-        target.chmod(stat.S_IMODE(status.st_mode))
+@contextmanager
+def _signals_held() -> Iterator[None]:
+    """Let the few renames finish before Ctrl-C or SIGTERM acts."""
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    received: list[int] = []
+    stops = [number for number in (signal.SIGINT, signal.SIGTERM) if signal.getsignal(number) is not None]
+    handlers = {number: signal.signal(number, lambda number, _: received.append(number)) for number in stops}
+    try:
+        yield
+    finally:
+        for number, handler in handlers.items():
+            signal.signal(number, handler)
+    if received:
+        signal.raise_signal(received[0])

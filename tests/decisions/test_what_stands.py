@@ -8,11 +8,11 @@ import pytest
 
 import cluedin_steward as steward
 from cluedin_steward.decisions.decisions import decide, read_verdicts
+from cluedin_steward.decisions.durable import locked
 from cluedin_steward.decisions.ledger import Ledger
 from cluedin_steward.decisions.seen import columns_to_fingerprint
-from cluedin_steward.errors import InputError
 from tests.support.runs import invoke, members, read_csv
-from tests.support.volumes import refuse_appends
+from tests.support.volumes import refuse_appends, refuse_locks
 
 HEADER = "left_id,right_id,verdict,when\n"
 JOB = {
@@ -178,10 +178,9 @@ def test_a_volume_that_refuses_appends_gets_the_file_whole(path, monkeypatch):
     assert len(read_verdicts(path)) == 2
 
 
-def test_a_volume_without_locks_is_named_with_a_remedy(path, monkeypatch):
-    def refuse(*arguments):
-        raise NotImplementedError
-
-    monkeypatch.setattr("filelock.FileLock.acquire", refuse)
-    with pytest.raises(InputError, match="local disk"):
-        decide([("a", "b", "same")], decisions=path)
+def test_on_a_volume_without_locks_writers_take_turns_by_a_marker_file(path, monkeypatch):
+    refuse_locks(monkeypatch)
+    with locked(path, 0, ""), pytest.raises(steward.SafeguardError, match="delete"), locked(path, 0, ""):
+        pass
+    decide([("a", "b", "same")], decisions=path)
+    assert len(read_verdicts(path)) == 1

@@ -3,6 +3,7 @@
 from random import Random
 
 import pandas as pd
+import pyarrow.parquet as parquet
 import pytest
 
 import cluedin_steward as steward
@@ -76,6 +77,23 @@ def test_without_ids_a_record_is_known_by_its_values(tmp_path):
     first = run(tmp_path, pd.DataFrame({"fullName": ["Zed", "Ada", "Bo"]}))
     second = run(tmp_path, pd.DataFrame({"fullName": ["Ada", "Bo", "Bo"]}))
     assert sorted(set(second.values())) == sorted(sorted(first.items())[at][1] for at in (1, 2))
+
+
+@pytest.mark.parametrize("stamps", [["Monday", "Tuesday"], [[*"123"], [*"456"]]])
+def test_without_ids_a_column_about_the_export_renews_no_id_and_no_value_is_kept(tmp_path, stamps):
+    namesakes = pd.DataFrame({"fullName": ["Ada", "Ada", "Bo"], "city": ["Cork", "York", "Cork"]})
+    job = SAME_NAME | {"rules": [SAME_NAME["rules"][0] | {"action": "review"}]}
+    nights = [namesakes.assign(export=stamps[0]), namesakes[::-1].assign(export=stamps[1]), namesakes]
+    ids = []
+    for night in nights:
+        steward.match(night, job).save(tmp_path, "golden")
+        ids.append(
+            set(read_csv(tmp_path / "golden.csv")[["entity_id", "fullName", "city"]].itertuples(False))
+        )
+    assert ids[0] == ids[1] == ids[2]
+    memory = tmp_path / ".entity-ids.parquet"
+    assert "Cork" not in str(parquet.read_table(memory).to_pydict())
+    assert memory.stat().st_mode & 0o077 == 0
 
 
 def test_a_sample_gives_no_golden_records():

@@ -1,5 +1,7 @@
 import errno
 import json
+import os
+import shutil
 from pathlib import Path
 from zipfile import ZipFile
 
@@ -7,7 +9,9 @@ import pytest
 
 import cluedin_steward as steward
 from cluedin_steward.publisher.folder import open_folder
+from cluedin_steward.review.page.findings import read_findings
 from tests.support.runs import SAME_NAME, named, read_csv
+from tests.support.volumes import refuse_locks
 
 
 def save(folder, table, report="html", **options):
@@ -138,3 +142,65 @@ def test_on_a_disk_with_no_room_for_a_new_file_the_summary_still_says_failed(tmp
     summary = json.loads((tmp_path / "summary.json").read_bytes())
     assert (summary["outcome"], summary["exit_code"], summary["records"]) == ("failed", 2, 2)
     assert contents(tmp_path) == before
+
+
+def before_each_change(monkeypatch, folder, act):
+    """Call `act` with the name of each file of the folder that is about to be replaced or removed."""
+
+    def watched(change, target):
+        def call(*paths, **options):
+            if Path(paths[target]).parent == folder and Path(paths[target]).name != ".steward-replacing":
+                act(Path(paths[target]).name)
+            return change(*paths, **options)
+
+        return call
+
+    monkeypatch.setattr(Path, "replace", watched(Path.replace, 1))
+    monkeypatch.setattr(Path, "unlink", watched(Path.unlink, 0))
+
+
+@pytest.mark.parametrize("has_links", [True, False])
+@pytest.mark.parametrize("open_file", ["groups.csv", "duplicates.json"])
+def test_one_file_that_cannot_be_replaced_leaves_every_file_as_it_was(
+    tmp_path, monkeypatch, open_file, has_links
+):
+    save(tmp_path, named(a="Ann", b="Ann"), "json")
+    before = contents(tmp_path)
+
+    def refuse(name):
+        if name == open_file:
+            raise PermissionError(errno.EACCES, "Permission denied")
+
+    before_each_change(monkeypatch, tmp_path, refuse)
+    if not has_links:
+        monkeypatch.setattr(os, "link", lambda *paths: refuse(open_file))
+    with pytest.raises(steward.InputError, match=f"{open_file}.*Close it"):
+        save(tmp_path, named(c="Bo", d="Bo", e="Bo"), "golden")
+    summary = json.loads((tmp_path / "summary.json").read_bytes())
+    assert (contents(tmp_path), summary["outcome"], summary["records"]) == (before, "failed", 2)
+
+
+def test_killed_between_any_two_files_the_folder_is_refused_until_a_run_puts_it_back(tmp_path, monkeypatch):
+    folder, killed = tmp_path / "out", []
+    save(folder, named(a="Ann", b="Ann"), "json")
+    before = contents(folder)
+    before_each_change(
+        monkeypatch, folder, lambda name: killed.append(shutil.copytree(folder, tmp_path / str(len(killed))))
+    )
+    save(folder, named(c="Bo", d="Bo"), (), sample=1)
+    torn = [copy for copy in killed if (copy / ".steward-replacing").exists()]
+    assert len(torn) > 5
+    for copy in torn:
+        with pytest.raises(steward.InputError, match="not all of one run"):
+            read_findings(copy)
+        with open_folder(copy):
+            assert contents(copy) == before
+        assert read_findings(copy).ids == ["a", "b"]
+
+
+@pytest.mark.parametrize("number", [errno.ENOSYS, errno.ENOLCK])
+def test_a_folder_without_locks_is_used_all_the_same(tmp_path, monkeypatch, number):
+    save(tmp_path, named(a="Ann", b="Ann"), ())
+    refuse_locks(monkeypatch, number)
+    save(tmp_path, named(c="Bo", d="Bo"), ())
+    assert read_csv(tmp_path / "groups.csv")["id"].tolist() == ["c", "d"]

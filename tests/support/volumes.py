@@ -13,3 +13,10 @@ def refuse_appends(monkeypatch):
         return opened(self, mode, *arguments, **options)
 
     monkeypatch.setattr(Path, "open", without_appends)
+
+
+def refuse_locks(monkeypatch, number=errno.ENOSYS):
+    def refuse(*arguments):
+        raise OSError(number, "No locks available")
+
+    monkeypatch.setattr("fcntl.flock", refuse)

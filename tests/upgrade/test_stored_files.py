@@ -83,3 +83,4 @@ def test_the_audit_file_keeps_an_undone_merge_undone_and_old_fingerprints_still_
     assert merged_away not in ready.ids
     cluedin.put(ready.ids[0], {"customer.firstName": "Somebody"})
     assert not merge(write=True, resend=True).merged
+    assert "merged into" in Path("decisions.csv").read_text()

@@ -2,41 +2,40 @@
 
 import errno
 import os
-import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
-
-from filelock import FileLock, Timeout
 
 from cluedin_steward.atomic import replacing
 from cluedin_steward.errors import InputError, SafeguardError
+from cluedin_steward.locks import NoLocksError, holding
+from cluedin_steward.permissions import remedy_for, share_with_writers
 
 # How volumes that are mounted from object storage, as on Databricks, refuse what a disk can do.
 _UNSUPPORTED = {errno.EOPNOTSUPP, errno.ENOTSUP, errno.ENOSYS, errno.ESPIPE, errno.EINVAL}
-_REMEDIES = {
-    errno.EACCES: "Close it if it is open in Excel, or check its permissions.",
-    errno.ENOSPC: "Free some space.",
-}
-_MOVE_IT = "Keep it in a folder that allows files to be locked and changed, such as one on a local disk."
 
 
 @contextmanager
 def locked(path: Path, seconds: float, when_busy: str) -> Iterator[None]:
     """Hold the lock of a file that may not exist yet. Its folder is created."""
     path = path.resolve()
-    lock = FileLock(path.with_name(f".{path.name}.lock"))
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        lock.acquire(seconds, 0.005)
-    except Timeout:
-        raise SafeguardError(when_busy) from None
-    except (OSError, NotImplementedError) as error:
-        raise _unwritable(path, error) from None
-    try:
+    with ExitStack() as stack:
+        try:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            try:
+                stack.enter_context(holding(path.with_name(f".{path.name}.lock"), seconds))
+            except NoLocksError:
+                from filelock import SoftFileLock
+
+                # Here the file itself is the lock, so a killed command leaves it behind.
+                marker = path.with_name(f".{path.name}.held")
+                when_busy += f" If none is running, delete {marker}."
+                stack.enter_context(SoftFileLock(marker, timeout=seconds))
+        except TimeoutError:
+            raise SafeguardError(when_busy) from None
+        except OSError as error:
+            raise _unwritable(path, error) from None
         yield
-    finally:
-        lock.release()
 
 
 def append_durably(path: Path, data: bytes, after: int) -> None:
@@ -56,8 +55,8 @@ def replace_durably(path: Path, data: bytes) -> None:
             file.write(data)
             file.flush()
             _flush(file.fileno())
-            with suppress(OSError):
-                shutil.copymode(path, draft)
+            if not path.exists():
+                share_with_writers(draft)
         # A new file is on disk only once its folder is. Windows has no such call, and needs none.
         if os.name == "posix":
             folder = os.open(path.resolve().parent, os.O_RDONLY)
@@ -96,6 +95,5 @@ def _flush(descriptor: int) -> None:
             raise
 
 
-def _unwritable(path: Path, error: Exception) -> InputError:
-    number, cause = (error.errno, error.strerror) if isinstance(error, OSError) else (None, "no locks")
-    return InputError(f"{path} cannot be written ({cause or error}). {_REMEDIES.get(number or 0, _MOVE_IT)}")
+def _unwritable(path: Path, error: OSError) -> InputError:
+    return InputError(f"{path} cannot be written ({error.strerror or error}). {remedy_for(error, path)}")

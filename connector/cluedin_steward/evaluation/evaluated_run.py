@@ -7,6 +7,7 @@ from typing import Any
 import orjson
 import pandas as pd
 
+from cluedin_steward.atomic import FileSet
 from cluedin_steward.errors import InputError
 from cluedin_steward.frames import ID
 from cluedin_steward.loader.files import read_table
@@ -30,6 +31,7 @@ class EvaluatedRun:
 
 
 def read_run(folder: Path) -> EvaluatedRun:
+    FileSet(folder).require_whole()
     groups = _read_report(folder / file_names.GROUPS, (GROUP_ID, ID))
     pairs = _read_report(folder / file_names.PAIRS, _PAIR_COLUMNS)
     # A spreadsheet may have saved the scores with a decimal comma.

@@ -14,7 +14,7 @@ from cluedin_steward.matcher.group_ids import GROUP_ID, new_ids, with_earlier_id
 from cluedin_steward.matcher.matching import Matching
 
 ENTITY_ID = "entity_id"
-KEY = "key"
+ROW = "row"
 _ID_BYTES = 6
 
 
@@ -43,7 +43,7 @@ def refuse_a_sample(is_sample: bool) -> None:
 
 
 def record_keys(matching: Matching) -> pa.Array:
-    """What a record is known by in the next run. Row numbers shift, so without ids it is the values."""
+    """What a new entity id is made from. Row numbers shift, so without ids it is the values."""
     records = matching.records
     if matching.has_real_ids:
         return text_array(records[ID])
@@ -57,9 +57,10 @@ def earlier_ids_of_records(matching: Matching) -> pa.Array:
     """For each record, the id of the entity that it was in, or null."""
     if (earlier := matching.earlier_entities) is None:
         return pa.nulls(len(matching.records), TEXT)
-    keys, known = record_keys(matching), text_array(earlier[KEY])
-    ids = text_array(earlier[ENTITY_ID])
-    return ids if keys.equals(known) else ids.take(pc.index_in(keys, known))
+    # Those that are gone have the row -1, and so land in a spare last place.
+    places = np.full(len(matching.records) + 1, -1)
+    places[earlier[ROW].to_numpy()] = np.arange(len(earlier))
+    return text_array(earlier[ENTITY_ID]).take(pa.array(places[:-1], mask=places[:-1] < 0))
 
 
 def adopt_entity_ids(matching: Matching) -> None:

@@ -9,14 +9,8 @@ import pyarrow.compute as pc
 
 from cluedin_steward.decisions.ledger import read_ledger
 from cluedin_steward.frames import ID, text_array, text_frame
-from cluedin_steward.golden.entities import (
-    ENTITY_ID,
-    KEY,
-    entity_moves,
-    find_entities,
-    record_keys,
-    refuse_a_sample,
-)
+from cluedin_steward.golden.entities import ENTITY_ID, entity_moves, find_entities, refuse_a_sample
+from cluedin_steward.golden.entity_memory import remember
 from cluedin_steward.golden.survival import Outcome, surviving_rows
 from cluedin_steward.matcher.matching import Matching
 from cluedin_steward.matcher.selection import unused_name, with_unique_ids
@@ -64,10 +58,10 @@ class GoldenTables:
         """`earlier_entity_id`, `entity_id` and `change`, which is merged, split, renamed or gone."""
         return entity_moves(self._matching, self._entities)
 
-    def memory(self) -> pd.DataFrame:
-        """What the next run needs as `earlier_entities`."""
+    def memory(self) -> pa.Table:
+        """What the next run needs to keep the entity ids."""
         ids = self._entities.ids.take(self._entities.of_record)
-        return text_frame({KEY: record_keys(self._matching), ENTITY_ID: ids})
+        return remember(self._records, self._matching.has_real_ids, ids, self._matching.job)
 
     @cached_property
     def _outcomes(self) -> dict[str, Outcome]:

@@ -54,7 +54,7 @@ class Matching:
     """How the groups differ from the last run's, once that is known."""
     pair_changes: PairChanges | None = None
     earlier_entities: pd.DataFrame | None = None
-    """The entity id of each record in the output folder's last golden report."""
+    """The `entity_id` of each record in the output folder's last golden report, and its `row` now, or -1."""
     teacher: "Teacher | None" = None
     """For a scored run: its weighed pairs, from which questions are chosen."""
     cluster_tables: Any = None

@@ -1,41 +1,44 @@
 """The output folder: locked for a run, and replaced only once every new file is complete."""
 
 import errno
-import shutil
-import signal
-import threading
-from collections.abc import Callable, Iterable, Iterator
+import os
+from collections.abc import Callable, Collection, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 from functools import partial
 from os import PathLike
 from pathlib import Path
 
 import pandas as pd
-from filelock import FileLock, Timeout
 
-from cluedin_steward.atomic import move_into_place, replacing
+from cluedin_steward.atomic import FileSet
 from cluedin_steward.clock import now
 from cluedin_steward.errors import (
     InputError,
     SafeguardError,
 )
 from cluedin_steward.figures import SavedRun
+from cluedin_steward.locks import NoLocksError, holding
 from cluedin_steward.matcher.matching import Matching
 from cluedin_steward.overwriting import refuse_to_overwrite
+from cluedin_steward.permissions import copy_permissions, keep_to_writers, remedy_for, share_with_writers
 from cluedin_steward.progress import log, timed
 from cluedin_steward.publisher import file_names
 from cluedin_steward.publisher.earlier_groups import compare_with_last_run
-from cluedin_steward.publisher.golden_files import recall_entity_ids
-from cluedin_steward.publisher.last_run import LastRun, keep_last_full_run, read_last_run
+from cluedin_steward.publisher.golden_files import memory_upgrade, recall_entity_ids
+from cluedin_steward.publisher.last_run import (
+    LastRun,
+    copies_of_last_full_run,
+    outdated_copies,
+    read_last_run,
+)
 from cluedin_steward.publisher.run_files import file_writers, report_kinds
 from cluedin_steward.publisher.run_summary import summary_of
 from cluedin_steward.publisher.summary_file import read_summary, write_failure, write_summary
 from cluedin_steward.workers import in_background
 
 _LOCK = ".steward-lock"
-_DRAFT = ".steward-draft"
 _USUAL_FILES = {
     file_names.GROUPS,
     file_names.PAIRS,
@@ -56,26 +59,35 @@ def open_folder(path: str | PathLike[str], inputs: Iterable[object] = ()) -> Ite
     inputs = list(inputs)
     folder = OutputFolder(Path(path).expanduser(), inputs)
     refuse_to_overwrite(files_of_a_run(folder.path), inputs)
-    lock = FileLock(folder.path / _LOCK, timeout=0)
-    try:
-        folder.path.mkdir(parents=True, exist_ok=True)
-        lock.acquire()
-    except Timeout:
-        raise SafeguardError(
-            f"Another run is using the output folder {path}. Wait for it to end, or choose another folder."
-        ) from None
-    except OSError as error:
-        refusal = InputError(f"Cannot write to the folder {path}: {error.strerror}. Choose another.")
-        if error.errno in (errno.ENOSPC, errno.EDQUOT):
-            folder.record_failure(refusal)
-        raise refusal from None
-    try:
-        yield folder
-    except BaseException as error:
-        folder.record_failure(error)
-        raise
-    finally:
-        lock.release()
+    with ExitStack() as stack:
+        try:
+            _make_folder(folder.path)
+            stack.enter_context(holding(folder.path / _LOCK, 0))
+        except TimeoutError:
+            raise SafeguardError(
+                f"Another run is using the output folder {path}. Wait for it to end, or choose another."
+            ) from None
+        except NoLocksError:
+            log.info("%s is on a file system without locks, so nothing keeps a second run out of it.", path)
+        except OSError as error:
+            refusal = folder.unwritable(error)
+            if error.errno in (errno.ENOSPC, errno.EDQUOT):
+                folder.record_failure(refusal)
+            raise refusal from None
+        try:
+            FileSet(folder.path).clear_up()
+            yield folder
+        except BaseException as error:
+            folder.record_failure(error)
+            raise
+
+
+def _make_folder(path: Path) -> None:
+    if not path.is_dir():
+        path.mkdir(parents=True, exist_ok=True)
+        share_with_writers(path)
+    if not os.access(path, os.W_OK):  # Found out now, and not after the run's work.
+        raise PermissionError(errno.EACCES, os.strerror(errno.EACCES), str(path))
 
 
 def files_of_a_run(folder: Path) -> list[Path]:
@@ -86,6 +98,7 @@ def files_of_a_run(folder: Path) -> list[Path]:
 class OutputFolder:
     def __init__(self, path: Path, inputs: Iterable[object] = ()) -> None:
         self.path, self._inputs = path, inputs
+        self._files = FileSet(path)
         self._started = now()
         self._saved: Matching | None = None
         self._last_run: Future[LastRun | None] | None = None
@@ -121,36 +134,39 @@ class OutputFolder:
             writers = {
                 name: write for name, write in file_writers(matching, kinds, plan).items() if name not in kept
             }
-            self._draft(writers)
+            hidden = copies_of_last_full_run(self.path, matching.figures.is_partial, last)
+            if file_names.ENTITY_IDS not in writers:
+                hidden |= memory_upgrade(matching, self.path)
+            self._draft(writers | hidden)
         stale = {*_OPTIONAL_FILES, *golden}.intersection(last.get("files", ())) - writers.keys() - kept
         matching.saved = replace(matching.saved, files=tuple(sorted({*writers, *kept})))
-        summary = summary_of(matching)
-        self._draft({file_names.SUMMARY: partial(write_summary, summary)})
-        with _signals_held():
-            keep_last_full_run(self.path, matching.figures.is_partial, last)
-            for name in [*writers, file_names.SUMMARY]:
-                self._move_in(name)
-            self._saved = matching
-            for name in stale:
-                (self.path / name).unlink(missing_ok=True)
-        self._discard_drafts()
+        stale |= outdated_copies(matching.figures.is_partial)
+        self._replace(matching, [*writers, *hidden], stale)
+        self._saved = matching
 
     def finish(self, matching: Matching) -> None:
         """Say that a run whose files were saved before its write-back is done."""
         assert matching.saved
         matching.saved = replace(matching.saved, outcome="done")
-        page = file_names.REPORTS["html"]
-        if page in matching.saved.files:
-            with replacing(self.path / page) as draft:
-                file_writers(matching, ["html"], None)[page](draft)
-        write_summary(summary_of(matching), self.path / file_names.SUMMARY)
+        pages = {file_names.REPORTS["html"]}.intersection(matching.saved.files)
+        self._draft({page: file_writers(matching, ["html"], None)[page] for page in pages})
+        self._replace(matching, pages)
+
+    def unwritable(self, error: OSError) -> InputError:
+        remedy = (
+            "Choose another."
+            if error.errno in (errno.EEXIST, errno.ENOTDIR)
+            else remedy_for(error, self.path)
+        )
+        return InputError(f"Cannot write to the folder {self.path}: {error.strerror or error}. {remedy}")
 
     def record_failure(self, error: BaseException) -> None:
         """Says in summary.json how the run failed.
 
         The figures in summary.json go on describing the files beside it, whichever run wrote them.
         """
-        self._discard_drafts()
+        with suppress(OSError, InputError):
+            self._files.clear_up()
         with suppress(OSError):
             path = self.path / file_names.SUMMARY
             last = summary_of(self._saved) if self._saved else read_summary(path)
@@ -184,41 +200,20 @@ class OutputFolder:
         return {workbook.name}
 
     def _draft(self, writers: dict[str, Callable[[Path], None]]) -> None:
-        drafts = self.path / _DRAFT
+        drafts = self._files.drafts
         try:
-            drafts.mkdir(mode=0o700, exist_ok=True)  # private until each file has its own permissions
+            # Closed to readers until each file has its own permissions. Any writer may have to clear it up.
+            drafts.mkdir(mode=0o700, exist_ok=True)
+            keep_to_writers(drafts, self.path, granted=0o777)
             with ThreadPoolExecutor(2) as pool:
                 list(pool.map(lambda name: writers[name](drafts / name), writers))
         except OSError as error:
-            raise InputError(
-                f"Cannot write to {self.path}: {error.strerror or error}. Free some space, or choose another."
-            ) from None
+            raise self.unwritable(error) from None
+        for name in writers:
+            copy_permissions(self.path / name, drafts / name)
+        if file_names.ENTITY_IDS in writers:
+            keep_to_writers(drafts / file_names.ENTITY_IDS, self.path)
 
-    def _move_in(self, name: str) -> None:
-        try:
-            move_into_place(self.path / _DRAFT / name, self.path / name)
-        except OSError as error:
-            raise InputError(
-                f"Cannot replace {self.path / name}: {error.strerror}. Close it if it is open, and run again."
-            ) from None
-
-    def _discard_drafts(self) -> None:
-        shutil.rmtree(self.path / _DRAFT, ignore_errors=True)
-
-
-@contextmanager
-def _signals_held() -> Iterator[None]:
-    """Let the few renames finish before Ctrl-C or SIGTERM acts, so that the files are all of one run."""
-    if threading.current_thread() is not threading.main_thread():
-        yield
-        return
-    received: list[int] = []
-    stops = [number for number in (signal.SIGINT, signal.SIGTERM) if signal.getsignal(number) is not None]
-    handlers = {number: signal.signal(number, lambda number, _: received.append(number)) for number in stops}
-    try:
-        yield
-    finally:
-        for number, handler in handlers.items():
-            signal.signal(number, handler)
-    if received:
-        signal.raise_signal(received[0])
+    def _replace(self, matching: Matching, drafted: Collection[str], stale: Collection[str] = ()) -> None:
+        self._draft({file_names.SUMMARY: partial(write_summary, summary_of(matching))})
+        self._files.replace([*drafted, file_names.SUMMARY], stale)

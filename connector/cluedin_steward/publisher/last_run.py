@@ -1,8 +1,9 @@
 """The groups and review pairs that the last full run left in an output folder."""
 
 import shutil
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -10,12 +11,12 @@ import pandas as pd
 import pyarrow.parquet as pq
 
 from cluedin_steward.arrays import places_of
-from cluedin_steward.atomic import copy_permissions, replacing
 from cluedin_steward.errors import InputError
 from cluedin_steward.frames import ID, SIDES, ends_of, text_frame
 from cluedin_steward.loader.files import read_table
 from cluedin_steward.matcher.changes import Event
 from cluedin_steward.matcher.group_ids import GROUP_ID
+from cluedin_steward.permissions import copy_permissions
 from cluedin_steward.publisher import file_names
 from cluedin_steward.publisher.result_rows import Rows
 from cluedin_steward.publisher.summary_file import read_summary
@@ -83,14 +84,23 @@ def read_events(path: Path) -> pd.DataFrame | None:
         return None
 
 
-def keep_last_full_run(folder: Path, is_partial: bool, last_summary: dict[str, Any]) -> None:
-    for name, kept in _OF_LAST_FULL_RUN.items():
-        if not is_partial:
-            (folder / kept).unlink(missing_ok=True)
-        elif (folder / name).exists() and not _was_partial(last_summary):
-            with replacing(folder / kept) as draft:
-                shutil.copyfile(folder / name, draft)
-                copy_permissions(folder / name, draft)
+def copies_of_last_full_run(
+    folder: Path, is_partial: bool, last_summary: dict[str, Any]
+) -> dict[str, Callable[[Path], None]]:
+    """The copies that a trial must make before it replaces the files of a full run, with their writers."""
+    if not is_partial or _was_partial(last_summary):
+        return {}
+    present = (name for name in _OF_LAST_FULL_RUN if (folder / name).exists())
+    return {_OF_LAST_FULL_RUN[name]: partial(_copy, folder / name) for name in present}
+
+
+def outdated_copies(is_partial: bool) -> set[str]:
+    return set() if is_partial else set(_OF_LAST_FULL_RUN.values())
+
+
+def _copy(source: Path, target: Path) -> None:
+    shutil.copyfile(source, target)
+    copy_permissions(source, target)
 
 
 def _was_partial(summary: dict[str, Any]) -> bool:

@@ -12,6 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
+from cluedin_steward.atomic import FileSet
 from cluedin_steward.decisions.seen import columns_to_fingerprint
 from cluedin_steward.errors import InputError
 from cluedin_steward.frames import ID, Flags, text_array, text_frame
@@ -168,6 +169,7 @@ class _Buckets:
 
 
 def read_findings(folder: Path) -> RunFindings:
+    FileSet(folder).require_whole()
     needed = (file_names.SUMMARY, file_names.JOB_AS_RUN, file_names.LINKED_RECORDS)
     for name in (file_names.GROUPS, file_names.PAIRS, *needed):
         if not (folder / name).is_file():

@@ -1,0 +1,23 @@
+"""Makes two output folders that remember entity ids. Run it as you would store_files.py."""
+
+import pandas as pd
+
+import cluedin_steward as steward
+
+JOB = {
+    "name": "people",
+    "fields": {"name": {}},
+    "rules": [{"name": "same name", "all": [{"field": "name", "compare": "exact"}]}],
+}
+RECORDS = pd.DataFrame(
+    {
+        "name": ["Ann Lee", "Ann Lee", "Søren Holm", "Cy Ray"],
+        "email": ["ann@mail.example", None, "sh@mail.example", "cy@mail.example"],
+        "exported": "2026-12-01",
+    }
+)
+TABLES = {"golden-without-ids": RECORDS, "golden-with-ids": RECORDS.assign(id=[*"abcd"])}
+
+if __name__ == "__main__":
+    for folder, table in TABLES.items():
+        steward.match(table, JOB).save(folder, "golden")

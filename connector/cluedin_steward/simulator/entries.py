@@ -9,7 +9,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from cluedin_steward.simulator.query_strings import code_of
-from cluedin_steward.simulator.store import SOURCE_DATES, USUAL_DATE, SearchIndex
+from cluedin_steward.simulator.store import EDITED, SOURCE_DATES, USUAL_DATE, SearchIndex
 from cluedin_steward.simulator.switches import Switches
 
 _DATES = ("discoveryDate", "createdDate", "modifiedDate", "lastProcessedDate", "sortDate")
@@ -62,6 +62,8 @@ def _field(index: SearchIndex, rows: Sequence[int], field: str, switches: Switch
 def _date(own: Mapping[str, str] | None, field: str) -> str | None:
     if not own or field == "lastProcessedDate":
         return USUAL_DATE
+    if EDITED in own and field in ("modifiedDate", "sortDate"):
+        return own[EDITED]
     if field == "sortDate":
         return next(own[name] for name in SOURCE_DATES if name in own)
     return own.get(field, min(own.values()) if field == "discoveryDate" else None)

@@ -111,14 +111,18 @@ class Simulator:
         *,
         tags: Iterable[str] | None = None,
         entity_type: str | None = None,
+        modified: str | None = None,
     ) -> None:
-        """Add a record, or change one. A property given as None is removed."""
+        """Add or change a record. A property given as None is removed. `modified` is the source's date."""
         with self._lock:
             record = self._store.get(id) or Record(id, self.entity_type)
             values = {
                 key: value for key, value in {**record.properties, **(properties or {})}.items() if value
             }
             record = replace(record, properties=values, entity_type=entity_type or record.entity_type)
+            if modified:
+                dates = {name: date for name, date in record.dates.items() if name in SOURCE_DATES}
+                record.dates = dates | {"modifiedDate": modified}
             self._store.put(id, record if tags is None else replace(record, tags=list(tags)))
 
     def define_key(self, key: str, data_type: str = "Text", maps_to: str | None = None) -> None:

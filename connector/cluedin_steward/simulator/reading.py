@@ -2,6 +2,7 @@
 
 import base64
 import json
+import re
 from bisect import bisect_right
 from collections.abc import Sequence
 from functools import cache, lru_cache
@@ -18,6 +19,8 @@ from cluedin_steward.simulator.store import SearchIndex, Store
 from cluedin_steward.simulator.switches import Switches
 
 _DEFAULT_PAGE = 20
+# Validation is slow, and reads by id differ only in this.
+_RECORD_ID = re.compile(r'(?<=entity\(id: )"[\w-]*"')
 
 
 @cache
@@ -46,9 +49,14 @@ def answer_graphql(body: Any, store: Store, switches: Switches) -> Reply:
 @lru_cache(maxsize=64)
 def _valid_document(text: str) -> graphql.DocumentNode:
     document = graphql.parse(text)
-    if mistakes := graphql.validate(schema(), document):
-        raise mistakes[0]
+    _validate(_RECORD_ID.sub('""', text))
     return document
+
+
+@lru_cache(maxsize=64)
+def _validate(text: str) -> None:
+    if mistakes := graphql.validate(schema(), graphql.parse(text)):
+        raise mistakes[0]
 
 
 def _bad_request(message: str) -> Reply:

@@ -10,6 +10,7 @@ from cluedin_steward.simulator.switches import Switches
 from cluedin_steward.simulator.vocabularies import Vocabularies
 
 SOURCE_DATES = ("modifiedDate", "createdDate", "discoveryDate")
+EDITED = "edited"
 USUAL_DATE = "2024-03-01T09:00:00Z"
 
 
@@ -21,7 +22,7 @@ class Record:
     properties: dict[str, str] = field(default_factory=dict)
     tags: list[str] = field(default_factory=list)
     dates: dict[str, str] = field(default_factory=dict)
-    """Any of `SOURCE_DATES`. A record that has none is of `USUAL_DATE`."""
+    """Any of `SOURCE_DATES`, and `EDITED` if an edit came later. A record with none is of `USUAL_DATE`."""
 
     @property
     def sort_date(self) -> str:

@@ -42,6 +42,8 @@ class Switches:
     job_handle: Literal["object", "string", "none"] = "object"
     strips_tags: bool = False
     """A rule removes all of a record's tags after each edit."""
+    edits_move_dates: bool = False
+    """An edit sets the record's Modified Date to now."""
     index_lag: NonNegativeInt = 0
     """A change shows in search only after this many searches have begun without it."""
 

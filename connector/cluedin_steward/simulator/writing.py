@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping
 from copy import deepcopy
+from datetime import datetime, timezone
 from typing import Any
 from uuid import uuid4
 
@@ -10,7 +11,7 @@ from dateutil.parser import isoparse
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
 
 from cluedin_steward.simulator.exchange import Reply, Request, json_reply, refusal
-from cluedin_steward.simulator.store import Record, Store
+from cluedin_steward.simulator.store import EDITED, SOURCE_DATES, USUAL_DATE, Record, Store
 from cluedin_steward.simulator.switches import Switches
 
 _HELD = Reply(202, headers={"X-CluedIn-SentForPowerAutomateApproval": "true"})
@@ -141,6 +142,9 @@ class Writing:
             record.properties[self._store.vocabularies.stored_under(change.key)] = change.value
         for key in changes.propertyKeysToRemove:
             record.properties.pop(key, None)
+        if self._switches.edits_move_dates:
+            now = datetime.now(timezone.utc).strftime("%Y-%m-%dT%H:%M:%S.%fZ")
+            record.dates = (record.dates or dict.fromkeys(SOURCE_DATES, USUAL_DATE)) | {EDITED: now}
         self._store.put(record.id, record)
 
     def _job_handle(self) -> Reply:

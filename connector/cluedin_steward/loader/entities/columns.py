@@ -16,6 +16,8 @@ RECORD_FIELDS = (
     ID, "name", "displayName", "description", "entityType", "originEntityCode", "codes", "tags",
     "discoveryDate", "createdDate", "modifiedDate", "lastProcessedDate",
 )  # fmt: skip
+DATE_NOTE = "dedup.sourceModifiedDate"
+"""A property of ours, and no data. See source_dates.py."""
 _WIRE_PREFIX = "property-"
 _CLASH_PREFIX = "properties."
 
@@ -34,7 +36,7 @@ def flatten(entries: Sequence[Entry], fields: Iterable[str], keys: Iterable[str]
     """A row for each entry: the given fields, then the given properties, or all if `keys` is None."""
     properties = [entry.get("properties") or {} for entry in entries]
     if keys is None:
-        found = sorted(set().union(*properties))
+        found = sorted(set().union(*properties) - {_WIRE_PREFIX + DATE_NOTE})
         keys = [key.removeprefix(_WIRE_PREFIX) for key in found if key.startswith(_WIRE_PREFIX)]
     columns = {field: _texts(entries, field) for field in fields}
     return pa.table(columns | {column_of(key): _texts(properties, _WIRE_PREFIX + key) for key in keys})

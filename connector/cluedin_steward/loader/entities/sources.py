@@ -16,6 +16,7 @@ from cluedin_steward.loader.entities.completeness import read_completely
 from cluedin_steward.loader.entities.pages import LARGEST_PAGE, PagedSearch, read_pages, search_columns
 from cluedin_steward.loader.entities.receipt import leave_receipt
 from cluedin_steward.loader.entities.schema import read_schema
+from cluedin_steward.loader.entities.source_dates import with_source_dates
 from cluedin_steward.loader.entities.source_query import SourceQuery, select
 from cluedin_steward.progress import log
 from cluedin_steward.vocabulary import vocabulary_attrs
@@ -45,7 +46,7 @@ def load(
     columns = list(dict.fromkeys(column for key in keys for column in (key, column_of(key))))
     search = search_columns(selection.query, columns or ["name"], all_properties=properties is None)
     with connect(context) as client:
-        rows = _read_records(client, replace(search, page_size=page_size))
+        rows = _read_records(client, replace(search, page_size=page_size), selection)
         filled = _filled_columns(rows)
         if absent := [key for key in keys if key not in filled and column_of(key) not in filled]:
             known = _known_columns(client, selection, filled)
@@ -59,7 +60,7 @@ def load_source(job: Job, client: Client, for_golden: bool = False) -> pd.DataFr
     is_dated = not job.survivorship.updated if job.survivorship else for_golden
     dates = CLUEDIN_DATES if is_dated else ()
     selection = selection_of(job)
-    rows = _read_records(client, _search_for(job, dates))
+    rows = _read_records(client, _search_for(job, dates), selection)
     filled = _filled_columns(rows)
     if not set(_needed_columns(job)) <= set(filled):
         _refuse_mapped_columns(job, client, filled)
@@ -117,12 +118,12 @@ def _search_for(job: Job, dates: Sequence[str] = ()) -> PagedSearch:
     return replace(search, page_size=_source_of(job).page_size)
 
 
-def _read_records(client: Client, search: PagedSearch) -> pa.Table:
+def _read_records(client: Client, search: PagedSearch, selection: SourceQuery) -> pa.Table:
     rows = read_completely(client, search)
     if not len(rows):
         raise _no_records(search.query)
     log.info("Loaded %s records for %s", f"{len(rows):,}", search.query)
-    return rows
+    return with_source_dates(rows, client, selection)
 
 
 def _no_records(query: str) -> CluedInError:

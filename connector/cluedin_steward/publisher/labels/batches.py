@@ -27,6 +27,10 @@ _SHRINKING = 4
 _SMALL_BATCH = 50
 
 
+class RefusedChangeError(CluedInError):
+    """CluedIn would give the same answer to another try."""
+
+
 class Sender:
     """Sends a plan's changes, and keeps the plan's counts right however the run ends."""
 
@@ -36,6 +40,7 @@ class Sender:
         self._are_really_deleted = False
         self._silences = 0
         self._sent_early: set[str] = set()
+        self.date_notes: dict[str, str] = {}
         self.may_have_written = False
         self.unanswered = 0
         """Changes that got no answer while others were held for approval, and were not sent again."""
@@ -54,8 +59,9 @@ class Sender:
     def _send(self, batch: Batch) -> list[Batch]:
         """Sends one batch. Gives the smaller batches to send in its place, if any."""
         key = self._plan.job.label_property
+        body = [change.as_request(key, self.date_notes.get(change.id)) for change in batch]
         try:
-            response = self._client.post(_ROUTE, [change.as_request(key) for change in batch])
+            response = self._client.post(_ROUTE, body)
         except NoAnswerError as error:
             if error.silence == "turned_away":
                 raise
@@ -118,7 +124,10 @@ class Sender:
 
     def _shows(self, change: LabelChange) -> bool:
         entry = read_entry_if_allowed(self._client, change.id)
-        return entry is not None and change.shows_in(label_of(entry, self._plan.job))
+        if entry is None:
+            return False
+        label = label_of(entry, self._plan.job)
+        return change.shows_in(label) and self.date_notes.get(change.id) in (None, label.date_note)
 
     def _find_out_about_approval(self, unanswered: Batch) -> None:
         """Sends one other change, to learn whether edits are held. A held batch looks like a lost one."""
@@ -158,7 +167,7 @@ class Sender:
             )
         else:
             remedy = "The account needs permission to edit records. With an API token, try a user's login."
-        return CluedInError(
+        return RefusedChangeError(
             f"CluedIn refused to change record {batch[0].id}: {self._client.describe(response)}. {remedy}"
         )
 

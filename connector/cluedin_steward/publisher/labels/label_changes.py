@@ -6,6 +6,7 @@ from typing import Any, Literal, NamedTuple
 from cluedin_steward.api import Client
 from cluedin_steward.errors import InputError
 from cluedin_steward.job import Job
+from cluedin_steward.loader.entities.columns import DATE_NOTE
 from cluedin_steward.publisher.labels.shared_tags import needed_by_other_jobs
 from cluedin_steward.publisher.labels.stored import NO_LABEL, Label, own_labels, own_tags
 
@@ -25,11 +26,14 @@ class LabelChange(NamedTuple):
     def sets_value(self) -> bool:
         return self.new not in (None, self.old)
 
-    def as_request(self, key: str) -> dict[str, Any]:
+    def as_request(self, key: str, date_note: str | None = None) -> dict[str, Any]:
+        values = {key: self.new if self.sets_value else None, DATE_NOTE: date_note}
         members = {
             "tagsToAdd": [self.add_tag] if self.add_tag else None,
             "tagsToRemove": self.remove_tags,
-            "propertiesToAddOrUpdate": [{"key": key, "value": self.new}] if self.sets_value else None,
+            "propertiesToAddOrUpdate": [
+                {"key": key, "value": value} for key, value in values.items() if value
+            ],
             "propertyKeysToRemove": [key] if self.old and not self.new else None,
         }
         return {
@@ -54,7 +58,7 @@ def find_changes(
     own, tag, outdated = own_labels(labels, job), job.label_tag, own_tags(job)[1:]
     changes = []
     for id, group_id in wanted.items():
-        old, tags, _ = labels.get(id, NO_LABEL)
+        old, tags, *_ = labels.get(id, NO_LABEL)
         if old and id not in own:
             raise _not_ours(job, id)
         add_tag = None if tag in tags else tag

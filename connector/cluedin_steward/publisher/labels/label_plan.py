@@ -36,6 +36,8 @@ class Plan:
     """The records that were matched. None for a retraction, to which `max_removed` does not apply."""
     merged_records: Collection[str] = ()
     """Those that `merge` has dealt with. That explains the loss of their labels."""
+    do_dates_move: bool = False
+    """Whether labels are known to move their records' Modified Dates."""
     is_begun: bool = False
     is_applied: bool = False
     written: int = 0

@@ -45,8 +45,9 @@ def retract(job: JobSource, *, write: bool = False, context: ContextLike | Clien
     if not job.name:
         raise JobError("The job has no 'name', so it has no labels. Give the name that it wrote under.")
     with connect(context) as client:
-        steps = find_changes(client, job, read_labels_and_stray_tags(client, job), {})
-        plan = Plan(job, steps, {}, len(steps), None)
+        labels = read_labels_and_stray_tags(client, job)
+        steps = find_changes(client, job, labels, {})
+        plan = Plan(job, steps, {}, len(steps), None, do_dates_move=_have_date_notes(labels))
         return apply_plan(plan, client) if write else plan
 
 
@@ -72,4 +73,10 @@ def plan_labels(matching: Matching, client: Client, labels: dict[str, Label] | N
         matching.group_changes = compare_groups(matching.groups, earlier)
     wanted = dict(zip(ids, text_array(matching.groups[GROUP_ID]).to_pylist(), strict=True))
     steps = find_changes(client, job, labels, wanted)
-    return Plan(job, steps, wanted, len(own), matching.records, matching.merged_records)
+    return Plan(
+        job, steps, wanted, len(own), matching.records, matching.merged_records, _have_date_notes(labels)
+    )
+
+
+def _have_date_notes(labels: dict[str, Label]) -> bool:
+    return any(label.date_note for label in labels.values())

@@ -13,7 +13,7 @@ from cluedin_steward.api import Client
 from cluedin_steward.arrays import places_of
 from cluedin_steward.frames import ID, TEXT, text_array
 from cluedin_steward.job import Job
-from cluedin_steward.loader.entities.columns import Entry, flatten, tags_of
+from cluedin_steward.loader.entities.columns import DATE_NOTE, Entry, flatten, tags_of
 from cluedin_steward.loader.entities.completeness import read_completely
 from cluedin_steward.loader.entities.pages import LARGEST_PAGE, PagedSearch, read_pass
 from cluedin_steward.loader.entities.source_query import has_property
@@ -28,6 +28,7 @@ class Label(NamedTuple):
     tags: Sequence[str]
     """All of the record's tags."""
     entity_type: str | None
+    date_note: str | None = None
 
 
 NO_LABEL = Label(None, (), None)
@@ -62,7 +63,12 @@ def read_labels_and_stray_tags(client: Client, job: Job) -> dict[str, Label]:
 def label_search(job: Job) -> PagedSearch:
     key, page_size = job.label_property, job.source.page_size if job.source else LARGEST_PAGE
     return PagedSearch(
-        has_property(key), "labels", [key], lambda entries: _table(entries, key), page_size, "Reading labels"
+        has_property(key),
+        "labels",
+        [key, DATE_NOTE],
+        lambda entries: _table(entries, key),
+        page_size,
+        "Reading labels",
     )
 
 
@@ -99,15 +105,15 @@ def absent_from(records: pd.DataFrame, labels: Mapping[str, Label]) -> dict[str,
 def _table(entries: Sequence[Entry], key: str) -> pa.Table:
     tags = pa.array([tags_of(entry.get("tags")) for entry in entries], pa.list_(TEXT))
     return (
-        flatten(entries, [ID, "entityType"], [key])
-        .rename_columns([ID, "entityType", "value"])
+        flatten(entries, [ID, "entityType"], [key, DATE_NOTE])
+        .rename_columns([ID, "entityType", "value", "note"])
         .append_column("tags", tags)
     )
 
 
 def _labels(table: pa.Table) -> dict[str, Label]:
     rows = zip(*(column.to_pylist() for column in table.columns), strict=True)
-    return {id: Label(value, tags, entity_type) for id, entity_type, value, tags in rows}
+    return {id: Label(value, tags, entity_type, note) for id, entity_type, value, note, tags in rows}
 
 
 def _with_a_value(table: pa.Table) -> dict[str, Label]:

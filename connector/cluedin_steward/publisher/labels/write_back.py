@@ -15,6 +15,7 @@ from cluedin_steward.job import Job
 from cluedin_steward.loader.entities.schema import read_schema
 from cluedin_steward.progress import log
 from cluedin_steward.publisher.labels.batches import Sender
+from cluedin_steward.publisher.labels.date_keeping import DateKeeper
 from cluedin_steward.publisher.labels.label_changes import LabelChange, find_changes
 from cluedin_steward.publisher.labels.label_plan import Plan
 from cluedin_steward.publisher.labels.read_back import NotShownError, ReadBack, mapped_key_remedy
@@ -56,6 +57,7 @@ def check_label_key(job: Job, client: Client) -> bool | None:
 
 def _write(plan: Plan, sender: Sender, client: Client, force: bool) -> None:
     def send(changes: list[LabelChange]) -> None:
+        sender.date_notes = dates.notes_for(changes)
         sender.send(changes)
         if plan.held:
             raise _held(plan, sender)
@@ -63,12 +65,16 @@ def _write(plan: Plan, sender: Sender, client: Client, force: bool) -> None:
     log.info("Writing %s changes to labels", f"{len(plan.steps):,}")
     read_back = ReadBack(plan, client)
     trial, rest = _split_off_trial(plan.steps)
+    dates = DateKeeper(plan, client, trial)
+    sender.date_notes = dates.notes_for(trial)
     sender.send(trial)
     # Held changes prove nothing. The rest are sent too, because no run should follow to send them.
     if rest and not plan.held:
         _prove(trial, plan, read_back)
+        dates.learn_from_trial()
     send(rest)
     labels = read_back.in_search(plan.steps)
+    dates.learn_from_trial()
     if labels is not None and (late := _late_differences(plan, labels, client, force)):
         send(late)
         read_back.in_search(late)

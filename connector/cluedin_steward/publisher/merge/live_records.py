@@ -14,6 +14,7 @@ from cluedin_steward.loader.entities.by_id import ask_for_entry
 from cluedin_steward.loader.entities.columns import RECORD_FIELDS, Entry, flatten
 from cluedin_steward.loader.entities.completeness import read_completely
 from cluedin_steward.loader.entities.pages import search_ids
+from cluedin_steward.loader.entities.source_dates import MODIFIED, source_date
 from cluedin_steward.loader.entities.sources import selection_of
 
 _MOST_READ_WITHOUT_A_SEARCH = 100
@@ -28,7 +29,7 @@ class LiveRecord:
     @cached_property
     def values(self) -> dict[str, str]:
         """By column, in the text that a load gives."""
-        (row,) = flatten([self.entry], RECORD_FIELDS, None).to_pylist()
+        (row,) = flatten([{**self.entry, MODIFIED: source_date(self.entry)}], RECORD_FIELDS, None).to_pylist()
         return {column: value for column, value in row.items() if value is not None}
 
 

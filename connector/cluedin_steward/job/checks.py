@@ -124,17 +124,18 @@ def _check_several_values(field: Part) -> Iterator[Mistake]:
 
 
 def _can_match_nothing(pattern: str | None) -> bool:
-    """Whether a pattern can match the empty string, which Arrow would never get past.
+    """Whether a pattern can match the empty string, and so would part every letter from the next.
 
     Anchors are tried between every kind of character.
     """
     if pattern is None:
         return False
     import pyarrow as pa
-    import pyarrow.compute as pc
+
+    from cluedin_steward.user_patterns import replace_matches
 
     # Each match is put between brackets, so an empty one shows as [].
-    marked = pc.replace_substring_regex(pa.array(["", "a b", " a\n"]), pattern, r"[\0]")
+    marked = replace_matches(pa.array(["", "a b", " a\n"]), pattern, r"[\0]")
     return any("[]" in text for text in marked.to_pylist())
 
 
@@ -143,21 +144,19 @@ def _check_replacement(step: Part) -> Iterator[Mistake]:
     if step["pattern"].text is None:
         return
     import pyarrow as pa
-    import pyarrow.compute as pc
 
-    from cluedin_steward.user_patterns import cuts_letters, is_utf8
+    from cluedin_steward.user_patterns import replace_matches
 
     try:
         samples = pa.array(["", "é", "aé 日1"])
-        tried = pc.replace_substring_regex(samples, step["pattern"].text, step["replace"].text or "")
+        replace_matches(samples, step["pattern"].text, step["replace"].text or "")
     except pa.ArrowInvalid as error:
         yield step["pattern"].mistake(
             f"{str(error).rstrip('.')}. Patterns use RE2's syntax, which has no look-around, "
-            "and 'replace' names their groups as \\1, \\2."
+            "and 'replace' names their groups as $1 or \\1."
         )
-    else:
-        if not is_utf8(tried):
-            yield step["pattern"].mistake(cuts_letters(step["pattern"].text))
+    except InputError as error:
+        yield step["pattern"].mistake(str(error))
 
 
 def _check_score(score: Part, fields: Part) -> Iterator[Mistake]:

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from cluedin_steward.errors import InputError
 from cluedin_steward.job import Job
 from cluedin_steward.matcher.grouping import Verdicts, bind_verdicts, group_records, values_kept_apart
+from cluedin_steward.matcher.grouping.cells import Splitter
 from cluedin_steward.matcher.links import Links, Scope
 from tests.support.rules import field_of
 
@@ -170,3 +171,15 @@ def test_contradictory_verdicts_are_refused():
     said = verdicts(("a", "b", "same"), ("b", "c", "same"), ("a", "c", "different"))
     with pytest.raises(InputError, match="a and c are different"):
         bind_verdicts(said, pa.array(["a", "b", "c"], pa.large_string()), Scope())
+
+
+@pytest.mark.parametrize(
+    "values_of",
+    [lambda at: [("shared", f"a{at}"), ()], lambda at: [(f"a{at}", f"b{at}"), ()][:: at % 2 or -1]],
+    ids=["one value in common", "values in different fields"],
+)
+def test_records_with_several_values_are_not_expanded_into_all_their_pairs(values_of):
+    count = 300
+    fields = [field_of("key", list(column)) for column in zip(*map(values_of, range(count)), strict=True)]
+    cells = Splitter(values_kept_apart(fields, count), Scope()).split(links_of([0] * count, [(0, 0)]))
+    assert len(cells.left) + len(cells.members) < 5 * count

@@ -48,6 +48,26 @@ def _sets_held(field: FieldValues) -> dict[int, tuple[int, ...]]:
     }
 
 
+def single_values(apart: Apart, records: Indexes) -> tuple[np.ndarray, Indexes]:
+    """A row for each way of choosing one value in every field of a record: its place, and those codes."""
+    rows, codes = np.arange(len(records)), apart.codes[records]
+    for field in range(codes.shape[1] if len(apart.set_values) else 0):
+        column = codes[:, field]
+        is_set = column >= apart.first_set
+        sets = np.where(is_set, column - apart.first_set, 0)
+        counts = np.where(is_set, np.diff(apart.set_starts)[sets], 1)
+        source = np.arange(len(codes)).repeat(counts)
+        nth = np.arange(len(source)) - (counts.cumsum() - counts)[source]
+        values = np.where(
+            is_set[source], apart.set_values[apart.set_starts[sets[source]] + nth], column[source]
+        )
+        # One value stands for all those that nobody shares, so that the fields' values multiply less.
+        is_kept = (nth == 0) | (np.bincount(values + 1)[values + 1] > 1)
+        rows, codes = rows[source[is_kept]], codes[source[is_kept]]
+        codes[:, field] = values[is_kept]
+    return rows, codes
+
+
 @inlined
 def conflict(apart: Apart, one: int, other: int) -> bool:
     """Whether two codes, of one field, both stand for values and share none."""
@@ -62,26 +82,32 @@ def shared_value(apart: Apart, one: int, other: int) -> int:
     low, high = min(one, other), max(one, other)
     if high < apart.first_set:
         return low if low == high else MISSING
-    held = _set(apart, high)
+    held = values_in_set(apart, high)
     if low < apart.first_set:
         return low if _has(held, low) else MISSING
-    for value in _set(apart, low):
+    for value in values_in_set(apart, low):
         if _has(held, value):
             return value
     return MISSING
 
 
 @inlined
-def _set(apart: Apart, code: int) -> Indexes:
+def values_in_set(apart: Apart, code: int) -> Indexes:
     place = code - apart.first_set
     return apart.set_values[apart.set_starts[place] : apart.set_starts[place + 1]]
 
 
 @inlined
 def _has(held: Indexes, value: int) -> bool:
+    place = place_of(value, held, 0, len(held))
+    return bool(place < len(held) and held[place] == value)
+
+
+@inlined
+def place_of(value: int, held: Indexes, low: int, high: int) -> int:
+    """Where a value is or would be in held[low:high], which ascends."""
     # numba's own searchsorted would import SciPy wherever that is installed, which is slow.
-    low, high = 0, len(held)
     while low < high:
         middle = (low + high) // 2
         low, high = (middle + 1, high) if held[middle] < value else (low, middle)
-    return bool(low < len(held) and held[low] == value)
+    return low

@@ -1,18 +1,21 @@
 """Links between nodes, narrowed to the pairs that `keep_apart` and the run's scope allow.
 
-A node is split into cells: records that also agree on every `keep_apart` value and on their side of the
-scope. Every record of a cell may then be linked with every record of a linked cell.
+A node is split into parts: records that have values in the same `keep_apart` fields, and are on one side of
+the scope. Two parts can conflict only in the fields that both have, so a part is cut into cells by its values
+in just those. Every record of a cell may then be linked with every record of the other part's cell with the
+same values. A record with several values is in several cells.
 """
 
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
-from cluedin_steward.compiled import inlined, kernel
+from cluedin_steward.compiled import kernel
 from cluedin_steward.fields.values import MISSING
 from cluedin_steward.frames import Flags, Indexes
-from cluedin_steward.matcher.grouping.apart import Apart, conflict
+from cluedin_steward.matcher.grouping.apart import Apart, place_of, single_values
 from cluedin_steward.matcher.links import NO_NODE, Links, Scope
 
 
@@ -28,20 +31,28 @@ class CellLinks(NamedTuple):
         return self._replace(left=self.left[chosen], right=self.right[chosen], score=self.score[chosen])
 
 
+class _Cells(NamedTuple):
+    """A pattern is a set of fields. A cut is one part, divided by its values in the fields of one pattern."""
+
+    first_part: NDArray[np.int64]
+    """For each node."""
+    pattern: NDArray[np.int64]
+    wanted: Flags
+    """These two are for each part."""
+    shared: NDArray[np.int64]
+    """For two parts' patterns, the number of the pattern that they have in common."""
+    first_cell: NDArray[np.int64]
+    """For each cut, by its common pattern and then its part."""
+    values: Indexes
+    """For each common pattern and cell, the rank of its first record's values. It ascends within a cut."""
+
+
 class Splitter:
     def __init__(self, apart: Apart, scope: Scope) -> None:
         self._apart = apart
         self._sides_needed = (1, 1) if scope.across else (1, 2)
         self._wanted = np.ones(len(apart.codes), np.bool_) if scope.wanted is None else scope.wanted
-        self._kinds = self._sort_into_kinds() if apart.codes.shape[1] or scope.wanted is not None else None
-
-    def _sort_into_kinds(self) -> NDArray[np.int64]:
-        """Kinds with one value in every field come last. Those that differ only in side are neighbours."""
-        codes = self._apart.codes
-        kinds = ((codes != MISSING) & (codes < self._apart.first_set)).all(axis=1).astype(np.int64)
-        for column in codes.T:
-            kinds = np.unique((kinds << 32) + column + 1, return_inverse=True)[1].astype(np.int64)
-        return kinds * 2 + self._wanted
+        self._has_barriers = bool(apart.codes.shape[1]) or scope.wanted is not None
 
     def split(self, links: Links) -> CellLinks:
         count = int(links.node_of.max(initial=NO_NODE)) + 1
@@ -50,20 +61,57 @@ class Splitter:
         is_linked[links.left] = is_linked[links.right] = True
         kept = np.flatnonzero(is_linked[nodes])
         records, nodes = records[kept], nodes[kept]
-        if self._kinds is None:
+        if not self._has_barriers:
             # Only the linked nodes become cells, which keeps a few links among a million nodes cheap.
             cell_of = np.cumsum(is_linked, dtype=np.int32) - 1
             starts, places = members_by(cell_of[nodes], int(is_linked.sum()))
             return CellLinks(starts, records[places], cell_of[links.left], cell_of[links.right], links.score)
-        keys = (nodes.astype(np.int64) << 32) + self._kinds[records]
-        cell_keys, first, cells = np.unique(keys, return_index=True, return_inverse=True)
-        first_cell = np.searchsorted(cell_keys >> 32, np.arange(count + 1))
-        apart = self._apart._replace(codes=self._apart.codes[records[first]])
-        wanted = self._wanted[records[first]]
-        found = _link_cells(links.left, links.right, first_cell, apart, wanted, self._sides_needed)
-        left, right, link = np.ascontiguousarray(found.T)
-        starts, places = members_by(cells.astype(np.int32), len(cell_keys))
-        return CellLinks(starts, records[places], left, right, links.score[link])
+        cells, starts, members = self._cut(records, nodes, count)
+        left, right, link = np.ascontiguousarray(
+            _link_cells(links.left, links.right, cells, self._sides_needed).T
+        )
+        return CellLinks(starts, members, left, right, links.score[link])
+
+    def _cut(self, records: Indexes, nodes: Indexes, node_count: int) -> tuple[_Cells, Indexes, Indexes]:
+        """The cells, and their `starts` and `members`."""
+        rows, codes = single_values(self._apart, records)
+        # In this order the later sorts have little left to do, and a cell's members ascend by their values.
+        order = np.argsort((nodes[rows].astype(np.int64) << 32) + _ranks(codes), kind="stable")
+        records, nodes, codes = records[rows[order]], nodes[rows[order]], codes[order]
+        bits = 1 << np.arange(codes.shape[1], dtype=np.int64)[::-1]
+        known = (codes != MISSING) @ bits
+        pattern_of, patterns = pd.factorize(known, sort=True)
+        common, shared = np.unique((patterns[:, None] & patterns).ravel(), return_inverse=True)
+        parts, _, part_of = np.unique(
+            (nodes.astype(np.int64) << 32) + 2 * pattern_of + self._wanted[records],
+            return_index=True,
+            return_inverse=True,
+        )
+        values = np.empty((len(common), len(records)), np.int32)
+        for at, fields in enumerate(common):
+            values[at] = _ranks(codes[:, (fields & bits) != 0])
+        cut_by, entries = np.nonzero((common[:, None] & ~known) == 0)
+        keys = ((cut_by * len(parts) + part_of[entries]) << 32) + values[cut_by, entries]
+        keys, first, cell_of = np.unique(keys, return_index=True, return_inverse=True)
+        starts, places = members_by(cell_of.astype(np.int32), len(keys))
+        cells = _Cells(
+            np.searchsorted(parts >> 32, np.arange(node_count + 1)),
+            (parts & 0xFFFFFFFF) >> 1,
+            (parts & 1).astype(np.bool_),
+            shared.astype(np.int64).reshape(len(patterns), len(patterns)),
+            np.searchsorted(keys >> 32, np.arange(len(common) * len(parts) + 1)),
+            values.take(entries[first], axis=1),
+        )
+        return cells, starts, records[entries[places]]
+
+
+def _ranks(codes: Indexes) -> NDArray[np.int64]:
+    """A number for each row, which orders the rows and is the same for equal ones."""
+    ranks = np.zeros(len(codes), np.int64)
+    for at, column in enumerate(codes.T):
+        ranks = (ranks << 32) + column + 1
+        ranks = pd.factorize(ranks, sort=True)[0] if at else ranks
+    return ranks
 
 
 @kernel
@@ -83,48 +131,31 @@ def members_by(owner_of: Indexes, owners: int) -> tuple[Indexes, Indexes]:
     return starts[:-1], members
 
 
-@inlined
-def _conflict(apart: Apart, one: int, other: int) -> bool:
-    found = False
-    for field in range(apart.codes.shape[1]):
-        found |= conflict(apart, apart.codes[one, field], apart.codes[other, field])
-    return found
-
-
-@inlined
-def _has_one_of_each(apart: Apart, cell: int) -> bool:
-    codes = apart.codes[cell]
-    return len(codes) > 0 and codes.min() != MISSING and codes.max() < apart.first_set
-
-
 @kernel
-def _link_cells(
-    left: Indexes,
-    right: Indexes,
-    first_cell: NDArray[np.int64],
-    apart: Apart,
-    wanted: Flags,
-    sides_needed: tuple[int, int],
-) -> Indexes:
+def _link_cells(left: Indexes, right: Indexes, cells: _Cells, sides_needed: tuple[int, int]) -> Indexes:
     """A row of (cell, cell, link) for each allowed pair of cells. The first pass only counts them."""
     found = np.empty((0, 3), np.int32)
+    first_part, pattern, wanted, shared, first_cell, values = cells
     for filling in (False, True):
         count = 0
         for link in range(len(left)):
-            start, end = first_cell[right[link]], first_cell[right[link] + 1]
             # Backwards, so that the records with every value known are joined first.
-            for one in range(first_cell[left[link] + 1] - 1, first_cell[left[link]] - 1, -1):
-                stop = end
-                if left[link] == right[link]:
-                    start = one
-                    if _has_one_of_each(apart, one):
-                        stop = min(end, one + 2)  # any later cell has other values
-                for other in range(start, stop):
-                    sides = int(wanted[one]) + int(wanted[other])
-                    if sides_needed[0] <= sides <= sides_needed[1] and not _conflict(apart, one, other):
-                        if filling:
-                            found[count, 0], found[count, 1], found[count, 2] = one, other, link
-                        count += 1
+            for part in range(first_part[left[link] + 1] - 1, first_part[left[link]] - 1, -1):
+                whole = shared[pattern[part], pattern[part]] * len(pattern) + part
+                start = part if left[link] == right[link] else first_part[right[link]]
+                for cell in range(first_cell[whole + 1] - 1, first_cell[whole] - 1, -1):
+                    for other in range(start, first_part[right[link] + 1]):
+                        common = shared[pattern[part], pattern[other]]
+                        cut, value = common * len(pattern) + other, values[common, cell]
+                        alike = place_of(value, values[common], first_cell[cut], first_cell[cut + 1])
+                        is_found = alike < first_cell[cut + 1] and values[common, alike] == value
+                        if (
+                            is_found
+                            and sides_needed[0] <= int(wanted[part]) + int(wanted[other]) <= sides_needed[1]
+                        ):
+                            if filling:
+                                found[count, 0], found[count, 1], found[count, 2] = cell, alike, link
+                            count += 1
         if not filling:
             found = np.empty((count, 3), np.int32)
     return found

@@ -7,7 +7,7 @@ import numpy as np
 from cluedin_steward.compiled import inlined, kernel
 from cluedin_steward.fields.values import MISSING
 from cluedin_steward.frames import Flags, Indexes
-from cluedin_steward.matcher.grouping.apart import Apart, conflict, shared_value
+from cluedin_steward.matcher.grouping.apart import Apart, conflict, shared_value, values_in_set
 from cluedin_steward.matcher.grouping.cells import CellLinks, members_by
 
 # The value of a group in which no one `keep_apart` value is known to be held by all who have any.
@@ -72,9 +72,33 @@ def _unite(forest: Forest, apart: Apart, big: int, small: int) -> None:
         kept, added = forest.value[big, field], forest.value[small, field]
         if kept == MISSING:
             forest.value[big, field] = added
+        elif min(kept, added) == _MIXED:
+            forest.value[big, field] = _MIXED
         elif added != MISSING and added != kept:
-            shared = MISSING if min(kept, added) == _MIXED else shared_value(apart, kept, added)
-            forest.value[big, field] = _MIXED if shared == MISSING else shared
+            shared = shared_value(apart, kept, added)
+            forest.value[big, field] = (
+                _held_by_all(forest, apart, big, field) if shared == MISSING else shared
+            )
+
+
+@kernel
+def _held_by_all(forest: Forest, apart: Apart, root: int, field: int) -> int:
+    """Another value that the members share, or _MIXED. With one, a newcomer need not meet each of them."""
+    member = root
+    while apart.codes[member, field] == MISSING:
+        member = forest.next_member[member]
+    code = apart.codes[member, field]
+    for value in (
+        apart.codes[member, field : field + 1].copy()
+        if code < apart.first_set
+        else values_in_set(apart, code)
+    ):
+        other = forest.next_member[member]
+        while other != member and not conflict(apart, value, apart.codes[other, field]):
+            other = forest.next_member[other]
+        if other == member:
+            return value
+    return _MIXED
 
 
 @kernel
@@ -173,21 +197,21 @@ def apply_links(forest: Forest, barriers: Barriers, links: CellLinks) -> tuple[I
         end = start if left == right else ends[right]
         for place in range(left_start, ends[left]):
             record = members[place]
-            stop = end if place == left_start else min(end, start + _MOST_GROUPS_TRIED)
-            held_back[link] |= stop < end
-            count_before = count
-            for partner in members[start:stop]:
+            count_before, refusals = count, 0
+            for partner in members[start:end]:
                 one, other = _find(forest.parent, record), _find(forest.parent, partner)
                 if one != other and _may_join(forest, barriers, one, other):
                     _unite(forest, barriers.apart, one, other)
                     joins[count, 0], joins[count, 1], joins[count, 2] = partner, record, link
                     count += 1
                 elif one != other:
-                    held_back[link] = True
+                    held_back[link], refusals = True, refusals + 1
+                    if refusals == _MOST_GROUPS_TRIED:
+                        break
             if left == right and count == count_before:
                 members[end] = record
                 end += 1
-            elif left != right and place == left_start:
+            elif left != right and place == left_start and refusals < _MOST_GROUPS_TRIED:
                 end = one_for_each_group(forest.parent, members, start, end, seen)
         ends[right] = end
     return joins[:count], held_back

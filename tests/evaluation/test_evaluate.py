@@ -148,3 +148,8 @@ def test_values_cannot_send_control_codes_to_the_terminal():
 def test_pairs_are_counted_without_being_listed():
     truth = read_truth(truth_of("xy" * 100_000))
     assert counts(Overlap(truth, truth.cluster_of * 0).accuracy()) == (9_999_900_000, 10_000_000_000, 0)
+
+
+def test_clusters_that_differ_only_in_unicode_form_are_one():
+    truth = read_truth(pd.DataFrame({"id": [*"abc"], "cluster": ["M\u00fcller", "Mu\u0308ller", "Muller"]}))
+    assert truth.cluster_of.tolist() == [0, 0, 1]

@@ -1,5 +1,7 @@
+import re
 from datetime import date, timedelta
 
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -97,9 +99,24 @@ def test_a_doubt_that_changes_nothing_passes():
     assert first == second != other
 
 
-def test_scoring_is_warned_and_goes_on(caplog):
-    assert None not in cleaned("date", ["03/04/1985", "1985-03-04"])
-    assert "date_order" in caplog.text
+def test_scoring_is_warned_of_a_doubtful_number_and_goes_on(caplog):
+    assert None not in cleaned("number", ["1.234", "1.2340", "1234,0"])
+    assert "decimal_mark" in caplog.text
+
+
+@pytest.mark.parametrize("iso", ["1985-03-04", "1985-04-03"])
+def test_scoring_and_a_look_up_compare_a_doubtful_date_under_both_readings(tmp_path, iso):
+    job = {"fields": {"name": {"type": "person_name"}, "born": {"type": "date"}}}
+    known = pd.DataFrame({"id": [*"ab"], "name": ["Ann Lee", "Bo Ray"], "born": [iso, "1990-01-20"]})
+    steward.index(known, job).save(tmp_path / "index")
+    index = steward.open_index(tmp_path / "index")
+
+    def reasons(born):
+        new = {"name": "Ann Lee", "born": born}
+        result = steward.match(pd.concat([known, pd.DataFrame([new | {"id": "c"}])]), job)
+        return [re.sub(r"[\d.]", "", found["reason"][0]) for found in (result.pairs, index.look_up(new))]
+
+    assert reasons("03/04/1985") == reasons("04/03/85") == reasons(iso)
 
 
 def test_the_job_can_settle_a_doubt():

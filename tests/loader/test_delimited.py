@@ -178,3 +178,20 @@ def test_a_file_of_verdicts_may_not_repeat_a_heading_that_holds_them(tmp_path):
     path = saved(tmp_path, "t.csv", "left_id,right_id,verdict,verdict\na,b,same,different\n")
     with pytest.raises(InputError, match="verdict twice"):
         decide(path, tmp_path / "decisions.csv")
+
+
+@pytest.mark.parametrize(
+    ("top", "header", "is_in_doubt"),
+    [
+        ("Kundenliste,Vertrieb\nKunde,Ort\n", ["Kunde", "Ort"], False),
+        ("Liste clients,Ventes\nClient,Ville\n", ["Client", "Ville"], False),
+        ("Asiakas,Kaupunki\n", ["Asiakas", "Kaupunki"], False),
+        ("Luettelo,Myynti\nAsiakkaan nimi,Kaupunki\n", ["Luettelo", "Myynti"], True),
+    ],
+)
+def test_a_title_as_wide_as_the_table_never_becomes_the_header_silently(
+    tmp_path, caplog, top, header, is_in_doubt
+):
+    (tmp_path / "list.csv").write_text(f"{top}Alt,Köln\nBerg,Bonn\nKurz,Ulm\n", encoding="utf-8")
+    assert list(read_table(tmp_path / "list.csv")) == header
+    assert ("could be it too" in caplog.text) == is_in_doubt

@@ -1,6 +1,8 @@
 """What is known to be true, from `id,cluster` or from stewards' decisions."""
 
+import unicodedata
 from dataclasses import dataclass, replace
+from functools import partial
 from os import PathLike
 from pathlib import Path
 from typing import TypeAlias
@@ -60,6 +62,8 @@ def _from_clusters(table: pd.DataFrame, name: str) -> Truth:
             f"It has: {', '.join(table.columns[:20])}."
         )
     labelled = table[columns].apply(lambda values: values.str.strip().replace("", None))
+    # é is one character or two, by the system that typed it.
+    labelled[columns[1]] = labelled[columns[1]].map(partial(unicodedata.normalize, "NFC"), na_action="ignore")
     labelled = labelled.dropna().drop_duplicates()
     # Else every #N/A of a failed look-up would fall into one cluster.
     labelled = labelled[~is_filler(pc.utf8_lower(text_array(labelled[columns[1]])))]

@@ -65,6 +65,9 @@ class FieldPlan:
             parts.append(recipe.apply(cells))
             owners.append(records)
             placeholders += _count_placeholders(cells, parts[-1])
+            if other := recipe.other_readings(cells):
+                parts.append(other[0])
+                owners.append(records[other[1]])
         values, codes = stacked(parts)
         if len(codes) == count:
             return CleanedRun(values, codes, None, placeholders, self._sexes(columns))
@@ -112,9 +115,12 @@ def plan_field(
         for names, values in zip(alternatives, own, strict=True)
     ]
     cleaners = iter(cleaners_for(name, job, sources, shown))
-    return FieldPlan(
-        name, field, alternatives, [[Recipe(field, next(cleaners), own) for own in real] for _ in spellings]
-    )
+
+    def recipe(real_values: tuple[str, ...]) -> Recipe:
+        clean, *otherwise = next(cleaners)
+        return Recipe(field, clean, real_values, *otherwise)
+
+    return FieldPlan(name, field, alternatives, [list(map(recipe, real)) for _ in spellings])
 
 
 def stacked(parts: Sequence[Cleaned | CleanedRun]) -> tuple[pa.Array, Indexes]:

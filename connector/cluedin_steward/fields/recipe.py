@@ -1,7 +1,7 @@
 """Cleans a run of records' values for one field."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -41,6 +41,8 @@ class Recipe:
     """The type's cleaning of folded text. `raw` has none."""
     real: tuple[str, ...] = ()
     """Spellings that look like placeholders and are not."""
+    clean_otherwise: Clean | None = None
+    """The other reading of dates whose order is in doubt. A record then holds both."""
 
     @property
     def uses_type_steps(self) -> bool:
@@ -71,6 +73,15 @@ class Recipe:
         else:
             written, codes = encode(whole)
         return Cleaned(self.clean_values(written), codes, ignored)
+
+    def other_readings(self, columns: Sequence[pa.Array]) -> tuple[Cleaned, np.ndarray] | None:
+        """The values that may be in doubt as `clean_otherwise` reads them, and their rows."""
+        if self.clean_otherwise is None:
+            return None
+        # A date that starts with its year has one reading.
+        rows = np.flatnonzero(matches(columns[0], r"^(?:\D|\d{1,3}(?:\D|$)|\d{5})"))
+        other = replace(self, clean=self.clean_otherwise)
+        return (other.apply([column.take(rows) for column in columns]), rows) if len(rows) else None
 
     def clean_values(self, written: pa.Array) -> pa.Array:
         steps = self.field.normalize

@@ -66,7 +66,9 @@ def clean_date(values: pa.Array, style: DateStyle) -> pa.Array:
     return blank(values, among(values, _FILLERS))
 
 
-def settle_date_style(values: pa.Array, latest_year: int) -> tuple[DateStyle, bool]:
+def settle_date_style(
+    values: pa.Array, latest_year: int, is_open_ended: bool = False
+) -> tuple[DateStyle, bool]:
     """The style that a column's distinct values point to, and whether they leave no doubt of the order."""
     written = _without_time(values.filter(pa.array(~matches(values, _ISO)))).unique()
     votes: dict[bool, Counter[str]] = {True: Counter(), False: Counter()}
@@ -78,7 +80,7 @@ def settle_date_style(values: pa.Array, latest_year: int) -> tuple[DateStyle, bo
     # Where dots are used, the day comes first.
     dotted_order = _winner(votes[True]) or "dmy"
     short_serials = matches(written, r"^\d{5}(?:[.,]\d+)?$").sum() > len(values) / 2
-    is_settled = order is not None or matches(written, _ISO).all()
+    is_settled = order is not None or (not is_open_ended and matches(written, _ISO).all())
     return DateStyle(order or "dmy", dotted_order, latest_year, bool(short_serials)), bool(is_settled)
 
 
@@ -198,7 +200,7 @@ def _other_months() -> dict[str, int]:
 
 def _readings(values: pa.Array, given: Conventions) -> list[Clean]:
     latest_year = date.today().year + (0 if given.role == Role.BIRTH_DATE else _YEARS_AHEAD)
-    style, is_settled = settle_date_style(values, latest_year)
+    style, is_settled = settle_date_style(values, latest_year, given.is_open_ended)
     if order := given.date_order or _order_in_heading(given.heading):
         style, is_settled = style._replace(order=order, dotted_order=order), True
     styles = [style] if is_settled else [style, style._replace(order="mdy")]

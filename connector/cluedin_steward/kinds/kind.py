@@ -20,6 +20,8 @@ class Conventions(NamedTuple):
     heading: str = ""
     date_order: str | None = None
     decimal_mark: str | None = None
+    is_open_ended: bool = False
+    """Other values may follow, as in a look-up. So it settles nothing that none of these is in doubt."""
 
 
 class Recognition(NamedTuple):

@@ -50,7 +50,7 @@ class _TableLayout:
 def read_delimited(data: bytes, path: Path, expected: Collection[str]) -> NamedColumns:
     """The named columns of UTF-8 text. `expected` holds the keys of headings that help to find the header."""
     layout = _find_layout(data, path, expected)
-    header.accept([row.cells for row in layout.sample], layout.header_at, path)
+    header.accept([row.cells for row in layout.sample], layout.header_at, path, expected)
     _check_quotes(layout.header, layout, data, path)
     columns = _read_regular(data, layout) or _read_irregular(data, layout, path)
     return header.name_columns(layout.header.cells, columns, path)

@@ -13,7 +13,7 @@ from cluedin_steward.column_names import column_key
 from cluedin_steward.errors import InputError
 from cluedin_steward.loader.cell_text import NamedColumns
 from cluedin_steward.loader.file_limits import MAX_HEADER_CHARACTERS, check_column_count
-from cluedin_steward.loader.notes import header_below_notes
+from cluedin_steward.loader.notes import could_be_the_header_too, header_below_notes
 from cluedin_steward.progress import log
 
 Row = Sequence[str]
@@ -120,7 +120,7 @@ def _below_titles(rows: Sequence[Row], occupied: Sequence[int]) -> int:
     return occupied[0]
 
 
-def accept(rows: Sequence[Row], at: int, path: Path) -> None:
+def accept(rows: Sequence[Row], at: int, path: Path, expected: Collection[str]) -> None:
     """Refuse a header that cannot be one, and say so if rows above it are passed over."""
     check_column_count(path, len(rows[at]))
     for name in rows[at]:
@@ -131,6 +131,14 @@ def accept(rows: Sequence[Row], at: int, path: Path) -> None:
             )
     if any(map(filled, rows[:at])):
         log.info("%s: row %d is the header, and the rows above it are titles or notes", path, at + 1)
+    if not (expected_in(rows[at], expected) or common_names_in(rows[at])) and could_be_the_header_too(
+        rows, at
+    ):
+        log.warning(
+            "%s: row %d is read as the header, but the next row could be it too. If row %d is a "
+            "title, remove it, or name the columns in a job.",
+            *(path, at + 1, at + 1),
+        )
 
 
 def name_columns(header: Row, columns: Sequence[pa.Array], path: Path) -> NamedColumns:

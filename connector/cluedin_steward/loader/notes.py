@@ -30,7 +30,7 @@ _FORMS_OF_DATA = ("year", "number", "email", "code")
 def header_below_notes(rows: Sequence[Cells], at: int, known_names_in: Callable[[Cells], int]) -> int:
     """The position of the header: `at`, unless that row proves to be a note above a better one."""
     numbers = [number for number, row in enumerate(rows) if number >= at and any(map(str.strip, row))]
-    table = [[cell.strip()[:100] for cell in rows[number][:_COLUMNS_LOOKED_AT]] for number in numbers]
+    table = [_shortened(rows[number]) for number in numbers]
     header = 0
     for later in range(1, min(_MOST_NOTES, len(table) - 2)):
         if table[later] == table[header] or any(_form(cell) in ("number", "email") for cell in table[later]):
@@ -55,9 +55,36 @@ def _is_the_better_header(
     if not below.is_spanned_by(rival):
         return own > 0 and (starts_a_block or own >= rivals or bool(between))
     if not starts_a_block:
-        return own >= rivals + 2
+        return own >= rivals + 2 or (not records_between and _reads_more_like_names(row, rival))
     notes_between = 0 if records_between else len(between)
     return own > rivals or (own == rivals > 0 and own + notes_between > 1) or (own > 0 and notes_between > 1)
+
+
+def could_be_the_header_too(rows: Sequence[Cells], at: int) -> bool:
+    """Whether the header holds no usual heading, and the row below does or is as unlike the values."""
+    table = [_shortened(row) for row in rows[at:] if any(map(str.strip, row))]
+    if len(table) < 3 or _usual_headings(table[0]) or any(_form(cell) in _FORMS_OF_DATA for cell in table[1]):
+        return False
+    below = _ValuesBelow(table[2:], lambda row: 0)
+    is_as_unlike = below.contrast(table[1]) >= max(below.contrast(table[0]), 1)
+    return below.could_be_named_by(table[1]) and (is_as_unlike or _usual_headings(table[1]) > 0)
+
+
+def _reads_more_like_names(row: Cells, rival: Cells) -> bool:
+    """A surname may be a heading in some language, so half the row must be such, and none of the rival."""
+    return not _usual_headings(rival) and 2 * _usual_headings(row) >= len(_filled(row))
+
+
+def _usual_headings(row: Cells) -> int:
+    """How many cells are wholly a heading, in any of the languages in which fields are inferred."""
+    from cluedin_steward.kinds.headings import read_heading
+
+    headings = (read_heading(cell) for _, cell in _filled(row))
+    return sum(bool(heading.meaning) and not heading.qualifier for heading in headings)
+
+
+def _shortened(row: Cells) -> Cells:
+    return [cell.strip()[:100] for cell in row[:_COLUMNS_LOOKED_AT]]
 
 
 class _ValuesBelow:

@@ -71,7 +71,7 @@ def read_workbook(data: bytes, path: Path, sheet: str | None, expected: Collecti
     chosen = _choose(sheets, path)
     if len(sheets) > 1:
         log.info("Reading the sheet '%s' of %s", chosen.name, path)
-    header.accept(chosen.sample, chosen.header_at, path)
+    header.accept(chosen.sample, chosen.header_at, path, expected)
     return header.name_columns(chosen.header, chosen.columns(), path)
 
 

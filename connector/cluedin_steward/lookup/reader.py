@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
+from itertools import zip_longest
 from typing import Any
 
 import numpy as np
@@ -100,6 +101,9 @@ class RecordReader:
                 "alternatives": plan.alternatives,
                 "real": [recipe.real for recipe in plan.recipes[0]],
                 "conventions": [getattr(recipe.clean, "keywords", {}) for recipe in plan.recipes[0]],
+                "otherwise": [
+                    getattr(recipe.clean_otherwise, "keywords", None) for recipe in plan.recipes[0]
+                ],
                 "model": self.models.get(name),
                 "stand_ins": self.stand_ins.get(name),
             }
@@ -111,8 +115,12 @@ class RecordReader:
         plans = {}
         for name, own in plain.items():
             recipes = [
-                Recipe(job.fields[name], _cleaner(name, job, conventions), real)
-                for conventions, real in zip(own["conventions"], own["real"], strict=True)
+                Recipe(
+                    job.fields[name], _cleaner(name, job, first), real, other and _cleaner(name, job, other)
+                )
+                for first, real, other in zip_longest(
+                    own["conventions"], own["real"], own.get("otherwise", ())
+                )
             ]
             plans[name] = FieldPlan(name, job.fields[name], own["alternatives"], [recipes])
         models = {name: own["model"] for name, own in plain.items() if own["model"]}

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import pandas as pd
+import pyarrow as pa
 
 from cluedin_steward.arrays import places_of
 from cluedin_steward.decisions.audit import audits_beside, past_merges
@@ -40,7 +41,7 @@ class RunDecisions:
     def warnings(self, records: pd.DataFrame) -> tuple[str, ...]:
         """Warn if most verdicts name unknown records, which suggests the wrong file or mangled ids."""
         named = ends_of(self.verdicts).unique()
-        absent = named.filter(places_of(named, records[ID]) < 0).to_pylist()
+        absent = named.filter(pa.array(places_of(named, records[ID]) < 0)).to_pylist()
         strangers = [id for id in absent if id not in self.merges.records]
         if len(strangers) <= len(named) / 2:
             return ()

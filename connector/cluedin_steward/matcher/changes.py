@@ -69,9 +69,9 @@ def membership_events(members: pd.Series, earlier: pd.Series, overlaps: pd.DataF
     is_new, heir_of = forerunner[group] < 0, heir[earlier_group]
     has_left = (heir_of >= 0) & (group_today[:-1] != heir_of)
     tables = [
-        event_table(GROUPED, ids.filter(is_new)),
-        event_table(JOINED, ids.filter(~is_new & (group_before != forerunner[group]))),
-        event_table(LEFT, ids.take(first[heir_of[has_left]]), other=earlier_ids.filter(has_left)),
+        event_table(GROUPED, ids.filter(pa.array(is_new))),
+        event_table(JOINED, ids.filter(pa.array(~is_new & (group_before != forerunner[group])))),
+        event_table(LEFT, ids.take(first[heir_of[has_left]]), other=earlier_ids.filter(pa.array(has_left))),
         event_table(PARTED, ids.take(first[parted["group"]]), other=ids.take(first[heir[parted["earlier"]]])),
     ]
     return pd.concat(tables, ignore_index=True)

@@ -117,5 +117,7 @@ def _edits(matching: Matching, earlier_records: pd.DataFrame, rows: Rows) -> tup
         differs = flags(pc.not_equal(now, before))
         is_edited[edited := rows[known[differs]]] = True
         ids, column = text_array(matching.records[ID]).take(edited), pa.nulls(len(edited), TEXT)
-        events.append(event_table(EDITED, ids, other=column.fill_null(name), was=before.filter(differs)))
+        events.append(
+            event_table(EDITED, ids, other=column.fill_null(name), was=before.filter(pa.array(differs)))
+        )
     return is_edited, events

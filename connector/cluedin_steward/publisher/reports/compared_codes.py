@@ -3,6 +3,7 @@
 import zlib
 
 import numpy as np
+import pyarrow as pa
 
 from cluedin_steward.arrays import MISSING, among
 from cluedin_steward.fields.values import FieldValues
@@ -24,7 +25,7 @@ def compared_codes(matching: Matching, rows: Rows) -> dict[str, np.ndarray]:
             continue
         columns, of_field = job.columns_of(name), _codes_of(field, rows)
         placeholders = text_array(list(field.placeholders) if columns[1:] else [])
-        fillers = placeholders.filter(is_filler(fold(placeholders)))
+        fillers = placeholders.filter(pa.array(is_filler(fold(placeholders))))
         for column in columns:
             is_ignored = len(fillers) and among(text_array(matching.records[column]).take(rows), fillers)
             codes[column] = codes.get(column, 0) + np.where(is_ignored, 0, of_field).astype(np.uint32)

@@ -41,7 +41,7 @@ class Result(Matching):
     """After `sync`, the changes to the labels in CluedIn."""
     input_files: tuple[Path, ...] = ()
     """The files that the run read, which `save` never writes over."""
-    _sampled: set[frozenset[str]] = field(default_factory=set, init=False)
+    _sampled: dict[tuple[str, str], str] = field(default_factory=dict, init=False)
 
     @property
     def summary(self) -> dict[str, Any]:
@@ -80,7 +80,7 @@ class Result(Matching):
         from cluedin_steward.publisher.spot_checks import draw_spot_checks
 
         sample = draw_spot_checks(self, count)
-        self._sampled.update(map(frozenset, zip(sample["left_id"], sample["right_id"], strict=True)))
+        self._sampled |= {(row.left_id, row.right_id): row.spot_check for row in sample.itertuples()}
         return sample
 
     def quality(self, decisions: str | PathLike[str] | None = None) -> "Quality":

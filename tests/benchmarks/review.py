@@ -19,7 +19,7 @@ import numpy as np
 import pandas as pd
 import requests
 
-from cluedin_steward.decisions.fingerprint import pack
+from cluedin_steward.decisions.fingerprint import fingerprints, pack
 from cluedin_steward.decisions.ledger import Ledger
 from cluedin_steward.decisions.verdicts import Verdict
 from cluedin_steward.publisher import file_names
@@ -54,13 +54,13 @@ def write_run(folder, count):
     (folder / file_names.SUMMARY).write_text("{}")
     (folder / file_names.JOB_AS_RUN).write_text(json.dumps({"fields": {"all": {"column": columns}}}))
 
-    seen = {"left_seen": "x" * 13, "right_seen": "x" * 13, "seen_columns": pack(columns)}
+    seen = fingerprints(records, columns).to_pylist()
     ledger = Ledger(folder / "decisions.csv")
     with ledger.locked():
         ledger.add(
             Verdict(
-                ids[left[row]], ids[right[row]], "same" if actions[row] == "match" else "different", **seen
-            )
+                ids[left[row]], ids[right[row]], "same" if actions[row] == "match" else "different"
+            )._replace(left_seen=seen[left[row]], right_seen=seen[right[row]], seen_columns=pack(columns))
             for row in LARGEST_GROUP + random.choice(len(left) - LARGEST_GROUP, count // 10, replace=False)
         )
     return ledger
@@ -70,7 +70,7 @@ def time_answers(address, ledger):
     session, times = requests.Session(), {}
 
     def post(label, path, **message):
-        seconds, reply = seconds_of(session.post, address + path, json=message, timeout=60)
+        seconds, reply = seconds_of(session.post, address + path, json=message, timeout=600)
         assert reply.ok, reply.text
         times.setdefault(label, []).append(seconds)
         return reply.json()
@@ -91,6 +91,12 @@ def time_answers(address, ledger):
     for step in range(screen["step"], screen["step"] - ANSWERS // 10, -1):
         post("undo", "undo", step=step, filter=groups)
     post("new search", "look", filter={"search": "kaiser"})
+    screen = post("beginning a batch", "look", view="bulk")
+    while screen["case"]:
+        sampled = {"view": "bulk", "batch": screen["batch"], "case": screen["case"]}
+        screen = post("verdict in its sample", "answer", answer="same", **sampled)
+    post("confirming the batch", "confirm", view="bulk", batch=screen["batch"])
+    post("verdict after that", "answer", case=post("next case", "look")["case"], answer="same")
     return times
 
 

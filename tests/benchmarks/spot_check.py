@@ -13,7 +13,8 @@ from itertools import islice
 import numpy as np
 
 import cluedin_steward as steward
-from cluedin_steward.publisher.result_rows import group_starts
+from cluedin_steward.frames import text_array
+from cluedin_steward.publisher.result_rows import group_starts, id_hashes
 from cluedin_steward.publisher.spot_checks import random_pairs
 from cluedin_steward.quality import quality_of
 from cluedin_steward.simulator.made_up import customers
@@ -36,13 +37,11 @@ def grouped_by(records, fields):
 
 def checks(result, person_of, answers):
     """The Quality that each of many samples shows."""
-    starts, people = group_starts(result.groups), person_of[result.groups["id"]].tolist()
+    sizes, people = np.diff(group_starts(result.groups)), person_of[result.groups["id"]].tolist()
+    hashes = id_hashes(text_array(result.groups["id"]))
     for seed in range(SAMPLES):
-        sample = islice(random_pairs(np.diff(starts), str(seed)), answers)
-        yield quality_of(
-            "same" if people[starts[group] + one] == people[starts[group] + other] else "different"
-            for group, one, other in sample
-        )
+        sample = islice(random_pairs(hashes, sizes, seed), answers)
+        yield quality_of("same" if people[one] == people[other] else "different" for _, one, other in sample)
 
 
 def main(count=20_000):

@@ -25,14 +25,23 @@ def pairs(frame):
     return list(zip(frame["left_id"], frame["right_id"], strict=True))
 
 
-@given(st.lists(st.integers(2, 7), max_size=4))
-def test_every_grouped_pair_is_drawn_once(sizes):
-    wanted = [(group, *pair) for group, size in enumerate(sizes) for pair in combinations(range(size), 2)]
-    assert sorted(random_pairs(np.array(sizes, int), "seed")) == wanted
+def drawn(sizes, seed):
+    hashes = np.arange(sum(sizes), dtype=np.uint64) << np.uint64(32)
+    return list(random_pairs(hashes, np.array(sizes, int), seed))
+
+
+@given(st.lists(st.sampled_from([2, 3, 7, 40]), max_size=4))
+def test_every_grouped_pair_is_drawn_once_in_the_order_of_its_place(sizes):
+    groups = np.split(np.arange(sum(sizes)), np.cumsum(sizes, dtype=int))
+    found = drawn(sizes, 1)
+    assert found == sorted(found)
+    assert sorted(sorted(pair) for _, *pair in found) == [
+        list(pair) for members in groups for pair in combinations(members, 2)
+    ]
 
 
 def test_each_pair_is_as_likely_as_any_other_to_come_first():
-    firsts = Counter(next(random_pairs(np.array([4, 2]), str(seed))) for seed in range(700))
+    firsts = Counter(frozenset(drawn([4, 2], seed)[0][1:]) for seed in range(700))
     assert len(firsts) == 7
     assert all(70 < count < 130 for count in firsts.values())
 
@@ -68,9 +77,41 @@ def test_only_sampled_answers_count_and_they_reach_the_next_runs_reports(path, t
     assert not set(pairs(later.spot_checks(60))) & set(pairs(sample))
 
 
+MANY = [str(n // 2) for n in range(600)]
+
+
+@pytest.mark.parametrize(
+    ("keys", "cause"),
+    [
+        (MANY + [f"new {n // 2}" for n in range(240)], "are new or have changed"),
+        ([f"other {key}" for key in MANY], "are new or have changed"),
+        (MANY[:300], "no longer grouped"),
+    ],
+)
+def test_a_figure_does_not_outlive_the_groups_that_it_measured(path, tmp_path, keys, cause):
+    steward.decide(keyed_run(MANY).spot_checks(40).assign(verdict="same"), path)
+    later = keyed_run(keys, decisions=path)
+    later.save(tmp_path / "out")
+    assert (later.summary["quality"], later.quality().precision) == (None, None)
+    report = (tmp_path / "out/report.html").read_text(encoding="utf-8")
+    assert all(cause in text for text in (str(later), later.summary["why_no_quality"], report))
+    steward.decide(later.spot_checks(10).assign(verdict="same"), path)
+    assert keyed_run(keys, decisions=path).summary["quality"]["same"] == 10
+
+
+def test_a_few_new_pairs_widen_the_interval_and_are_asked_first(path):
+    steward.decide(keyed_run(MANY).spot_checks(200).assign(verdict="same"), path)
+    later = keyed_run(MANY + [f"new {n // 2}" for n in range(14)], decisions=path)
+    quality = later.quality()
+    assert quality.precision_interval[0] < Quality(200).precision_interval[0]
+    assert quality.unchecked
+    assert all(int(left[1:]) >= 600 for left, _ in pairs(later.spot_checks(quality.unchecked)))
+
+
 def test_answers_stop_counting_when_the_rules_change(path):
     steward.decide(keyed_run(KEYS).spot_checks(3).assign(verdict="same"), path)
-    assert keyed_run(KEYS, job={"rules": [exact_rule("key")]}, decisions=path).summary["quality"] is None
+    summary = keyed_run(KEYS, job={"rules": [exact_rule("key")]}, decisions=path).summary
+    assert (summary["quality"], "the job has changed" in summary["why_no_quality"]) == (None, True)
 
 
 def test_a_result_knows_its_own_sample_even_in_answers_that_have_lost_the_mark(path):

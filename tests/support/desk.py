@@ -1,7 +1,9 @@
 """Helpers for the tests of decisions, the review page and merging."""
 
+import re
 import threading
 from contextlib import contextmanager
+from html import unescape
 
 import pandas as pd
 import pyarrow as pa
@@ -10,8 +12,8 @@ from cluedin_steward.decisions.decisions import read_verdicts
 from cluedin_steward.decisions.ledger import Ledger
 from cluedin_steward.job import load_job
 from cluedin_steward.review.page.desk import Desk
-from cluedin_steward.review.page.findings import RunFindings
-from cluedin_steward.review.page.server import review_server
+from cluedin_steward.review.page.findings import RunFindings, read_findings
+from cluedin_steward.review.page.server import create_app, review_server
 from tests.support.browser import QUICK
 
 JOB = {"name": "people", "fields": {"name": {}}}
@@ -42,6 +44,59 @@ def desk_of(path, pairs=(), groups=()):
         ),
     )
     return Desk(findings, Ledger(path))
+
+
+def client_of(folder, path, **options):
+    """A newly started server, without a socket."""
+    return create_app(Desk(read_findings(folder), Ledger(path)), "s", **options).test_client()
+
+
+class Tab:
+    """Sends what the page's script would, without a browser."""
+
+    def __init__(self, client, who="Steward A"):
+        self.client, self.steps = client, []
+        self.kept = {"tab": f"{who} {id(self)}", "who": who, "shows_golden": True}
+        self.look()
+
+    def send(self, path, **message):
+        reply = self.client.post(f"/s/{path}", json=self.kept | message)
+        self.screen = reply.json if reply.status_code == 200 else {"html": self.screen["html"], **reply.json}
+        self.kept["batch"] = self.screen.get("batch", "")
+        self.steps += [self.screen["step"]] if "step" in self.screen else []
+        self.case = self.screen.get("case", getattr(self, "case", None))
+        return self
+
+    def look(self, view="review", **chosen):
+        self.kept |= {"view": view, "filter": chosen, "batch": ""}
+        return self.send("look")
+
+    def open(self, *records):
+        return self.send("open", records=records)
+
+    def answer(self, answer, *leaving, note=""):
+        return self.send("answer", case=self.case, answer=answer, leaving=leaving, note=note)
+
+    def pick(self, column, record=None):
+        return self.send("pick", case=self.case, column=column, record=record)
+
+    def undo(self):
+        return self.send("undo", step=self.steps.pop())
+
+    @property
+    def records(self):
+        return self.case and self.case["records"]
+
+    @property
+    def text(self):
+        """All that the steward can read."""
+        parts = (self.screen.get(part, "") for part in ("problem", "conflict", "said", "html"))
+        return " ".join(unescape(re.sub(r"<[^>]*>", " ", re.sub("</?bdi>", "", " ".join(parts)))).split())
+
+    def golden(self, column):
+        """The column's value in each golden record on the card."""
+        cells = re.findall(rf'(?s)data-column="{column}".*?class="chosen"><bdi>(.*?)<', self.screen["html"])
+        return list(map(unescape, cells))
 
 
 @contextmanager

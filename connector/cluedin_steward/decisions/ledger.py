@@ -11,7 +11,7 @@ from cluedin_steward.decisions.decisions_file import DecisionsFile
 from cluedin_steward.decisions.durable import locked
 from cluedin_steward.decisions.past_merges import MergeNote
 from cluedin_steward.decisions.picks import Pick, standing_picks
-from cluedin_steward.decisions.verdicts import DIFFERENT, Pair, Standing, Verdict
+from cluedin_steward.decisions.verdicts import DIFFERENT, SAME, UNSURE, Pair, Standing, Verdict
 from cluedin_steward.errors import InputError
 
 _SECONDS_TO_WAIT_FOR_THE_LOCK = 60
@@ -57,13 +57,31 @@ class Ledger:
         self.standing = Standing()
         self._picks: list[Pick] = []
         self._merge_notes: dict[str, list[MergeNote]] = {}
-        self._times: defaultdict[Pair, list[str]] = defaultdict(list)
+        self._rows: defaultdict[Pair, list[Verdict]] = defaultdict(list)
         self._file = DecisionsFile(self.path)
 
     @property
     def picks(self) -> list[Pick]:
-        """The picks that stand, oldest first."""
+        """The picks that stand, oldest first. One whose partner is confirmed outlasts that record's merge."""
+
+        def is_confirmed(pick: Pick) -> bool:
+            return bool(pick.partner) and pick.partner in next(self.standing.same_sets([pick.record_id]))
+
+        return [pick._replace(partner="") if is_confirmed(pick) else pick for pick in self.picks_as_given]
+
+    @property
+    def picks_as_given(self) -> list[Pick]:
         return standing_picks(self._picks)
+
+    def answers_on(self, pair: Pair) -> list[Verdict]:
+        """The pair's rows that have not been undone, as they were first written. The last one stands."""
+        answers: list[Verdict] = []
+        for row in self._rows.get(pair, ()):
+            kept = [old for old in answers if not row.undoes or old.when != row.undoes]
+            # A row that someone has edited since says more than that an answer was undone.
+            is_undo = kept != answers and row.verdict == (kept[-1].verdict if kept else UNSURE)
+            answers = kept if is_undo else [*kept, row]
+        return answers
 
     @property
     def merge_notes(self) -> list[MergeNote]:
@@ -121,13 +139,29 @@ class Ledger:
         self._remember(new)
         return new
 
-    def add_picks(self, picks: Sequence[Pick]) -> None:
-        """Append picks that outrank all earlier ones about their records. Belongs inside `locked`."""
-        named = {(pick.record_id, pick.column) for pick in picks}
-        when = time_after(old.when for old in self._picks if (old.record_id, old.column) in named)
+    def undo(self, answers: Iterable[Verdict], who: str) -> list[Verdict]:
+        """Take these rows back, and return the rows written. Belongs inside `locked`.
+
+        Whatever else was said on a pair stays, so stewards can undo in any order.
+        """
+        rows = []
+        for answer in answers:
+            known = self.answers_on(answer.pair)
+            if len(kept := [old for old in known if old.when != answer.when]) < len(known):
+                # Given again, a verdict whose merge was undone would have the records merged again.
+                is_spent = not kept or (kept[-1].verdict == SAME and self.was_merged(kept[-1]))
+                stands = answer.withdrawal()._replace(who=who) if is_spent else kept[-1]
+                rows.append(stands._replace(when="", undoes=answer.when))
+        return self.add(rows, repeating=True)
+
+    def add_picks(self, picks: Sequence[Pick], rivals: Iterable[str] = ()) -> list[Pick]:
+        """Append picks that outrank all earlier ones about their records and `rivals`. Inside `locked`."""
+        named = {*rivals, *(pick.record_id for pick in picks)}
+        when = time_after(old.when for old in self._picks if old.record_id in named)
         new = [pick._replace(who=pick.who or current_user(), when=when) for pick in picks]
         self._file.append(new)
         self._picks += new
+        return new
 
     def add_merge_notes(self, notes: Iterable[MergeNote]) -> None:
         """Append those that the file lacks. Belongs inside `locked`."""
@@ -170,8 +204,11 @@ class Ledger:
         }
         return list(originals.values())
 
+    def _times(self, pair: Pair) -> list[str]:
+        return [row.when for row in self._rows.get(pair, ())]
+
     def _time_for(self, verdict: Verdict) -> str:
-        earlier = self._times.get(verdict.pair, []) + self._merge_times(verdict)
+        earlier = self._times(verdict.pair) + self._merge_times(verdict)
         is_last = is_dated(verdict.when) and all(is_earlier(when, verdict.when) for when in earlier)
         return verdict.when if is_last else time_after(earlier)
 
@@ -180,22 +217,22 @@ class Ledger:
 
         Without one, such a row would outrank its correction once the file is sorted.
         """
-        undated = [pair for pair in pairs if not all(map(is_dated, self._times.get(pair, ())))]
-        if times := {pair: time_after(self._times[pair]) for pair in undated}:
+        undated = [pair for pair in pairs if not all(map(is_dated, self._times(pair)))]
+        if times := {pair: time_after(self._times(pair)) for pair in undated}:
             self._file.rewrite(times)
             for pair, when in times.items():
-                self._times[pair] = [*filter(is_dated, self._times[pair]), when]
+                self._rows[pair] = [
+                    row if is_dated(row.when) else row._replace(when=when) for row in self._rows[pair]
+                ]
 
     def _start_from(self, verdicts: list[Verdict]) -> None:
         self.history, self.standing = [], Standing()
-        self._times.clear()
+        self._rows.clear()
         self._keep(in_time_order(verdicts))
 
     def _remember(self, verdicts: list[Verdict]) -> None:
         is_backdated = any(
-            is_earlier(verdict.when, when)
-            for verdict in verdicts
-            for when in self._times.get(verdict.pair, ())
+            is_earlier(verdict.when, when) for verdict in verdicts for when in self._times(verdict.pair)
         )
         if is_backdated:
             self._start_from(self.history + verdicts)
@@ -206,4 +243,4 @@ class Ledger:
         self.history += verdicts
         self.standing.update(verdicts)
         for verdict in verdicts:
-            self._times[verdict.pair].append(verdict.when)
+            self._rows[verdict.pair].append(verdict)

@@ -13,12 +13,25 @@ class Pick(NamedTuple):
     who: str = ""
     when: str = ""
     note: str = ""
+    undoes: str = ""
+    """The time of the row that this one takes back, as if it had never been written."""
+    partner: str = ""
+    """For a pick on a pair: it holds only in a golden record that has this record too."""
+
+    @property
+    def subject(self) -> tuple[str, str, str]:
+        return self.record_id, self.column, self.partner
+
+    def withdrawal(self, who: str) -> "Pick":
+        return Pick(self.record_id, self.column, "", who, partner=self.partner)
 
 
 def standing_picks(rows: list[Pick]) -> list[Pick]:
     """The last pick of each record and column that has not been taken back, oldest first."""
-    last: dict[tuple[str, str], Pick] = {}
+    undone = {(pick.subject, pick.undoes) for pick in rows if pick.undoes}
+    last: dict[tuple[str, str, str], Pick] = {}
     for pick in sorted(rows, key=lambda pick: pick.when or "undated"):
-        last.pop((pick.record_id, pick.column), None)
-        last[pick.record_id, pick.column] = pick
+        if not pick.undoes and (pick.subject, pick.when) not in undone:
+            last.pop(pick.subject, None)
+            last[pick.subject] = pick
     return [pick for pick in last.values() if pick.seen]

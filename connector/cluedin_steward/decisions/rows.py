@@ -17,10 +17,10 @@ Decision: TypeAlias = Verdict | Pick | MergeNote
 
 COLUMNS = (
     "left_id", "right_id", "verdict", "who", "when", "note", "left_seen", "right_seen", "seen_columns",
-    "workbook", "exact_ids", "spot_check", "picked_column",
+    "workbook", "exact_ids", "spot_check", "picked_column", "undoes",
 )  # fmt: skip
 REQUIRED = COLUMNS[:3]
-_USERS_TEXT = ("left_id", "right_id", "who", "when", "note", "spot_check")
+_USERS_TEXT = ("left_id", "right_id", "who", "when", "note", "spot_check", "undoes")
 
 
 def column_name(header: object) -> str:
@@ -43,15 +43,16 @@ def to_verdict(row: Mapping[str, str]) -> Verdict | None:
 
 
 def to_pick(row: Mapping[str, str]) -> Pick | None:
-    """The pick that a row holds. Such a row names its record on both sides, and has no verdict."""
+    """The pick that a row holds. Such a row has no verdict, and its record or a partner on the right."""
     if not (columns := unpack(row.get("picked_column", ""))):
         return None
-    record, _ = exact_ids.recover((row["left_id"], row["right_id"]), row.get("exact_ids", ""))
-    return Pick(record, columns[0], *(row.get(name, "") for name in ("left_seen", "who", "when", "note")))
+    record, partner = exact_ids.recover((row["left_id"], row["right_id"]), row.get("exact_ids", ""))
+    cells = (row.get(name, "") for name in ("left_seen", "who", "when", "note", "undoes"))
+    return Pick(record, columns[0], *cells)._replace(partner=partner if partner != record else "")
 
 
 def to_merge_note(row: Mapping[str, str]) -> MergeNote | None:
-    """Like a pick, it names its record on both sides, and has no verdict."""
+    """It names its record on both sides, and has no verdict."""
     if not row.get("note", "").startswith(MERGED_INTO):
         return None
     record, other = exact_ids.recover((row["left_id"], row["right_id"]), row.get("exact_ids", ""))
@@ -88,4 +89,5 @@ def _fields(decision: Decision) -> dict[str, str]:
     ids = {"left_id": decision.record_id, "right_id": decision.record_id}
     if isinstance(decision, MergeNote):
         return {**ids, "when": decision.when, "note": MERGED_INTO + decision.survivor}
+    ids["right_id"] = decision.partner or decision.record_id
     return {**decision._asdict(), **ids, "left_seen": decision.seen, "picked_column": pack([decision.column])}

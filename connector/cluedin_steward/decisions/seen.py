@@ -1,6 +1,7 @@
 """Which values a verdict rests on, and whether a record still has them."""
 
-from collections.abc import Mapping
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
 
 import pandas as pd
 import pyarrow as pa
@@ -51,6 +52,32 @@ def changed_since(verdict: Verdict, record: str, values: Mapping[str, str | None
     columns = columns_seen(verdict, job)
     now = [values.get(find_column(column, values) or column) for column in columns]
     return changed_columns(verdict.seen[record], columns, now)
+
+
+def outdated(
+    verdicts: Iterable[Verdict], records: pd.DataFrame, row_of: Mapping[str, int], job: Job
+) -> dict[Verdict, list[str]]:
+    """The verdicts whose records have changed, with the columns. What `records` lack has not changed."""
+    by_columns: defaultdict[str, list[tuple[Verdict, str]]] = defaultdict(list)
+    for verdict in verdicts:
+        by_columns[verdict.seen_columns] += [(verdict, record) for record in verdict.seen if record in row_of]
+    found: dict[Verdict, list[str]] = {}
+    for sightings in filter(None, by_columns.values()):
+        columns = [find_column(name, list(records)) or name for name in columns_seen(sightings[0][0], job)]
+        shown = records.take([row_of[record] for _, record in sightings])
+        now = fingerprints(shown, columns).to_pylist()
+        differing = [at for at, (verdict, record) in enumerate(sightings) if verdict.seen[record] != now[at]]
+        held = {name: text_array(shown[name]).to_pylist() for name in columns if differing and name in shown}
+        for at in differing:
+            (verdict, record), values = (
+                sightings[at],
+                [held[name][at] if name in held else None for name in columns],
+            )
+            if changed := [
+                name for name in changed_columns(verdict.seen[record], columns, values) if name in held
+            ]:
+                found[verdict] = list(dict.fromkeys([*found.get(verdict, ()), *changed]))
+    return found
 
 
 def columns_seen(verdict: Verdict, job: Job) -> tuple[str, ...]:

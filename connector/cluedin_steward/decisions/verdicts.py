@@ -41,6 +41,8 @@ class Verdict(NamedTuple):
     """The mark of the workbook that the verdict was typed into."""
     spot_check: str = ""
     """Any text marks the verdict as the answer to a pair that was sampled at random."""
+    undoes: str = ""
+    """The time of the answer on this pair that the row takes back. The row repeats what stands without it."""
 
     @property
     def pair(self) -> Pair:

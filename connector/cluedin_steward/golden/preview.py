@@ -38,20 +38,36 @@ def preview_golden(
 
 
 def pick_value(
-    ledger: Ledger, case: Sequence[str], column: str, record_id: str, value: str | None, who: str = ""
-) -> None:
-    """Store that the case's golden record takes `value`, which is what `record_id` was shown to hold."""
+    ledger: Ledger,
+    case: Sequence[str],
+    column: str,
+    record_id: str,
+    value: str | None,
+    who: str = "",
+    partner: str = "",
+) -> list[Pick]:
+    """Store that the case's golden record takes `value`, which is what `record_id` was shown to hold.
+
+    Earlier picks are outranked and not erased, so they hold again if the records are parted.
+    """
     with ledger.locked():
-        others = _withdrawals(ledger, [record for record in case if record != record_id], column, who)
-        ledger.add_picks([*others, Pick(record_id, column, fingerprint([value]), who)])
+        return ledger.add_picks([Pick(record_id, column, fingerprint([value]), who, partner=partner)], case)
 
 
-def withdraw_pick(ledger: Ledger, case: Sequence[str], column: str, who: str = "") -> None:
-    """Leave a column of the case to the strategies again."""
+def picks_in(ledger: Ledger, case: Sequence[str], column: str) -> list[Pick]:
+    """The standing picks that bear on a column of the case's golden record, oldest first."""
+    inside = {*case, ""}
+    both = zip(ledger.picks_as_given, ledger.picks, strict=True)
+    return [
+        given for given, pick in both if pick.column == column and {pick.record_id, pick.partner} <= inside
+    ]
+
+
+def withdraw_pick(
+    ledger: Ledger, case: Sequence[str], column: str, who: str = "", pair: Sequence[str] = ()
+) -> list[Pick]:
+    """Leave a column of the case to the strategies again. If picks were made on `pair`, only those end."""
     with ledger.locked():
-        ledger.add_picks(_withdrawals(ledger, case, column, who))
-
-
-def _withdrawals(ledger: Ledger, case: Sequence[str], column: str, who: str) -> list[Pick]:
-    standing = (pick for pick in ledger.picks if pick.column == column and pick.record_id in case)
-    return [Pick(pick.record_id, column, "", who) for pick in standing]
+        picks = picks_in(ledger, case, column)
+        ending = [pick for pick in picks if pick.partner in pair] or picks
+        return ledger.add_picks([pick.withdrawal(who) for pick in ending])

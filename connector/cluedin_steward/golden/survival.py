@@ -168,6 +168,9 @@ class _Contest:
             own = [(number, pick) for number, pick in enumerate(picks, 1) if pick.column == column]
             ids = text_array(self._records[ID]).take(self._rows)
             places = pc.index_in(text_array([pick.record_id for _, pick in own]), ids)
+            partners = pc.index_in(text_array([pick.partner or pick.record_id for _, pick in own]), ids)
+            groups = pa.array(self._groups)
+            places = pc.if_else(pc.equal(groups.take(places), groups.take(partners)), places, None)
             now = fingerprints(text_frame({column: self._read(column).values.take(places)}), [column])
             for (number, pick), place, seen in zip(own, places.to_pylist(), now.to_pylist(), strict=True):
                 if place is not None and seen == pick.seen:

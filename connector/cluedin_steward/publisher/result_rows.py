@@ -1,7 +1,10 @@
 """Finding rows in a run's records, groups and pairs."""
 
+import zlib
+
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
@@ -52,3 +55,13 @@ def scrambled(numbers: np.ndarray) -> NDArray[np.uint64]:
     for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB), (31, 1)):
         bits = (bits ^ (bits >> np.uint64(shift))) * np.uint64(factor)
     return bits
+
+
+def id_hashes(ids: pa.Array) -> NDArray[np.uint64]:
+    encoded = ids.cast(pa.large_binary()).to_numpy(zero_copy_only=False)
+    return scrambled(np.fromiter(map(zlib.crc32, encoded), np.uint32, len(ids)))
+
+
+def group_keys(hashes: NDArray[np.uint64], sizes: Rows) -> NDArray[np.uint64]:
+    """A number for each group that depends only on who is in it. `hashes` are group by group."""
+    return scrambled(np.add.reduceat(hashes, np.cumsum(sizes) - sizes))

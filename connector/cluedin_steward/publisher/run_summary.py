@@ -10,13 +10,13 @@ from cluedin_steward.publisher.spot_checks import mark_of
 
 
 def summary_of(matching: Matching) -> dict[str, Any]:
-    job_file = matching.given_job.file
+    job_file, quality = matching.given_job.file, matching.measured_quality
     summary = {
         "job": matching.job.title,
         **_of_the_match(matching.figures),
         "inferred": matching.inferred and matching.inferred.as_summary(),
         "changes": matching.group_changes and matching.group_changes.summary,
-        "quality": matching.measured_quality and matching.measured_quality.summary,
+        "quality": quality.summary if quality and quality.answered else None,
         "row_number_ids": not matching.has_real_ids,
         "record_url": record_url_of(matching),
         "spot_check_mark": mark_of(matching.given_job),
@@ -24,6 +24,8 @@ def summary_of(matching: Matching) -> dict[str, Any]:
         "warnings": list(matching.warnings),
         "seconds": dict(matching.seconds),
     }
+    if quality and quality.why_none:
+        summary["why_no_quality"] = quality.why_none
     if matching.group_changes:
         summary["changes_since"] = matching.group_changes.since or None
     if matching.pair_changes:

@@ -1,47 +1,159 @@
-"""A random sample of the grouped pairs, and the answers that stewards have given to it."""
+"""A random sample of the grouped pairs, and what stewards' answers to it say about a run.
+
+Each pair has a place in the order of asking that depends only on its ids and on a seed. So a later run can
+tell which of its own pairs belong in an earlier sample, and whether those have all been answered.
+"""
 
 import hashlib
 import json
-from collections.abc import Container, Iterator
-from itertools import islice
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from itertools import chain, islice
 from numbers import Integral
 from os import PathLike
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
+from cluedin_steward.arrays import places_of
 from cluedin_steward.decisions.ledger import Ledger, read_ledger
-from cluedin_steward.decisions.seen import with_fingerprints
-from cluedin_steward.decisions.verdicts import Pair, pair_of
+from cluedin_steward.decisions.seen import outdated, with_fingerprints
+from cluedin_steward.decisions.verdicts import Pair, Verdict, pair_of
 from cluedin_steward.errors import InputError
 from cluedin_steward.frames import ID, text_array, text_frame
 from cluedin_steward.job import Job
 from cluedin_steward.matcher.matching import Matching
-from cluedin_steward.publisher.result_rows import Rows, group_starts
+from cluedin_steward.publisher.result_rows import Rows, group_keys, group_starts, id_hashes, scrambled
 from cluedin_steward.quality import Quality, quality_of
 
-Sampled = Container[frozenset[str]]
-
-_DRAWS_AT_A_TIME = 1024
+_PLACES = 1 << 36
+_FIRST_DRAW = 256
 _WHAT_DECIDES_GROUPS = {"fields", "rules", "score", "keep_apart", "max_group_size"}
+# Of the job, the seed, and the number of pairs that were grouped.
+_MARK = re.compile(r"(s\w+)-([0-9a-f]{1,12})-([1-9][0-9]*)")
+_MOST_UNCHECKED, _LEAST_SHARE_LEFT = 0.05, 0.8
+_MOST_SAMPLES_TRIED = 3
+
+
+class SpotCheck:
+    """The latest sample that holds for a run's groups, or else a new one."""
+
+    def __init__(
+        self,
+        job_mark: str,
+        members: pa.Array,
+        sizes: Rows,
+        records: pd.DataFrame,
+        job: Job,
+        ledger: Ledger | None,
+        drawn: Mapping[Pair, str] | None = None,
+    ) -> None:
+        """`members` are group by group. `drawn` has the marks of answers that may have lost theirs."""
+        self._job_mark, self._members, self._sizes = job_mark, members, sizes.astype(np.int64)
+        self._records, self._job, self._ledger, self._drawn = records, job, ledger, drawn or {}
+        self._hashes, self._pairs = id_hashes(members), int((self._sizes * (self._sizes - 1) // 2).sum())
+        first_seed = int(group_keys(self._hashes, self._sizes).sum()) >> 32 << 16
+        self._seeds_of_these_groups = range(first_seed, first_seed + (1 << 16))
+        self._orders: dict[int, tuple[list[tuple[int, Pair]], Iterator[tuple[int, int, int]]]] = {}
+        self._is_outdated: dict[Verdict, bool] = {}
+        samples = self._samples()
+        latest = list(samples)[::-1][:_MOST_SAMPLES_TRIED]
+        holding = (seed for seed in latest if self._measure(seed, samples[seed]).answered)
+        unused = (seed for seed in self._seeds_of_these_groups if seed not in samples)
+        self._seed = next(chain(holding, unused))
+
+    @property
+    def mark(self) -> str:
+        return f"{self._job_mark}-{self._seed:x}-{self._pairs}"
+
+    def unanswered(self) -> Iterator[Pair]:
+        answers = self._answers(self._samples().get(self._seed, {}))
+        order = (pair for _, pair in self._order(self._seed))
+        return (pair for pair in order if pair not in answers or self._is_outdated[answers[pair]])
+
+    def has_drawn(self, pair: Pair) -> bool:
+        return self._seed in self._orders and any(pair == drawn for _, drawn in self._orders[self._seed][0])
+
+    def quality(self) -> Quality:
+        if samples := self._samples():
+            seed = self._seed if self._seed in samples else list(samples)[-1]
+            return self._measure(seed, samples[seed])
+        marks = [row.spot_check for _, row in self._marked() if row.spot_check]
+        if not marks:
+            return Quality()
+        is_of_the_job = any(mark.startswith(self._job_mark) for mark in marks)
+        return _none(
+            "it does not say which groups it measured" if is_of_the_job else "the job has changed since"
+        )
+
+    def _marked(self) -> Iterator[tuple[str, Verdict]]:
+        """The answers to any spot check that have not been undone."""
+        if ledger := self._ledger:
+            for row in ledger.history:
+                mark = row.spot_check or (self._drawn and self._drawn.get(row.pair))
+                if mark and row in (answers := ledger.answers_on(row.pair)) and not answers[-1].is_withdrawal:
+                    yield mark, row
+
+    def _samples(self) -> dict[int, dict[Pair, int]]:
+        """By seed, the answered pairs, each with the number of pairs that it was drawn from."""
+        samples: defaultdict[int, dict[Pair, int]] = defaultdict(dict)
+        for mark, row in self._marked():
+            if (parts := _MARK.fullmatch(mark)) and parts[1] == self._job_mark:
+                samples[int(parts[2], 16)][row.pair] = int(parts[3])
+        return dict(samples)
+
+    def _answers(self, sample: Mapping[Pair, int]) -> dict[Pair, Verdict]:
+        answers = {pair: self._ledger.answers_on(pair)[-1] for pair in sample} if self._ledger else {}
+        if new := [verdict for verdict in answers.values() if verdict not in self._is_outdated]:
+            ids = [record for verdict in new for record in verdict.pair]
+            rows = zip(ids, places_of(text_array(ids), self._records[ID]).tolist(), strict=True)
+            changed = outdated(new, self._records, {id: row for id, row in rows if row >= 0}, self._job)
+            self._is_outdated |= {verdict: verdict in changed for verdict in new}
+        return answers
+
+    def _measure(self, seed: int, sample: Mapping[Pair, int]) -> Quality:
+        """A pair still counts once a verdict or a merge has ended it: it stands for those that nobody saw."""
+        answers, unchecked = self._answers(sample), 0
+        ends = _keys(id_hashes(text_array([record for pair in sample for record in pair])), seed)
+        last_place = (ends.reshape(-1, 2).sum(axis=1) % _PLACES).max()
+        for place, pair in self._order(seed):
+            if place > last_place:
+                break
+            if pair in answers and self._is_outdated[answers[pair]]:
+                del answers[pair]
+            elif pair in answers or seed in self._seeds_of_these_groups:
+                continue
+            unchecked += 1
+            if unchecked > _MOST_UNCHECKED * (len(answers) + unchecked):
+                return _none("too many of the grouped pairs are new or have changed since")
+        share_left = self._pairs * len(answers) / (len(answers) + unchecked) / max(sample.values())
+        if share_left < _LEAST_SHARE_LEFT:
+            return _none("too many of the pairs that it measured are no longer grouped")
+        quality = quality_of(answer.verdict for answer in answers.values())
+        return replace(quality, unchecked=unchecked, share_left=min(share_left, 1))
+
+    def _order(self, seed: int) -> Iterator[tuple[int, Pair]]:
+        listed, rest = self._orders.setdefault(seed, ([], random_pairs(self._hashes, self._sizes, seed)))
+        for number in range(self._pairs):
+            if number == len(listed):
+                place, one, other = next(rest)
+                listed.append((place, pair_of(self._members[one].as_py(), self._members[other].as_py())))
+            yield listed[number]
 
 
 def draw_spot_checks(matching: Matching, count: int) -> pd.DataFrame:
     check_can_be_asked(matching, count)
-    mark, decisions = mark_of(matching.given_job), matching.job.decisions
-    answered = spot_check_answers(read_ledger(decisions), mark) if decisions else {}
-    ids, starts = text_array(matching.groups[ID]), group_starts(matching.groups)
-    drawn = (
-        (ids[starts[group] + first].as_py(), ids[starts[group] + second].as_py())
-        for group, first, second in random_pairs(np.diff(starts), mark)
-    )
-    pairs = list(islice((pair for pair in drawn if pair_of(*pair) not in answered), count))
+    check = _spot_check_of(matching, read_ledger(matching.job.decisions) if matching.job.decisions else None)
+    pairs = list(islice(check.unanswered(), count))
     sample = text_frame(
         {
             "left_id": [left for left, _ in pairs],
             "right_id": [right for _, right in pairs],
-            "spot_check": [mark] * len(pairs),
+            "spot_check": [check.mark] * len(pairs),
         }
     )
     return with_fingerprints(sample, matching.records, matching.job)
@@ -58,45 +170,64 @@ def check_can_be_asked(matching: Matching, count: int) -> None:
 
 
 def measure_quality(
-    matching: Matching, decisions: str | PathLike[str] | None = None, sampled: Sampled = ()
+    matching: Matching, decisions: str | PathLike[str] | None = None, drawn: Mapping[Pair, str] | None = None
 ) -> Quality:
     """Measure the precision from the answered spot checks, and note it in the run's figures."""
     if (path := decisions or matching.job.decisions) is None:
         raise InputError("Name the decisions file that holds the answers, as in quality('decisions.csv').")
-    answers = spot_check_answers(read_ledger(Path(path)), mark_of(matching.given_job), sampled)
-    quality = quality_of(answers.values())
-    matching.measured_quality = quality if quality.answered else None
+    ledger, quality = read_ledger(Path(path)), Quality()
+    if drawn or any(row.spot_check for row in ledger.history):
+        quality = _spot_check_of(matching, ledger, drawn).quality()
+    matching.measured_quality = quality if quality.answered or quality.why_none else None
     return quality
 
 
 def mark_of(job: Job) -> str:
-    """What the answers to a spot check of this job carry. Under other rules they no longer count."""
+    """What the marks of this job's spot checks start with. Under other rules the answers no longer count."""
     settings = job.model_dump(mode="json", include=_WHAT_DECIDES_GROUPS, exclude_defaults=True)
     return "s" + hashlib.sha256(json.dumps(settings, sort_keys=True).encode()).hexdigest()[:8]
 
 
-def random_pairs(sizes: Rows, seed: str) -> Iterator[tuple[int, int, int]]:
-    """Every pair within a group once, in random order: the group, and the places in it of two members."""
-    pairs = sizes.astype(np.int64) * (sizes - 1) // 2
-    ends, drawn = np.cumsum(pairs), set[int]()
-    # Unlike default_rng, this gives the same numbers in every version of numpy.
-    chance = np.random.RandomState(list(seed.encode()))
-    while len(ends) and len(drawn) < ends[-1]:
-        for number in chance.randint(ends[-1], size=_DRAWS_AT_A_TIME, dtype=np.int64).tolist():
-            if number not in drawn:
-                drawn.add(number)
-                group = int(np.searchsorted(ends, number, "right"))
-                # Members stand in a ring, where each is paired with the next, then the next but one.
-                gap, first = divmod(number - int(ends[group] - pairs[group]), int(sizes[group]))
-                second = (first + gap + 1) % int(sizes[group])
-                yield group, min(first, second), max(first, second)
+def random_pairs(hashes: np.ndarray, sizes: Rows, seed: int) -> Iterator[tuple[int, int, int]]:
+    """Every pair within a group once, in random order: its place, and the numbers of its two members.
 
-
-def spot_check_answers(ledger: Ledger, mark: str, sampled: Sampled = ()) -> dict[Pair, str]:
-    """The standing verdict on each pair that was answered with this mark, or is known to be `sampled`.
-
-    A pair still counts once its verdict has parted it. Without those, every later run would look perfect.
+    The place is the sum of the members' keys, which wraps round. So sorted keys give the first pairs
+    without a look at the others.
     """
-    pairs = (row.pair for row in ledger.history if row.spot_check == mark or frozenset(row.pair) in sampled)
-    standing = (ledger.standing.on(*pair) for pair in pairs)
-    return {last.pair: last.verdict for last in standing if last and not last.is_withdrawal}
+    keys, starts = _keys(hashes, seed), np.repeat(np.arange(len(sizes)) * _PLACES, sizes)
+    members = np.argsort(starts + keys)
+    keys, numbers = keys[members], np.arange(len(keys))
+    ordered = starts + keys
+    low, high = 0, max(_FIRST_DRAW * _PLACES // max(int((sizes * (sizes - 1) // 2).sum()), 1), 1)
+    while low < _PLACES:
+        high, found = min(high, _PLACES), []
+        for wrap in (0, _PLACES):
+            bounds = (starts + np.clip(wrap + bound - keys, 0, _PLACES) for bound in (low, high))
+            first, end = (np.maximum(np.searchsorted(ordered, bound), numbers + 1) for bound in bounds)
+            one = numbers.repeat(counts := end - first)
+            other = np.arange(len(one)) + (end - counts.cumsum())[one]
+            found += np.column_stack(
+                [(keys[one] + keys[other]) % _PLACES, members[one], members[other]]
+            ).tolist()
+        yield from map(tuple, sorted(found))
+        low, high = high, 2 * high
+
+
+def _keys(hashes: np.ndarray, seed: int) -> Rows:
+    return (scrambled(hashes ^ np.uint64(seed)) % np.uint64(_PLACES)).astype(np.int64)
+
+
+def _none(cause: str) -> Quality:
+    return Quality(
+        why_none=f"The last spot check gives no precision for this run, because {cause}. "
+        "Answer a new one in `steward review`."
+    )
+
+
+def _spot_check_of(
+    matching: Matching, ledger: Ledger | None, drawn: Mapping[Pair, str] | None = None
+) -> SpotCheck:
+    members, sizes = text_array(matching.groups[ID]), np.diff(group_starts(matching.groups))
+    return SpotCheck(
+        mark_of(matching.given_job), members, sizes, matching.records, matching.job, ledger, drawn
+    )

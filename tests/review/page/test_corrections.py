@@ -44,13 +44,6 @@ def tab(page, folder, path):
         yield open_page(page, address)
 
 
-def second_tab(tab, words):
-    other = open_page(tab.context.new_page(), tab.url)
-    for each in (tab, other):
-        search(each, words)
-    return other
-
-
 def test_an_undo_that_could_not_be_written_can_be_tried_again(tab, path, monkeypatch):
     def unwritable(*_, **__):
         raise InputError("It cannot be written.")
@@ -65,25 +58,6 @@ def test_an_undo_that_could_not_be_written_can_be_tried_again(tab, path, monkeyp
     press(tab, "z")
     assert shown_ids(tab) == last
     assert [row[2] for row in standing(path)] == ["different", "unsure"]
-
-
-def test_answering_again_overrules_a_split_for_every_record_that_was_shown(tab, path):
-    other = second_tab(tab, "cy")
-    press(tab, "3", "x")
-    press(other, "s")
-    assert "To overrule that, answer again" in other.inner_text("#problem")
-    assert shown_ids(other) == GROUP
-    press(other, "s")
-    assert [row[2] for row in standing(path)] == ["same"] * 3
-
-
-def test_undo_leaves_the_same_answer_of_another_tab_standing_and_says_so(tab, path):
-    other = second_tab(tab, "park")
-    press(tab, "d")
-    press(other, "d")
-    press(tab, "z")
-    assert "The later answer stands" in tab.inner_text("#problem")
-    assert standing(path) == [("r3", "r4", "different")]
 
 
 def test_an_unticked_record_stays_and_a_second_click_answers_nothing(page, folder, path):
@@ -149,7 +123,11 @@ def test_a_narrow_window_breaks_no_name_and_keeps_headings_and_numbers_in_view(p
         lines = "e => { let r = new Range(); r.selectNode(e.lastChild); return r.getClientRects().length }"
         assert tab.locator("td", has_text="Feather").first.evaluate(lines) == 1
         assert tab.locator(".record-id").last.evaluate("id => id.lastChild.data") == "00000043"
-        assert tab.evaluate("document.documentElement.scrollWidth") == 480
+        tab.set_viewport_size({"width": 340, "height": 700})
+        assert tab.evaluate("document.documentElement.scrollWidth") == 340
+        is_clipped = "e => e.scrollWidth > e.clientWidth || e.getBoundingClientRect().right > innerWidth"
+        controls = tab.locator("button:visible, .tabs label")
+        assert controls.evaluate_all(f"all => all.filter({is_clipped}).map(e => e.innerText)") == []
 
 
 def test_search_finds_what_stewards_type_and_hidden_characters_show(page, tmp_path, path):

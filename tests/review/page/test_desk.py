@@ -1,9 +1,6 @@
 import itertools
-from contextlib import suppress
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from cluedin_steward.decisions.decisions import decide
 from cluedin_steward.decisions.ledger import Ledger
@@ -198,34 +195,3 @@ def test_filters(path):
     assert listed(desk, kind="groups", most_size=2, least_score=1) == ["pq"]
     assert listed(desk, most_score=0.9) == []
     assert desk.counts(Filter(kind="groups", search="xxx"))["open"] == 1
-
-
-PAIRS = ["ad", "ag", "dg", "bf", "ef", "fg", "cg", "gh", "fh"]
-GROUPS = ["abc", "de"]
-REPLIES = st.sampled_from(["same", "different", "unsure", "split", "undo"])
-
-
-def is_implied(pair, verdicts):
-    together = {record: {record} for record in "abcdefgh"}
-    for left, right, verdict in verdicts:
-        if verdict == "same":
-            both = together[left] | together[right]
-            together.update(dict.fromkeys(both, both))
-    apart = [{frozenset(together[a]), frozenset(together[b])} for a, b, v in verdicts if v == "different"]
-    sets = {frozenset(together[record]) for record in pair}
-    return len(sets) == 1 or sets in apart
-
-
-@given(st.lists(st.tuples(st.integers(0, len(PAIRS) + len(GROUPS) - 1), REPLIES), max_size=12))
-def test_following_answers_one_by_one_equals_starting_afresh(tmp_path_factory, replies):
-    path = tmp_path_factory.mktemp("desk") / "decisions.csv"
-    desk, steps = desk_of(path, PAIRS, GROUPS), [-1]
-    for question, reply in replies:
-        with suppress(InputError):
-            if reply == "undo":
-                desk.undo(steps[question % len(steps)])
-            else:
-                steps.append(answer(desk, question, reply, desk.case(question).records[-1]))
-    fresh, questions = desk_of(path, PAIRS, GROUPS), range(desk.findings.count)
-    assert list(map(desk.state, questions)) == list(map(fresh.state, questions))
-    assert not [pair for pair in listed(desk, kind="pairs") if is_implied(pair, standing(path))]

@@ -50,7 +50,7 @@ def test_a_verdict_on_values_that_have_since_changed_is_flagged_until_given_agai
     seen = {"left_seen": "x0", "right_seen": "x0", "seen_columns": "[name]"}
     steward.decide([{"left_id": "a", "right_id": "b", "verdict": "same", **seen}], decisions=path)
     decided = {"filter": {"state": "decided"}}
-    assert "have changed since" in client.post("/secret/look", json=decided).json["html"]
+    assert "have changed since" in client.post("/secret/look", json={}).json["html"]
     assert "have changed since" not in client.post("/secret/answer", json=ANSWER | decided).json["html"]
 
 

@@ -8,13 +8,11 @@ import threading
 import pytest
 
 import cluedin_steward as steward
-from cluedin_steward.decisions.ledger import Ledger
 from cluedin_steward.matcher.scoring.teacher import Teacher
-from cluedin_steward.review.page.desk import Desk
 from cluedin_steward.review.page.findings import read_findings
 from cluedin_steward.review.page.server import create_app
 from cluedin_steward.simulator.made_up import customers
-from tests.support.desk import click, desk_of, open_page, press, serving, shown_ids
+from tests.support.desk import click, client_of, desk_of, open_page, press, serving, shown_ids
 from tests.support.runs import invoke, members, read_csv
 
 JOB = "# Runs every night\nname: people  # keep this name\n"
@@ -37,10 +35,6 @@ def folder(tmp_path_factory, records):
     folder = tmp_path_factory.mktemp("out")
     steward.match(records).save(folder, report="")
     return folder
-
-
-def client_of(folder, path, **options):
-    return create_app(Desk(read_findings(folder), Ledger(path)), "s", **options).test_client()
 
 
 def answer(client, screen):

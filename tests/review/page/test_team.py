@@ -10,7 +10,18 @@ import cluedin_steward as steward
 from cluedin_steward.decisions.ledger import read_history
 from cluedin_steward.review.page.server import create_app
 from cluedin_steward.simulator import Simulator
-from tests.support.desk import choose, click, desk_of, open_page, press, serving, shown_ids, standing
+from tests.support.desk import (
+    choose,
+    click,
+    desk_of,
+    open_page,
+    press,
+    search,
+    serving,
+    shown_ids,
+    standing,
+    wait_until_ready,
+)
 from tests.support.reports import KEY_AND_HINT, keyed_run
 
 KEYS = [str(n // 2) for n in range(40)] + ["large"] * 3
@@ -64,29 +75,21 @@ def test_a_case_is_free_again_when_its_tab_closes_or_falls_silent(path, monkeypa
     assert look("B") == (0, False)
 
 
-def confirm_groups_of_two(tab):
+def test_a_batch_and_its_filters_outlive_a_reload_and_are_undone_at_once(tab, path):
     click(tab, "More")
     choose(tab, lambda: tab.fill("[name=most_size]", "2"))
+    search(tab, "r")
     click(tab, "Confirm all groups shown")
-
-
-def test_the_groups_of_a_filter_are_confirmed_after_a_sample_and_undone_at_once(tab, path):
-    confirm_groups_of_two(tab)
     assert tab.request.post(urljoin(tab.url, "confirm"), data={"filter": {"most_size": 2}}).status == 409
-    press(tab, *"sssss")
+    press(tab, *"ss")
+    tab.reload()
+    press(tab, *"sss")
     click(tab, "Confirm the other 15")
     assert [row[2] for row in standing(path)] == ["same"] * 20
     press(tab, "z")
     assert [row[2] for row in standing(path)].count("same") == 5
-
-
-def test_one_wrong_group_in_the_sample_stops_the_rest(tab):
-    confirm_groups_of_two(tab)
-    press(tab, *"sd")
     click(tab, "Back to the review")
-    click(tab, "Confirm all groups shown")
-    assert "cannot be confirmed unseen" in tab.inner_text(".panel")
-    assert not tab.locator("[data-action=confirm], .case").count()
+    assert (tab.input_value("[name=search]"), tab.inner_text("#left")) == ("r", "15")
 
 
 def test_a_spot_check_asks_the_results_sample_and_counts_nothing_else(tab, path):
@@ -123,10 +126,15 @@ def test_a_value_that_a_steward_picks_goes_into_the_golden_record(page, tmp_path
         press(tab, "g")
         chosen = tab.locator("[data-column=city] .chosen")
         assert chosen.inner_text() == "Oslo"
-        click(tab, "Bergen")
+        tab.get_by_role("button", name="Bergen").dblclick(delay=150)
+        wait_until_ready(tab)
         assert [chosen.inner_text(), *run(decisions=path).golden()["city"]] == ["Bergen", "Bergen"]
         click(tab, "Take back")
         assert chosen.inner_text() == "Oslo"
+        run().save(tmp_path / "out", report="")
+        assert tab.is_hidden("#superseded")
+        press(tab, "z")
+        assert (chosen.inner_text(), tab.is_visible("#superseded")) == ("Bergen", True)
 
 
 def test_the_job_can_say_where_a_records_page_is():

@@ -28,7 +28,8 @@ def pass_decisions_on(ledger: Ledger, survivor: str, merged_away: tuple[str, ...
             inherited = _inherited(ledger.standing, record, survivor, {survivor, *merged_away})
             if new := [verdict for verdict in inherited if not _was_passed_on(verdict, ledger)]:
                 ledger.add(new)
-        last_picks = {pick.column: pick for pick in ledger.picks if pick.record_id in (survivor, *records)}
+        holding = (pick for pick in ledger.picks if not pick.partner)
+        last_picks = {pick.column: pick for pick in holding if pick.record_id in (survivor, *records)}
         if picks := [pick for pick in last_picks.values() if pick.record_id != survivor]:
             ledger.add_picks(
                 [pick._replace(record_id=survivor, note=PASSED_ON_FROM + pick.record_id) for pick in picks]

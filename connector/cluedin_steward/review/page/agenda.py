@@ -1,15 +1,14 @@
 """Which questions are still open, given the verdicts so far."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from enum import IntEnum
+from functools import lru_cache
 from itertools import count
 
 import numpy as np
 
-from cluedin_steward.decisions.seen import changed_since
-from cluedin_steward.decisions.verdicts import DIFFERENT, SAME, UNSURE, Standing, Verdict
-from cluedin_steward.frames import ID
-from cluedin_steward.matcher.links import SUSPENDED
+from cluedin_steward.decisions.seen import outdated
+from cluedin_steward.decisions.verdicts import DIFFERENT, SAME, UNSURE, Pair, Standing, Verdict
 from cluedin_steward.matcher.packed_pairs import pack_unordered
 from cluedin_steward.review.page.findings import NO_GROUP, RunFindings
 
@@ -29,44 +28,73 @@ class Agenda:
     run will keep together, through `same` verdicts and through groups that no verdict has broken up.
     """
 
-    def __init__(self, findings: RunFindings, standing: Standing) -> None:
-        self._findings, self._standing = findings, standing
+    def __init__(self, findings: RunFindings, was_unmerged: Callable[[Verdict], bool]) -> None:
+        self._findings, self._was_unmerged = findings, was_unmerged
+        self.standing = Standing()
+        """The verdicts that still answer something. A lapsed one counts as withdrawn."""
+        self.lapsed: dict[Pair, list[str]] = {}
+        """The `same` verdicts that must be given again, with the columns in which their records changed."""
         rows = len(findings.ids)
         self._cluster = np.where(findings.group_of == NO_GROUP, np.arange(rows), rows + findings.group_of)
         self._cluster_of_named: dict[str, int] = {}
         self._unused_clusters = count(rows + len(findings.group_ids))
-        self._suspended = np.flatnonzero(findings.found_by(SUSPENDED)[: findings.pair_count])
         self.states = np.full(findings.count, State.OPEN, np.int8)
-        self.update(standing.records())
+        self.has_lapsed = np.zeros(findings.count, bool)
+        self.has_lapsed[findings.suspended] = True
+        """For each question, whether a steward confirmed it as it no longer is."""
+        self.is_doubted = np.zeros(findings.count, bool)
+        """For each group, whether any steward has told its records apart, or was unsure."""
+        self.verdicts_behind = lru_cache(maxsize=4)(self._verdicts_behind)
 
-    def update(self, named: Iterable[str]) -> list[str]:
-        """Take in new verdicts about these records. Returns all the records that they may bear on."""
+    def update(self, verdicts: Iterable[Verdict]) -> list[str]:
+        """Take in new verdicts. Returns all the records that they may bear on."""
+        findings, last = self._findings, {verdict.pair: verdict for verdict in verdicts}
+        same = [verdict for verdict in last.values() if verdict.verdict == SAME]
+        lapsed: dict[Verdict, list[str]] = {verdict: [] for verdict in same if self._was_unmerged(verdict)}
+        lapsed |= outdated(same, findings.frame, findings.row_of, findings.job)
+        for pair in last.keys() & self.lapsed.keys():
+            del self.lapsed[pair]
+        self.lapsed |= {verdict.pair: columns for verdict, columns in lapsed.items()}
+        self.standing.update(old.withdrawal() if old in lapsed else old for old in last.values())
         touched = []
-        for region in self._regions(named):
-            self._recluster(region)
+        for region in self._regions(record for pair in last for record in pair):
+            doubts = list(filter(is_a_doubt, self.standing.among(region)))
+            self._recluster(self._clusters_in(region) if doubts else [region])
+            self._update_groups(region, bool(doubts))
             touched += region
         if touched:
             self._update_pairs(touched)
-        for group in set(map(self._findings.group_holding, touched)) - {NO_GROUP}:
-            self.states[self._findings.pair_count + group] = self.state_of(self._findings.members(group))
+            self.verdicts_behind.cache_clear()
         return touched
+
+    def start_again(self, standing: Standing) -> list[str]:
+        """Like `update`, for a file that someone has edited: rows may also have gone."""
+        known = self.standing.among(self.standing.records())
+        return self.update([*(old.withdrawal() for old in known), *standing.among(standing.records())])
+
+    def lapsed_about(self, records: Iterable[str]) -> list[Pair]:
+        about = (self.standing.about(record).values() for record in records if self.lapsed)
+        return list({old.pair: None for verdicts in about for old in verdicts if old.pair in self.lapsed})
+
+    def region_of(self, records: Iterable[str]) -> list[str]:
+        return [record for region in self._regions(records) for record in region]
 
     def state_of(self, members: list[str]) -> State:
         """Of records that are judged together, by the verdicts on them alone."""
-        if not (undecided := undecided_members(members, self._standing)):
+        if not (undecided := undecided_members(members, self.standing)):
             return State.DECIDED
-        verdicts = self._standing.among(undecided)
+        verdicts = self.standing.among(undecided)
         is_unsure = any(verdict.verdict == UNSURE and not verdict.is_withdrawal for verdict in verdicts)
         return State.UNSURE if is_unsure else State.OPEN
 
-    def verdicts_behind(self, one: str, other: str) -> list[Verdict]:
+    def _verdicts_behind(self, one: str, other: str) -> list[Verdict]:
         """The verdicts on other pairs that keep these two records apart, or else hold them together."""
         ones, others = self._cluster_around(one), self._cluster_around(other)
         if one in others:
-            found = self._standing.among(ones)
+            found = self.standing.among(ones)
         else:
-            about = (self._standing.about(record).items() for record in ones)
-            found = [verdict for own in about for record, verdict in own if record in others]
+            about = (self.standing.about(record).items() for record in ones)
+            found = [verdict for verdicts in about for record, verdict in verdicts if record in others]
         wanted = SAME if one in others else DIFFERENT
         return [old for old in found if old.verdict == wanted and {*old.pair} != {one, other}]
 
@@ -84,7 +112,7 @@ class Agenda:
                     continue
                 found.add(record)
                 region.append(record)
-                queue += self._standing.linked(record, SAME)
+                queue += self.standing.linked(record, SAME)
                 if (group := self._findings.group_holding(record)) not in opened:
                     opened.add(group)
                     queue += self._findings.members(group)
@@ -92,22 +120,31 @@ class Agenda:
                 yield region
 
     def _clusters_in(self, region: list[str]) -> Iterable[list[str]]:
-        is_broken = any(verdict.verdict == DIFFERENT for verdict in self._standing.among(region))
-        return self._standing.same_sets(region) if is_broken else [region]
+        is_broken = any(verdict.verdict == DIFFERENT for verdict in self.standing.among(region))
+        return self.standing.same_sets(region) if is_broken else [region]
 
-    def _recluster(self, region: list[str]) -> None:
-        for members in self._clusters_in(region):
+    def _recluster(self, clusters: Iterable[list[str]]) -> None:
+        for members in clusters:
             cluster = next(self._unused_clusters)
             for record in members:
                 self._cluster_of_named[record] = cluster
                 if record in self._findings.row_of:
                     self._cluster[self._findings.row_of[record]] = cluster
 
+    def _update_groups(self, region: list[str], has_doubts: bool) -> None:
+        findings = self._findings
+        for group in set(map(findings.group_holding, region)) - {NO_GROUP}:
+            members, question = findings.members(group), findings.pair_count + group
+            self.states[question] = state = self.state_of(members)
+            self.has_lapsed[question] = state == State.OPEN and bool(self.lapsed_about(members))
+            joined = (record for same_set in self.standing.same_sets(members) for record in same_set)
+            self.is_doubted[question] = has_doubts and any(map(is_a_doubt, self.standing.among(joined)))
+
     def _update_pairs(self, touched: list[str]) -> None:
         findings, row_of, cluster_of = self._findings, self._findings.row_of, self._cluster_of_named
         apart, unsure, decided = (list[tuple[int, int]]() for _ in range(3))
         for record in touched:
-            for other, verdict in self._standing.about(record).items():
+            for other, verdict in self.standing.about(record).items():
                 if verdict.verdict == DIFFERENT:
                     apart.append((cluster_of[record], cluster_of[other]))
                 if record in row_of and other in row_of and not verdict.is_withdrawal:
@@ -124,26 +161,10 @@ class Agenda:
             [State.DECIDED.value, State.IMPLIED.value, State.UNSURE.value],
             State.OPEN.value,
         )
-        # A run asks again about a `same` whose records have changed. That old verdict is no answer.
-        for pair in np.intersect1d(self._suspended, pairs, assume_unique=True).tolist():
-            old = self._standing.on(*findings.records_of(pair))
-            if old and old.verdict == SAME and columns_changed_since([old], findings):
-                self.states[pair] = State.OPEN
 
 
-def columns_changed_since(verdicts: list[Verdict], findings: RunFindings) -> list[str]:
-    """The columns in which the verdicts' records are no longer as their stewards saw them."""
-    seen = {
-        (record, fingerprint, old.seen_columns): old
-        for old in verdicts
-        for record, fingerprint in old.seen.items()
-        if record in findings.row_of
-    }
-    rows = findings.records.take(np.array([findings.row_of[key[0]] for key in seen], np.intp)).to_pylist()
-    changed = (
-        changed_since(old, row[ID], row, findings.job) for old, row in zip(seen.values(), rows, strict=True)
-    )
-    return list(dict.fromkeys(column for columns in changed for column in columns))
+def is_a_doubt(verdict: Verdict) -> bool:
+    return verdict.verdict != SAME and not verdict.is_withdrawal
 
 
 def undecided_members(members: list[str], standing: Standing) -> list[str]:
@@ -154,7 +175,7 @@ def undecided_members(members: list[str], standing: Standing) -> list[str]:
     while waiting:
         part = [waiting.pop()]
         for number in part:
-            apart = {set_of.get(other) for own in sets[number] for other in standing.linked(own, DIFFERENT)}
+            apart = {set_of.get(other) for one in sets[number] for other in standing.linked(one, DIFFERENT)}
             part += waiting - apart
             waiting &= apart
         parts.append(set(part))

@@ -1,23 +1,28 @@
 """One run's questions and one decisions file, shared by every open tab."""
 
+import zlib
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 import numpy as np
 
 from cluedin_steward.decisions.fingerprint import fingerprints, pack
 from cluedin_steward.decisions.ledger import Ledger
+from cluedin_steward.decisions.picks import Pick
 from cluedin_steward.decisions.verdicts import DIFFERENT, SAME, UNSURE, Pair, Verdict
 from cluedin_steward.errors import InputError
-from cluedin_steward.frames import text_frame
+from cluedin_steward.frames import Flags, text_frame
 from cluedin_steward.publisher.reports.record_search import NOT_FOUND
+from cluedin_steward.publisher.summary_text import counted
 from cluedin_steward.review.page.agenda import Agenda, State, undecided_members
 from cluedin_steward.review.page.answer_pairs import pairs_to_judge, pairs_to_split
+from cluedin_steward.review.page.batches import Batches
 from cluedin_steward.review.page.filters import Filter, QuestionSieve
 from cluedin_steward.review.page.findings import RunFindings
+from cluedin_steward.review.page.merges import Merges
 from cluedin_steward.review.page.other_cases import OtherCases
-from cluedin_steward.review.page.undo_log import UndoLog, Undone
+from cluedin_steward.review.page.undo_log import Step, UndoLog, Undone
 
 Answer = Literal["same", "different", "unsure", "split"]
 Way = Literal["here", "on", "back"]
@@ -30,7 +35,8 @@ class Case:
     question: int
     records: list[str]
     verdicts_known: int
-    """The length of the decisions file at the time, which tells a tab that has fallen behind."""
+    """A checksum of the verdicts that the steward knows of, and so may overrule."""
+    picks_known: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -46,10 +52,10 @@ _UNSIGNED = Signature()
 
 
 class UnseenVerdictsError(InputError):
-    """An answer would overrule verdicts that came after its case was shown."""
+    """An answer would overrule verdicts that its steward may not have seen."""
 
     def __init__(self, verdicts: Iterable[Verdict]) -> None:
-        super().__init__("These records were decided otherwise while they were open here. Nothing was saved.")
+        super().__init__("These records have been decided otherwise. Nothing was saved.")
         self.verdicts = tuple(verdicts)
 
 
@@ -59,14 +65,17 @@ class Desk:
     def __init__(self, findings: RunFindings, ledger: Ledger) -> None:
         self.findings, self.ledger = findings, ledger
         ledger.prepare()
-        self._undo_log = UndoLog(ledger)
-        self._others = OtherCases(findings, lambda records: self.agenda.state_of(records))
-        self._sieve = QuestionSieve(findings, self._others)
-        self._start_agenda()
+        self.merges, self.batches = Merges(findings, ledger), Batches(findings, ledger)
+        self.undo_log, self.agenda = UndoLog(ledger, self.merges), Agenda(findings, self.merges.was_undone)
+        self._others = OtherCases(findings, ledger, self.agenda)
+        self.sieve = QuestionSieve(findings, self.agenda, self._others, self.batches)
+        self._history: list[Verdict] = []
+        self._taken_in = 0
+        self._catch_up()
 
     def refresh(self) -> None:
         self.ledger.refresh()
-        self._update_agenda()
+        self._catch_up()
 
     def has(self, question: int) -> bool:
         return 0 <= question < self.findings.count + len(self._others.records)
@@ -80,22 +89,31 @@ class Desk:
         return self._others.question_about([one, other]) if question is None else question
 
     def state(self, question: int) -> State:
-        is_own = question < self.findings.count
-        return (
-            State(self.agenda.states[question]) if is_own else self.agenda.state_of(self.records_of(question))
-        )
+        place = question - self.findings.count
+        return State(self.agenda.states[question] if place < 0 else self._others.states[place])
+
+    def admitted(self, chosen: Filter) -> Flags:
+        """Which questions pass the filter, in whatever state they are."""
+        return self.sieve.fits(chosen) != NOT_FOUND
 
     def counts(self, chosen: Filter) -> dict[str, int]:
         """How many of the questions that pass the filter's other parts are in each state."""
-        admitted = self._sieve.fits(chosen) != NOT_FOUND
-        states = self._states()
+        admitted, states = self.admitted(chosen), self._states()
         return {
             state.name.lower(): int(np.count_nonzero(admitted & (states == state.value))) for state in State
         }
 
+    def left(self) -> str:
+        """What is to do, of the pairs to review and the groups that the run has counted."""
+        parts = np.split(self.agenda.states == State.OPEN.value, [self.findings.pair_count])
+        return " and ".join(
+            f"{np.count_nonzero(is_open):,} of {counted(len(is_open), kind)}"
+            for kind, is_open in zip(("pair", "group"), parts, strict=True)
+        )
+
     def queue(self, chosen: Filter, start: int | None = None, way: Way = "here") -> np.ndarray:
         """The questions that pass the filter, best fit first, from `start` on and going round at the end."""
-        fits = self._sieve.fits(chosen)
+        fits = self.sieve.fits(chosen)
         passing = np.flatnonzero((fits != NOT_FOUND) & (self._states() == State[chosen.state.upper()].value))
         order = np.sort(fits[passing] * np.int64(len(fits)) + passing) if chosen.search else passing
         place = 0
@@ -105,12 +123,29 @@ class Desk:
         questions = np.roll(order % len(fits) if chosen.search else order, -place)
         return questions[::-1] if way == "back" else questions
 
-    def case(self, question: int, records: Sequence[str] = ()) -> Case:
-        """Unless `records` says which to show, those of a group that have been split off are set aside."""
+    def case(self, question: int, records: Sequence[str] = (), is_warned: bool | None = None) -> Case:
+        """Unless `records` says which to show, those of a group that have been split off are set aside.
+
+        A steward who opens a decided case has come for its verdicts. In any other they are easily missed,
+        so the first answer that goes against them is refused. After that the steward `is_warned`.
+        """
         members = self.records_of(question)
         if not (len(set(records)) == len(records) > 1 and set(records) <= set(members)):
-            records = undecided_members(members, self.ledger.standing) or members
-        return Case(question, list(records), len(self.ledger.history))
+            records = undecided_members(members, self.agenda.standing) or members
+        if is_warned is None:
+            is_warned = self.state(question) in (State.DECIDED, State.IMPLIED)
+        verdicts = self.verdicts_about(records)
+        known = verdicts if is_warned else [old for old in verdicts if old.pair in self.agenda.lapsed]
+        picks = self.ledger.picks_as_given
+        region = set(self.agenda.region_of(records) if picks else ())
+        picks_known = [pick_key(pick) for pick in picks if pick.record_id in region]
+        return Case(question, list(records), _checksum(known), picks_known)
+
+    def verdicts_about(self, records: Sequence[str]) -> list[Verdict]:
+        """Those that stand and name one of the records, and those that join or part a pair through others."""
+        about = [old for record in records for old in self.ledger.standing.about(record).values()]
+        behind = self.agenda.verdicts_behind(*records) if len(records) == 2 else []
+        return [old for old in dict.fromkeys(about + behind) if not old.is_withdrawal]
 
     def check(self, case: Case, ticked: Sequence[str] = ()) -> None:
         """Refuse a case that no tab can have been shown."""
@@ -122,42 +157,59 @@ class Desk:
         """Put the answer's verdicts on disk. Returns the number with which to undo it."""
         self.check(case, leaving)
         with self.ledger.locked():
-            self._update_agenda()
+            self._catch_up()
             verdicts = self._verdicts_of(case, answer, leaving, signature)
             self._refuse_overruling_unseen(case, verdicts)
-            step = self._undo_log.write(case.question, verdicts)
-        self._update_agenda()
-        return step
+            return self._write(case.question, verdicts)
 
-    def confirm(self, questions: Sequence[int], signature: Signature) -> tuple[int, int]:
+    def confirm(self, questions: np.ndarray, signature: Signature) -> tuple[int, int]:
         """Confirm those of these groups that are still untouched, as one step. Returns it and their count."""
         with self.ledger.locked():
-            self._update_agenda()
-            if not (groups := self.untouched(questions)):
+            self._catch_up()
+            if not (groups := self.untouched(questions).tolist()):
                 raise InputError("These groups have all been answered in the meantime.")
             pairs: list[Pair] = []
             for question in groups:
-                first, *others = (own[0] for own in self.ledger.standing.same_sets(self.records_of(question)))
+                first, *others = (
+                    same[0] for same in self.ledger.standing.same_sets(self.records_of(question))
+                )
                 pairs += [(first, other) for other in others]
-            step = self._undo_log.write(groups[0], self._signed(pairs, SAME, signature))
-        self._update_agenda()
-        return step, len(groups)
+            return self._write(None, self._signed(pairs, SAME, signature)), len(groups)
 
-    def untouched(self, questions: Iterable[int]) -> list[int]:
-        """The open ones among these questions in which no record has been told from another."""
-        standing = self.ledger.standing
-        return [
-            question
-            for question in questions
-            if self.state(question) == State.OPEN
-            and all(verdict.verdict != DIFFERENT for verdict in standing.among(self.records_of(question)))
+    def take_back(self, batch: str, who: str) -> tuple[int, list[Verdict], list[Verdict]]:
+        """Withdraw a batch. Returns the step, the verdicts withdrawn, and those of merged records."""
+        with self.ledger.locked():
+            self._catch_up()
+            if not (verdicts := list(self.batches.confirmed.get(batch, {}).values())):
+                raise InputError("No verdict of this batch stands any more.")
+            merged = dict.fromkeys(self.undo_log.merged(verdicts))
+            ending = [old for old in verdicts if old not in merged]
+            return (
+                self._write(None, [old.withdrawal()._replace(who=who) for old in ending]),
+                ending,
+                list(merged),
+            )
+
+    def untouched(self, questions: np.ndarray) -> np.ndarray:
+        """Those of the run's open groups that no steward has doubted, or confirmed as they no longer are."""
+        groups = questions[(questions >= self.findings.pair_count) & (questions < self.findings.count)]
+        agenda = self.agenda
+        return groups[
+            (agenda.states[groups] == State.OPEN) & ~(agenda.is_doubted | agenda.has_lapsed)[groups]
         ]
 
     def undo(self, step: int, who: str = "") -> Undone:
         with self.ledger.locked():
-            undone = self._undo_log.undo(step, who)
-        self._update_agenda()
+            self._catch_up()
+            undone = self.undo_log.undo(step, who)
+            self._catch_up()
         return undone
+
+    def _write(self, question: int | None, verdicts: list[Verdict]) -> int:
+        # Agreement is written too, or the first steward's undo would take the second one's answer with it.
+        step = self.undo_log.keep(Step(question, self.ledger.add(verdicts, repeating=True)))
+        self._catch_up()
+        return step
 
     def _states(self) -> np.ndarray:
         return np.concatenate([self.agenda.states, self._others.states])
@@ -190,24 +242,33 @@ class Desk:
         ]
 
     def _refuse_overruling_unseen(self, case: Case, verdicts: list[Verdict]) -> None:
-        unseen = {verdict.pair: verdict for verdict in self.ledger.history[case.verdicts_known :]}
         overruled = [
-            other
-            for verdict in verdicts
-            if (other := unseen.get(verdict.pair)) and other.verdict not in (verdict.verdict, UNSURE)
+            old
+            for new in verdicts
+            if (old := self.ledger.standing.on(*new.pair)) and old.verdict not in (new.verdict, UNSURE)
         ]
-        if overruled:
+        have_lapsed = all(old.pair in self.agenda.lapsed for old in overruled)
+        enough = (self.case(case.question, case.records, is_warned) for is_warned in {True, not have_lapsed})
+        if overruled and all(case.verdicts_known != known.verdicts_known for known in enough):
             raise UnseenVerdictsError(dict.fromkeys(overruled))
 
-    def _start_agenda(self) -> None:
-        self._history, self._taken_in = self.ledger.history, len(self.ledger.history)
-        self.agenda = Agenda(self.findings, self.ledger.standing)
-        named = (records[0] for records in self._others.records)
-        self._others.take_in(self.ledger.standing.among(self.ledger.standing.records()), named)
+    def _catch_up(self) -> None:
+        self.merges.refresh()
+        if self.ledger.history is self._history:
+            new = self._history[self._taken_in :]
+            touched = self.agenda.update(new)
+        else:
+            self._history = new = self.ledger.history
+            self.batches.forget_verdicts()
+            touched = self.agenda.start_again(self.ledger.standing)
+        self._taken_in = len(self._history)
+        self._others.take_in(touched)
+        self.batches.take_in(new)
 
-    def _update_agenda(self) -> None:
-        if self.ledger.history is not self._history:
-            self._start_agenda()
-        new, self._taken_in = self._history[self._taken_in :], len(self._history)
-        touched = self.agenda.update(record for verdict in new for record in verdict.pair)
-        self._others.take_in(new, touched)
+
+def pick_key(pick: Pick) -> str:
+    return f"{pick.when} {pick.subject}"
+
+
+def _checksum(verdicts: list[Verdict]) -> int:
+    return sum(zlib.crc32(repr(verdict).encode(errors="replace")) for verdict in verdicts) % (1 << 32)

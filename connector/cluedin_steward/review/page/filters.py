@@ -9,6 +9,8 @@ import numpy as np
 from cluedin_steward.frames import Flags, text_array
 from cluedin_steward.matcher.changes import Change
 from cluedin_steward.publisher.reports.record_search import NOT_FOUND, WHOLE_VALUES, Fits, SearchableRecords
+from cluedin_steward.review.page.agenda import Agenda
+from cluedin_steward.review.page.batches import Batches
 from cluedin_steward.review.page.findings import NO_GROUP, RunFindings
 from cluedin_steward.review.page.other_cases import ListedAs, OtherCases
 
@@ -19,7 +21,7 @@ class Filter:
     kind: Literal["", "pairs", "groups"] = ""
     rule: str = ""
     search: str = ""
-    change: Literal["", "new", "changed", "new or changed", "dissolved"] = ""
+    change: Literal["", "new", "changed", "new or changed", "last run", "dissolved"] = ""
     least_score: float | None = None
     """The scores are those of a case's weakest link."""
     most_score: float | None = None
@@ -34,10 +36,23 @@ class Filter:
     def asks_about_links(self) -> bool:
         return bool(self.rule) or self.least_score is not None or self.most_score is not None
 
+    def __str__(self) -> str:
+        """What the filters ask of a group, in words."""
+        parts = {
+            "of the rule “{}”": self.rule,
+            "found by the search “{}”": self.search.strip(),
+            "{}": self.change.replace("last run", "new or changed in the last run"),
+            "with no score under {:g}": self.least_score,
+            "with a score of {:g} or less": self.most_score,
+            "of at least {:,} records": self.least_size,
+            "of at most {:,} records": self.most_size,
+        }
+        return ", ".join(words.format(value) for words, value in parts.items() if value not in ("", None))
+
 
 class QuestionSieve:
-    def __init__(self, findings: RunFindings, others: OtherCases) -> None:
-        self._findings, self._others = findings, others
+    def __init__(self, findings: RunFindings, agenda: Agenda, others: OtherCases, batches: Batches) -> None:
+        self._findings, self._agenda, self._others, self._batches = findings, agenda, others, batches
         self._fits_of_own = lru_cache(maxsize=8)(self._sift_own)
         self._fits_of_others = lru_cache(maxsize=8)(self._sift_others)
         self._fits_of_records = lru_cache(maxsize=8)(lambda search: findings.searchable.fits(search))
@@ -47,8 +62,28 @@ class QuestionSieve:
         chosen = replace(chosen, state="open", search=chosen.search.strip())
         if chosen.change == "dissolved":
             self._others.list_dissolved()
-        others = self._fits_of_others(chosen, len(self._others.records))
-        return np.concatenate([self._fits_of_own(chosen), np.where(self._listed(chosen), others, NOT_FOUND)])
+        if (batch := self._batches.questions_in(chosen.search)) is None:
+            fits = self._fits_of_own(chosen)
+        else:
+            fits = np.where(batch, self._fits_of_own(replace(chosen, search="")), NOT_FOUND)
+        if chosen.change:
+            fits = np.where(self._have_changed(chosen.change), fits, NOT_FOUND)
+        others = self._fits_of_others(chosen, self._others.version)
+        return np.concatenate([fits, np.where(self._listed(chosen), others, NOT_FOUND)])
+
+    def unlinked(self, search: str) -> list[int]:
+        """The rows of the records that fit a search and are in no group or pair, best fit first."""
+        findings, fits = self._findings, self._fits_of_records(search.strip())
+        is_wanted = (fits != NOT_FOUND) & (findings.group_of == NO_GROUP)
+        is_wanted[findings.left] = is_wanted[findings.right] = False
+        return np.flatnonzero(is_wanted)[np.argsort(fits[is_wanted], kind="stable")].tolist()
+
+    def _have_changed(self, change: str) -> Flags:
+        if change == "last run":
+            return self._findings.change_of > 0
+        wanted = {"new": Change.NEW, "changed": Change.CHANGED, "new or changed": Change.NEW | Change.CHANGED}
+        changes = self._findings.unanswered_changes | self._agenda.has_lapsed * np.int8(Change.CHANGED)
+        return changes & int(wanted.get(change, 0)) > 0
 
     def _sift_own(self, chosen: Filter) -> Fits:
         findings = self._findings
@@ -61,10 +96,6 @@ class QuestionSieve:
             admitted &= findings.found_by(chosen.rule)
         if chosen.asks_about_links:
             admitted &= _between(findings.weakest_scores, chosen.least_score, chosen.most_score)
-        if chosen.change:
-            admitted &= np.isin(
-                findings.change_of, [Change[word.upper()] for word in chosen.change.split(" or ")]
-            )
         fits = self._search_own(chosen.search) if chosen.search else WHOLE_VALUES
         return np.where(admitted, fits, NOT_FOUND).astype(np.int8)
 
@@ -85,8 +116,8 @@ class QuestionSieve:
             wanted = ListedAs.VERDICT
         return self._others.are_listed_as(ListedAs.NOTHING if chosen.asks_about_links else wanted)
 
-    def _sift_others(self, chosen: Filter, count: int) -> Fits:
-        cases = self._others.records
+    def _sift_others(self, chosen: Filter, version: int) -> Fits:
+        cases, count = self._others.records, len(self._others.records)
         fits = np.full(count, WHOLE_VALUES, np.int8)
         if chosen.search and count:
             of_records, row_of = self._fits_of_records(chosen.search).tolist(), self._findings.row_of
@@ -96,7 +127,7 @@ class QuestionSieve:
                     of_records[row_of[id]] if id in row_of else (id != chosen.search) * NOT_FOUND
                     for id in ids
                 )
-                for ids in cases
+                for ids in self._others.named
             ]
         fits[~_between(np.fromiter(map(len, cases), int, count), chosen.least_size, chosen.most_size)] = (
             NOT_FOUND

@@ -1,7 +1,7 @@
 """What a run found, read from its output folder as numbered questions: review pairs first, then groups."""
 
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -12,16 +12,19 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
+from cluedin_steward.arrays import among, places_of
 from cluedin_steward.atomic import FileSet
 from cluedin_steward.decisions.seen import columns_to_fingerprint
 from cluedin_steward.errors import InputError
 from cluedin_steward.frames import ID, Flags, text_array, text_frame
 from cluedin_steward.job import Job, load_job
 from cluedin_steward.loader.files import read_table
-from cluedin_steward.matcher.changes import Change
+from cluedin_steward.matcher.changes import EDITED, GROUPED, PAIRED, Change, event_table
+from cluedin_steward.matcher.links import SUSPENDED
 from cluedin_steward.matcher.packed_pairs import pack_unordered
 from cluedin_steward.publisher import file_names
-from cluedin_steward.publisher.reports.card_facts import facts_of
+from cluedin_steward.publisher.last_run import read_events, started_of
+from cluedin_steward.publisher.reports.card_facts import FactValues, facts_of, record_names
 from cluedin_steward.publisher.reports.cards import ShownLink
 from cluedin_steward.publisher.reports.record_search import SearchableRecords
 
@@ -41,8 +44,12 @@ class RunFindings:
         changes: pd.DataFrame | None = None,
         scored_pairs: pa.Buffer | None = None,
         folder: Path | None = None,
+        events: pd.DataFrame | None = None,
+        codes: Mapping[str, np.ndarray] | None = None,
     ) -> None:
         self.job, self.summary, self.changes, self.folder = job, summary or {}, changes, folder
+        self.events = event_table(EDITED, text_array([])) if events is None else events
+        self._codes, self.started, self._stamp = codes or {}, started_of(self.summary), _stamp_of(folder)
         self.scored_pairs = scored_pairs
         """The file's bytes, read now because a later run may replace it before anyone teaches."""
         self.records = records.combine_chunks()
@@ -72,6 +79,16 @@ class RunFindings:
         self._review_pairs = pd.Index(pack_unordered(self.left, self.right))
         self.rules: list[str] = self._links["rule"].unique().to_pylist()
 
+    @property
+    def is_superseded(self) -> bool:
+        """Whether a later run has written into the folder."""
+        return _stamp_of(self.folder) not in (self._stamp, None)
+
+    @property
+    def grouped_ids(self) -> pa.Array:
+        """The members of each group in turn."""
+        return text_array(self.records[ID]).take(self._members.items)
+
     def is_pair(self, question: int) -> bool:
         return question < self.pair_count
 
@@ -93,10 +110,10 @@ class RunFindings:
         key = pack_unordered(np.array([self.row_of[one]]), np.array([self.row_of[other]]))[0]
         return int(np.r_[self._review_pairs.get_loc(key)][0]) if key in self._review_pairs else None
 
-    def links(self, question: int) -> list[ShownLink]:
-        """The rows of pairs.csv behind a question, weakest first."""
+    def links(self, question: int, by_score: bool = True) -> list[ShownLink]:
+        """The rows of pairs.csv behind a question: weakest first, or in the order in which they joined."""
         rows = self._links_of[question]
-        rows = rows[np.argsort(self._scores[rows], kind="stable")]
+        rows = rows[np.argsort(self._scores[rows], kind="stable")] if by_score else rows
         return [
             ShownLink(row["left_id"], row["right_id"], row["action"], score, row["rule"], row["reason"] or "")
             for row, score in zip(
@@ -108,6 +125,15 @@ class RunFindings:
         """The values of these records. One that the run did not save has none."""
         return self.records.take(pa.array(map(self.row_of.get, records), pa.int64())).to_pydict()
 
+    def shown_facts(self, records: Sequence[str]) -> list[FactValues]:
+        columns, rows = self.values(records), [self.row_of.get(record, 0) for record in records]
+        codes = {name: values[rows] for name, values in self._codes.items() if len(values)}
+        return [fact.shown(columns, codes) for fact in self.facts]
+
+    def name_of(self, record: str) -> str:
+        """Empty if the record has left the data."""
+        return "".join(record_names(self.facts, self.job, self.values([record])))
+
     def found_by(self, rule: str) -> Flags:
         """For each question, whether this rule gave one of its links."""
         found = np.zeros(self.count, bool)
@@ -115,11 +141,36 @@ class RunFindings:
         return found
 
     @cached_property
+    def suspended(self) -> list[int]:
+        """The pairs that ask again about a `same` verdict."""
+        return np.flatnonzero(self.found_by(SUSPENDED)[: self.pair_count]).tolist()
+
+    @cached_property
     def weakest_scores(self) -> np.ndarray:
         """For each question, the score of its weakest link."""
         scores = np.ones(self.count)
         np.minimum.at(scores, self._question_of_link, self._scores)
         return scores
+
+    @cached_property
+    def unanswered_changes(self) -> np.ndarray:
+        """For each question, a bit for each Change that it has had since a steward last answered it."""
+        events, ids = self.events, self.records[ID]
+        rows, others = (
+            places_of(text_array(events[name]).fill_null(""), text_array(ids)).astype(np.int32)
+            for name in (ID, "other")
+        )
+        is_paired, is_grouped, is_edit = (
+            among(text_array(events["event"]), [event]) & (rows >= 0) for event in (PAIRED, GROUPED, EDITED)
+        )
+        found = np.zeros(self.count, np.int8)
+        of_pairs, of_groups = np.split(found, [self.pair_count])
+        of_pairs[np.isin(self.left, rows[is_edit]) | np.isin(self.right, rows[is_edit])] = Change.CHANGED
+        of_pairs[self._review_pairs.isin(pack_unordered(rows[is_paired], others[is_paired]))] = Change.NEW
+        for change, chosen in ((Change.CHANGED, ~is_paired & (rows >= 0)), (Change.NEW, is_grouped)):
+            groups = self.group_of[rows[chosen]]
+            of_groups[groups[groups != NO_GROUP]] = change
+        return found | self.change_of
 
     @cached_property
     def change_of(self) -> np.ndarray:
@@ -161,11 +212,11 @@ class _Buckets:
     """Items by the number of their bucket, in flat arrays because there may be a million buckets."""
 
     def __init__(self, items: np.ndarray, buckets: np.ndarray, count: int) -> None:
-        self._items = items[np.argsort(buckets, kind="stable")]
+        self.items = items[np.argsort(buckets, kind="stable")]
         self._starts = np.concatenate([[0], np.cumsum(np.bincount(buckets, minlength=count))])
 
     def __getitem__(self, bucket: int) -> np.ndarray:
-        return self._items[self._starts[bucket] : self._starts[bucket + 1]]
+        return self.items[self._starts[bucket] : self._starts[bucket + 1]]
 
 
 def read_findings(folder: Path) -> RunFindings:
@@ -194,4 +245,26 @@ def read_findings(folder: Path) -> RunFindings:
     if file_names.SCORED_PAIRS in written:
         with pa.OSFile(str(folder / file_names.SCORED_PAIRS)) as file:
             scored_pairs = file.read_buffer()
-    return RunFindings(job, records, groups, pairs, summary, changes, scored_pairs, folder.absolute())
+    events = read_events(folder / file_names.EVENTS) if file_names.EVENTS in written else None
+    codes = _read_codes(folder, len(records)) if file_names.COMPARED_CODES in written else None
+    return RunFindings(
+        job, records, groups, pairs, summary, changes, scored_pairs, folder.absolute(), events, codes
+    )
+
+
+def _read_codes(folder: Path, count: int) -> dict[str, np.ndarray] | None:
+    """Without them, the cards compare the values as they are written."""
+    try:
+        table = pq.read_table(folder / file_names.COMPARED_CODES)
+    except (OSError, ValueError):
+        return None
+    return {name: table[name].to_numpy() for name in table.column_names} if len(table) == count else None
+
+
+def _stamp_of(folder: Path | None) -> tuple[int, int] | None:
+    """Every run replaces this file, and nobody opens it in a spreadsheet."""
+    try:
+        status = (folder / file_names.JOB_AS_RUN).stat() if folder else None
+    except OSError:
+        return None
+    return status and (status.st_ino, status.st_mtime_ns)

@@ -14,6 +14,7 @@ class FromTab:
     note: str = ""
     view: Literal["review", "teach", "spot", "bulk"] = "review"
     shows_golden: bool = False
+    batch: str = ""
     filter: Filter = field(default_factory=Filter)
 
 
@@ -47,11 +48,18 @@ class Picked(FromTab):
     case: Case
     column: str
     record: str | None = None
+    entity: int = 0
+    """Which of the case's golden records loses its pick."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class Undo(FromTab):
     step: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class TakeBack(FromTab):
+    name: str
 
 
 @dataclass(frozen=True, kw_only=True)

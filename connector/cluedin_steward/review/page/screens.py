@@ -1,8 +1,8 @@
 """What each message from a tab does, and the screen that the tab shows next."""
 
 import time
-from collections.abc import Iterable
-from dataclasses import asdict
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict, replace
 from itertools import islice
 from pathlib import Path
 from typing import Any, Protocol
@@ -12,27 +12,32 @@ from flask import render_template
 from cluedin_steward.decisions.fingerprint import fingerprint
 from cluedin_steward.decisions.ledger import current_user
 from cluedin_steward.decisions.verdicts import UNSURE, ContradictionError, Verdict
+from cluedin_steward.publisher.summary_text import counted
 from cluedin_steward.review.page.agenda import State
 from cluedin_steward.review.page.bulk_view import BulkView
 from cluedin_steward.review.page.card import card_of
-from cluedin_steward.review.page.desk import Case, Desk, Signature, UnseenVerdictsError, Way
+from cluedin_steward.review.page.desk import Desk, Signature, UnseenVerdictsError, Way
 from cluedin_steward.review.page.filters import Filter
-from cluedin_steward.review.page.golden_card import golden_card, pick
-from cluedin_steward.review.page.messages import Answered, FromTab, Look, Open, Picked, Stay, Undo
+from cluedin_steward.review.page.golden_card import UnseenPickError, golden_card, pick
+from cluedin_steward.review.page.messages import Answered, FromTab, Look, Open, Picked, Stay, TakeBack, Undo
 from cluedin_steward.review.page.seats import Seat, Seats
 from cluedin_steward.review.page.spot_check_view import SpotCheckView
 from cluedin_steward.review.page.teach_view import TeachView
 
 Screen = dict[str, Any]
 
-_OVERRULING = (
-    "While this was open, it was decided otherwise. Nothing was saved. To overrule that, answer again."
-)
+_OVERRULING = "That goes against these verdicts, so nothing was saved. To overrule that, answer again."
 _CONTRADICTING = (
     "That cannot be true together with these verdicts, so nothing was saved. Change one of them first."
 )
-_NOT_UNDONE = "Nothing was undone, because this has been answered again since. The later answer stands."
-_PARTLY_UNDONE = "Undone, apart from what has been answered again since. The later answers stand."
+_ANSWERED_SINCE = (
+    "Your answer is taken back, but this has been answered again since. The later answer stands."
+)
+_MERGED = (
+    "{}hese records have been merged in CluedIn, so their verdicts stay. To part them, undo the merge there. "
+    "The next sync then asks about them again."
+)
+_MOST_RECORDS_NAMED = 3
 
 
 class _View(Protocol):
@@ -47,8 +52,7 @@ class Screens:
     def __init__(self, desk: Desk, who: str = "", job_file: Path | None = None) -> None:
         self.desk, self.who = desk, who.strip() or current_user()
         self._seats = Seats(desk.ledger)
-        self._teach, self._spot, self._bulk = TeachView(desk, job_file), SpotCheckView(desk), BulkView(desk)
-        self._views: dict[str, _View] = {"teach": self._teach, "spot": self._spot, "bulk": self._bulk}
+        self._teach, self._spot = TeachView(desk, job_file), SpotCheckView(desk)
 
     def look(self, sent: Look) -> Screen:
         self.desk.refresh()
@@ -65,16 +69,17 @@ class Screens:
 
     def answer(self, sent: Answered) -> Screen:
         case = sent.case
-        mark = self._spot.mark_for(case) if sent.view == "spot" else ""
+        mark = self._spot.mark_for(case.records) if sent.view == "spot" else ""
         try:
             step = self.desk.answer(
                 case, sent.answer, sent.leaving, Signature(self._who(sent), _note(sent), mark)
             )
         except (UnseenVerdictsError, ContradictionError) as error:
             # The same records stay, so that answering again means the same.
-            problem = _OVERRULING if isinstance(error, UnseenVerdictsError) else _CONTRADICTING
+            is_warned = isinstance(error, UnseenVerdictsError)
+            screen = self._screen(sent, [case.question], case.records, is_warned or None)
             saved = [verdict for verdict in error.verdicts if verdict.when]
-            return self._screen(sent, [case.question], case.records) | _conflict(problem, saved)
+            return screen | _conflict(_OVERRULING if is_warned else _CONTRADICTING, saved)
         # A group stays until each of its members has been placed.
         stays = sent.answer != UNSURE and self.desk.state(case.question) in (State.OPEN, State.UNSURE)
         screen = self._screen(sent, [case.question]) if stays else self._next(sent, case.question, "on")
@@ -83,8 +88,17 @@ class Screens:
 
     def confirm(self, sent: FromTab) -> Screen:
         self.desk.refresh()
-        step, groups = self._bulk.confirm(sent.filter, self._who(sent), _note(sent))
-        return self._next(sent) | {"step": step, "said": f"Confirmed {groups:,} groups"}
+        bulk = BulkView(self.desk, sent.batch, sent.filter)
+        step, groups = bulk.confirm(self._who(sent), _note(sent))
+        return self._next(replace(sent, batch=bulk.name)) | {
+            "step": step,
+            "said": f"Confirmed {counted(groups, 'group')}",
+        }
+
+    def take_back(self, sent: TakeBack) -> Screen:
+        step, withdrawn, merged = self.desk.take_back(sent.name, self._who(sent))
+        screen = self._next(sent) | ({"step": step} if withdrawn else {})
+        return screen | (_merged(merged, bool(withdrawn)) if merged else {"said": f"Took back {sent.name}"})
 
     def save(self, sent: FromTab) -> Screen:
         self.desk.refresh()
@@ -97,51 +111,100 @@ class Screens:
         except ContradictionError as error:
             saved = [old for old in error.verdicts if self.desk.ledger.standing.on(*old.pair) == old]
             return self._next(sent) | _conflict(_CONTRADICTING, saved)
-        is_of_a_batch = sent.view == "bulk" and undone.taken_back
-        screen = self._next(sent) if is_of_a_batch else self._screen(sent, [undone.question])
+        question = undone.step.question
+        screen = self._next(sent) if question is None else self._screen(sent, [question])
+        if undone.merged:
+            return screen | _merged(undone.merged, undone.taken_back > 0)
         if undone.answered_since:
-            return screen | _conflict(
-                _PARTLY_UNDONE if undone.taken_back else _NOT_UNDONE, undone.answered_since
-            )
-        return screen | {"said": "Undone"}
+            return screen | _conflict(_ANSWERED_SINCE, undone.answered_since)
+        if undone.step.picks:
+            return screen | {"said": "Pick undone"}
+        return screen | {"said": "Undone" if undone.taken_back else "That was undone already"}
 
     def pick(self, sent: Picked) -> Screen:
-        self.desk.check(sent.case)
-        pick(self.desk, sent.case, sent.column, sent.record, self._who(sent))
-        said = "Pick taken back" if sent.record is None else "Saved the pick"
-        return self._screen(sent, [sent.case.question], sent.case.records) | {"said": said}
+        self.desk.refresh()
+        self.desk.check(case := sent.case)
+        try:
+            step = pick(self.desk, case, sent.entity, sent.column, sent.record, self._who(sent))
+            outcome = {"step": step, "said": "Pick taken back" if sent.record is None else "Saved the pick"}
+        except UnseenPickError as error:
+            outcome = {"problem": str(error)}
+        return self._screen(sent, [case.question], case.records) | outcome
 
     def stay(self, sent: Stay) -> Screen:
         self._sit(sent, [sent.question] if sent.question is not None and self.desk.has(sent.question) else [])
-        return {}
+        return {"is_superseded": self.desk.findings.is_superseded}
+
+    def _view(self, sent: FromTab) -> _View | None:
+        if sent.view == "bulk":
+            return BulkView(self.desk, sent.batch, sent.filter)
+        return self._teach if sent.view == "teach" else self._spot if sent.view == "spot" else None
 
     def _who(self, sent: FromTab) -> str:
         return _one_line(sent.who) or self.who
 
     def _next(self, sent: FromTab, start: int | None = None, way: Way = "here") -> Screen:
-        if sent.view in self._views:
-            return self._screen(sent, self._views[sent.view].questions(sent.filter))
+        if view := self._view(sent):
+            return self._screen(sent, view.questions(sent.filter))
         queue = self.desk.queue(sent.filter, start, way)
         # A steward who searches, or looks back at answers, wants that case whoever else has it.
         is_dealt = sent.filter.state == "open" and not sent.filter.search
         return self._screen(sent, map(int, queue if is_dealt else queue[:1]))
 
-    def _screen(self, sent: FromTab, candidates: Iterable[int], records: Iterable[str] = ()) -> Screen:
-        question, colleague = self._sit(sent, candidates)
-        case: Case | None = None if question is None else self.desk.case(question, list(records))
-        counts, view = self.desk.counts(sent.filter), self._views.get(sent.view)
+    def _screen(
+        self,
+        sent: FromTab,
+        candidates: Iterable[int],
+        records: Sequence[str] = (),
+        is_warned: bool | None = None,
+    ) -> Screen:
+        desk, (question, colleague) = self.desk, self._sit(sent, candidates)
+        # An earlier verdict would sway the answer to a spot check.
+        is_blind = (
+            sent.view == "spot"
+            and question is not None
+            and bool(self._spot.mark_for(desk.records_of(question)))
+        )
+        case = (
+            None
+            if question is None
+            else desk.case(question, records, is_warned or (False if is_blind else None))
+        )
+        counts, view = desk.counts(sent.filter), self._view(sent)
         html = render_template(
             "screen.html",
             view=sent.view,
             chosen=sent.filter,
             counts=counts,
             panel=view and view.panel(sent.filter),
-            card=case and card_of(self.desk, case),
-            golden=case and sent.shows_golden and golden_card(self.desk, case),
+            searched=None if view else self._searched(sent.filter.search.strip()),
+            card=case and card_of(desk, case),
+            golden=case and sent.shows_golden and not is_blind and golden_card(desk, case),
+            is_blind=is_blind,
+            since=desk.findings.summary.get("changes_since"),
             question=question,
             colleague=colleague,
         )
-        return {"case": case and asdict(case), "counts": counts, "html": html}
+        return {
+            "case": case and asdict(case),
+            "counts": counts,
+            "left": "" if sent.filter.is_narrowed else desk.left(),
+            "batch": view.name if isinstance(view, BulkView) else "",
+            "is_superseded": desk.findings.is_superseded,
+            "html": html,
+        }
+
+    def _searched(self, search: str) -> dict[str, Any] | None:
+        """What a search finds besides the cases that the filters show."""
+        if not search:
+            return None
+        findings, rows = self.desk.findings, self.desk.sieve.unlinked(search)
+        return {
+            "unlinked": [findings.ids[row] for row in rows[:_MOST_RECORDS_NAMED]],
+            "unlinked_count": len(rows),
+            "is_in_a_case": self.desk.admitted(Filter(search=search)).any(),
+            "covers_all": len(findings.ids) >= findings.summary.get("records", 0),
+        }
 
     def _sit(self, sent: FromTab, candidates: Iterable[int]) -> tuple[int | None, str | None]:
         """Take the first question that no other tab has, or else the first, and say who else has it."""
@@ -169,7 +232,15 @@ def _note(sent: FromTab) -> str:
     note = _one_line(sent.note)
     # The decisions file gives a few notes a meaning of its own, which a steward's words must not take on.
     as_verdict = Verdict("", "", UNSURE, note=note)
-    return f'"{note}"' if as_verdict.is_withdrawal or as_verdict.passed_on_from else note
+    return (
+        f'"{note}"'
+        if as_verdict.is_withdrawal or as_verdict.is_in_bulk or as_verdict.passed_on_from
+        else note
+    )
+
+
+def _merged(verdicts: list[Verdict], has_others: bool) -> Screen:
+    return _conflict(_MERGED.format("The rest is taken back, but t" if has_others else "T"), verdicts)
 
 
 def _conflict(problem: str, verdicts: list[Verdict]) -> Screen:

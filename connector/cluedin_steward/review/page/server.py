@@ -13,13 +13,15 @@ from flask import Blueprint, Flask, Response, abort, render_template, request
 from pydantic import TypeAdapter, ValidationError
 from werkzeug.serving import BaseWSGIServer, make_server
 
+from cluedin_steward.clock import readable
 from cluedin_steward.decisions.ledger import Ledger
 from cluedin_steward.errors import InputError, StewardError
+from cluedin_steward.progress import log
 from cluedin_steward.publisher.reports.markup import asset, isolated
-from cluedin_steward.review.page.card import MOST_LISTED, name_of
+from cluedin_steward.review.page.card import MOST_LISTED
 from cluedin_steward.review.page.desk import Desk
 from cluedin_steward.review.page.findings import read_findings
-from cluedin_steward.review.page.messages import Answered, FromTab, Look, Open, Picked, Stay, Undo
+from cluedin_steward.review.page.messages import Answered, FromTab, Look, Open, Picked, Stay, TakeBack, Undo
 from cluedin_steward.review.page.screens import Screen, Screens
 
 _LOOPBACK = "127.0.0.1"
@@ -43,6 +45,7 @@ _MESSAGES = {
     "answer": Answered,
     "confirm": FromTab,
     "undo": Undo,
+    "take_back": TakeBack,
     "stay": Stay,
     "pick": Picked,
     "save": FromTab,
@@ -62,7 +65,9 @@ def review_server(
     with listener:
         # In the path and not in a cookie, which the browser would also send to other servers on this machine.
         secret = secrets.token_urlsafe(24)
-        app = create_app(Desk(findings, Ledger(decisions)), secret, who, job_file)
+        desk = Desk(findings, Ledger(decisions))
+        log.info("Left to do: %s.", desk.left())
+        app = create_app(desk, secret, who, job_file)
         logging.getLogger("werkzeug").setLevel(logging.ERROR)
         server = make_server(_LOOPBACK, port, app, threaded=True, fd=listener.fileno())
         return server, f"http://{_LOOPBACK}:{listener.getsockname()[1]}/{secret}/"
@@ -73,8 +78,8 @@ def create_app(desk: Desk, secret: str, who: str = "", job_file: Path | None = N
         __name__, static_folder="assets", static_url_path=f"/{secret}/assets", template_folder="assets"
     )
     app.config["MAX_CONTENT_LENGTH"] = _MOST_BYTES_IN_A_REQUEST
-    app.jinja_env.filters.update(isolated=isolated, count="{:,}".format)
-    app.jinja_env.globals.update(name_of=partial(name_of, desk.findings), most_listed=MOST_LISTED)
+    app.jinja_env.filters.update(isolated=isolated, readable=readable, count="{:,}".format)
+    app.jinja_env.globals.update(name_of=desk.findings.name_of, most_listed=MOST_LISTED)
     app.register_blueprint(_routes(Screens(desk, who, job_file)), url_prefix=f"/{secret}")
     app.before_request(lambda: _refuse_strangers(secret))
     app.after_request(_add_headers)

@@ -1,61 +1,55 @@
-"""Answers as steps that can be undone, without taking back what anyone has said since."""
+"""Answers and picks as steps that can be undone, without taking back what anyone else has said."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from cluedin_steward.decisions.ledger import Ledger
-from cluedin_steward.decisions.verdicts import Pair, Verdict
+from cluedin_steward.decisions.picks import Pick
+from cluedin_steward.decisions.verdicts import SAME, Verdict
 from cluedin_steward.errors import InputError
-
-# No two rows on one pair have the same time.
-_RowKey = tuple[Pair, str, str]
+from cluedin_steward.review.page.merges import Merges
 
 
 @dataclass(frozen=True)
-class _UndoStep:
-    question: int
-    written: list[Verdict]
-    earlier: dict[Pair, Verdict | None]
+class Step:
+    question: int | None
+    verdicts: list[Verdict] = field(default_factory=list)
+    picks: list[Pick] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
 class Undone:
-    question: int
+    step: Step
     taken_back: int
+    """The verdicts of the step that stood until now."""
     answered_since: list[Verdict]
     """Later verdicts on the step's pairs, which were left standing."""
+    merged: list[Verdict]
+    """The step's verdicts that stay, because their records have been merged."""
 
 
 class UndoLog:
-    """Writes answers and undoes them. Call both methods inside the ledger's lock."""
+    def __init__(self, ledger: Ledger, merges: Merges) -> None:
+        self._ledger, self._merges = ledger, merges
+        self._steps: list[Step] = []
 
-    def __init__(self, ledger: Ledger) -> None:
-        self._ledger = ledger
-        self._steps: list[_UndoStep] = []
-        self._original_of: dict[_RowKey, _RowKey] = {}
-
-    def write(self, question: int, verdicts: list[Verdict]) -> int:
+    def keep(self, step: Step) -> int:
         """Returns the number with which to undo it."""
-        earlier = {new.pair: self._ledger.standing.on(*new.pair) for new in verdicts}
-        # Agreement is written too, or the first steward's undo would take the second one's answer with it.
-        self._steps.append(_UndoStep(question, self._ledger.add(verdicts, repeating=True), earlier))
+        self._steps.append(step)
         return len(self._steps) - 1
 
     def undo(self, number: int, who: str) -> Undone:
-        """Append the verdicts that stood before, each under the name of the steward who gave it."""
+        """Belongs inside the ledger's lock."""
         if not 0 <= number < len(self._steps):
             raise InputError("There is nothing to undo.")
-        step, restoring, answered_since = self._steps[number], [], []
-        for own in step.written:
-            last = self._ledger.standing.on(*own.pair) or own
-            if self._key(last) == self._key(own):
-                restoring.append(step.earlier[own.pair] or own.withdrawal()._replace(who=who))
-            else:
-                answered_since.append(last)
-        for copy, original in zip(self._ledger.add(restoring, repeating=True), restoring, strict=True):
-            self._original_of[self._key(copy)] = self._key(original)
-        return Undone(step.question, len(restoring), answered_since)
+        step, ledger = self._steps[number], self._ledger
+        merged = dict.fromkeys(self.merged(step.verdicts))
+        answers = {given: ledger.answers_on(given.pair) for given in step.verdicts if given not in merged}
+        last = {given: known[-1] for given, known in answers.items() if given in known}
+        ledger.undo(last, who)
+        if step.picks:
+            ledger.add_picks([pick.withdrawal(who)._replace(undoes=pick.when) for pick in step.picks])
+        later = [stands for given, stands in last.items() if stands != given]
+        return Undone(step, len(last) - len(later), later, list(merged))
 
-    def _key(self, row: Verdict) -> _RowKey:
-        """What identifies a row. One that an undo has put back counts as the row that it copies."""
-        key = (row.pair, row.verdict, row.when)
-        return self._original_of.get(key, key)
+    def merged(self, verdicts: list[Verdict]) -> list[Verdict]:
+        return [old for old in verdicts if old.verdict == SAME and self._merges.are_merged(*old.pair)]

@@ -12,9 +12,10 @@ const UNREACHABLE = "That did not reach steward review. If it has stopped, start
 const element = (id) => document.getElementById(id);
 const form = element("filter");
 const isAnyTicked = () => boxes().some((box) => box.checked);
-// What outlives a reload. Each step is an answer that can be undone, with the view in which it was given.
+// What outlives a reload. Each step is an answer that can be undone, with the view and batch that it was in.
 const kept = JSON.parse(sessionStorage.getItem(location.pathname))
   ?? { tab: crypto.randomUUID(), who: element("who").value, view: "review", showsGolden: false, steps: [] };
+const more = element("more-filters");
 
 let shown = null;
 let isWaiting = false;
@@ -26,14 +27,21 @@ let seenTimer, typingTimer;
 class Refusal extends Error {}
 
 function keep() {
+  kept.filter = Object.fromEntries(new FormData(form));
+  kept.showsMore = more.getAttribute("aria-expanded") === "true";
   sessionStorage.setItem(location.pathname, JSON.stringify(kept));
+}
+
+function setFilter(filter = {}) {
+  form.reset();
+  for (const [name, value] of Object.entries(filter)) form.elements[name].value = value;
 }
 
 function post(path, message, options = {}) {
   const filter = Object.fromEntries([...new FormData(form)].filter(
     ([name, value]) => value && (name === "state" || form.elements[name].checkValidity())));
-  const { tab, who, view } = kept;
-  const body = JSON.stringify({ tab, who, view, shows_golden: kept.showsGolden, note: element("note").value, filter, ...message });
+  const { tab, who, view, batch } = kept;
+  const body = JSON.stringify({ tab, who, view, batch, shows_golden: kept.showsGolden, note: element("note").value, filter, ...message });
   return fetch(path, { method: "POST", headers: { "Content-Type": "application/json" }, body, ...options });
 }
 
@@ -42,14 +50,15 @@ async function send(path, message = {}) {
   const screen = await reply.json();
   if (!reply.ok) throw new Refusal(screen.problem);
   kept.view = message.view ?? kept.view;
-  if ("step" in screen) kept.steps.push({ step: screen.step, view: kept.view });
-  show(screen);
+  [kept.batch, kept.question] = [screen.batch, screen.case?.question];
+  if ("step" in screen) kept.steps.push({ step: screen.step, view: kept.view, batch: kept.batch });
+  show(screen, "step" in screen && path !== "pick");
 }
 
-function show(screen) {
+function show(screen, isAnswered) {
   // A note belongs to one case, and must not go along with the answer to another.
-  if ("step" in screen || screen.case?.question !== shown?.question) element("note").value = "";
-  const isSameCase = JSON.stringify(screen.case?.records) === JSON.stringify(shown?.records) && !("step" in screen);
+  if (isAnswered || screen.case?.question !== shown?.question) element("note").value = "";
+  const isSameCase = JSON.stringify(screen.case?.records) === JSON.stringify(shown?.records) && !isAnswered;
   const ticks = isSameCase ? boxes().map((box) => box.checked) : [];
   shown = screen.case;
   element("case").innerHTML = screen.html;
@@ -60,6 +69,8 @@ function show(screen) {
   if (screen.said) element("saved").textContent = screen.said;
   showProblem(screen.problem, screen.conflict);
   showCounts(screen.counts);
+  element("left-by-kind").textContent = screen.left ? `: ${screen.left}` : " with these filters";
+  element("superseded").hidden = !screen.is_superseded;
   showControls();
   isNew = true;
   clearTimeout(seenTimer);
@@ -144,6 +155,16 @@ async function toggleGolden() {
   document.querySelector(".golden").scrollIntoView({ block: "nearest" });
 }
 
+function lookAt({ filter, ...message }) {
+  if (filter) setFilter(filter);
+  return send("look", message);
+}
+
+async function giveSignOfLife() {
+  const reply = await post("stay", { question: shown?.question });
+  element("superseded").hidden = !(await reply.json()).is_superseded;
+}
+
 function act(action) {
   if (!isAllowed(action)) return;
   const leaving = shown?.records.filter((_, place) => boxes()[place]?.checked);
@@ -162,14 +183,19 @@ listenToKeys(act, () => {
 });
 document.addEventListener("keydown", () => { isUsingPointer = false; });
 document.addEventListener("click", (event) => {
-  const { action, view, open, pick } = event.target.closest("button")?.dataset ?? {};
+  const { action, view, look, open, pick, takeBack } = event.target.closest("button")?.dataset ?? {};
+  // The first click of a double click has redrawn the page, so the second would hit something else.
+  if (event.detail > 1 && element("case").contains(event.target)) return;
   if (action) act(action);
-  else if (view) run(() => send("look", { view }));
+  else if (view) run(() => send("look", { view, batch: "" }));
+  else if (look) run(() => lookAt(JSON.parse(look)));
+  else if (takeBack) run(() => send("take_back", { name: takeBack }));
   else if (open) run(() => send("open", JSON.parse(open)));
   else if (pick) run(() => send("pick", { case: shown, ...JSON.parse(pick) }));
 });
-element("more-filters").addEventListener("click", ({ target }) => {
-  target.setAttribute("aria-expanded", target.getAttribute("aria-expanded") === "false");
+more.addEventListener("click", () => {
+  more.setAttribute("aria-expanded", more.getAttribute("aria-expanded") === "false");
+  keep();
 });
 element("who").addEventListener("input", ({ target }) => {
   kept.who = target.value;
@@ -178,6 +204,7 @@ element("who").addEventListener("input", ({ target }) => {
 form.addEventListener("input", (event) => {
   const isTyping = ["search", "number"].includes(event.target.type);
   if (isUsingPointer && !isTyping) element("case").focus();
+  keep();
   clearTimeout(typingTimer);
   typingTimer = setTimeout(applyFilter, isTyping ? MILLISECONDS_AFTER_TYPING : 0);
 });
@@ -187,7 +214,9 @@ document.addEventListener("visibilitychange", () => {
   const isIdle = !isAnyTicked() && element("problem").hidden;
   if (!document.hidden && isIdle) run(() => (shown ? send("open", shown) : send("look")));
 });
-setInterval(() => post("stay", { question: shown?.question }).catch(() => {}), MILLISECONDS_BETWEEN_SIGNS_OF_LIFE);
+setInterval(() => giveSignOfLife().catch(() => {}), MILLISECONDS_BETWEEN_SIGNS_OF_LIFE);
 addEventListener("pagehide", () => post("stay", {}, { keepalive: true }).catch(() => {}));
 element("who").value = kept.who;
-applyFilter();
+setFilter(kept.filter);
+more.setAttribute("aria-expanded", Boolean(kept.showsMore));
+run(() => send("look", { start: kept.question }));

@@ -36,7 +36,7 @@ def test_any_text_gives_distinct_values_whatever_the_order(field_type, values):
     field = prepared({"value": values}, fields={"value": {"type": field_type}})["value"]
     distinct = field.values.to_pylist()
     assert all(distinct) and len(set(distinct)) == len(distinct)
-    assert set(per_record(field)) - {None} == set(distinct)
+    assert set(field.entry_codes.tolist()) - {-1} == set(range(len(distinct)))
     assert cleaned(field_type, values[::-1]) == per_record(field)[::-1]
     if field_type == "number":
         assert all(abs(float(value)) < float("inf") for value in distinct)

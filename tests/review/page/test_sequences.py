@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 
 import cluedin_steward as steward
+from cluedin_steward.decisions.fingerprint import fingerprint
 from cluedin_steward.decisions.ledger import read_history
 from cluedin_steward.simulator import Simulator
 from tests.support.desk import Tab, client_of, standing
@@ -176,6 +177,22 @@ def test_undo_does_not_say_undone_of_merged_records_and_an_undone_merge_is_to_do
             sorted(tab.look().records),
             steward.merge(job, write=True, context=cluedin.context).merged,
         ) == (["a", "b"], [])
+
+
+def test_a_batch_a_pick_and_a_spot_check_of_an_earlier_release_still_count_as_they_can(office):
+    mark = keyed_run("aa").summary["spot_check_mark"]
+    office.decisions.write_text(
+        "left_id,right_id,verdict,who,when,note,left_seen,spot_check,picked_column\n"
+        f"r0,r1,same,Desk,2026-12-01T09:00:00Z,,,{mark},\n"
+        f"r2,r2,,Desk,2026-12-01T09:01:00Z,,{fingerprint(['Bergen'])},,[city]\n"
+        "r3,r4,same,Desk,2026-12-01T09:02:00Z,confirmed in bulk after a sample of 5,,,\n"
+    )
+    tab = office.run()
+    assert "does not say which groups it measured" in office.result.summary["why_no_quality"]
+    tab.send("take_back", name=re.search(r"(batch-\w+) : 1 group", tab.look("bulk").text)[1])
+    assert office.verdicts() == ["same", "unsure"]
+    tab.undo()
+    assert (office.verdicts(), tab.look(search="bergen").golden("city")) == (["same", "same"], ["Bergen"])
 
 
 def test_a_stewards_note_cannot_pass_for_a_batch(office):

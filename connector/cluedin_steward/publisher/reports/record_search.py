@@ -84,10 +84,12 @@ class SearchableRecords:
         unpunctuated = pc.replace_substring_regex(texts, r"[^\pL\pN\s,;]+", "")
         lists = pc.split_pattern_regex(joined(texts, " ", unpunctuated, " "), r"[^\pL\pN]+")
         words, places = encode(lists.flatten())
-        sums = np.array([zlib.crc32(word.encode()) for word in words.to_pylist()], np.int64)
+        encoded = words.cast(pa.large_binary()).to_numpy(zero_copy_only=False)
+        sums = np.fromiter(map(zlib.crc32, encoded), np.int64, len(words))
         records = pc.list_parent_indices(lists).to_numpy().astype(np.int64)
         # The empty word has the checksum 0, and this order puts it last.
-        return (~np.unique((records << 32) + (sums[places] ^ 0xFFFFFFFF))).astype("<u4").tobytes()
+        keys = np.sort((records << 32) + (sums[places] ^ 0xFFFFFFFF))
+        return (~keys[np.diff(keys, prepend=-1) > 0]).astype("<u4").tobytes()
 
 
 def _patterns(query: str) -> list[str]:

@@ -40,7 +40,7 @@ class Filter:
         """What the filters ask of a group, in words."""
         parts = {
             "of the rule “{}”": self.rule,
-            "found by the search “{}”": self.search.strip(),
+            "found by the search “{}”": self.search.strip()[:200].encode(errors="replace").decode(),
             "{}": self.change.replace("last run", "new or changed in the last run"),
             "with no score under {:g}": self.least_score,
             "with a score of {:g} or less": self.most_score,

@@ -7,6 +7,7 @@ from html import unescape
 
 import pandas as pd
 import pyarrow as pa
+from jinja2 import MemcachedBytecodeCache
 
 from cluedin_steward.decisions.decisions import read_verdicts
 from cluedin_steward.decisions.ledger import Ledger
@@ -46,9 +47,24 @@ def desk_of(path, pairs=(), groups=()):
     return Desk(findings, Ledger(path))
 
 
+class _CompiledTemplates(dict):
+    """Shared by the tests' servers, because compiling the templates is most of a start."""
+
+    set = dict.__setitem__
+
+
+_TEMPLATES = MemcachedBytecodeCache(_CompiledTemplates())
+
+
+def client_at(desk, **options):
+    app = create_app(desk, "s", **options)
+    app.jinja_env.bytecode_cache = _TEMPLATES
+    return app.test_client()
+
+
 def client_of(folder, path, **options):
     """A newly started server, without a socket."""
-    return create_app(Desk(read_findings(folder), Ledger(path)), "s", **options).test_client()
+    return client_at(Desk(read_findings(folder), Ledger(path)), **options)
 
 
 class Tab:

@@ -15,9 +15,8 @@ from cluedin_steward.decisions.verdicts import pair_of
 from cluedin_steward.review.page.desk import Desk
 from cluedin_steward.review.page.filters import Filter
 from cluedin_steward.review.page.findings import read_findings
-from cluedin_steward.review.page.server import create_app
 from cluedin_steward.simulator import Simulator
-from tests.support.desk import Tab
+from tests.support.desk import Tab, client_at
 from tests.support.reports import KEY_AND_HINT
 from tests.support.runs import members
 
@@ -48,7 +47,7 @@ class Team:
 
     def restart(self, tab):
         self.desks = [Desk(read_findings(self.out), Ledger(self.decisions)) for _ in "AB"]
-        clients = (create_app(desk, "s").test_client() for desk in self.desks)
+        clients = map(client_at, self.desks)
         self.tabs = [Tab(client, who) for client, who in zip(clients, "AB", strict=True)]
         # The verdicts that stood at the start, and then each answer that has not been undone.
         self.before, self.answers = None if self.merged or self.unmerged else self.standing(), {}

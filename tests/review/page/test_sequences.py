@@ -111,14 +111,15 @@ def test_a_change_stays_in_the_filter_until_a_steward_answers_it(office):
 
 
 def test_a_spot_check_hides_the_earlier_verdict_until_the_answer_goes_against_it(office):
-    office.run("aab").answer("same", note="by phone")
+    office.run("aab", city=["Old", "Oslo", "Rome"]).answer("same", note="by phone")
+    office.run("aab", city=["New", "Oslo", "Rome"])
     tab = office.restart("Steward B").look("spot")
     assert (tab.records, "by phone" in tab.text) == (["r0", "r1"], False)
     assert "by phone" in tab.answer("different").text
-    assert str(keyed_run("aab").quality(office.decisions)).startswith("No spot check")
-    assert tab.answer("different").text.count(str(keyed_run("aab").quality(office.decisions))) == 1
+    assert str(office.result.quality(office.decisions)).startswith("No spot check")
+    assert tab.answer("different").text.count(str(office.result.quality(office.decisions))) == 1
     tab.undo()
-    assert keyed_run("aab").quality(office.decisions).answered == 0
+    assert office.result.quality(office.decisions).answered == 0
 
 
 def confirm_in_bulk(tab):

@@ -128,14 +128,14 @@ class Desk:
 
         A steward who opens a decided case has come for its verdicts. In any other they are easily missed,
         so the first answer that goes against them is refused. After that the steward `is_warned`.
+        It is False for a card that hides the verdicts.
         """
         members = self.records_of(question)
         if not (len(set(records)) == len(records) > 1 and set(records) <= set(members)):
             records = undecided_members(members, self.agenda.standing) or members
-        if is_warned is None:
-            is_warned = self.state(question) in (State.DECIDED, State.IMPLIED)
-        verdicts = self.verdicts_about(records)
-        known = verdicts if is_warned else [old for old in verdicts if old.pair in self.agenda.lapsed]
+        known = [] if is_warned is False else self.verdicts_about(records)
+        if not is_warned and self.state(question) in (State.OPEN, State.UNSURE):
+            known = [old for old in known if old.pair in self.agenda.lapsed]
         picks = self.ledger.picks_as_given
         region = set(self.agenda.region_of(records) if picks else ())
         picks_known = [pick_key(pick) for pick in picks if pick.record_id in region]
@@ -248,7 +248,10 @@ class Desk:
             if (old := self.ledger.standing.on(*new.pair)) and old.verdict not in (new.verdict, UNSURE)
         ]
         have_lapsed = all(old.pair in self.agenda.lapsed for old in overruled)
-        enough = (self.case(case.question, case.records, is_warned) for is_warned in {True, not have_lapsed})
+        enough = (
+            self.case(case.question, case.records, is_warned)
+            for is_warned in {True, None if have_lapsed else True}
+        )
         if overruled and all(case.verdicts_known != known.verdicts_known for known in enough):
             raise UnseenVerdictsError(dict.fromkeys(overruled))
 

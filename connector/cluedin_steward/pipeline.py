@@ -113,7 +113,7 @@ def sync(
         write: Apply the plan.
         force: Apply it even if it removes more labels than `max_removed` allows.
         out: A folder for the groups, pairs, reports and plan. With none, nothing touches the disk.
-        report: Any of html, xlsx, json and golden.
+        report: Any of html, xlsx, json, golden and parquet.
         context: A `cluedin.Context`, a dict or a path, in place of CLUEDIN_CONTEXT.
 
     The other arguments are those of `match`.
@@ -220,6 +220,8 @@ class _MatchSettings:
 
     def _grouped(self, linking: Linking) -> Matching:
         selection = linking.selection
+        if linking.inferred and self.job.survivorship:  # which may name the inferred fields
+            check_columns(linking.job, selection.columns)
         verdicts, doubts = (
             self.decisions.for_records(selection.records, self.job) if self.decisions else (None, [])
         )

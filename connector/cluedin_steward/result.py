@@ -112,7 +112,7 @@ class Result(Matching):
         return crosswalk_frame(self, tables) if tables else GoldenTables(self).crosswalk()
 
     def save(self, folder: str | PathLike[str], report: str | Iterable[str] = "html") -> None:
-        """Write the output folder. `report` is any of html, xlsx, json and golden.
+        """Write the output folder. `report` is any of html, xlsx, json, golden and parquet.
 
         Groups keep the ids that they have in the folder's last `groups.csv`, in this result too.
         """

@@ -8,6 +8,7 @@ from typing import Any
 import yaml
 
 from cluedin_steward.engines import is_distributed
+from cluedin_steward.golden.rules import Rules
 from cluedin_steward.job import Job, JobSource, Score, dump_job, load_job, parse_job
 from cluedin_steward.matcher.selection import Selection
 from cluedin_steward.matcher.stages import Linking, link_records, score_linked
@@ -22,6 +23,7 @@ _COMMENTS = {
     "fields": "What is compared. Delete a field to ignore it, or correct its type.",
     "rules": "A rule that holds wins over the score.",
     "decisions": "Stewards' verdicts, which outrank everything else.",
+    "survivorship": "Golden records take the newest value, but for these. `together` comes from one record.",
     "score": "How pairs are scored. Delete a key to have it learned anew on each run.",
     "match": "Pairs at least this probable are grouped. Raise it to group fewer.",
     "review": "Pairs from here up to `match` are offered for review.",
@@ -73,9 +75,10 @@ def suggest(
     for warning in scored.warnings if scored else ():
         log.warning("%s", warning)
     score = Score(**scored.score.model_dump(exclude_none=True)) if scored else linking.job.score
-    return _with_origin(linking.job, linking.selection).model_copy(
-        update={"score": score, "rules": job.rules}
-    )
+    found: dict[str, Any] = {"score": score, "rules": job.rules}
+    if survivorship := Rules(linking.selection.records, linking.job).spelt_out():
+        found["survivorship"] = survivorship
+    return _with_origin(linking.job, linking.selection).model_copy(update=found)
 
 
 def job_name(source: str) -> str:
@@ -128,6 +131,8 @@ def _lines(key: str, value: Any, indent: str = "") -> Iterator[str]:
         for inner, setting in value.items():
             if setting is not None:
                 yield from _lines(inner, setting, "  ")
+    elif key == "survivorship":
+        yield _yaml({key: value}, flow=None)
     elif key == "fields" and value:
         yield "fields:\n"
         yield from (f"  {_yaml({name: field}, flow=True)[1:-2]}\n" for name, field in value.items())
@@ -135,7 +140,7 @@ def _lines(key: str, value: Any, indent: str = "") -> Iterator[str]:
         yield from (indent + line + "\n" for line in _yaml({key: value}, flow=False).split("\n")[:-1])
 
 
-def _yaml(data: dict[str, Any], *, flow: bool) -> str:
+def _yaml(data: dict[str, Any], *, flow: bool | None) -> str:
     return yaml.safe_dump(
         data, default_flow_style=flow, sort_keys=False, allow_unicode=True, width=float("inf")
     )

@@ -44,7 +44,11 @@ engine_option = click.option(
 run_options = _together(
     click.option("--decisions", type=PATH, metavar="FILE", help="Stewards' verdicts, in place of the job's."),
     click.option(
-        "--report", default="html", show_default=True, metavar="KINDS", help="Any of html,xlsx,json,golden."
+        "--report",
+        default="html",
+        show_default=True,
+        metavar="KINDS",
+        help="Any of html,xlsx,json,golden,parquet.",
     ),
     click.option(
         "--sample",

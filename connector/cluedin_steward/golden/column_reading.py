@@ -6,9 +6,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from cluedin_steward.arrays import Clean, among, encode, lengths, matches, texts
+from cluedin_steward.arrays import Clean, among, encode, lengths, matches, or_else, rewrite, texts
+from cluedin_steward.fields.splitting import split_cells
 from cluedin_steward.folding import fold
 from cluedin_steward.frames import Flags
+from cluedin_steward.golden.marks import forbids_contact, mark_of
 from cluedin_steward.golden.moments import read_moments
 from cluedin_steward.job import Field, Job
 from cluedin_steward.kinds.headings import read_heading
@@ -23,6 +25,8 @@ _KIND_OF_MEANING = {
 }  # fmt: skip
 # These kinds' cleaning empties their own placeholders, such as 1900-01-01 or 000-000-0000.
 _KINDS_WITH_PLACEHOLDERS = ("email", "phone", "url", "date", "identifier")
+_KINDS_WITH_SPELLINGS = (*_KINDS_WITH_PLACEHOLDERS, "address", "postcode", "country")
+_WITHOUT_PREFIX = (r"^\+\d+ 0?|^0", "")  # A calling code or a trunk prefix.
 _MOST_VALUES_TO_SETTLE_BY = 50_000
 _PLAIN_NUMBER = r"^-?(?:\d{1,7}|\d*[.,]\d+)$"
 
@@ -32,9 +36,9 @@ class ColumnReading:
 
     def __init__(self, name: str, values: pa.Array, whole: pa.Array, job: Job) -> None:
         self.name, self.values, self._whole, self._job = name, values, whole, job
-        own = [field for field in job.fields if name in job.columns_of(field)]
-        self._field = job.fields[own[0]] if own else Field()
-        self._meaning = read_heading(name).meaning
+        fields = [field for field in job.fields if name in job.columns_of(field)]
+        self._field = job.fields[fields[0]] if fields else Field()
+        self._meaning = None if mark_of(name) else read_heading(name).meaning  # do_not_email holds no email
         is_typed = self._field.type not in ("text", "raw")
         self._kind = self._field.type if is_typed else _KIND_OF_MEANING.get(self._meaning or "", "text")
         self._distinct, self._codes = encode(values.fill_null(""))
@@ -57,9 +61,12 @@ class ColumnReading:
         """Seconds since 1970, or NaN. There are two readings if days and months could be either way round."""
         return [read_moments(self._folded, clean)[self._codes] for clean in self._cleaners("date")]
 
+    @cached_property
     def magnitudes(self) -> list[np.ndarray]:
-        """The values as dates or as numbers, if most are such, and else their places in the alphabet."""
+        """The values as dates or as numbers, in one reading or two. Empty if most are neither."""
         sample = self._folded_sample
+        if not len(sample):
+            return [np.full(len(self.values), np.nan)]
         may_be_dates = self._kind == "date" or (
             self._kind != "number" and not _most(matches(sample, _PLAIN_NUMBER))
         )
@@ -68,7 +75,38 @@ class ColumnReading:
         cleaners = self._cleaners("number")
         if self._kind == "number" or _most(lengths(cleaners[0](sample)) > 0):
             return [_as_floats(clean(self._folded))[self._codes] for clean in cleaners]
-        return [pc.rank(self._folded, tiebreaker="dense").to_numpy().astype(float)[self._codes]]
+        return []
+
+    @cached_property
+    def amounts(self) -> list[pa.Array]:
+        """The values as plain decimals, or empty, in one reading or two."""
+        return [clean(self._folded).take(self._codes) for clean in self._cleaners("number")]
+
+    @property
+    def decimal_mark(self) -> str:
+        return "." if self._cleaners("number")[0](texts(["1.234"]))[0].as_py() == "1.234" else ","
+
+    def forbids_contact(self) -> Flags:
+        return forbids_contact(self._folded, self.name)[self._codes] & self.is_real
+
+    def split(self, cells: pa.Array) -> tuple[pa.Array, np.ndarray]:
+        """The values in some cells of this column, and the cell of each."""
+        (values,), places = split_cells([cells], self._field)
+        values = pc.utf8_trim_whitespace(values)
+        is_filled = (lengths(values) > 0) | (np.diff(places, prepend=-1) != 0)
+        return values.filter(pa.array(is_filled)), places[is_filled]
+
+    def comparable(self, values: pa.Array) -> pa.Array:
+        """Values of this column, in a form that is equal for two spellings of one value."""
+        folded = fold(values)
+        if self._kind not in _KINDS_WITH_SPELLINGS:
+            return folded
+        cleaned = (
+            self._cleaners("date")[0](folded)
+            if self._kind == "date"
+            else kind_named(self._kind).clean(folded)
+        )
+        return or_else(rewrite(cleaned, _WITHOUT_PREFIX) if self._kind == "phone" else cleaned, folded)
 
     def places_in(self, order: tuple[str, ...]) -> np.ndarray:
         """Where each value is in a list, whatever its case. NaN if it is not there."""

@@ -1,27 +1,32 @@
 """A run's golden records, its crosswalk, and the record behind each value."""
 
+from collections.abc import Mapping
 from functools import cached_property
 
-import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from cluedin_steward.decisions.ledger import read_ledger
+from cluedin_steward.fields.alternatives import Alternatives
 from cluedin_steward.frames import ID, text_array, text_frame
 from cluedin_steward.golden.entities import ENTITY_ID, entity_moves, find_entities, refuse_a_sample
 from cluedin_steward.golden.entity_memory import remember
-from cluedin_steward.golden.survival import Outcome, surviving_rows
+from cluedin_steward.golden.rules import Rules
+from cluedin_steward.golden.survival import Outcome, lone_values, surviving_values
 from cluedin_steward.matcher.matching import Matching
 from cluedin_steward.matcher.selection import unused_name, with_unique_ids
 
 
 class GoldenTables:
-    def __init__(self, matching: Matching) -> None:
+    def __init__(self, matching: Matching, alternatives: Mapping[str, Alternatives] | None = None) -> None:
         refuse_a_sample(matching.figures.sample is not None)
         self._matching = with_unique_ids(matching)
         self._records = self._matching.records
         self._entities = find_entities(self._matching)
+        # A run against another table ends in a column that says which table each record is from.
+        columns = self._records.iloc[:, :-1] if matching.figures.against else self._records
+        self.rules = Rules(columns, matching.job, alternatives)
 
     @property
     def entity_count(self) -> int:
@@ -29,10 +34,9 @@ class GoldenTables:
 
     def golden(self) -> pd.DataFrame:
         """`entity_id`, then the surviving values: a row for each group, and then for each lone record."""
+        lone = lone_values(self._records, self._entities.lone, self.rules)
         values = {
-            self._heading(column): text_array(self._records[column]).take(
-                np.append(outcome.rows, self._entities.lone)
-            )
+            self._heading(column): pa.concat_arrays([outcome.values, lone.pop(column)])
             for column, outcome in self._outcomes.items()
         }
         return text_frame({ENTITY_ID: self._entities.ids, **values})
@@ -46,12 +50,10 @@ class GoldenTables:
 
     def sources(self) -> pd.DataFrame:
         """The groups' rows of `golden`, with the id of the record behind each value in its place."""
-
-        def behind(column: str, rows: np.ndarray) -> pa.Array:
-            has_value = text_array(self._records[column]).is_valid().take(rows)
-            return pc.if_else(has_value, text_array(self._records[ID]).take(rows), None)
-
-        sources = {self._heading(column): behind(column, own.rows) for column, own in self._outcomes.items()}
+        sources = {
+            self._heading(column): pc.if_else(outcome.values.is_valid(), outcome.record_ids, None)
+            for column, outcome in self._outcomes.items()
+        }
         return text_frame({ENTITY_ID: self._entities.ids[: self._entities.group_count], **sources})
 
     def moves(self) -> pd.DataFrame:
@@ -67,9 +69,7 @@ class GoldenTables:
     def _outcomes(self) -> dict[str, Outcome]:
         job, members = self._matching.job, self._entities.members
         picks = read_ledger(job.decisions).picks if job.decisions else []
-        # A run against another table ends in a column that says which table each record is from.
-        records = self._records.iloc[:, :-1] if self._matching.figures.against else self._records
-        return surviving_rows(records, members, self._entities.of_record[members], job, picks)
+        return surviving_values(self._records, members, self._entities.of_record[members], self.rules, picks)
 
     def _heading(self, column: str) -> str:
         return unused_name(column, self._records) if column == ENTITY_ID else column

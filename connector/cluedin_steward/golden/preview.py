@@ -11,7 +11,8 @@ from cluedin_steward.decisions.fingerprint import fingerprint
 from cluedin_steward.decisions.ledger import Ledger
 from cluedin_steward.decisions.picks import Pick
 from cluedin_steward.frames import ID, text_array
-from cluedin_steward.golden.survival import surviving_rows
+from cluedin_steward.golden.rules import Rules
+from cluedin_steward.golden.survival import surviving_values
 from cluedin_steward.job import Job
 
 
@@ -26,14 +27,13 @@ def preview_golden(
     case: Sequence[str], records: pd.DataFrame, job: Job, picks: Sequence[Pick] = ()
 ) -> dict[str, GoldenValue]:
     """By column, the golden record of the records with these ids. The rest show how dates are written."""
-    ids = text_array(records[ID])
-    rows = pc.indices_nonzero(pc.is_in(ids, text_array(list(case)))).to_numpy().astype(np.int32)
-    inside = set(case)
-    own = [pick for pick in picks if pick.record_id in inside]
-    outcomes = surviving_rows(records, rows, np.zeros(len(rows), np.int32), job, own)
+    is_inside = pc.is_in(text_array(records[ID]), text_array(list(case)))
+    rows, inside = pc.indices_nonzero(is_inside).to_numpy().astype(np.int32), set(case)
+    made = [pick for pick in picks if pick.record_id in inside]
+    outcomes = surviving_values(records, rows, np.zeros(len(rows), np.int32), Rules(records, job), made)
     return {
-        column: GoldenValue(text_array(records[column])[row].as_py(), ids[row].as_py(), bool(is_picked))
-        for column, ((row,), (is_picked,)) in outcomes.items()
+        heading: GoldenValue(value.as_py(), record_id.as_py(), bool(is_picked))
+        for heading, ((value,), (record_id,), (is_picked,)) in outcomes.items()
     }
 
 

@@ -51,7 +51,7 @@ def check_meaning(job: Part) -> Iterator[Mistake]:
 
 
 def check_columns_exist(job: Part, columns: Sequence[str]) -> Iterator[Mistake]:
-    yield from check_survivorship_columns(job["survivorship"], columns)
+    yield from check_survivorship_columns(job["survivorship"], columns, list(job["fields"].entries))
     for column, part in _compared_columns(job):
         try:
             if find_column(column, columns) is None:

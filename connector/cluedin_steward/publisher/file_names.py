@@ -7,6 +7,8 @@ PLAN = "plan.csv"
 REPORTS = {"html": "report.html", "xlsx": "report.xlsx", "json": "duplicates.json"}
 GOLDEN_REPORT = "golden"
 GOLDEN = ("golden.csv", "crosswalk.csv", "golden-sources.csv", "entity-moves.csv")
+PARQUET_REPORT = "parquet"
+AS_PARQUET = {name: name.replace(".csv", ".parquet") for name in (GROUPS, *GOLDEN)}
 # Named so that they will not be a file that a user keeps in the same folder.
 LINKED_RECORDS = "linked-records.parquet"
 CHANGES = "changes-since-last-run.csv"

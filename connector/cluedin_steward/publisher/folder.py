@@ -48,6 +48,7 @@ _USUAL_FILES = {
 }
 _OPTIONAL_FILES = {*file_names.REPORTS.values(), file_names.PLAN, file_names.CHANGES, file_names.SCORED_PAIRS}
 _OPTIONAL_FILES |= {file_names.EVENTS, file_names.COMPARED_CODES}
+_TABLES = {*file_names.GOLDEN, *file_names.AS_PARQUET.values()}
 
 
 @contextmanager
@@ -95,6 +96,12 @@ def files_of_a_run(folder: Path) -> list[Path]:
     return [folder / name for name in (*_USUAL_FILES, *_OPTIONAL_FILES)]
 
 
+def _tables_of(kinds: Collection[str]) -> list[str]:
+    golden = file_names.GOLDEN if file_names.GOLDEN_REPORT in kinds else ()
+    as_parquet = (file_names.GROUPS, *golden) if file_names.PARQUET_REPORT in kinds else ()
+    return [*golden, *(file_names.AS_PARQUET[name] for name in as_parquet)]
+
+
 class OutputFolder:
     def __init__(self, path: Path, inputs: Iterable[object] = ()) -> None:
         self.path, self._inputs = path, inputs
@@ -118,12 +125,8 @@ class OutputFolder:
         matching.seconds.pop("report", None)
         last = read_summary(self.path / file_names.SUMMARY)
         # A user may have a golden.csv of their own here, so these count only once they are in play.
-        golden = [
-            name
-            for name in file_names.GOLDEN
-            if file_names.GOLDEN_REPORT in kinds or name in last.get("files", ())
-        ]
-        refuse_to_overwrite([self.path / name for name in golden], self._inputs)
+        tables = {*_tables_of(kinds), *_TABLES.intersection(last.get("files", ()))}
+        refuse_to_overwrite([self.path / name for name in sorted(tables)], self._inputs)
         with timed(matching.seconds, "report"):
             if matching.label_counts is None:  # else this was done before they were planned
                 recall_entity_ids(matching, self.path)
@@ -138,7 +141,7 @@ class OutputFolder:
             if file_names.ENTITY_IDS not in writers:
                 hidden |= memory_upgrade(matching, self.path)
             self._draft(writers | hidden)
-        stale = {*_OPTIONAL_FILES, *golden}.intersection(last.get("files", ())) - writers.keys() - kept
+        stale = {*_OPTIONAL_FILES, *tables}.intersection(last.get("files", ())) - writers.keys() - kept
         matching.saved = replace(matching.saved, files=tuple(sorted({*writers, *kept})))
         stale |= outdated_copies(matching.figures.is_partial)
         self._replace(matching, [*writers, *hidden], stale)

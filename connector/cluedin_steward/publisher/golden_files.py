@@ -15,7 +15,7 @@ from cluedin_steward.golden.entities import ENTITY_ID, ROW, adopt_entity_ids
 from cluedin_steward.golden.entity_memory import is_outdated, rows_today, upgraded
 from cluedin_steward.matcher.matching import Matching
 from cluedin_steward.publisher import file_names
-from cluedin_steward.publisher.csv_reports import write_report_csv
+from cluedin_steward.publisher.csv_reports import table_writers
 
 
 def recall_entity_ids(matching: Matching, folder: Path) -> None:
@@ -30,7 +30,7 @@ def recall_entity_ids(matching: Matching, folder: Path) -> None:
     adopt_entity_ids(matching)
 
 
-def golden_writers(matching: Matching) -> dict[str, Callable[[Path], None]]:
+def golden_writers(matching: Matching, as_parquet: bool) -> dict[str, Callable[[Path], None]]:
     from cluedin_steward.golden.golden_tables import GoldenTables
 
     if matching.cluster_tables:
@@ -42,9 +42,7 @@ def golden_writers(matching: Matching) -> dict[str, Callable[[Path], None]]:
     moves = tables.moves()
     matching.golden_counts = GoldenCounts(tables.entity_count, moves.iloc[:, 0].nunique())
     frames = (tables.golden(), tables.crosswalk(), tables.sources(), moves)
-    writers: dict[str, Callable[[Path], None]] = {
-        name: partial(write_report_csv, frame) for name, frame in zip(file_names.GOLDEN, frames, strict=True)
-    }
+    writers = table_writers(dict(zip(file_names.GOLDEN, frames, strict=True)), as_parquet)
     if not matching.figures.is_partial:
         writers[file_names.ENTITY_IDS] = partial(_write_memory, tables.memory())
     return writers

@@ -18,7 +18,7 @@ from cluedin_steward.matcher.changes import GroupChanges
 from cluedin_steward.matcher.matching import Matching
 from cluedin_steward.matcher.selection import with_unique_ids
 from cluedin_steward.publisher import file_names
-from cluedin_steward.publisher.csv_reports import write_report_csv
+from cluedin_steward.publisher.csv_reports import table_writers, write_report_csv
 from cluedin_steward.publisher.earlier_pairs import changes_table
 from cluedin_steward.publisher.golden_files import golden_writers
 from cluedin_steward.publisher.reports import check_reports, write_report
@@ -42,6 +42,7 @@ def file_writers(
     matching: Matching, kinds: Collection[str], plan: pd.DataFrame | None
 ) -> dict[str, Callable[[Path], None]]:
     shown, saved_rows = with_unique_ids(matching), cache(lambda: _rows_to_save(shown))
+    as_parquet = file_names.PARQUET_REPORT in kinds
     writers: dict[str, Callable[[Path], None]] = {
         file_names.PAIRS: partial(write_report_csv, matching.pairs),
         **{
@@ -50,7 +51,7 @@ def file_writers(
             if kind in file_names.REPORTS
         },
         file_names.LINKED_RECORDS: lambda path: _write_linked_records(shown, saved_rows(), path),
-        file_names.GROUPS: partial(write_report_csv, matching.groups),
+        **table_writers({file_names.GROUPS: matching.groups}, as_parquet),
         file_names.JOB_AS_RUN: partial(_write_job, matching.job),
     }
     if matching.has_real_ids:
@@ -62,7 +63,7 @@ def file_writers(
     if matching.group_changes:
         writers[file_names.CHANGES] = partial(write_report_csv, changes_table(matching))
     if file_names.GOLDEN_REPORT in kinds:
-        writers |= golden_writers(matching)
+        writers |= golden_writers(matching, as_parquet)
     if plan is not None:
         writers[file_names.PLAN] = partial(write_report_csv, plan)
     return writers

@@ -166,6 +166,28 @@ def test_choices_are_sent_only_for_what_the_job_or_a_steward_decided(site_of):
     assert ("b", "street") in [pick[:2] for pick in read_ledger(site.decisions).picks]
 
 
+def test_a_mark_that_forbids_contact_is_chosen_only_if_cluedin_would_drop_it(site_of):
+    site = site_of(AGES_APART.assign(do_not_email=["false", "true"], spend=["1", "2"]))
+    site.job = JOB | {"survivorship": {"together": [["who", "street"]], "columns": {"spend": "sum"}}}
+    site.decide("ab")
+    assert "neither sums nor lists, so one value stays: spend" in str(site.merge())
+    assert site.simulator.requests_to("merge")[0].body == [{"id": "b", "propertyName": "do_not_email"}]
+
+
+@pytest.mark.parametrize(
+    ("strategies", "survivor"), [(["trusted", "oldest"], "c"), ("newest", "b"), ("oldest", "d"), ((), "a")]
+)
+def test_the_job_may_choose_the_record_that_survives(site_of, strategies, survivor):
+    years = {"discoveryDate": "1234", "createdDate": "4321", "modifiedDate": "5876"}
+    dates = {name: [f"202{year}-01-01T00:00:00Z" for year in each] for name, each in years.items()}
+    site = site_of(PEOPLE.assign(system=["crm", "erp", "erp", "web"], **dates))
+    section = {"source": {"column": "system", "trust": ["erp", "crm"]}, "survivor": strategies or None}
+    site.job = JOB | {"survivorship": section}
+    site.decide("ab", "bc", "cd")
+    site.merge()
+    assert site.ids == survivor
+
+
 def test_a_merge_is_not_sent_without_the_choices_that_cluedin_refuses(site_of):
     site = site_of(AGES_APART, merge_choices="refuse")
     site.job = JOB | {"survivorship": {"columns": {"street": "oldest"}}}

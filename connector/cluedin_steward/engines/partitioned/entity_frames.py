@@ -3,11 +3,12 @@
 The driver holds the groups. The lone records get their entity ids where they lie.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -16,14 +17,20 @@ from cluedin_steward.arrays import among, translate
 from cluedin_steward.engines.choice import open_flow
 from cluedin_steward.engines.flow import Flow, Message, report
 from cluedin_steward.engines.partitioned.layout import ClusterTables
+from cluedin_steward.engines.partitioned.pair_reading import ClusterExplainer
 from cluedin_steward.engines.partitioned.sorting import GivenTable, by_shard, read_runs
 from cluedin_steward.errors import InputError
 from cluedin_steward.frames import ID, text_array, text_frame
 from cluedin_steward.golden.entities import ENTITY_ID, fresh_ids, hashed_ids
 from cluedin_steward.golden.golden_tables import GoldenTables
+from cluedin_steward.golden.rules import Rules
+from cluedin_steward.golden.survival import lone_values
 from cluedin_steward.loader.records import as_records
 from cluedin_steward.matcher.group_ids import GROUP_ID
 from cluedin_steward.matcher.matching import Matching
+
+_MakeRows = Callable[[pd.DataFrame, pa.Array], pd.DataFrame]
+"""From lone records and their entity ids."""
 
 
 @dataclass(frozen=True)
@@ -41,14 +48,29 @@ def crosswalk_frame(matching: Matching, tables: ClusterTables) -> Any:
     _check(tables)
     crosswalk = GoldenTables(matching).crosswalk()
     of_groups = crosswalk[crosswalk[ID].isin(matching.groups[ID])]
-    return _with_lone_records(matching, tables, of_groups, {ID: ID, ENTITY_ID: None})
+    return _with_lone_records(matching, tables, of_groups, _crosswalk_rows)
 
 
 def golden_frame(matching: Matching, tables: ClusterTables) -> Any:
     _check(tables)
-    of_groups = GoldenTables(matching).golden()[: matching.figures.groups]
-    origins = [None, *matching.records.columns[1:]]
-    return _with_lone_records(matching, tables, of_groups, dict(zip(of_groups, origins, strict=True)))
+    assert isinstance(matching.explainer, ClusterExplainer)
+    plans = matching.explainer.cleaner.plans
+    golden = GoldenTables(matching, {name: plan.alternatives for name, plan in plans.items()})
+    of_groups = golden.golden()[: matching.figures.groups]
+    return _with_lone_records(
+        matching, tables, of_groups, partial(_golden_rows, golden.rules, list(of_groups))
+    )
+
+
+def _crosswalk_rows(records: pd.DataFrame, entity_ids: pa.Array) -> pd.DataFrame:
+    return text_frame({ID: text_array(records[ID]), ENTITY_ID: entity_ids})
+
+
+def _golden_rows(
+    rules: Rules, headings: list[str], records: pd.DataFrame, entity_ids: pa.Array
+) -> pd.DataFrame:
+    values = lone_values(records, np.arange(len(records), dtype=np.int32), rules)
+    return text_frame(dict(zip(headings, (entity_ids, *values.values()), strict=True)))
 
 
 def _check(tables: ClusterTables) -> None:
@@ -60,25 +82,24 @@ def _check(tables: ClusterTables) -> None:
 
 
 def _with_lone_records(
-    matching: Matching, tables: ClusterTables, of_groups: pd.DataFrame, origins: Mapping[str, str | None]
+    matching: Matching, tables: ClusterTables, of_groups: pd.DataFrame, make_rows: _MakeRows
 ) -> Any:
-    """`origins` has the records' column behind each heading, and None for the entity id."""
     (source,) = tables.sources
     lone = _LoneRecords(source.portable(), matching.job.title, text_array(matching.groups[ID]))
     with open_flow(tables.engine) as flow:
         other_ids = _ids_for_clashes(flow, source, lone, text_array(matching.groups[GROUP_ID]).unique())
-        return flow.lazy_frame(of_groups, partial(_lone_rows, lone, other_ids, origins), source.table)
+        return flow.lazy_frame(of_groups, partial(_lone_rows, lone, other_ids, make_rows), source.table)
 
 
 def _lone_rows(
-    lone: _LoneRecords, other_ids: Mapping[str, str], origins: Mapping[str, str | None], rows: Any
+    lone: _LoneRecords, other_ids: Mapping[str, str], make_rows: _MakeRows, rows: Any
 ) -> pd.DataFrame:
     records = lone.among(rows)
     ids = text_array(records[ID])
     entity_ids = hashed_ids(lone.job_name, ids)
     if (has_other := among(ids, other_ids)).any():
         entity_ids = pc.if_else(has_other, translate(ids, other_ids), entity_ids)
-    return text_frame({name: entity_ids if own is None else records[own] for name, own in origins.items()})
+    return make_rows(records, entity_ids)
 
 
 def _ids_for_clashes(

@@ -108,7 +108,9 @@ def _source_of(job: Job) -> Source:
 
 
 def _needed_columns(job: Job) -> list[str]:
-    for_survivorship = job.survivorship.named_columns if job.survivorship else ()
+    named = job.survivorship.named_columns(job.fields) if job.survivorship else ()
+    # A job with no fields loads every property, and its other names may be those of inferred fields.
+    for_survivorship = (name for name in named if job.fields or name in RECORD_FIELDS)
     return list(dict.fromkeys((*job.compared_columns, *_source_of(job).include, *for_survivorship)))
 
 

@@ -4,14 +4,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime, timezone
 
+import numpy as np
 from dateutil.parser import isoparse
 
 from cluedin_steward.decisions.picks import Pick
 from cluedin_steward.frames import ID, text_frame
-from cluedin_steward.golden.preview import preview_golden
-from cluedin_steward.golden.survival import columns_with_a_rule
+from cluedin_steward.golden.rules import Rules
+from cluedin_steward.golden.survival import Contest, Members
 from cluedin_steward.job import Job
-from cluedin_steward.job.survivorship import CLUEDIN_DATES
+from cluedin_steward.job.survivorship import CLUEDIN_DATES, COMBINING, is_creation_date
 from cluedin_steward.loader.entities.columns import RECORD_FIELDS, key_of
 from cluedin_steward.publisher.merge.live_records import LiveRecord
 
@@ -53,6 +54,8 @@ class Merge:
     golden: list[Value]
     not_emptied: tuple[str, ...] = ()
     """The columns that survivorship would leave empty, which a merge cannot do."""
+    not_combined: tuple[str, ...] = ()
+    """Those whose values it would sum or list. A merge keeps one of them."""
 
     @property
     def ids(self) -> list[str]:
@@ -72,37 +75,71 @@ class Merge:
 
 
 def merge_of(records: list[LiveRecord], job: Job, picks: Sequence[Pick] = ()) -> Merge:
-    ranked = sorted(records, key=_seniority)
-    newest_first = sorted(ranked, key=lambda record: -_seconds(record, CLUEDIN_DATES, float("-inf")))
-    columns = dict.fromkeys(column for record in ranked for column in record.values)
-    chosen = _chosen_sources(ranked, list(columns), job, picks)
-    golden, not_emptied = [], []
+    by_seniority = sorted(records, key=_seniority)
+    newest_first = sorted(by_seniority, key=lambda record: -_seconds(record, CLUEDIN_DATES, float("-inf")))
+    columns = list(dict.fromkeys(column for record in by_seniority for column in record.values))
+    held = {
+        name: {each.id: each.values[name] for each in newest_first if name in each.values} for name in columns
+    }
+    # Record fields that are no data would count towards the fullest record.
+    named = job.survivorship.named_columns(()) if job.survivorship else ()
+    data = [name for name in columns if name not in RECORD_FIELDS or name in (*CLUEDIN_DATES, *named)]
+    ids = [record.id for record in by_seniority]
+    table = text_frame({name: list(map(held[name].get, ids)) for name in data} | {ID: ids})
+    rules = Rules(table, job)
+    members = Members(table, np.arange(len(ids), dtype=np.int32), np.zeros(len(ids), np.int32), rules)
+    chosen = _chosen_sources(members, held, [pick for pick in picks if pick.record_id in ids])
+    golden = []
     for column in columns:
         if column in _FIELDS_SHOWN or column not in (*RECORD_FIELDS, job.label_property):
-            order = sorted(newest_first, key=lambda record: record.id != chosen.get(column))
-            held = {record.id: record.values[column] for record in order if column in record.values}
-            golden.append(Value(column, held, chosen.get(column) in held))
-            not_emptied += [column] * (column in chosen and chosen[column] not in held)
-    return Merge(ranked, golden, tuple(not_emptied))
+            order = sorted(held[column].items(), key=lambda item: item[0] != chosen.get(column))
+            golden.append(Value(column, dict(order), chosen.get(column) in held[column]))
+    survivor = _survivor(by_seniority, members)
+    combined = (rule.headings[0] for rule in rules.of_columns if not COMBINING.isdisjoint(rule.strategies))
+    return Merge(
+        sorted(by_seniority, key=lambda record: record is not survivor),
+        golden,
+        tuple(column for column, record in chosen.items() if record not in held[column]),
+        tuple(column for column in combined if len(held[column]) > 1),
+    )
 
 
 def _chosen_sources(
-    records: list[LiveRecord], columns: list[str], job: Job, picks: Sequence[Pick]
+    members: Members, held: dict[str, dict[str, str]], picks: Sequence[Pick]
 ) -> dict[str, str]:
-    """For each property that the job's section or a steward decides, the record that gives it."""
-    ids = [record.id for record in records]
-    if job.survivorship is None and not any(pick.record_id in ids for pick in picks):
-        return {}
-    # Record fields that are no data would count towards the fullest record.
-    named = job.survivorship.named_columns if job.survivorship else ()
-    data = [name for name in columns if name not in RECORD_FIELDS or name in (*CLUEDIN_DATES, *named)]
-    table = text_frame({name: [record.values.get(name) for record in records] for name in data} | {ID: ids})
-    ruled = columns_with_a_rule(columns, job)
-    return {
-        column: value.record_id
-        for column, value in preview_golden(ids, table, job, picks).items()
-        if (column in ruled or value.is_picked) and column not in RECORD_FIELDS
-    }
+    """The record that gives each property that is not left to CluedIn. `held` has the newest value first.
+
+    A choice outlasts later changes at the source. So what the job only keeps together, and a mark or a
+    creation date, are chosen only if CluedIn's default would go against them.
+    """
+    picked, chosen = {pick.column for pick in picks}, dict[str, str]()
+    for rule in (rule for rule in members.rules.of_columns if COMBINING.isdisjoint(rule.strategies)):
+        columns = [name for name in rule.headings if name not in RECORD_FIELDS]
+        is_kept = rule.is_listed or rule.strategies[0] in ("strictest", "least")
+        if not columns or not (rule.is_given or is_kept or picked.intersection(columns)):
+            continue
+        outcomes = Contest(members, rule, picks).outcomes()
+        differs = any(outcomes[name].values[0].as_py() != next(iter(held[name].values())) for name in columns)
+        if rule.strategies[0] == "strictest":
+            forbids = members.read(columns[0]).forbids_contact()
+            newest = members.ids.to_pylist().index(next(iter(held[columns[0]])))
+            differs = bool(forbids.any() and not forbids[newest])
+        if outcomes[columns[0]].is_picked[0] or rule.is_given or (is_kept and differs):
+            chosen |= {name: outcomes[name].record_ids[0].as_py() for name in columns}
+    return chosen
+
+
+def _survivor(by_seniority: list[LiveRecord], members: Members) -> LiveRecord:
+    """The job's `survivor` strategies come first. To them, the oldest record is the one created first."""
+    rules, merits = members.rules, []
+    for strategy in rules.section.survivor:
+        created = filter(is_creation_date, rules.columns if strategy == "oldest" else ())
+        if moments := [members.read(name).moments()[0] for name in created if name != "discoveryDate"]:
+            merits.append(-np.fmin.reduce(moments))
+        merits.append(members.merits(strategy)[0])
+    ranks = np.nan_to_num(-np.array(merits).reshape(-1, len(by_seniority)), nan=np.inf).T.tolist()
+    rank_of = dict(zip(members.ids.to_pylist(), ranks, strict=True))
+    return min(by_seniority, key=lambda record: rank_of[record.id])
 
 
 def _choices(values: list[Value]) -> Choices:

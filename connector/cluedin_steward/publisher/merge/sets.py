@@ -98,6 +98,10 @@ class SetCheck:
             )
         if merge.not_emptied:
             remarks += (f"A merge empties nothing, so others fill in: {', '.join(merge.not_emptied)}.",)
+        if merge.not_combined:
+            remarks += (
+                f"A merge neither sums nor lists, so one value stays: {', '.join(merge.not_combined)}.",
+            )
         (reached,) = Standing(verdicts).same_sets(chain.ids[:1])
         followed = tuple(verdict for verdict in verdicts if verdict.left_id in set(reached))
         return SameSet(chain.ids, merge, remarks=remarks, verdicts=followed)

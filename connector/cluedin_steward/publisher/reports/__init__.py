@@ -9,7 +9,7 @@ from pathlib import Path
 from cluedin_steward.errors import InputError, nearest_hint
 from cluedin_steward.job import Job
 from cluedin_steward.matcher.matching import Matching
-from cluedin_steward.publisher.file_names import GOLDEN_REPORT, REPORTS
+from cluedin_steward.publisher.file_names import GOLDEN_REPORT, PARQUET_REPORT, REPORTS
 
 _WRITERS = {"html": "page", "xlsx": "report_workbook", "json": "by_value"}
 
@@ -17,8 +17,8 @@ _WRITERS = {"html": "page", "xlsx": "report_workbook", "json": "by_value"}
 def check_reports(kinds: Iterable[str], job: Job | None) -> None:
     """Refuse, before the work starts, a report that does not exist or that this job cannot give."""
     for kind in kinds:
-        if kind not in (*REPORTS, GOLDEN_REPORT):
-            raise InputError(f"There is no '{kind}' report. {nearest_hint(kind, [*REPORTS, GOLDEN_REPORT])}")
+        if kind not in (known := (*REPORTS, GOLDEN_REPORT, PARQUET_REPORT)):
+            raise InputError(f"There is no '{kind}' report. {nearest_hint(kind, known)}")
         if kind == "json" and job is not None and len(job.fields) != 1:
             raise InputError(
                 f"{REPORTS[kind]} lists duplicates by value, so it needs a job with one field, and this "

@@ -17,6 +17,7 @@ from cluedin_steward.atomic import FileSet
 from cluedin_steward.decisions.seen import columns_to_fingerprint
 from cluedin_steward.errors import InputError
 from cluedin_steward.frames import ID, Flags, text_array, text_frame
+from cluedin_steward.golden.rules import Rules
 from cluedin_steward.job import Job, load_job
 from cluedin_steward.loader.files import read_table
 from cluedin_steward.matcher.changes import EDITED, GROUPED, PAIRED, Change, event_table
@@ -187,6 +188,10 @@ class RunFindings:
         """Rows of the file of changes."""
         assert self.changes is not None
         return self.changes[(self.changes["kind"] == kind) & (self.changes["change"] == change.word)]
+
+    @cached_property
+    def golden_rules(self) -> Rules:
+        return Rules(self.frame, self.job)
 
     @cached_property
     def searchable(self) -> SearchableRecords:

@@ -44,7 +44,8 @@ def pick(desk: Desk, case: Case, entity: int, column: str, record: str | None, w
     entities = _entities(desk, case)
     if record is not None:
         entity = next((number for number, records in enumerate(entities) if record in records), -1)
-    if not 0 <= entity < len(entities) or column not in desk.findings.records.column_names:
+    sources = desk.findings.golden_rules.sources_of(column)
+    if not 0 <= entity < len(entities) or sources[0][0] not in desk.findings.records.column_names:
         raise InputError("That value is no longer one of this case. Reload the page.")
     records, picks = entities[entity], _picks(desk, entities[entity], column)
     if unseen := [old for old in picks if pick_key(old) not in case.picks_known]:
@@ -64,8 +65,9 @@ def pick(desk: Desk, case: Case, entity: int, column: str, record: str | None, w
     else:
         (alone,) = _clusters(desk, [first], [])
         partner = pair[record in (side if pair[1] in alone else alone)] if pair else ""
-        value = desk.findings.values([record])[column][0]
-        written = pick_value(desk.ledger, records, column, record, value, who, partner)
+        values = desk.findings.values([record])
+        column = next((name for names in sources for name in names if values[name][0]), sources[0][0])
+        written = pick_value(desk.ledger, records, column, record, values[column][0], who, partner)
     return desk.undo_log.keep(Step(case.question, picks=written))
 
 
@@ -74,7 +76,15 @@ def _rows(desk: Desk, records: list[str]) -> list[GoldenRow]:
     golden, values = preview_golden(records, findings.frame, findings.job, picks), findings.values(records)
     labels = {fact.columns[0]: fact.label for fact in findings.facts if len(fact.columns) == 1}
     rows = []
-    for column in dict.fromkeys(name for fact in findings.facts for name in fact.columns if name in golden):
+    for heading in (united := findings.golden_rules.field_headings.values()):
+        held = [
+            zip(*map(values.__getitem__, names), strict=True)
+            for names in findings.golden_rules.sources_of(heading)
+        ]
+        texts = ((" ".join(filter(None, parts)) for parts in sources) for sources in zip(*held, strict=True))
+        values[heading] = [next(filter(None, of_record), None) for of_record in texts]
+    compared = (name for fact in findings.facts for name in fact.columns if name in golden)
+    for column in dict.fromkeys((*united, *compared)):
         chosen, offered = golden[column], dict[str | None, str]()
         for record, value in zip(records, values[column], strict=True):
             if value and len(offered) < _MOST_VALUES_OFFERED:
@@ -94,10 +104,10 @@ def _rows(desk: Desk, records: list[str]) -> list[GoldenRow]:
 
 def _picks(desk: Desk, records: list[str], column: str) -> list[Pick]:
     """Those of the column, and of the columns that stay together with it."""
-    section = desk.findings.job.survivorship
-    joint = section.spelt_as(desk.findings.records.column_names).together if section else ()
-    columns = next((names for names in joint if column in names), [column])
-    return [old for name in columns for old in picks_in(desk.ledger, records, name)]
+    rules = desk.findings.golden_rules
+    columns = [name for names in rules.sources_of(column) for name in names]
+    columns += [name for names in rules.listed if set(names) & set(columns) for name in names]
+    return [old for name in dict.fromkeys(columns) for old in picks_in(desk.ledger, records, name)]
 
 
 def _entities(desk: Desk, case: Case) -> list[list[str]]:

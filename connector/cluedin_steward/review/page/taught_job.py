@@ -58,6 +58,7 @@ class TaughtJob:
         """The command that repeats the run with the saved job. What is not known is in capitals."""
         saved, files = load_job(self.path), self.run.summary.get("files", ())
         reports = file_names.REPORTS | {file_names.GOLDEN_REPORT: file_names.GOLDEN[0]}
+        reports[file_names.PARQUET_REPORT] = file_names.AS_PARQUET[file_names.GROUPS]
         kinds = ",".join(kind for kind, name in reports.items() if name in files)
         has_these_decisions = saved.decisions and saved.decisions.resolve() == self.decisions.resolve()
         options = {

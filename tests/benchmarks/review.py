@@ -70,7 +70,7 @@ def time_answers(address, ledger):
     session, times = requests.Session(), {}
 
     def post(label, path, **message):
-        seconds, reply = seconds_of(session.post, address + path, json=message, timeout=600)
+        seconds, reply = seconds_of(session.post, address + path, json={"who": "A", **message}, timeout=600)
         assert reply.ok, reply.text
         times.setdefault(label, []).append(seconds)
         return reply.json()

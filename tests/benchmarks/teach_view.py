@@ -29,7 +29,9 @@ def teach(address, person_of):
     session, times, behind = requests.Session(), [], []
 
     def post(path, **message):
-        seconds, reply = seconds_of(session.post, address + path, json={"view": "teach", **message})
+        seconds, reply = seconds_of(
+            session.post, address + path, json={"view": "teach", "who": "A", **message}
+        )
         assert reply.ok, reply.text
         times.append(seconds)
         return reply.json()

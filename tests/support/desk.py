@@ -1,7 +1,6 @@
 """Helpers for the tests of decisions, the review page and merging."""
 
 import re
-import threading
 from contextlib import contextmanager
 from html import unescape
 
@@ -16,6 +15,7 @@ from cluedin_steward.review.page.desk import Desk
 from cluedin_steward.review.page.findings import RunFindings, read_findings
 from cluedin_steward.review.page.server import create_app, review_server
 from tests.support.browser import QUICK
+from tests.support.runs import running
 
 JOB = {"name": "people", "fields": {"name": {}}}
 
@@ -79,6 +79,7 @@ class Tab:
         reply = self.client.post(f"/s/{path}", json=self.kept | message)
         self.screen = reply.json if reply.status_code == 200 else {"html": self.screen["html"], **reply.json}
         self.kept["batch"] = self.screen.get("batch", "")
+        self.kept["sitting"] = self.screen.get("sitting", self.kept.get("sitting", ""))
         self.steps += [self.screen["step"]] if "step" in self.screen else []
         self.case = self.screen.get("case", getattr(self, "case", None))
         return self
@@ -116,15 +117,11 @@ class Tab:
 
 
 @contextmanager
-def serving(folder, decisions, who=""):
+def serving(folder, decisions, who="Steward A", **options):
     """The address of a review page that is up until the block ends."""
-    server, address = review_server(folder, decisions, who=who)
-    with server:
-        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
-        try:
-            yield address
-        finally:
-            server.shutdown()
+    server, address = review_server(folder, decisions, who=who, **options)
+    with running(server):
+        yield address
 
 
 def open_page(page, address):

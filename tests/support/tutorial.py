@@ -22,7 +22,7 @@ TUTORIAL = DOCS / "tutorial.md"
 _STEP = re.compile(r"```(sh|yaml)\n(.*?)```\n(?:\n```text\n(.*?)```\n)?", re.DOTALL)
 _CUT_SHORT = "...\n"
 _ANSWERS = 40
-_TEACH = {"tab": "tutorial", "view": "teach"}
+_TEACH = {"tab": "tutorial", "who": "Finance desk", "view": "teach"}
 
 
 class Reader:

@@ -35,6 +35,10 @@ file_options = _together(
     click.option("--encoding", metavar="NAME", help="The file's encoding, such as cp1251."),
 )
 
+host_option = click.option(
+    "--host", default="127.0.0.1", show_default=True, metavar="ADDRESS", help="The address to listen on."
+)
+
 engine_option = click.option(
     "--engine",
     type=click.Choice(["dask", "spark", "ray"], case_sensitive=False),

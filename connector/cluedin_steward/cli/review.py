@@ -5,10 +5,11 @@ import threading
 import webbrowser
 from contextlib import suppress
 from pathlib import Path
+from urllib.parse import urlencode
 
 import click
 
-from cluedin_steward.cli.options import PATH
+from cluedin_steward.cli.options import PATH, host_option
 from cluedin_steward.progress import log
 
 
@@ -18,28 +19,35 @@ from cluedin_steward.progress import log
     "--decisions", type=PATH, metavar="FILE", required=True, help="The decisions file, created if need be."
 )
 @click.option("--port", type=click.IntRange(0, 65535), default=0, help="Default: any free port.")
-@click.option("--as", "who", metavar="NAME", default="", help="The steward's name. Default: the login name.")
+@click.option("--as", "who", metavar="NAME", default="", help="The name that each tab starts with.")
 @click.option("--job", type=PATH, metavar="JOB", help="Where Teach saves. Default: the run's job file.")
-def command(folder: Path, decisions: Path, port: int, who: str, job: Path | None) -> None:
-    """Decide on a run's pairs and groups, in a page on this machine.
+@click.option("--user-header", metavar="NAME", help="The header in which a sign-in proxy names the steward.")
+@host_option
+def command(
+    folder: Path, decisions: Path, port: int, who: str, job: Path | None, user_header: str | None, host: str
+) -> None:
+    """Decide on a run's pairs and groups, in a page on this machine or behind a sign-in proxy.
 
     DIR is the output folder of a match or sync.
     """
+    from cluedin_steward.decisions.ledger import current_user
     from cluedin_steward.overwriting import refuse_to_overwrite
     from cluedin_steward.publisher.folder import files_of_a_run
     from cluedin_steward.review.page.server import review_server
 
     refuse_to_overwrite([decisions], files_of_a_run(folder))
-    server, address = review_server(folder, decisions, port, who, job)
+    server, address = review_server(folder, decisions, port, who, job, user_header, host)
     # Otherwise the collector goes through a million records now and then, in the middle of a verdict.
     gc.freeze()
-    with server, suppress(KeyboardInterrupt):
+    with suppress(KeyboardInterrupt):
         click.echo(address)
-        log.info(
-            "Open that address to review. Each verdict is saved at once. Press Ctrl-C when you are done."
+        first = (
+            "Have the proxy pass requests to that address" if user_header else "Open that address to review"
         )
-        if _has_a_browser():
-            threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
+        log.info("%s. Each verdict is saved at once. Press Ctrl-C when you are done.", first)
+        if not user_header and _has_a_browser():
+            own_tab = f"{address}#{urlencode({'as': current_user()})}"
+            threading.Thread(target=webbrowser.open, args=[own_tab], daemon=True).start()
         server.serve_forever()
 
 

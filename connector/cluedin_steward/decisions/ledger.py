@@ -197,7 +197,7 @@ class Ledger:
         inherited = [old for old in earlier if old and old.verdict == DIFFERENT and old.passed_on_from]
         merged_away = {verdict.passed_on_from for verdict in self.history} if inherited else set()
         originals = {
-            old.pair: old.withdrawal()
+            old.pair: old.withdrawal()._replace(who=new[0].who)
             for copy in inherited
             for old in standing.among(record for same in standing.same_sets(copy.pair) for record in same)
             if old.verdict == DIFFERENT and old.pair not in given and merged_away.intersection(old.pair)

@@ -12,7 +12,7 @@ from cluedin_steward.review.page.server import create_app, review_server
 from tests.support.desk import JOB, desk_of, standing
 from tests.support.runs import start
 
-ANSWER = {"case": {"question": 0, "records": ["a", "b"], "verdicts_known": 0}, "answer": "same"}
+ANSWER = {"case": {"question": 0, "records": ["a", "b"], "verdicts_known": 0}, "answer": "same", "who": "A"}
 EXACT = JOB | {"rules": [{"name": "same name", "all": [{"field": "name", "compare": "exact"}]}]}
 
 
@@ -90,7 +90,8 @@ def test_malformed_requests_save_nothing(client, path):
     assert client.post("/secret/answer", data=ANSWER).status_code == 415
     assert client.post("/secret/answer", json=ANSWER | {"answer": "maybe"}).status_code == 400
     assert client.post("/secret/answer", json=[]).status_code == 400
-    assert client.post("/secret/undo", json={"step": -1}).status_code == 409
+    assert "before a restart" in client.post("/secret/undo", json={"step": 0}).json["problem"]
+    assert "Type your name" in client.post("/secret/answer", json=ANSWER | {"who": " "}).json["problem"]
     assert standing(path) == []
 
 

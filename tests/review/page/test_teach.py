@@ -16,7 +16,7 @@ from tests.support.desk import click, client_of, desk_of, open_page, press, serv
 from tests.support.runs import invoke, members, read_csv
 
 JOB = "# Runs every night\nname: people  # keep this name\n"
-TEACH = {"view": "teach"}
+TEACH = {"who": "A", "view": "teach"}
 
 
 @pytest.fixture

@@ -60,6 +60,14 @@ def test_stewards_get_different_cases_and_sign_their_answers(tab, folder, path):
     assert signed == {("Steward A", ""), ("Steward B", "sud"), ("Steward C", "")}
 
 
+def test_a_tab_has_no_name_until_its_steward_types_one(page, folder, path):
+    with serving(folder, path, who="") as address:
+        press(open_page(page, address), "s")
+        assert ("Type your name" in page.inner_text("#problem"), standing(path)) == (True, [])
+        press(page, *"Sid", "Enter", "s")
+    assert {verdict.who for verdict in read_history(path)} == {"Sid"}
+
+
 def test_a_case_is_free_again_when_its_tab_closes_or_falls_silent(path, monkeypatch):
     client = create_app(desk_of(path, ["ab", "cd"]), "s").test_client()
 
@@ -132,9 +140,9 @@ def test_a_value_that_a_steward_picks_goes_into_the_golden_record(page, tmp_path
         click(tab, "Take back")
         assert chosen.inner_text() == "Oslo"
         run().save(tmp_path / "out", report="")
-        assert tab.is_hidden("#superseded")
+        assert tab.is_hidden("#notice")
         press(tab, "z")
-        assert (chosen.inner_text(), tab.is_visible("#superseded")) == ("Bergen", True)
+        assert (chosen.inner_text(), tab.is_visible("#notice")) == ("Bergen", True)
 
 
 def test_the_job_can_say_where_a_records_page_is():

@@ -7,7 +7,7 @@ from typing import Literal
 
 import numpy as np
 
-from cluedin_steward.decisions.fingerprint import fingerprints, pack
+from cluedin_steward.decisions.fingerprint import fingerprint, fingerprints, pack
 from cluedin_steward.decisions.ledger import Ledger
 from cluedin_steward.decisions.picks import Pick
 from cluedin_steward.decisions.verdicts import DIFFERENT, SAME, UNSURE, Pair, Verdict
@@ -19,7 +19,7 @@ from cluedin_steward.review.page.agenda import Agenda, State, undecided_members
 from cluedin_steward.review.page.answer_pairs import pairs_to_judge, pairs_to_split
 from cluedin_steward.review.page.batches import Batches
 from cluedin_steward.review.page.filters import Filter, QuestionSieve
-from cluedin_steward.review.page.findings import RunFindings
+from cluedin_steward.review.page.findings import NO_GROUP, RunFindings
 from cluedin_steward.review.page.merges import Merges
 from cluedin_steward.review.page.other_cases import OtherCases
 from cluedin_steward.review.page.undo_log import Step, UndoLog, Undone
@@ -37,6 +37,8 @@ class Case:
     verdicts_known: int
     """A checksum of the verdicts that the steward knows of, and so may overrule."""
     picks_known: list[str] = field(default_factory=list)
+    values_seen: str = ""
+    """A fingerprint of the records, by which a later run tells whether an answer is still about them."""
 
 
 @dataclass(frozen=True)
@@ -87,6 +89,16 @@ class Desk:
     def question_about(self, one: str, other: str) -> int:
         question = self.findings.review_pair_of(one, other)
         return self._others.question_about([one, other]) if question is None else question
+
+    def question_of(self, records: Sequence[str]) -> int | None:
+        """The question that shows these records, if this run has them all and can show them together."""
+        findings = self.findings
+        if len(set(records)) < max(len(records), 2) or not all(id in findings.row_of for id in records):
+            return None
+        group, *others = set(map(findings.group_holding, records))
+        if not others and group != NO_GROUP and (records[2:] or findings.group_sizes[group] == 2):
+            return findings.pair_count + group
+        return None if records[2:] else self.question_about(*records)
 
     def state(self, question: int) -> State:
         place = question - self.findings.count
@@ -139,7 +151,8 @@ class Desk:
         picks = self.ledger.picks_as_given
         region = set(self.agenda.region_of(records) if picks else ())
         picks_known = [pick_key(pick) for pick in picks if pick.record_id in region]
-        return Case(question, list(records), _checksum(known), picks_known)
+        seen = fingerprint([" ".join(self._fingerprints(records))])
+        return Case(question, list(records), _checksum(known), picks_known, seen)
 
     def verdicts_about(self, records: Sequence[str]) -> list[Verdict]:
         """Those that stand and name one of the records, and those that join or part a pair through others."""
@@ -227,9 +240,8 @@ class Desk:
 
     def _signed(self, pairs: list[Pair], verdict: str, signature: Signature) -> list[Verdict]:
         records = list({record for pair in pairs for record in pair if record in self.findings.row_of})
-        columns = self.findings.seen_columns
-        seen = fingerprints(text_frame(self.findings.values(records)), columns).to_pylist()
-        seen_of, packed = dict(zip(records, seen, strict=True)), pack(columns)
+        seen_of = dict(zip(records, self._fingerprints(records), strict=True))
+        packed = pack(self.findings.seen_columns)
         signed = Verdict("", "", verdict, seen_columns=packed)._replace(**vars(signature))
         return [
             signed._replace(
@@ -240,6 +252,9 @@ class Desk:
             )
             for left, right in pairs
         ]
+
+    def _fingerprints(self, records: Sequence[str]) -> list[str]:
+        return fingerprints(text_frame(self.findings.values(records)), self.findings.seen_columns).to_pylist()
 
     def _refuse_overruling_unseen(self, case: Case, verdicts: list[Verdict]) -> None:
         overruled = [

@@ -81,6 +81,11 @@ class RunFindings:
         self.rules: list[str] = self._links["rule"].unique().to_pylist()
 
     @property
+    def run_key(self) -> str:
+        """Tells this run from the others of its folder."""
+        return f"{hash(self._stamp or 0):x}-"
+
+    @property
     def is_superseded(self) -> bool:
         """Whether a later run has written into the folder."""
         return _stamp_of(self.folder) not in (self._stamp, None)
@@ -225,6 +230,15 @@ class _Buckets:
 
 
 def read_findings(folder: Path) -> RunFindings:
+    """If a run replaces the files while they are read, they are read again."""
+    while True:
+        stamp, findings = _stamp_of(folder), _read_findings(folder)
+        FileSet(folder).require_whole()
+        if stamp == _stamp_of(folder):
+            return findings
+
+
+def _read_findings(folder: Path) -> RunFindings:
     FileSet(folder).require_whole()
     needed = (file_names.SUMMARY, file_names.JOB_AS_RUN, file_names.LINKED_RECORDS)
     for name in (file_names.GROUPS, file_names.PAIRS, *needed):

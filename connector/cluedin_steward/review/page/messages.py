@@ -10,7 +10,11 @@ from cluedin_steward.review.page.filters import Filter
 @dataclass(frozen=True, kw_only=True)
 class FromTab:
     tab: str = ""
+    sitting: str = ""
+    """Of the screen that the tab shows. Questions have their numbers only within one sitting."""
     who: str = ""
+    is_signed_in: bool = False
+    """Set by the server, when a proxy has vouched for the name."""
     note: str = ""
     view: Literal["review", "teach", "spot", "bulk"] = "review"
     shows_golden: bool = False

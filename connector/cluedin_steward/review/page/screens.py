@@ -1,5 +1,6 @@
 """What each message from a tab does, and the screen that the tab shows next."""
 
+import secrets
 import time
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict, replace
@@ -9,9 +10,10 @@ from typing import Any, Protocol
 
 from flask import render_template
 
+from cluedin_steward.clock import readable
 from cluedin_steward.decisions.fingerprint import fingerprint
-from cluedin_steward.decisions.ledger import current_user
 from cluedin_steward.decisions.verdicts import UNSURE, ContradictionError, Verdict
+from cluedin_steward.errors import InputError
 from cluedin_steward.publisher.summary_text import counted
 from cluedin_steward.review.page.agenda import State
 from cluedin_steward.review.page.bulk_view import BulkView
@@ -37,6 +39,7 @@ _MERGED = (
     "{}hese records have been merged in CluedIn, so their verdicts stay. To part them, undo the merge there. "
     "The next sync then asks about them again."
 )
+_TOO_LATE_TO_UNDO = "That answer came before a restart, or under another sign-in. Change it under Decided."
 _MOST_RECORDS_NAMED = 3
 
 
@@ -49,8 +52,8 @@ class _View(Protocol):
 
 
 class Screens:
-    def __init__(self, desk: Desk, who: str = "", job_file: Path | None = None) -> None:
-        self.desk, self.who = desk, who.strip() or current_user()
+    def __init__(self, desk: Desk, job_file: Path | None = None) -> None:
+        self.desk, self.sitting = desk, desk.findings.run_key + secrets.token_hex(8)
         self._seats = Seats(desk.ledger)
         self._teach, self._spot = TeachView(desk, job_file), SpotCheckView(desk)
 
@@ -106,6 +109,8 @@ class Screens:
         return self._next(sent) | {"said": f"Saved into {name}"}
 
     def undo(self, sent: Undo) -> Screen:
+        if not self.desk.undo_log.has(sent.step, sent.who if sent.is_signed_in else None):
+            return self._next(sent) | {"problem": _TOO_LATE_TO_UNDO}
         try:
             undone = self.desk.undo(sent.step, self._who(sent))
         except ContradictionError as error:
@@ -133,7 +138,7 @@ class Screens:
 
     def stay(self, sent: Stay) -> Screen:
         self._sit(sent, [sent.question] if sent.question is not None and self.desk.has(sent.question) else [])
-        return {"is_superseded": self.desk.findings.is_superseded}
+        return {}
 
     def _view(self, sent: FromTab) -> _View | None:
         if sent.view == "bulk":
@@ -141,7 +146,9 @@ class Screens:
         return self._teach if sent.view == "teach" else self._spot if sent.view == "spot" else None
 
     def _who(self, sent: FromTab) -> str:
-        return _one_line(sent.who) or self.who
+        if not (who := _one_line(sent.who)):
+            raise InputError("Nothing was saved. Type your name at the top right, and then answer again.")
+        return who
 
     def _next(self, sent: FromTab, start: int | None = None, way: Way = "here") -> Screen:
         if view := self._view(sent):
@@ -190,7 +197,10 @@ class Screens:
             "counts": counts,
             "left": "" if sent.filter.is_narrowed else desk.left(),
             "batch": view.name if isinstance(view, BulkView) else "",
-            "is_superseded": desk.findings.is_superseded,
+            "sitting": self.sitting,
+            "run": f"{desk.findings.summary.get('source', '')}, {readable(desk.findings.started)}",
+            "rules": desk.findings.rules,
+            "signed_in": sent.who if sent.is_signed_in else None,
             "html": html,
         }
 
@@ -215,7 +225,7 @@ class Screens:
             if not keys:
                 return None, None
             question = min(keys, key=lambda question: keys[question] in taken)
-            seats[sent.tab] = Seat(keys[question], self._who(sent), time.time())
+            seats[sent.tab] = Seat(keys[question], _one_line(sent.who), time.time())
             return question, taken.get(keys[question])
 
     def _key_of(self, question: int) -> str:

@@ -1,17 +1,13 @@
-"""Serves the review page on loopback, to the steward's own tabs and to nothing else."""
+"""Serves the review page."""
 
-import logging
+import re
 import secrets
-import socket
-import threading
-from collections.abc import Callable
+from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
-from typing import Any
 
-from flask import Blueprint, Flask, Response, abort, render_template, request
+from flask import Flask, Response, abort, render_template, request
 from pydantic import TypeAdapter, ValidationError
-from werkzeug.serving import BaseWSGIServer, make_server
 
 from cluedin_steward.clock import readable
 from cluedin_steward.decisions.ledger import Ledger
@@ -21,10 +17,13 @@ from cluedin_steward.publisher.reports.markup import asset, isolated
 from cluedin_steward.review.page.card import MOST_LISTED
 from cluedin_steward.review.page.desk import Desk
 from cluedin_steward.review.page.findings import read_findings
+from cluedin_steward.review.page.gate import Gate, signed_in
+from cluedin_steward.review.page.latest_run import LatestRun
 from cluedin_steward.review.page.messages import Answered, FromTab, Look, Open, Picked, Stay, TakeBack, Undo
-from cluedin_steward.review.page.screens import Screen, Screens
+from cluedin_steward.review.page.screens import Screen
+from cluedin_steward.web import LOOPBACK, Server, as_http_error, secret_in
 
-_LOOPBACK = "127.0.0.1"
+_PROXY_SECRET = "STEWARD_PROXY_SECRET"
 _MOST_BYTES_IN_A_REQUEST = 10_000_000
 _HEADERS = {
     "Content-Security-Policy": (
@@ -54,76 +53,71 @@ _reader = cache(TypeAdapter)
 
 
 def review_server(
-    folder: Path, decisions: Path, port: int = 0, who: str = "", job_file: Path | None = None
-) -> tuple[BaseWSGIServer, str]:
-    """A server that is ready for `serve_forever`, and the page's address, which holds its secret."""
-    findings = read_findings(folder)
-    try:
-        listener = socket.create_server((_LOOPBACK, port))
-    except OSError as error:
-        raise InputError(f"Port {port} cannot be used: {error.strerror}. Choose another, or none.") from None
-    with listener:
-        # In the path and not in a cookie, which the browser would also send to other servers on this machine.
-        secret = secrets.token_urlsafe(24)
-        desk = Desk(findings, Ledger(decisions))
-        log.info("Left to do: %s.", desk.left())
-        app = create_app(desk, secret, who, job_file)
-        logging.getLogger("werkzeug").setLevel(logging.ERROR)
-        server = make_server(_LOOPBACK, port, app, threaded=True, fd=listener.fileno())
-        return server, f"http://{_LOOPBACK}:{listener.getsockname()[1]}/{secret}/"
+    folder: Path,
+    decisions: Path,
+    port: int = 0,
+    who: str = "",
+    job_file: Path | None = None,
+    user_header: str | None = None,
+    host: str = LOOPBACK,
+) -> tuple[Server, str]:
+    """A server that is ready for `serve_forever`, and the page's address, with any secret that is new."""
+    if user_header is None and host != LOOPBACK:
+        raise InputError("Only a page behind a sign-in proxy may leave this machine. Add --user-header.")
+    if user_header is not None and not re.fullmatch("[A-Za-z0-9-]+", user_header):
+        raise InputError("--user-header takes a name of letters, digits and hyphens, such as X-Remote-User.")
+    if user_header and who:
+        raise InputError("With --user-header the proxy names each steward. Leave --as out.")
+    lasting = secret_in(_PROXY_SECRET) if user_header else ""
+    # In the path and not in a cookie, which the browser would also send to other servers on this machine.
+    secret = lasting or secrets.token_urlsafe(24)
+    desk = Desk(read_findings(folder), Ledger(decisions))
+    server = Server(create_app(desk, secret, who, job_file, user_header or ""), host, port)
+    log.info("Left to do: %s.", desk.left())
+    return server, f"{server.address}/" if lasting else f"{server.address}/{secret}/"
 
 
-def create_app(desk: Desk, secret: str, who: str = "", job_file: Path | None = None) -> Flask:
-    app = Flask(
-        __name__, static_folder="assets", static_url_path=f"/{secret}/assets", template_folder="assets"
-    )
+def create_app(
+    desk: Desk, secret: str, who: str = "", job_file: Path | None = None, user_header: str = ""
+) -> Flask:
+    run, decisions = LatestRun(desk, job_file), desk.ledger.path.name
+    app = Flask(__name__, static_folder="assets", template_folder="assets")
+    app.wsgi_app = Gate(app.wsgi_app, secret, user_header)  # type: ignore[method-assign]
     app.config["MAX_CONTENT_LENGTH"] = _MOST_BYTES_IN_A_REQUEST
     app.jinja_env.filters.update(isolated=isolated, readable=readable, count="{:,}".format)
-    app.jinja_env.globals.update(name_of=desk.findings.name_of, most_listed=MOST_LISTED)
-    app.register_blueprint(_routes(Screens(desk, who, job_file)), url_prefix=f"/{secret}")
-    app.before_request(lambda: _refuse_strangers(secret))
+    app.jinja_env.globals.update(
+        name_of=lambda record: run.screens.desk.findings.name_of(record), most_listed=MOST_LISTED
+    )
     app.after_request(_add_headers)
     app.register_error_handler(StewardError, lambda error: ({"problem": str(error)}, 409))
     app.register_error_handler(OSError, lambda error: ({"problem": f"Nothing was saved: {error}."}, 507))
-    return app
+    app.register_error_handler(Exception, as_http_error)
 
-
-def _routes(screens: Screens) -> Blueprint:
-    routes, desk = Blueprint("desk", __name__), screens.desk
-    turn = threading.Lock()
-
-    @routes.get("/")
+    @app.get("/")
     def page() -> str:
         return render_template(
-            "review.html", findings=desk.findings, decisions=desk.ledger.path.name, who=screens.who
+            "review.html",
+            findings=run.screens.desk.findings,
+            decisions=decisions,
+            who=who.strip(),
+            signed_in=signed_in(request),
         )
 
-    @routes.get("/steward.css")
+    @app.get("/steward.css")
     def shared_stylesheet() -> Response:
         return Response(asset("steward.css") + asset("cards.css"), mimetype="text/css")
 
-    def reply(handler: Callable[[Any], Screen], reader: TypeAdapter) -> Screen:
+    def reply(handler: str, reader: TypeAdapter) -> Screen:
         try:
             sent = reader.validate_python(request.get_json())
-        except ValidationError:
+        except (ValidationError, RecursionError):
             abort(400)
-        with turn:
-            return handler(sent)
+        name = signed_in(request)
+        return run.reply(handler, replace(sent, who=name or sent.who, is_signed_in=bool(name)))
 
     for name, message in _MESSAGES.items():
-        routes.add_url_rule(
-            f"/{name}", name, partial(reply, getattr(screens, name), _reader(message)), methods=["POST"]
-        )
-    return routes
-
-
-def _refuse_strangers(secret: str) -> None:
-    # Another site can point its name at this machine, but the browser still tells its Host and Origin.
-    is_own_host = request.host.split(":")[0] in (_LOOPBACK, "localhost")
-    is_own_origin = request.origin in (None, f"http://{request.host}")
-    has_secret = secrets.compare_digest(request.path.split("/")[1].encode(), secret.encode())
-    if not (is_own_host and is_own_origin and has_secret):
-        abort(403, "Open the whole address that `steward review` printed. It is new at every start.")
+        app.add_url_rule(f"/{name}", name, partial(reply, name, _reader(message)), methods=["POST"])
+    return app
 
 
 def _add_headers(response: Response) -> Response:

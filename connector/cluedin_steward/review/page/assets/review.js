@@ -2,19 +2,22 @@
 
 import { boxes, listenToKeys } from "./keys.js";
 
+const element = (id) => document.getElementById(id);
+
 // Nobody can read a case in less, so an earlier key or click was meant for the one before.
 const MILLISECONDS_TO_SEE = 500;
 const MILLISECONDS_AFTER_TYPING = 250;
 const MILLISECONDS_BETWEEN_SIGNS_OF_LIFE = 20_000;
 const ANSWERS = ["same", "different", "unsure", "split"];
-const UNREACHABLE = "That did not reach steward review. If it has stopped, start it again and open its new address.";
+const UNREACHABLE = element("signed-in")
+  ? "That did not reach the server. Your sign-in may have ended: reload the page."
+  : "That did not reach steward review. If it has stopped, start it again and open its new address.";
 
-const element = (id) => document.getElementById(id);
 const form = element("filter");
 const isAnyTicked = () => boxes().some((box) => box.checked);
 // What outlives a reload. Each step is an answer that can be undone, with the view and batch that it was in.
 const kept = JSON.parse(sessionStorage.getItem(location.pathname))
-  ?? { tab: crypto.randomUUID(), who: element("who").value, view: "review", showsGolden: false, steps: [] };
+  ?? { tab: crypto.getRandomValues(new Uint32Array(3)).join("-"), who: firstName(), view: "review", showsGolden: false, steps: [] };
 const more = element("more-filters");
 
 let shown = null;
@@ -25,6 +28,13 @@ let isUsingPointer = false;
 let seenTimer, typingTimer;
 
 class Refusal extends Error {}
+
+// Only the tab that the command itself opens is told the login name.
+function firstName() {
+  const opener = new URLSearchParams(location.hash.slice(1)).get("as");
+  if (opener) history.replaceState(null, "", location.pathname);
+  return element("who").value || opener || localStorage.getItem("who") || "";
+}
 
 function keep() {
   kept.filter = Object.fromEntries(new FormData(form));
@@ -40,25 +50,27 @@ function setFilter(filter = {}) {
 function post(path, message, options = {}) {
   const filter = Object.fromEntries([...new FormData(form)].filter(
     ([name, value]) => value && (name === "state" || form.elements[name].checkValidity())));
-  const { tab, who, view, batch } = kept;
-  const body = JSON.stringify({ tab, who, view, batch, shows_golden: kept.showsGolden, note: element("note").value, filter, ...message });
+  const { tab, sitting, who, view, batch } = kept;
+  const body = JSON.stringify({ tab, sitting, who, view, batch, shows_golden: kept.showsGolden, note: element("note").value, filter, ...message });
   return fetch(path, { method: "POST", headers: { "Content-Type": "application/json" }, body, ...options });
 }
 
 async function send(path, message = {}) {
   const reply = await post(path, message);
+  if (reply.status === 403 && reply.headers.get("Content-Type")?.startsWith("text/plain")) throw new Refusal(await reply.text());
   const screen = await reply.json();
   if (!reply.ok) throw new Refusal(screen.problem);
   kept.view = message.view ?? kept.view;
-  [kept.batch, kept.question] = [screen.batch, screen.case?.question];
+  if (screen.sitting !== kept.sitting) showRules(screen.rules);
+  [kept.sitting, kept.batch, kept.question] = [screen.sitting, screen.batch, screen.case?.question];
   if ("step" in screen) kept.steps.push({ step: screen.step, view: kept.view, batch: kept.batch });
   show(screen, "step" in screen && path !== "pick");
 }
 
 function show(screen, isAnswered) {
   // A note belongs to one case, and must not go along with the answer to another.
-  if (isAnswered || screen.case?.question !== shown?.question) element("note").value = "";
   const isSameCase = JSON.stringify(screen.case?.records) === JSON.stringify(shown?.records) && !isAnswered;
+  if (!isSameCase) element("note").value = "";
   const ticks = isSameCase ? boxes().map((box) => box.checked) : [];
   shown = screen.case;
   element("case").innerHTML = screen.html;
@@ -70,11 +82,20 @@ function show(screen, isAnswered) {
   showProblem(screen.problem, screen.conflict);
   showCounts(screen.counts);
   element("left-by-kind").textContent = screen.left ? `: ${screen.left}` : " with these filters";
-  element("superseded").hidden = !screen.is_superseded;
+  element("notice").textContent = screen.notice;
+  element("notice").hidden = !screen.notice;
+  document.querySelector("h1").title = screen.run;
+  if (screen.signed_in) element("signed-in").textContent = screen.signed_in;
   showControls();
   isNew = true;
   clearTimeout(seenTimer);
   seenTimer = setTimeout(() => { isNew = false; showReadiness(); }, MILLISECONDS_TO_SEE);
+}
+
+function showRules(rules) {
+  const { rule: list } = form.elements;
+  const chosen = list.value;
+  list.replaceChildren(list.options[0], ...rules.map((rule) => new Option(rule, rule, false, rule === chosen)));
 }
 
 function showControls() {
@@ -129,6 +150,7 @@ async function run(task) {
     await task();
   } catch (error) {
     showProblem(error instanceof Refusal ? error.message : UNREACHABLE);
+    if (!kept.who.trim()) element("who").focus();
   }
   keep();
   isWaiting = false;
@@ -158,11 +180,6 @@ async function toggleGolden() {
 function lookAt({ filter, ...message }) {
   if (filter) setFilter(filter);
   return send("look", message);
-}
-
-async function giveSignOfLife() {
-  const reply = await post("stay", { question: shown?.question });
-  element("superseded").hidden = !(await reply.json()).is_superseded;
 }
 
 function act(action) {
@@ -199,6 +216,7 @@ more.addEventListener("click", () => {
 });
 element("who").addEventListener("input", ({ target }) => {
   kept.who = target.value;
+  localStorage.setItem("who", kept.who);
   keep();
 });
 form.addEventListener("input", (event) => {
@@ -214,7 +232,7 @@ document.addEventListener("visibilitychange", () => {
   const isIdle = !isAnyTicked() && element("problem").hidden;
   if (!document.hidden && isIdle) run(() => (shown ? send("open", shown) : send("look")));
 });
-setInterval(() => giveSignOfLife().catch(() => {}), MILLISECONDS_BETWEEN_SIGNS_OF_LIFE);
+setInterval(() => post("stay", { question: shown?.question }).catch(() => {}), MILLISECONDS_BETWEEN_SIGNS_OF_LIFE);
 addEventListener("pagehide", () => post("stay", {}, { keepalive: true }).catch(() => {}));
 element("who").value = kept.who;
 setFilter(kept.filter);

@@ -23,6 +23,7 @@ from cluedin_steward.progress import log, timed
 from cluedin_steward.publisher.file_names import GOLDEN_REPORT
 from cluedin_steward.publisher.folder import OutputFolder, open_folder
 from cluedin_steward.publisher.golden_files import recall_entity_ids
+from cluedin_steward.publisher.last_run import checked_baseline
 from cluedin_steward.publisher.run_files import report_kinds
 from cluedin_steward.publisher.spot_checks import measure_quality
 from cluedin_steward.result import Result
@@ -100,6 +101,7 @@ def sync(
     force: bool = False,
     out: FilePath | None = None,
     report: str | Iterable[str] = "html",
+    baseline: FilePath | None = None,
     context: Any = None,
     decisions: FilePath | None = None,
     engine: Any = None,
@@ -114,6 +116,7 @@ def sync(
         force: Apply it even if it removes more labels than `max_removed` allows.
         out: A folder for the groups, pairs, reports and plan. With none, nothing touches the disk.
         report: Any of html, xlsx, json, golden and parquet.
+        baseline: Another output folder, to compare the run with in place of the last one in `out`.
         context: A `cluedin.Context`, a dict or a path, in place of CLUEDIN_CONTEXT.
 
     The other arguments are those of `match`.
@@ -128,9 +131,9 @@ def sync(
         )
     if engine is not None:
         check_engine(engine)
-    job = parse_job(job)
+    job, baseline = parse_job(job), checked_baseline(baseline, out)
     inputs = named_files(context, decisions, *job.files)
-    with nullcontext() if out is None else open_folder(out, inputs) as folder:
+    with nullcontext() if out is None else open_folder(out, inputs, baseline) as folder:
         job = with_decisions(load_job(job), decisions)
         if write:
             require_writable(job)
@@ -148,7 +151,7 @@ def sync(
             if write and run.decisions:
                 run.decisions.withdraw_undone()
             if folder:
-                recall_entity_ids(result, folder.path)
+                recall_entity_ids(result, folder.earlier)
             if labels is not None:
                 with timed(seconds, "plan"):
                     result.plan = plan_labels(result, client, labels.result())

@@ -111,12 +111,19 @@ class Result(Matching):
         tables = self.cluster_tables
         return crosswalk_frame(self, tables) if tables else GoldenTables(self).crosswalk()
 
-    def save(self, folder: str | PathLike[str], report: str | Iterable[str] = "html") -> None:
+    def save(
+        self,
+        folder: str | PathLike[str],
+        report: str | Iterable[str] = "html",
+        *,
+        baseline: str | PathLike[str] | None = None,
+    ) -> None:
         """Write the output folder. `report` is any of html, xlsx, json, golden and parquet.
 
         Groups keep the ids that they have in the folder's last `groups.csv`, in this result too.
+        With `baseline`, the ids and the changes follow that folder's run, which is left as it is.
         """
-        with open_folder(folder, self.input_files) as output:
+        with open_folder(folder, self.input_files, baseline) as output:
             output.save(self, report)
 
     def __repr__(self) -> str:

@@ -14,7 +14,13 @@ from cluedin_steward.cli.options import PATH, file_options, run_options
 @file_options
 @run_options
 def command(
-    file: Path, job: Path | None, out: Path, id_column: str | None, report: str, **options: Any
+    file: Path,
+    job: Path | None,
+    out: Path,
+    id_column: str | None,
+    report: str,
+    baseline: Path | None,
+    **options: Any,
 ) -> None:
     """Find the duplicates in a file.
 
@@ -28,7 +34,9 @@ def command(
 
     parsed = parse_job(job)
     kinds = report_kinds(report, parsed.if_valid, options["sample"] is not None)
-    with open_folder(out, [file, options["against"], options["decisions"], *parsed.files]) as folder:
+    with open_folder(
+        out, [file, options["against"], options["decisions"], *parsed.files], baseline
+    ) as folder:
         with loading_ahead(kinds):
             result = match(file, parsed, id=id_column, **options)
         folder.save(result, kinds)

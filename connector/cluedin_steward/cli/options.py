@@ -55,6 +55,9 @@ run_options = _together(
         help="Any of html,xlsx,json,golden,parquet.",
     ),
     click.option(
+        "--baseline", type=PATH, metavar="DIR", help="Compare with this folder's run, not the last."
+    ),
+    click.option(
         "--sample",
         type=click.IntRange(min=1),
         metavar="N",

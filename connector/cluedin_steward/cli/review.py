@@ -26,7 +26,7 @@ from cluedin_steward.progress import log
 def command(
     folder: Path, decisions: Path, port: int, who: str, job: Path | None, user_header: str | None, host: str
 ) -> None:
-    """Decide on a run's pairs and groups, in a page on this machine or behind a sign-in proxy.
+    """Decide on a run's pairs and groups, in a web page.
 
     DIR is the output folder of a match or sync.
     """

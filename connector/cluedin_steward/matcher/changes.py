@@ -77,6 +77,10 @@ def membership_events(members: pd.Series, earlier: pd.Series, overlaps: pd.DataF
     return pd.concat(tables, ignore_index=True)
 
 
+def earlier_run(baseline: str | None) -> str:
+    return "the baseline" if baseline else "the last run"
+
+
 @dataclass(frozen=True)
 class GroupChanges:
     of_groups: NDArray[np.int8]
@@ -89,8 +93,14 @@ class GroupChanges:
     """A row for each Event behind the changes, those of the review pairs too."""
     since: str = ""
     """When the run before started. Empty if the groups were compared with the labels in CluedIn."""
+    baseline: str = ""
+    """The folder of that run, if it is another than this run's."""
     unanswered: pd.DataFrame | None = None
     """The Events of earlier runs whose cases no steward has answered yet."""
+
+    @property
+    def earlier_run(self) -> str:
+        return earlier_run(self.baseline)
 
     @property
     def summary(self) -> dict[str, int]:

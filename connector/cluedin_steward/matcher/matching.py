@@ -65,3 +65,5 @@ class Matching:
     """After `sync`. The groups then bear the ids that they have in CluedIn."""
     golden_counts: GoldenCounts | None = None
     saved: SavedRun | None = None
+    history: pd.DataFrame | None = None
+    """The rows of the output folder's history.csv, once the run is saved."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -17,7 +18,7 @@ from cluedin_steward.publisher.earlier_pairs import Cases
 from cluedin_steward.publisher.last_run import LastRun
 
 
-def compare_with_last_run(matching: Matching, last: LastRun) -> None:
+def compare_with_last_run(matching: Matching, last: LastRun, baseline: Path | None = None) -> None:
     """Let the groups keep their ids, and note which groups and pairs are new, changed or dissolved."""
     # Row numbers shift when a row is added or deleted, so such records are known by their values.
     by_values = not matching.has_real_ids or last.has_row_number_ids
@@ -39,7 +40,9 @@ def compare_with_last_run(matching: Matching, last: LastRun) -> None:
     matching.group_changes = replace(
         compare_groups(matching.groups, group_ids),
         since=last.started,
-        unanswered=None if by_values or last.events is None else cases.unanswered(last.events),
+        baseline=str(baseline or ""),
+        # Beside a baseline, new and changed must mean only what this run does differently.
+        unanswered=None if by_values or baseline or last.events is None else cases.unanswered(last.events),
     )
     if last.pairs is None:
         log.info("The last run's pairs cannot be read, so the reports do not say which pairs are new.")

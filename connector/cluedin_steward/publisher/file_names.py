@@ -3,6 +3,7 @@
 GROUPS = "groups.csv"
 PAIRS = "pairs.csv"
 SUMMARY = "summary.json"
+HISTORY = "history.csv"
 PLAN = "plan.csv"
 REPORTS = {"html": "report.html", "xlsx": "report.xlsx", "json": "duplicates.json"}
 GOLDEN_REPORT = "golden"

@@ -27,8 +27,10 @@ from cluedin_steward.progress import log, timed
 from cluedin_steward.publisher import file_names
 from cluedin_steward.publisher.earlier_groups import compare_with_last_run
 from cluedin_steward.publisher.golden_files import memory_upgrade, recall_entity_ids
+from cluedin_steward.publisher.history import add_to_history
 from cluedin_steward.publisher.last_run import (
     LastRun,
+    checked_baseline,
     copies_of_last_full_run,
     outdated_copies,
     read_last_run,
@@ -52,13 +54,16 @@ _TABLES = {*file_names.GOLDEN, *file_names.AS_PARQUET.values()}
 
 
 @contextmanager
-def open_folder(path: str | PathLike[str], inputs: Iterable[object] = ()) -> Iterator["OutputFolder"]:
+def open_folder(
+    path: str | PathLike[str], inputs: Iterable[object] = (), baseline: str | PathLike[str] | None = None
+) -> Iterator["OutputFolder"]:
     """Hold the folder for a run. If the run fails, summary.json says so and the other files stay.
 
-    `inputs` are the run's sources. None of them may be among the files that it writes.
+    `inputs` are the run's sources. None of them may be among the files that it writes. The run is compared
+    with the one in `baseline`, and takes its ids from there, in place of the folder's own last run.
     """
     inputs = list(inputs)
-    folder = OutputFolder(Path(path).expanduser(), inputs)
+    folder = OutputFolder(Path(path).expanduser(), inputs, checked_baseline(baseline, path))
     refuse_to_overwrite(files_of_a_run(folder.path), inputs)
     with ExitStack() as stack:
         try:
@@ -103,8 +108,10 @@ def _tables_of(kinds: Collection[str]) -> list[str]:
 
 
 class OutputFolder:
-    def __init__(self, path: Path, inputs: Iterable[object] = ()) -> None:
-        self.path, self._inputs = path, inputs
+    def __init__(self, path: Path, inputs: Iterable[object] = (), baseline: Path | None = None) -> None:
+        self.path, self._inputs, self._baseline = path, inputs, baseline
+        self.earlier = baseline or path
+        """The folder of the run that this one follows."""
         self._files = FileSet(path)
         self._started = now()
         self._saved: Matching | None = None
@@ -112,7 +119,7 @@ class OutputFolder:
 
     def read_ahead(self) -> None:
         """Start to read the last run's files, for a run that is about to wait for CluedIn."""
-        self._last_run = in_background(read_last_run, self.path)
+        self._last_run = in_background(read_last_run, self.earlier)
 
     def save(
         self,
@@ -129,16 +136,16 @@ class OutputFolder:
         refuse_to_overwrite([self.path / name for name in sorted(tables)], self._inputs)
         with timed(matching.seconds, "report"):
             if matching.label_counts is None:  # else this was done before they were planned
-                recall_entity_ids(matching, self.path)
-            if not matching.figures.is_partial:
-                self._compare_with_last_run(matching)
+                recall_entity_ids(matching, self.earlier)
+            self._compare_with_last_run(matching)
             matching.saved = SavedRun(self._started, outcome)
+            add_to_history(matching, self.path / file_names.HISTORY, last, self._inputs)
             kept = self._workbook_in_use(matching)
             writers = {
                 name: write for name, write in file_writers(matching, kinds, plan).items() if name not in kept
             }
             hidden = copies_of_last_full_run(self.path, matching.figures.is_partial, last)
-            if file_names.ENTITY_IDS not in writers:
+            if file_names.ENTITY_IDS not in writers and not self._baseline:
                 hidden |= memory_upgrade(matching, self.path)
             self._draft(writers | hidden)
         stale = {*_OPTIONAL_FILES, *tables}.intersection(last.get("files", ())) - writers.keys() - kept
@@ -177,8 +184,13 @@ class OutputFolder:
 
     def _compare_with_last_run(self, matching: Matching) -> None:
         read_ahead, self._last_run = self._last_run, None
-        if last_run := read_ahead.result() if read_ahead else read_last_run(self.path):
-            compare_with_last_run(matching, last_run)
+        if matching.figures.is_partial:
+            if self._baseline:
+                raise InputError(
+                    "Only a full run can be compared. Leave out --baseline, or --sample and --against."
+                )
+        elif last_run := read_ahead.result() if read_ahead else read_last_run(self.earlier):
+            compare_with_last_run(matching, last_run, self._baseline)
 
     def _workbook_in_use(self, matching: Matching) -> set[str]:
         workbook = self.path / file_names.REPORTS["xlsx"]

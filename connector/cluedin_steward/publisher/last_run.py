@@ -4,6 +4,7 @@ import shutil
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import partial
+from os import PathLike
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -11,6 +12,7 @@ import pandas as pd
 import pyarrow.parquet as pq
 
 from cluedin_steward.arrays import places_of
+from cluedin_steward.atomic import FileSet
 from cluedin_steward.errors import InputError
 from cluedin_steward.frames import ID, SIDES, ends_of, text_frame
 from cluedin_steward.loader.files import read_table
@@ -47,6 +49,25 @@ class LastRun:
     has_row_number_ids: bool
     started: str
     events: pd.DataFrame | None
+
+
+def checked_baseline(baseline: str | PathLike[str] | None, out: str | PathLike[str] | None) -> Path | None:
+    """Refuses, before the work starts, a folder that a run cannot be compared with."""
+    if baseline is None:
+        return None
+    folder = Path(baseline).expanduser().absolute()
+    summary = read_summary(folder / file_names.SUMMARY) if folder.is_dir() else {}
+    groups = _OF_LAST_FULL_RUN[file_names.GROUPS] if _was_partial(summary) else file_names.GROUPS
+    if not (folder / groups).is_file():
+        raise InputError(
+            f"The baseline {baseline} holds no full run. Name the output folder of a match or sync."
+        )
+    if out is None or (Path(out).expanduser().exists() and folder.samefile(Path(out).expanduser())):
+        raise InputError(
+            "The baseline is left as it is, so the run needs another folder. Name one with --out."
+        )
+    FileSet(folder).require_whole()
+    return folder
 
 
 def read_last_run(folder: Path) -> LastRun | None:

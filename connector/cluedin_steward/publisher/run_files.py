@@ -64,6 +64,8 @@ def file_writers(
         writers[file_names.CHANGES] = partial(write_report_csv, changes_table(matching))
     if file_names.GOLDEN_REPORT in kinds:
         writers |= golden_writers(matching, as_parquet)
+    if matching.history is not None:
+        writers[file_names.HISTORY] = partial(write_report_csv, matching.history)
     if plan is not None:
         writers[file_names.PLAN] = partial(write_report_csv, plan)
     return writers

@@ -28,6 +28,8 @@ def summary_of(matching: Matching) -> dict[str, Any]:
         summary["why_no_quality"] = quality.why_none
     if matching.group_changes:
         summary["changes_since"] = matching.group_changes.since or None
+    if matching.group_changes and matching.group_changes.baseline:
+        summary["baseline"] = matching.group_changes.baseline
     if matching.pair_changes:
         summary["pair_changes"] = matching.pair_changes.summary
     if matching.label_counts:

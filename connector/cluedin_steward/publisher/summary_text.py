@@ -25,7 +25,7 @@ def summary_text(matching: Matching) -> str:
     if matching.group_changes:
         changes = matching.group_changes.summary
         lines.append(
-            f"Since the last run: {counted(changes['new_groups'], 'new group')}, "
+            f"Since {matching.group_changes.earlier_run}: {counted(changes['new_groups'], 'new group')}, "
             f"{changes['changed_groups']:,} changed, {changes['dissolved_groups']:,} dissolved."
         )
     if matching.measured_quality:

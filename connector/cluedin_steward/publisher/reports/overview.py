@@ -61,7 +61,7 @@ class Overview:
     @property
     def since(self) -> str:
         changes = self._matching.group_changes
-        return f"the last run, {readable(changes.since)}" if changes and changes.since else "the last run"
+        return ", ".join(filter(None, [changes.earlier_run, readable(changes.since)])) if changes else ""
 
     @property
     def headline(self) -> str:

@@ -21,6 +21,7 @@ from cluedin_steward.publisher.reports.markup import asset
 from cluedin_steward.publisher.reports.overview import Overview
 from cluedin_steward.publisher.reports.record_search import SearchableRecords, settings_of_the_script
 from cluedin_steward.publisher.reports.rendering import template_named
+from cluedin_steward.publisher.reports.trend import trend_of
 
 # The rest of the 10 MB is for the summary, and for the cards that are shown without a script.
 _BYTES_FOR_CARDS = 9_200_000
@@ -45,6 +46,7 @@ def write(matching: Matching, path: Path) -> None:
         has_group_changes=bool(matching.group_changes),
         has_pair_changes=bool(matching.pair_changes),
         steps=list(overview.next_steps()),
+        trend=trend_of(matching.history),
         sizes=charts.size_bars(excerpt.sizes),
         scores=charts.score_bars(excerpt.links["score"].to_numpy(), excerpt.review["score"].to_numpy()),
         rules=charts.rule_bars(figures.rules),

@@ -104,9 +104,7 @@ def _change(findings: RunFindings, question: int, events: list[Event]) -> tuple[
         return None
     change = Change.NEW if changes & Change.NEW else Change.CHANGED
     if change == findings.change_of[question]:
-        since = ", ".join(
-            filter(None, ["the last run", readable(findings.summary.get("changes_since") or "")])
-        )
+        since = findings.since
     else:
         since = (
             readable(min((event.since for event in events if event.since), default="")) or "an earlier run"

@@ -14,13 +14,14 @@ import pyarrow.parquet as pq
 
 from cluedin_steward.arrays import among, places_of
 from cluedin_steward.atomic import FileSet
+from cluedin_steward.clock import readable
 from cluedin_steward.decisions.seen import columns_to_fingerprint
 from cluedin_steward.errors import InputError
 from cluedin_steward.frames import ID, Flags, text_array, text_frame
 from cluedin_steward.golden.rules import Rules
 from cluedin_steward.job import Job, load_job
 from cluedin_steward.loader.files import read_table
-from cluedin_steward.matcher.changes import EDITED, GROUPED, PAIRED, Change, event_table
+from cluedin_steward.matcher.changes import EDITED, GROUPED, PAIRED, Change, earlier_run, event_table
 from cluedin_steward.matcher.links import SUSPENDED
 from cluedin_steward.matcher.packed_pairs import pack_unordered
 from cluedin_steward.publisher import file_names
@@ -79,6 +80,12 @@ class RunFindings:
         self._links_of = _Buckets(np.arange(len(pairs)), self._question_of_link, self.count)
         self._review_pairs = pd.Index(pack_unordered(self.left, self.right))
         self.rules: list[str] = self._links["rule"].unique().to_pylist()
+
+    @property
+    def since(self) -> str:
+        """The run that the changes are measured from, in words."""
+        started = readable(self.summary.get("changes_since") or "")
+        return ", ".join(filter(None, [earlier_run(self.summary.get("baseline")), started]))
 
     @property
     def run_key(self) -> str:

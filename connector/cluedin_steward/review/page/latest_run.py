@@ -1,5 +1,6 @@
 """Takes up each new run of the output folder while the page is open, and carries the tabs over to it."""
 
+import gc
 import threading
 import time
 from dataclasses import replace
@@ -25,7 +26,11 @@ class LatestRun:
     def reply(self, handler: str, sent: FromTab) -> Screen:
         """`handler` names a method of Screens."""
         with self._turn:
-            self._take_up_a_newer_run()
+            if self._take_up_a_newer_run() and gc.get_freeze_count():
+                # The command keeps the run from the collector, which alone can free the old one.
+                gc.unfreeze()
+                gc.collect()
+                gc.freeze()
             screens, findings = self.screens, self.screens.desk.findings
             is_current = sent.sitting in ("", screens.sitting)
             screen = getattr(screens, handler)(sent) if is_current else _carried_over(screens, handler, sent)
@@ -38,10 +43,10 @@ class LatestRun:
                 )
             return screen | {"notice": notice}
 
-    def _take_up_a_newer_run(self) -> None:
+    def _take_up_a_newer_run(self) -> bool:
         old = self.screens.desk
         if not old.findings.is_superseded or (start := time.monotonic()) < self._next_try:
-            return
+            return False
         assert old.findings.folder
         try:
             desk = Desk(read_findings(old.findings.folder), old.ledger)
@@ -50,10 +55,11 @@ class LatestRun:
                 log.warning("The newer run cannot be shown yet. %s", error)
             # Reading a large run is slow, so trying again may take only a tenth of the stewards' time.
             self._trouble, self._next_try = trouble, start + 10 * (time.monotonic() - start)
-            return
+            return False
         desk.undo_log.take_over(old.undo_log, lambda question: desk.question_of(old.records_of(question)))
         self.screens, self._trouble = Screens(desk, self._job_file), ""
         log.info("Took up the run of %s. Left to do: %s.", readable(desk.findings.started), desk.left())
+        return True
 
 
 def _carried_over(screens: Screens, handler: str, sent: FromTab) -> Screen:

@@ -188,7 +188,7 @@ class Screens:
             card=case and card_of(desk, case),
             golden=case and sent.shows_golden and not is_blind and golden_card(desk, case),
             is_blind=is_blind,
-            since=desk.findings.summary.get("changes_since"),
+            since=desk.findings.since,
             question=question,
             colleague=colleague,
         )

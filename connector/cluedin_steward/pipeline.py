@@ -22,7 +22,6 @@ from cluedin_steward.overwriting import named_files
 from cluedin_steward.progress import log, timed
 from cluedin_steward.publisher.file_names import GOLDEN_REPORT
 from cluedin_steward.publisher.folder import OutputFolder, open_folder
-from cluedin_steward.publisher.golden_files import recall_entity_ids
 from cluedin_steward.publisher.last_run import checked_baseline
 from cluedin_steward.publisher.run_files import report_kinds
 from cluedin_steward.publisher.spot_checks import measure_quality
@@ -151,7 +150,7 @@ def sync(
             if write and run.decisions:
                 run.decisions.withdraw_undone()
             if folder:
-                recall_entity_ids(result, folder.earlier)
+                folder.recall_entity_ids(result)
             if labels is not None:
                 with timed(seconds, "plan"):
                     result.plan = plan_labels(result, client, labels.result())
@@ -231,6 +230,7 @@ class _MatchSettings:
         matching = match_linked(linking, self.job, verdicts, doubts)
         if self.decisions:
             matching.merged_records = self.decisions.merges.records
+            matching.merged_into = self.decisions.survivors(selection.records)
             matching.warnings += self.decisions.warnings(selection.records)
         if selection.has_real_ids:
             shown = selection.records.loc[matching.is_linked, selection.shared_columns]

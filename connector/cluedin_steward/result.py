@@ -104,7 +104,7 @@ class Result(Matching):
         return golden_frame(self, tables) if tables else GoldenTables(self).golden()
 
     def crosswalk(self) -> pd.DataFrame:
-        """The `id` and `entity_id` of every record. After `save`, the ids are those that the folder keeps."""
+        """The `id` and `entity_id` of every record, also if merged away. After `save`, the folder's ids."""
         from cluedin_steward.engines.partitioned.entity_frames import crosswalk_frame
         from cluedin_steward.golden.golden_tables import GoldenTables
 

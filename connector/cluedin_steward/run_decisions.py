@@ -12,7 +12,7 @@ from cluedin_steward.decisions.decisions import standing_verdicts
 from cluedin_steward.decisions.ledger import read_ledger
 from cluedin_steward.decisions.verdicts import Verdict
 from cluedin_steward.errors import StewardError
-from cluedin_steward.frames import ID, ends_of
+from cluedin_steward.frames import ID, ends_of, text_array
 from cluedin_steward.job import Job
 from cluedin_steward.matcher.suspension import Doubt
 from cluedin_steward.progress import log
@@ -37,6 +37,22 @@ class RunDecisions:
         kept = standing_verdicts([verdict for verdict in self._ledger.history if verdict.pair not in dropped])
         verdicts, doubts = with_doubts(kept, records, job)
         return verdicts, [*doubts, *(Doubt(*pair, (), False, was_unmerged=True) for pair in parted)]
+
+    def survivors(self, records: pd.DataFrame) -> dict[str, str]:
+        """For each merged-away record that is not back, the one among these that it ended up in."""
+        merged_away = self.merges.merged_away
+        named = text_array(sorted(self.merges.records))
+        present = set(named.filter(pa.array(places_of(named, records[ID]) >= 0)).to_pylist())
+        survivors: dict[str, str] = {}
+        # An undone merge, whose verdicts are withdrawn, says nothing of a record that is deleted later.
+        for members in map(set, self._ledger.standing.same_sets(sorted(merged_away.keys() - present))):
+            for record in members.intersection(merged_away) - present:
+                reached = [record]
+                for each in (each for each in reached if each not in present):
+                    followers = (merge.ids[0] for merge in reversed(merged_away.get(each, ())))
+                    reached += [id for id in followers if id in members and id not in reached]
+                survivors.update((record, id) for id in reversed(reached) if id in present)
+        return dict(sorted(survivors.items()))
 
     def warnings(self, records: pd.DataFrame) -> tuple[str, ...]:
         """Warn if most verdicts name unknown records, which suggests the wrong file or mangled ids."""

@@ -1,4 +1,4 @@
-"""Makes two output folders that remember entity ids. Run it as you would store_files.py."""
+"""Makes three output folders that remember entity ids. Run it as you would store_files.py."""
 
 import pandas as pd
 
@@ -17,7 +17,11 @@ RECORDS = pd.DataFrame(
     }
 )
 TABLES = {"golden-without-ids": RECORDS, "golden-with-ids": RECORDS.assign(id=[*"abcd"])}
+# On the second night d joins a and b, and its id is retired.
+JOINED = TABLES["golden-with-ids"].replace("Cy Ray", "Ann Lee")
 
 if __name__ == "__main__":
     for folder, table in TABLES.items():
         steward.match(table, JOB).save(folder, "golden")
+    for table in (TABLES["golden-with-ids"], JOINED):
+        steward.match(table, JOB).save("golden-after-a-join", "golden")

@@ -1,20 +1,21 @@
 """Entities, which are the groups and the lone records, and how their ids last from run to run."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from cluedin_steward.arrays import among, encode, joined, texts
+from cluedin_steward.arrays import encode, flags, joined, places_of, texts
 from cluedin_steward.errors import InputError
 from cluedin_steward.frames import ID, TEXT, Indexes, text_array, text_frame, text_series
-from cluedin_steward.matcher.group_ids import GROUP_ID, new_ids, with_earlier_ids
+from cluedin_steward.golden.entity_memory import ENTITY_ID, Memory
+from cluedin_steward.golden.lasting_ids import NONE, Past, hand_down
+from cluedin_steward.matcher.group_ids import GROUP_ID, Earlier, ids_of_job, new_ids, with_earlier_ids
 from cluedin_steward.matcher.matching import Matching
 
-ENTITY_ID = "entity_id"
-ROW = "row"
+MOVES_COLUMNS = ("earlier_entity_id", ENTITY_ID, "change")
 _ID_BYTES = 6
 
 
@@ -29,6 +30,9 @@ class Entities:
     """The rows of the grouped records."""
     lone: Indexes
     """The rows of the others."""
+    memory: Memory
+    following: Past
+    """What the next run must know."""
 
     @property
     def group_count(self) -> int:
@@ -53,91 +57,104 @@ def record_keys(matching: Matching) -> pa.Array:
     return joined(values, pa.array(codes.groupby(codes).cumcount()).cast(TEXT), separator="\0")
 
 
-def earlier_ids_of_records(matching: Matching) -> pa.Array:
-    """For each record, the id of the entity that it was in, or null."""
-    if (earlier := matching.earlier_entities) is None:
-        return pa.nulls(len(matching.records), TEXT)
-    # Those that are gone have the row -1, and so land in a spare last place.
-    places = np.full(len(matching.records) + 1, -1)
-    places[earlier[ROW].to_numpy()] = np.arange(len(earlier))
-    return text_array(earlier[ENTITY_ID]).take(pa.array(places[:-1], mask=places[:-1] < 0))
-
-
-def adopt_entity_ids(matching: Matching) -> None:
-    """Give each group the id that most of its members had, also if they were lone records."""
-    members = text_array(matching.groups[ID])
-    had = earlier_ids_of_records(matching).take(pc.index_in(members, text_array(matching.records[ID])))
-    earlier = text_series(had).set_axis(pd.Index(text_series(members)))
-    matching.groups = with_earlier_ids(matching.groups, matching.job.title, earlier)
+def keep_group_ids(matching: Matching, earlier: Earlier) -> None:
+    """Give the groups the ids that their records had: as entities, or else by `earlier` labels or groups."""
+    memory, title = matching.entity_memory, matching.job.title
+    if memory is None:
+        matching.groups = with_earlier_ids(matching.groups, title, earlier)
+        return
+    given = ids_of_job(earlier, title)
+    rows = places_of(given.index.to_series().astype("string[pyarrow]"), matching.records[ID])
+    past = memory.past.with_ids_from_elsewhere(rows[rows >= 0], text_array(given[rows >= 0]))
+    # A group's id is also its label, and so must start with the job's name.
+    is_of_job = flags(pc.starts_with(past.ids, f"{title}."))
+    group_ids, of_record, _, lone = _entities_of_records(matching)
+    past, unsettled = (
+        replace(past, age=np.where(is_of_job, past.age, NONE - 1)),
+        np.full(len(group_ids) + len(lone), NONE),
+    )
+    places = hand_down(past, of_record[memory.rows], unsettled).of_groups[: len(group_ids)]
+    is_new = ~np.append(is_of_job, False)[places]
+    group_of_row = encode(text_array(matching.groups[GROUP_ID]))[1]
+    firsts = text_array(matching.groups[ID]).take(np.flatnonzero(np.diff(group_of_row, prepend=-1))[is_new])
+    ids = pc.replace_with_mask(past.ids_at(places), pa.array(is_new), _unused_ids(title, firsts, past.ids))
+    matching.groups = matching.groups.assign(**{GROUP_ID: text_series(ids.take(group_of_row))})
 
 
 def find_entities(matching: Matching) -> Entities:
+    """The groups keep the ids that they have. Each lone record inherits another, or gets a new one."""
+    memory = matching.entity_memory or Memory(matching)
+    group_ids, of_record, members, lone = _entities_of_records(matching)
+    settled = places_of(group_ids, memory.past.ids)
+    past = memory.past.with_new(group_ids.filter(pa.array(settled < 0)))
+    settled[settled < 0] = np.arange(len(memory.past.ids), len(past.ids))
+    of_rows = of_record[memory.rows]
+    inheritance = hand_down(past, of_rows, np.append(settled, np.full(len(lone), NONE)))
+    unnamed = np.flatnonzero(inheritance.of_groups == NONE)
+    if len(unnamed):
+        keys = record_keys(matching).take(lone[unnamed - len(group_ids)])
+        inheritance.of_groups[unnamed] = len(past.ids) + np.arange(len(unnamed))
+        inheritance = inheritance._replace(heirs=np.append(inheritance.heirs, np.full(len(unnamed), NONE)))
+        past = past.with_new(fresh_ids(matching.job.title, keys, past.ids))
+    # CluedIn does not say where a record went, but a duplicate that vanishes there was most likely merged.
+    following = past.after(inheritance, of_rows, vanished_are_merged=_is_from_cluedin(matching))
+    is_merged = following.holders["is_merged"].to_numpy().copy()
+    is_merged[len(of_record) : len(of_rows)] = True
+    following = replace(following, holders=following.holders.assign(is_merged=is_merged))
+    return Entities(past.ids.take(inheritance.of_groups), of_record, members, lone, memory, following)
+
+
+def crosswalk(entities: Entities) -> pd.DataFrame:
+    """The run's records, and then those that were merged into any of them."""
+    past, memory = entities.following, entities.memory
+    ids = pa.concat_arrays([memory.record_ids, memory.ids_of_the_absent(past)])
+    table = text_frame({ID: ids, ENTITY_ID: past.ids.take(past.holders["held"].to_numpy())})
+    is_listed = (past.holders["absence"] == 0).to_numpy() & flags(ids.is_valid())
+    return table if is_listed.all() else table[is_listed].reset_index(drop=True)
+
+
+def entity_moves(entities: Entities) -> tuple[pd.DataFrame, int]:
+    """Where each id that is out of use leads, and this run's splits. Also how many ids this run has moved."""
+    before, after = entities.memory.past, entities.following
+    held, current = after.holders["held"].to_numpy(), after.current
+    is_live = np.bincount(held[: len(entities.of_record)], minlength=len(after.ids)) > 0
+    is_remembered = np.bincount(held, minlength=len(after.ids)) > 0
+    unused = np.flatnonzero(~is_live & is_remembered[current])
+    leads_to = np.where(is_live[current[unused]], current[unused], NONE)
+    change = np.select([leads_to == NONE, after.is_renamed[unused]], ["gone", "renamed"], "merged")
+
+    known = before.holders[before.holders["row"] != NONE]
+    had, has = known["held"].to_numpy(), held[known["row"]]
+    splits = np.unique(np.stack([had, has])[:, current[had] != has], axis=1)
+    earlier, now = after.ids.take(np.append(unused, splits[0])), after.ids_at(np.append(leads_to, splits[1]))
+    changes = [*change.tolist(), *["split"] * splits.shape[1]]
+    table = text_frame(dict(zip(MOVES_COLUMNS, (earlier, now, changes), strict=True)))
+    was_live = (
+        np.bincount(before.holders["held"][before.holders["absence"] == 0], minlength=len(after.ids)) > 0
+    )
+    moved = len(np.union1d(np.flatnonzero(was_live & ~is_live), splits[0]))
+    return table.sort_values([MOVES_COLUMNS[0], "change", ENTITY_ID], ignore_index=True), moved
+
+
+def _is_from_cluedin(matching: Matching) -> bool:
+    if not matching.origin:
+        return False
+    from cluedin_steward.loader.entities.receipt import find_receipt
+
+    return find_receipt(matching.origin) is not None
+
+
+def _entities_of_records(matching: Matching) -> tuple[pa.Array, Indexes, Indexes, Indexes]:
+    """The groups' ids, the number of each record's entity, and the rows of the grouped and the lone ones."""
     groups, count = matching.groups, len(matching.records)
     group_ids, group_of_row = encode(text_array(groups[GROUP_ID]))
-    place = pc.index_in(text_array(matching.records[ID]), text_array(groups[ID])).fill_null(-1).to_numpy()
-    members, lone = (np.flatnonzero(side).astype(np.int32) for side in (place >= 0, place < 0))
+    of_record = np.full(count, NONE, np.int32)
+    of_record[places_of(groups[ID], matching.records[ID])] = group_of_row
+    members, lone = (np.flatnonzero(side).astype(np.int32) for side in (of_record >= 0, of_record < 0))
     if not matching.has_real_ids and matching.figures.against is None:
         lone = lone[np.argsort(text_array(matching.records[ID]).take(lone).cast(pa.int64()).to_numpy())]
-    of_record = np.empty(count, np.int32)
-    of_record[members], of_record[lone] = group_of_row[place[members]], len(group_ids) + np.arange(len(lone))
-    ids = pa.concat_arrays([group_ids, _lone_ids(matching, lone, group_ids)])
-    return Entities(ids, of_record, members, lone)
-
-
-def entity_moves(matching: Matching, entities: Entities) -> pd.DataFrame:
-    """Where the records of each earlier entity went, if not all of them stayed under its id."""
-    had, has = earlier_ids_of_records(matching), entities.ids.take(entities.of_record)
-    moved = pc.not_equal(had, has)
-    moves = pa.table({"earlier": had.filter(moved), "now": has.filter(moved)})
-    moves = moves.group_by(["earlier", "now"], use_threads=False).aggregate([([], "count_all")])
-    sources = text_array(moves["earlier"])
-    continued = entities.ids.filter(pc.is_in(entities.ids, sources))
-    is_split = among(sources, continued) | _is_repeated(sources)
-    targets = text_array(moves["now"])
-    is_merged = among(
-        targets, has.filter(pc.and_(pc.equal(had, has), pc.is_in(has, targets)))
-    ) | _is_repeated(targets)
-    gone = _gone(matching, had)
-    table = text_frame(
-        {
-            "earlier_entity_id": pa.concat_arrays([sources, gone]),
-            ENTITY_ID: pa.concat_arrays([targets, pa.nulls(len(gone), TEXT)]),
-            "change": [
-                *np.select([is_split, is_merged], ["split", "merged"], "renamed").tolist(),
-                *["gone"] * len(gone),
-            ],
-        }
-    )
-    return table.sort_values(["earlier_entity_id", ENTITY_ID], ignore_index=True)
-
-
-def _is_repeated(ids: pa.Array) -> np.ndarray:
-    return pd.Series(encode(ids)[1]).duplicated(keep=False).to_numpy()
-
-
-def _gone(matching: Matching, had: pa.Array) -> pa.Array:
-    earlier = matching.earlier_entities
-    if earlier is None or len(earlier) == len(had) - had.null_count:
-        return texts([])
-    ids = text_array(earlier[ENTITY_ID])
-    return ids.filter(pc.invert(pc.is_in(ids, had))).unique()
-
-
-def _lone_ids(matching: Matching, lone: Indexes, group_ids: pa.Array) -> pa.Array:
-    """The lone records' ids. Each keeps its last one, unless a group or an earlier record has it now."""
-    earlier = earlier_ids_of_records(matching)
-    had = earlier.take(lone)
-    codes = encode(had)[1]
-    is_new = (codes < 0) | pd.Series(codes).duplicated().to_numpy() | among(had, group_ids)
-    if not is_new.any():
-        return had
-    retired = (
-        texts([]) if matching.earlier_entities is None else text_array(matching.earlier_entities[ENTITY_ID])
-    )
-    fresh = fresh_ids(
-        matching.job.title, record_keys(matching).take(lone[is_new]), pa.concat_arrays([group_ids, retired])
-    )
-    return pc.replace_with_mask(had, pa.array(is_new), fresh)
+    of_record[lone] = len(group_ids) + np.arange(len(lone))
+    return group_ids, of_record, members, lone
 
 
 def hashed_ids(job_name: str, keys: pa.Array) -> pa.Array:
@@ -151,10 +168,18 @@ def hashed_ids(job_name: str, keys: pa.Array) -> pa.Array:
 def fresh_ids(job_name: str, keys: pa.Array, taken: pa.Array) -> pa.Array:
     """An id for each key, unlike each other and those that are taken."""
     ids = hashed_ids(job_name, keys)
-    clashes = pd.Series(encode(ids)[1]).duplicated().to_numpy() | among(ids, taken)
+    clashes = pd.Series(encode(ids)[1]).duplicated().to_numpy() | (places_of(ids, taken) >= 0)
     if not clashes.any():
         return ids
-    others = new_ids(
-        job_name, keys.filter(pa.array(clashes)).to_pylist(), [*taken.to_pylist(), *ids.to_pylist()]
-    )
-    return pc.replace_with_mask(ids, pa.array(clashes), texts(others))
+    others = _unused_ids(job_name, keys.filter(pa.array(clashes)), pa.concat_arrays([taken, ids]))
+    return pc.replace_with_mask(ids, pa.array(clashes), others)
+
+
+def _unused_ids(job_name: str, keys: pa.Array, taken: pa.Array) -> pa.Array:
+    """What `new_ids` gives, without making Python objects of a million taken ids."""
+    avoided: list[str] = []
+    while True:
+        ids = texts(new_ids(job_name, keys.to_pylist(), avoided))
+        if not (clashing := ids.filter(pa.array(places_of(ids, taken) >= 0)).to_pylist()):
+            return ids
+        avoided += clashing

@@ -1,32 +1,95 @@
 """What an output folder remembers of its records, so that they keep their entity ids.
 
-It is a table with a row for each record: its `entity_id`, and its `id` or else hashes of its values. A
-reader ignores the columns that it does not know, and finds no record by one that is absent.
+It is a table with a row for each record, and then one for each retired id: see `Past`. A record has its
+`id` and checksums, or else hashes of its values. A reader ignores the columns that it does not know.
 """
 
 import json
 from collections.abc import Sequence
+from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from cluedin_steward.arrays import places_of
+from cluedin_steward.arrays import places_of, texts
 from cluedin_steward.column_names import column_key
 from cluedin_steward.decisions.seen import columns_to_fingerprint
-from cluedin_steward.frames import ID, text_array, text_frame
-from cluedin_steward.golden.entities import ENTITY_ID
+from cluedin_steward.frames import ID, TEXT, text_array, text_frame
+from cluedin_steward.golden.edits import checksums, edits
+from cluedin_steward.golden.lasting_ids import SUCCESSOR, Past
 from cluedin_steward.job import Job
+from cluedin_steward.matcher.matching import Matching
 from cluedin_steward.matcher.order import value_hashes
 
+ENTITY_ID = "entity_id"
 _HASHED_COLUMNS = b"hashed_columns"
 _VERBATIM_KEY = "key"
 
 
-def remember(records: pd.DataFrame, has_real_ids: bool, entity_ids: pa.Array, job: Job) -> pa.Table:
-    if has_real_ids:
-        return pa.table({ENTITY_ID: entity_ids, ID: text_array(records[ID])})
+class Memory:
+    """The remembered records beside a run's. Those that a merge has removed follow the run's own."""
+
+    def __init__(self, matching: Matching, table: pa.Table | None = None) -> None:
+        self._records, self._job, self._has_real_ids = matching.records, matching.job, matching.has_real_ids
+        self._table = pa.table({ENTITY_ID: texts([])}) if table is None else table
+        ids, merged = text_array(self._records[ID]), matching.merged_into
+        self.record_ids = pa.concat_arrays([ids, texts(merged)]) if merged else ids
+        self.rows = np.append(np.arange(len(ids)), places_of(texts(merged.values()), ids))
+        """For each of `record_ids`, its row in the run's records, or that of its survivor."""
+
+    @cached_property
+    def past(self) -> Past:
+        past = Past.read(self._table, ENTITY_ID)
+        known = self._table[: len(past.holders)]
+        if not len(known):
+            return past
+        if not self._has_real_ids or ID not in known.column_names:
+            return replace(past, holders=past.holders.assign(row=rows_by_values(known, self._records)))
+        ids, count = text_array(known[ID]).fill_null(""), len(self._records)
+        rows = np.arange(len(ids)) if ids.equals(self.record_ids) else places_of(ids, self.record_ids)
+        held, was_merged = (past.holders[name].to_numpy() for name in ("held", "is_merged"))
+        is_compared = (rows >= 0) & (rows < count) & ~was_merged
+        found = edits(known, self._checksums, np.where(is_compared, rows, -1), self._job)
+        # A merge and its undoing change the survivor's values, which says nothing of who should have the id.
+        of_rows, of_ids = np.zeros(count, np.int8), np.zeros(len(past.ids), np.int8)
+        of_rows[rows[is_compared]] = of_ids[held[is_compared]] = found[is_compared]
+        is_back, is_away = was_merged & (rows >= 0), rows >= count
+        found[is_back], found[is_away] = of_ids[held[is_back]], of_rows[self.rows[rows[is_away]]]
+        return replace(past, holders=past.holders.assign(row=rows, edit=found))
+
+    def ids_of_the_absent(self, following: Past) -> pa.Array:
+        return self._of_the_absent(following, ID, TEXT)
+
+    def as_table(self, following: Past) -> pa.Table:
+        """`following` is the past of the next run."""
+        if self._has_real_ids:
+            today = pa.table(
+                {ID: self.record_ids, **{name: each[self.rows] for name, each in self._checksums.items()}}
+            )
+        else:
+            today = _hashes_of(self._records, self._job)
+        columns = following.as_columns(ENTITY_ID)
+        retired = len(columns[ENTITY_ID]) - len(following.holders)
+        for name, values in zip(today.column_names, today.columns, strict=True):
+            others = self._of_the_absent(following, name, values.type), pa.nulls(retired, values.type)
+            columns[name] = pa.chunked_array([*values.chunks, *others], values.type)
+        return pa.table(columns, metadata=today.schema.metadata)
+
+    def _of_the_absent(self, following: Past, name: str, kind: pa.DataType) -> pa.Array:
+        places = following.holders.index[len(self.rows) :].to_numpy()
+        if name not in self._table.column_names or not len(places):
+            return pa.nulls(len(places), kind)
+        return self._table[name].take(places).cast(kind).combine_chunks()
+
+    @cached_property
+    def _checksums(self) -> dict[str, np.ndarray]:
+        return checksums(self._records, self._job)
+
+
+def _hashes_of(records: pd.DataFrame, job: Job) -> pa.Table:
     columns = [name for name in records if name != ID]
     # One that is the same throughout, such as the date of the export, tells no record from another.
     telling = [name for name in columns if not _is_constant(text_array(records[name]))]
@@ -36,44 +99,54 @@ def remember(records: pd.DataFrame, has_real_ids: bool, entity_ids: pa.Array, jo
         hashed |= {kind: [name for name in names if name in telling] for kind, names in kinds.items()}
     hashed = {kind: names for kind, names in hashed.items() if names}
     hashes = {kind: _hashes(records, names) for kind, names in hashed.items()}
-    return pa.table({ENTITY_ID: entity_ids, **hashes}, metadata={_HASHED_COLUMNS: json.dumps(hashed)})
+    return pa.table(hashes, metadata={_HASHED_COLUMNS: json.dumps(hashed)})
 
 
-def rows_today(memory: pa.Table, records: pd.DataFrame, has_real_ids: bool) -> np.ndarray:
-    """The row of each remembered record, or -1. Without ids, the hash of the most columns is tried first."""
-    if has_real_ids and ID in memory.column_names:
-        known, ids = text_array(memory[ID]), text_array(records[ID])
-        return np.arange(len(ids)) if known.equals(ids) else places_of(known, ids)
+def rows_by_values(memory: pa.Table, records: pd.DataFrame) -> np.ndarray:
+    """The row of each remembered record, or -1. The hash of the most columns is tried first."""
     rows, is_free = np.full(len(memory), -1), np.ones(len(records), bool)
     spelling = {column_key(name): name for name in records} | {name: name for name in records}
     for kind, names in json.loads((memory.schema.metadata or {}).get(_HASHED_COLUMNS, "{}")).items():
         columns = [spelling.get(name) or spelling.get(column_key(name), "") for name in names]
         unknown, free = np.flatnonzero(rows < 0), np.flatnonzero(is_free)
         if all(columns) and len(unknown) and len(free):
-            found = _line_up(memory[kind].to_numpy()[unknown], _hashes(records, columns)[free])
+            found = _line_up(memory[kind].fill_null(0).to_numpy()[unknown], _hashes(records, columns)[free])
             rows[unknown] = np.append(free, -1)[found]
             is_free[rows[rows >= 0]] = False
     return rows
 
 
 def is_outdated(schema: pa.Schema) -> bool:
-    return _VERBATIM_KEY in schema.names
+    return SUCCESSOR not in schema.names
 
 
-def upgraded(memory: pa.Table, headings: Sequence[Sequence[str]], job: Job) -> pa.Table:
-    """From the first form, whose key was a record's id, or its values and a count with NULs between them.
+def upgraded(memory: pa.Table, records: pd.DataFrame, moves: pd.DataFrame, job: Job) -> pa.Table:
+    """From a form that knew no checksums and no retired ids. The run's `records` and `moves` supply them."""
+    if _VERBATIM_KEY in memory.column_names:
+        keys = _read_keys(text_array(memory[_VERBATIM_KEY]), records.columns, job)
+        memory = keys.append_column(ENTITY_ID, text_array(memory[ENTITY_ID]))
+    if ID in memory.column_names:
+        rows = places_of(text_array(memory[ID]), records[ID])
+        for name, values in checksums(records, job).items():
+            memory = memory.append_column(name, pa.array(values).take(pa.array(rows, mask=rows < 0)))
+    earlier, now, change = (
+        text_array(values) for _, values in moves.drop_duplicates(moves.columns[0]).items()
+    )
+    live = text_array(memory[ENTITY_ID])
+    is_retired = pc.and_(pc.invert(pc.is_in(earlier, live)), pc.is_in(now, live))
+    retired = pa.table({ENTITY_ID: earlier, SUCCESSOR: now, "is_renamed": pc.equal(change, "renamed")})
+    return pa.concat_tables([memory, retired.filter(is_retired)], promote_options="default")
 
-    That form did not name the columns, so they are taken from the first of `headings` that has as many.
-    """
-    keys, entity_ids = text_array(memory[_VERBATIM_KEY]), text_array(memory[ENTITY_ID])
+
+def _read_keys(keys: pa.Array, headings: Sequence[str], job: Job) -> pa.Table:
+    """The first form's key was a record's id, or its values and a count with NULs between them."""
     width = pc.min(pc.count_substring(keys, "\0")).as_py()
     if not width:
-        return remember(text_frame({ID: keys}), True, entity_ids, job)
-    candidates = (sorted(set(names) - {ID}) for names in headings)
-    names = next((names for names in candidates if len(names) == width), list(map(str, range(width))))
+        return pa.table({ID: keys})
+    names = sorted(set(headings) - {ID})
+    names = names if len(names) == width else list(map(str, range(width)))
     parts = pc.split_pattern(keys, "\0")
-    values = {name: pc.list_element(parts, at) for at, name in enumerate(names)}
-    return remember(text_frame(values), False, entity_ids, job)
+    return _hashes_of(text_frame({name: pc.list_element(parts, at) for at, name in enumerate(names)}), job)
 
 
 def _is_constant(values: pa.Array) -> bool:

@@ -9,9 +9,9 @@ import pyarrow.compute as pc
 
 from cluedin_steward.decisions.ledger import read_ledger
 from cluedin_steward.fields.alternatives import Alternatives
-from cluedin_steward.frames import ID, text_array, text_frame
-from cluedin_steward.golden.entities import ENTITY_ID, entity_moves, find_entities, refuse_a_sample
-from cluedin_steward.golden.entity_memory import remember
+from cluedin_steward.frames import text_frame
+from cluedin_steward.golden.entities import crosswalk, entity_moves, find_entities, refuse_a_sample
+from cluedin_steward.golden.entity_memory import ENTITY_ID
 from cluedin_steward.golden.rules import Rules
 from cluedin_steward.golden.survival import Outcome, lone_values, surviving_values
 from cluedin_steward.matcher.matching import Matching
@@ -42,11 +42,8 @@ class GoldenTables:
         return text_frame({ENTITY_ID: self._entities.ids, **values})
 
     def crosswalk(self) -> pd.DataFrame:
-        """`id` and `entity_id` of every record."""
-        entities = self._entities
-        return text_frame(
-            {ID: text_array(self._records[ID]), ENTITY_ID: entities.ids.take(entities.of_record)}
-        )
+        """`id` and `entity_id` of every record, also of those that a merge has removed."""
+        return crosswalk(self._entities)
 
     def sources(self) -> pd.DataFrame:
         """The groups' rows of `golden`, with the id of the record behind each value in its place."""
@@ -56,14 +53,13 @@ class GoldenTables:
         }
         return text_frame({ENTITY_ID: self._entities.ids[: self._entities.group_count], **sources})
 
-    def moves(self) -> pd.DataFrame:
-        """`earlier_entity_id`, `entity_id` and `change`, which is merged, split, renamed or gone."""
-        return entity_moves(self._matching, self._entities)
+    def moves(self) -> tuple[pd.DataFrame, int]:
+        """`earlier_entity_id`, `entity_id` and `change`, and how many ids this run has moved."""
+        return entity_moves(self._entities)
 
     def memory(self) -> pa.Table:
         """What the next run needs to keep the entity ids."""
-        ids = self._entities.ids.take(self._entities.of_record)
-        return remember(self._records, self._matching.has_real_ids, ids, self._matching.job)
+        return self._entities.memory.as_table(self._entities.following)
 
     @cached_property
     def _outcomes(self) -> dict[str, Outcome]:

@@ -9,7 +9,7 @@ import pandas as pd
 from cluedin_steward.column_names import column_key, find_column
 from cluedin_steward.fields.alternatives import Alternatives, alternatives_of
 from cluedin_steward.frames import ID
-from cluedin_steward.golden.entities import ENTITY_ID
+from cluedin_steward.golden.entity_memory import ENTITY_ID
 from cluedin_steward.golden.marks import mark_of
 from cluedin_steward.golden.parts import by_owner, overlapping_joined, part_meanings, parts_of_wholes
 from cluedin_steward.job import Job

@@ -1,6 +1,6 @@
 """What the matcher found."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
@@ -50,11 +50,13 @@ class Matching:
     """The `file`, `against`, `id`, `sheet` and `encoding` of a match, as far as it was given them."""
     merged_records: frozenset[str] = frozenset()
     """The ids in the merges that have followed the job's decisions, survivors included."""
+    merged_into: Mapping[str, str] = field(default_factory=dict)
+    """For each id that those merges removed, the record of this run that it is now part of."""
     group_changes: GroupChanges | None = None
     """How the groups differ from the last run's, once that is known."""
     pair_changes: PairChanges | None = None
-    earlier_entities: pd.DataFrame | None = None
-    """The `entity_id` of each record in the output folder's last golden report, and its `row` now, or -1."""
+    entity_memory: Any = None
+    """The `Memory` of the output folder's golden reports, if it has one."""
     teacher: "Teacher | None" = None
     """For a scored run: its weighed pairs, from which questions are chosen."""
     cluster_tables: Any = None

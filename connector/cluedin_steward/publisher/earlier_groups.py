@@ -11,7 +11,8 @@ import pyarrow.compute as pc
 
 from cluedin_steward.errors import InputError
 from cluedin_steward.frames import ID, TEXT, text_array, text_series
-from cluedin_steward.matcher.group_ids import GROUP_ID, compare_groups, with_earlier_ids
+from cluedin_steward.golden.entities import keep_group_ids
+from cluedin_steward.matcher.group_ids import GROUP_ID, compare_groups
 from cluedin_steward.matcher.matching import Matching
 from cluedin_steward.progress import log
 from cluedin_steward.publisher.earlier_pairs import Cases
@@ -35,7 +36,7 @@ def compare_with_last_run(matching: Matching, last: LastRun, baseline: Path | No
         return
     group_ids = last.groups[GROUP_ID].set_axis(pd.Index(ids_of_today(last.groups)))
     if not has_its_ids:
-        matching.groups = with_earlier_ids(matching.groups, matching.job.title, group_ids)
+        keep_group_ids(matching, group_ids)
     cases = Cases(matching)
     matching.group_changes = replace(
         compare_groups(matching.groups, group_ids),

@@ -19,6 +19,7 @@ from cluedin_steward.errors import (
     SafeguardError,
 )
 from cluedin_steward.figures import SavedRun
+from cluedin_steward.golden.entities import keep_group_ids
 from cluedin_steward.locks import NoLocksError, holding
 from cluedin_steward.matcher.matching import Matching
 from cluedin_steward.overwriting import refuse_to_overwrite
@@ -26,7 +27,7 @@ from cluedin_steward.permissions import copy_permissions, keep_to_writers, remed
 from cluedin_steward.progress import log, timed
 from cluedin_steward.publisher import file_names
 from cluedin_steward.publisher.earlier_groups import compare_with_last_run
-from cluedin_steward.publisher.golden_files import memory_upgrade, recall_entity_ids
+from cluedin_steward.publisher.golden_files import memory_upgrade, read_memory
 from cluedin_steward.publisher.history import add_to_history
 from cluedin_steward.publisher.last_run import (
     LastRun,
@@ -115,11 +116,16 @@ class OutputFolder:
         self._files = FileSet(path)
         self._started = now()
         self._saved: Matching | None = None
+        self._recalled_for: Matching | None = None
         self._last_run: Future[LastRun | None] | None = None
 
     def read_ahead(self) -> None:
         """Start to read the last run's files, for a run that is about to wait for CluedIn."""
         self._last_run = in_background(read_last_run, self.earlier)
+
+    def recall_entity_ids(self, matching: Matching) -> None:
+        """A run that plans labels calls this first, so that they are the ids of the folder's entities."""
+        matching.entity_memory, self._recalled_for = read_memory(matching, self.earlier), matching
 
     def save(
         self,
@@ -135,8 +141,8 @@ class OutputFolder:
         tables = {*_tables_of(kinds), *_TABLES.intersection(last.get("files", ()))}
         refuse_to_overwrite([self.path / name for name in sorted(tables)], self._inputs)
         with timed(matching.seconds, "report"):
-            if matching.label_counts is None:  # else this was done before they were planned
-                recall_entity_ids(matching, self.earlier)
+            if self._recalled_for is not matching:
+                self.recall_entity_ids(matching)
             self._compare_with_last_run(matching)
             matching.saved = SavedRun(self._started, outcome)
             add_to_history(matching, self.path / file_names.HISTORY, last, self._inputs)
@@ -191,6 +197,8 @@ class OutputFolder:
                 )
         elif last_run := read_ahead.result() if read_ahead else read_last_run(self.earlier):
             compare_with_last_run(matching, last_run, self._baseline)
+        elif matching.label_counts is None:
+            keep_group_ids(matching, {})
 
     def _workbook_in_use(self, matching: Matching) -> set[str]:
         workbook = self.path / file_names.REPORTS["xlsx"]

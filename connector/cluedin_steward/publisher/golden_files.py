@@ -10,24 +10,19 @@ import pyarrow.parquet as parquet
 
 from cluedin_steward.errors import InputError
 from cluedin_steward.figures import GoldenCounts
-from cluedin_steward.frames import text_frame
-from cluedin_steward.golden.entities import ENTITY_ID, ROW, adopt_entity_ids
-from cluedin_steward.golden.entity_memory import is_outdated, rows_today, upgraded
+from cluedin_steward.frames import ID, text_frame
+from cluedin_steward.golden.entities import MOVES_COLUMNS
+from cluedin_steward.golden.entity_memory import ENTITY_ID, Memory, is_outdated, upgraded
+from cluedin_steward.loader.files import read_table
 from cluedin_steward.matcher.matching import Matching
 from cluedin_steward.publisher import file_names
 from cluedin_steward.publisher.csv_reports import table_writers
 
 
-def recall_entity_ids(matching: Matching, folder: Path) -> None:
-    """Let groups take the ids of the folder's last golden report. Labels and groups.csv outrank those."""
-    path = folder / file_names.ENTITY_IDS
-    if not path.exists() or matching.figures.is_partial:
-        matching.earlier_entities = None
-        return
-    memory = _read_memory(matching, folder)
-    rows = rows_today(memory, matching.records, matching.has_real_ids)
-    matching.earlier_entities = text_frame({ENTITY_ID: memory[ENTITY_ID]}).assign(**{ROW: rows})
-    adopt_entity_ids(matching)
+def read_memory(matching: Matching, folder: Path) -> Memory | None:
+    if not (folder / file_names.ENTITY_IDS).exists() or matching.figures.is_partial:
+        return None
+    return Memory(matching, _read_memory(matching, folder))
 
 
 def golden_writers(matching: Matching, as_parquet: bool) -> dict[str, Callable[[Path], None]]:
@@ -39,22 +34,22 @@ def golden_writers(matching: Matching, as_parquet: bool) -> dict[str, Callable[[
             "here. Write result.golden() and result.crosswalk() with the engine instead."
         )
     tables = GoldenTables(matching)
-    moves = tables.moves()
-    matching.golden_counts = GoldenCounts(tables.entity_count, moves.iloc[:, 0].nunique())
+    moves, moved = tables.moves()
+    matching.golden_counts = GoldenCounts(tables.entity_count, moved)
     frames = (tables.golden(), tables.crosswalk(), tables.sources(), moves)
     writers = table_writers(dict(zip(file_names.GOLDEN, frames, strict=True)), as_parquet)
     if not matching.figures.is_partial:
-        writers[file_names.ENTITY_IDS] = partial(_write_memory, tables.memory())
+        writers[file_names.ENTITY_IDS] = partial(write_memory, tables.memory())
     return writers
 
 
 def memory_upgrade(matching: Matching, folder: Path) -> dict[str, Callable[[Path], None]]:
     """For a run with no golden report: a writer of the folder's memory, if that has an outdated form."""
-    if matching.earlier_entities is None:
+    if matching.entity_memory is None:
         return {}
     if not is_outdated(parquet.read_schema(folder / file_names.ENTITY_IDS)):
         return {}
-    return {file_names.ENTITY_IDS: partial(_write_memory, _read_memory(matching, folder))}
+    return {file_names.ENTITY_IDS: partial(write_memory, _read_memory(matching, folder))}
 
 
 def _read_memory(matching: Matching, folder: Path) -> pa.Table:
@@ -70,11 +65,15 @@ def _read_memory(matching: Matching, folder: Path) -> pa.Table:
         ) from None
     if not is_outdated(memory.schema):
         return memory
-    headings = [list(matching.records.columns)]
-    with suppress(OSError, ValueError):
-        headings.insert(0, parquet.read_schema(folder / file_names.LINKED_RECORDS).names)
-    return upgraded(memory, headings, matching.job)
+    records, moves = matching.records[:0], text_frame({name: [] for name in MOVES_COLUMNS})
+    with suppress(OSError, ValueError, KeyError):
+        saved = parquet.read_table(folder / file_names.LINKED_RECORDS)
+        records = text_frame({name: saved[name] for name in (ID, *saved.column_names)})
+    with suppress(InputError, KeyError):
+        moves = read_table(folder / file_names.GOLDEN[-1])[list(MOVES_COLUMNS)]
+    return upgraded(memory, records, moves, matching.job)
 
 
-def _write_memory(memory: pa.Table, path: Path) -> None:
-    parquet.write_table(memory, path, use_dictionary=False, write_statistics=False)
+def write_memory(memory: pa.Table, path: Path) -> None:
+    numbers = [field.name for field in memory.schema if pa.types.is_int32(field.type)]
+    parquet.write_table(memory, path, use_dictionary=numbers, write_statistics=False)

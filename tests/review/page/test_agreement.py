@@ -56,6 +56,7 @@ class Team:
         previews = self.previews() if tab else {}
         result = steward.sync(JOB, out=self.out, report="", **self.options)
         golden = result.crosswalk().merge(result.golden(), on="entity_id").set_index("id")
+        golden = golden.loc[result.records["id"]]  # without those that were merged away
         grouped = golden[golden["entity_id"].duplicated(keep=False)]
         for records, cities in previews.items():
             assert sorted(grouped[grouped.index.isin(records)].drop_duplicates("entity_id")["city"]) == cities

@@ -13,7 +13,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from cluedin_steward.arrays import among, translate
+from cluedin_steward.arrays import among, places_of, texts, translate
 from cluedin_steward.engines.choice import open_flow
 from cluedin_steward.engines.flow import Flow, Message, report
 from cluedin_steward.engines.partitioned.layout import ClusterTables
@@ -21,7 +21,8 @@ from cluedin_steward.engines.partitioned.pair_reading import ClusterExplainer
 from cluedin_steward.engines.partitioned.sorting import GivenTable, by_shard, read_runs
 from cluedin_steward.errors import InputError
 from cluedin_steward.frames import ID, text_array, text_frame
-from cluedin_steward.golden.entities import ENTITY_ID, fresh_ids, hashed_ids
+from cluedin_steward.golden.entities import fresh_ids, hashed_ids
+from cluedin_steward.golden.entity_memory import ENTITY_ID
 from cluedin_steward.golden.golden_tables import GoldenTables
 from cluedin_steward.golden.rules import Rules
 from cluedin_steward.golden.survival import lone_values
@@ -46,9 +47,9 @@ class _LoneRecords:
 
 def crosswalk_frame(matching: Matching, tables: ClusterTables) -> Any:
     _check(tables)
-    crosswalk = GoldenTables(matching).crosswalk()
-    of_groups = crosswalk[crosswalk[ID].isin(matching.groups[ID])]
-    return _with_lone_records(matching, tables, of_groups, _crosswalk_rows)
+    rows = partial(_crosswalk_rows, matching.merged_into)
+    of_groups = rows(matching.groups, text_array(matching.groups[GROUP_ID]))
+    return _with_lone_records(matching, tables, of_groups, rows)
 
 
 def golden_frame(matching: Matching, tables: ClusterTables) -> Any:
@@ -62,8 +63,16 @@ def golden_frame(matching: Matching, tables: ClusterTables) -> Any:
     )
 
 
-def _crosswalk_rows(records: pd.DataFrame, entity_ids: pa.Array) -> pd.DataFrame:
-    return text_frame({ID: text_array(records[ID]), ENTITY_ID: entity_ids})
+def _crosswalk_rows(
+    merged_into: Mapping[str, str], records: pd.DataFrame, entity_ids: pa.Array
+) -> pd.DataFrame:
+    survivors = places_of(texts(merged_into.values()), records[ID])
+    merged, theirs = (
+        texts(merged_into).filter(pa.array(survivors >= 0)),
+        entity_ids.take(survivors[survivors >= 0]),
+    )
+    ids = pa.concat_arrays([text_array(records[ID]), merged])
+    return text_frame({ID: ids, ENTITY_ID: pa.concat_arrays([entity_ids, theirs])})
 
 
 def _golden_rows(

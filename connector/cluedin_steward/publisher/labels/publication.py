@@ -3,9 +3,10 @@
 from cluedin_steward.api import Client, ContextLike, connect
 from cluedin_steward.errors import InputError, JobError
 from cluedin_steward.frames import ID, text_array
+from cluedin_steward.golden.entities import keep_group_ids
 from cluedin_steward.job import JobSource, load_job, require_writable
 from cluedin_steward.loader.entities.sources import selection_of
-from cluedin_steward.matcher.group_ids import GROUP_ID, compare_groups, ids_of_job, with_earlier_ids
+from cluedin_steward.matcher.group_ids import GROUP_ID, compare_groups, ids_of_job
 from cluedin_steward.matcher.matching import Matching
 from cluedin_steward.publisher.labels.label_changes import find_changes
 from cluedin_steward.publisher.labels.label_plan import Plan
@@ -68,8 +69,8 @@ def plan_labels(matching: Matching, client: Client, labels: dict[str, Label] | N
         confirm_departures(client, source, job.label_property, absent)
     confirm_blanks(client, matching.records, job.compared_columns, own)
     earlier = ids_of_job({id: label.value for id, label in own.items() if label.value}, job.title)
+    keep_group_ids(matching, earlier)
     if not earlier.empty:
-        matching.groups = with_earlier_ids(matching.groups, job.title, earlier)
         matching.group_changes = compare_groups(matching.groups, earlier)
     wanted = dict(zip(ids, text_array(matching.groups[GROUP_ID]).to_pylist(), strict=True))
     steps = find_changes(client, job, labels, wanted)

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from cluedin_steward.decisions.decisions import decide
+    from cluedin_steward.erasure.forgetting import forget
     from cluedin_steward.errors import (
         CluedInError,
         HeldForApprovalError,
@@ -33,6 +34,7 @@ _NAMES_BY_MODULE = {
         "CluedInError", "HeldForApprovalError", "InputError", "JobError",
         "SafeguardError", "StewardError", "UnfinishedWriteError",
     ),
+    "erasure.forgetting": ("forget",),
     "evaluation": ("evaluate",),
     "job": ("Job", "load_job"),
     "loader.entities": ("load",),
@@ -51,8 +53,8 @@ _NAMES_BY_MODULE = {
 __all__ = [
     "CluedInError", "Explanation", "HeldForApprovalError", "InputError", "Job", "JobError", "Plan",
     "RecordIndex", "Result", "SafeguardError", "StewardError", "UnfinishedWriteError",
-    "decide", "evaluate", "index", "job_as_yaml", "load", "load_job", "match", "merge", "open_index",
-    "publish", "retract", "simhash", "simhash_distance", "suggest", "sync",
+    "decide", "evaluate", "forget", "index", "job_as_yaml", "load", "load_job", "match", "merge",
+    "open_index", "publish", "retract", "simhash", "simhash_distance", "suggest", "sync",
 ]  # fmt: skip
 
 

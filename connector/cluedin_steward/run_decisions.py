@@ -10,7 +10,7 @@ from cluedin_steward.decisions.audit import audits_beside, past_merges
 from cluedin_steward.decisions.changed_records import with_doubts
 from cluedin_steward.decisions.decisions import standing_verdicts
 from cluedin_steward.decisions.ledger import read_ledger
-from cluedin_steward.decisions.verdicts import Verdict
+from cluedin_steward.decisions.verdicts import PSEUDONYM_PREFIX, Verdict
 from cluedin_steward.errors import StewardError
 from cluedin_steward.frames import ID, ends_of, text_array
 from cluedin_steward.job import Job
@@ -52,13 +52,15 @@ class RunDecisions:
                     followers = (merge.ids[0] for merge in reversed(merged_away.get(each, ())))
                     reached += [id for id in followers if id in members and id not in reached]
                 survivors.update((record, id) for id in reversed(reached) if id in present)
-        return dict(sorted(survivors.items()))
+        return {id: survivors[id] for id in sorted(survivors) if not id.startswith(PSEUDONYM_PREFIX)}
 
     def warnings(self, records: pd.DataFrame) -> tuple[str, ...]:
         """Warn if most verdicts name unknown records, which suggests the wrong file or mangled ids."""
         named = ends_of(self.verdicts).unique()
         absent = named.filter(pa.array(places_of(named, records[ID]) < 0)).to_pylist()
-        strangers = [id for id in absent if id not in self.merges.records]
+        strangers = [
+            id for id in absent if id not in self.merges.records and not id.startswith(PSEUDONYM_PREFIX)
+        ]
         if len(strangers) <= len(named) / 2:
             return ()
         return (

@@ -17,7 +17,7 @@ Request = tuple[str, ...]
 """The survivor's id, then the ids to merge into it."""
 
 _OPENING = b'{"event": '
-_ENDING = ".merges.jsonl"
+ENDING = ".merges.jsonl"
 
 
 class Audit:
@@ -79,14 +79,14 @@ class Audit:
 
 def audit_path_of(ledger: Ledger) -> Path:
     """The file named after the decisions, or else the one that they had under another name."""
-    named = ledger.path.with_suffix(_ENDING)
+    named = ledger.path.with_suffix(ENDING)
     return named if named.exists() else next((audit.path for audit in audits_beside(ledger)), named)
 
 
 def audits_beside(ledger: Ledger, besides: Path | None = None) -> list[Audit]:
     """The readable audit files in the folder that are about these decisions, whatever they are called."""
     audits = []
-    for path in sorted({*ledger.path.parent.glob(f"*{_ENDING}")} - {besides}):
+    for path in sorted({*ledger.path.parent.glob(f"*{ENDING}")} - {besides}):
         with suppress(InputError, OSError):
             audits.append(Audit(path))
     return [audit for audit in audits if audit.is_about(ledger)]

@@ -2,7 +2,7 @@
 
 import csv
 import io
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -120,6 +120,20 @@ class DecisionsFile:
         )
         replace_durably(self.path, data)
         self._layout, self._data, self._stamp = layout, bytearray(data), self._current_stamp()
+
+    def edited(self, edit: Callable[[Mapping[str, str]], Mapping[str, str] | None]) -> bytes:
+        """The content that was read, with each row as `edit` returns it, or without it for None."""
+        layout = self._layout
+        lines = layout.lines(bytes(self._data))
+        parts, start = ["".join(lines[: layout.header_line]).encode(layout.encoding, "replace")], 0
+        body = "".join(lines[layout.header_line :]).encode()
+        for row in read_rows(body, layout.separator):
+            if (new := edit(old := dict(zip(layout.columns, row.cells, strict=False)))) is old:
+                parts.append(body[start : row.end].decode().encode(layout.encoding, "replace"))
+            elif new is not None:
+                parts.append(layout.encode([[new.get(name, "") for name in layout.columns]]))
+            start = row.end
+        return b"".join(parts)
 
     def require_a_fresh_start(self) -> None:
         """Refuse a file without decisions unless it has just a header, because its verdicts may be lost."""

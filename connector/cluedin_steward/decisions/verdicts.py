@@ -12,6 +12,8 @@ Pair = tuple[str, str]
 
 _WITHDRAWN = "withdrawn"
 PASSED_ON_FROM = "passed on from "
+PSEUDONYM_PREFIX = "erased-"
+"""Starts the id that stands for an erased record, where verdicts hold through it."""
 _MOST_VERDICTS_NAMED = 8
 
 

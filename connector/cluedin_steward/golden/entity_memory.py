@@ -14,7 +14,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from cluedin_steward.arrays import places_of, texts
+from cluedin_steward.arrays import among, places_of, texts
 from cluedin_steward.column_names import column_key
 from cluedin_steward.decisions.seen import columns_to_fingerprint
 from cluedin_steward.frames import ID, TEXT, text_array, text_frame
@@ -114,6 +114,23 @@ def rows_by_values(memory: pa.Table, records: pd.DataFrame) -> np.ndarray:
             rows[unknown] = np.append(free, -1)[found]
             is_free[rows[rows >= 0]] = False
     return rows
+
+
+def without_records(memory: pa.Table, ids: set[str], records: pd.DataFrame) -> pa.Table:
+    """Also without the ids that then lead to no record. A memory without ids knows `records` by values."""
+    past = Past.read(memory, ENTITY_ID)
+    known, held = memory[: len(past.holders)], past.holders["held"].to_numpy()
+    if ID in known.column_names:
+        stays = ~among(text_array(known[ID]), texts(ids))
+    else:
+        stays = rows_by_values(known, records) < 0
+    is_record = ~past.holders["is_merged"].to_numpy()
+    had, has = (
+        np.bincount(held[each], minlength=len(past.ids)) > 0 for each in (is_record, is_record & stays)
+    )
+    is_gone = (had & ~has)[past.current]
+    retired = places_of(text_array(memory[ENTITY_ID][len(known) :]), past.ids)
+    return memory.filter(pa.array(np.append(stays & ~is_gone[held], ~is_gone[retired])))
 
 
 def is_outdated(schema: pa.Schema) -> bool:

@@ -51,7 +51,20 @@ class Segment:
     def present_records(self) -> CleanedRecords:
         if self.is_removed is None:
             return self.records
-        return self.records.take(np.flatnonzero(~self.is_removed).astype(np.int32))
+        kept, removed = (
+            self.records.take(np.flatnonzero(rows).astype(np.int32))
+            for rows in (~self.is_removed, self.is_removed)
+        )
+        # A value has one draft for all its records, which may be how a removed one spelt it.
+        for name, drafts in kept.drafts.items():
+            is_filled, field = drafts.entry_codes >= 0, kept.fields[name]
+            mended = np.zeros(len(drafts.values), np.int32)
+            mended[drafts.entry_codes[is_filled]] = field.entry_codes[is_filled]
+            is_theirs = pc.is_in(drafts.values, removed.drafts[name].values)
+            kept.drafts[name] = replace(
+                drafts, values=pc.if_else(is_theirs, field.values.take(mended), drafts.values)
+            )
+        return kept
 
     def rows_of_ids(self, ids: pa.Array) -> Indexes:
         rows, places = self.postings.blocks(_id_keys(ids)).rows()

@@ -29,6 +29,7 @@ from cluedin_steward.kinds.registry import kind_named
 from cluedin_steward.lookup.known import CleanedRecords, KnownRecords
 from cluedin_steward.lookup.mending import is_mended_by_its_column, mend_field
 from cluedin_steward.lookup.stacking import Fields
+from cluedin_steward.matcher.order import text_hashes
 from cluedin_steward.workers import ThisThread, Threads, Workers
 
 
@@ -36,8 +37,9 @@ from cluedin_steward.workers import ThisThread, Threads, Workers
 class RecordReader:
     plans: dict[str, FieldPlan]
     models: dict[str, PinnedModel]
-    stand_ins: dict[str, list[str]]
-    """For each field, the names that the table showed to stand for a missing one."""
+    stand_ins: dict[str, list[int]]
+    """For each field, the names that the table showed to stand for a missing one. They are kept as hashes,
+    because removing their records would not erase them."""
 
     def read(self, ids: pa.Array, columns: Columns, known: KnownRecords) -> CleanedRecords:
         """Clean some records. Any of the columns may be left out."""
@@ -73,7 +75,8 @@ class RecordReader:
     def _finished(self, fields: Fields, workers: Workers) -> Fields:
         for name, stand_ins in self.stand_ins.items():
             field = fields[name]
-            fields[name] = field.with_values(blank(field.values, among(field.values, stand_ins)))
+            is_stand_in = np.isin(text_hashes(field.values), np.array(stand_ins, np.uint64))
+            fields[name] = field.with_values(blank(field.values, is_stand_in))
         for name, model in self._usable_models.items():
             from cluedin_steward.fields.models.running import apply_model
 
@@ -124,7 +127,11 @@ class RecordReader:
             ]
             plans[name] = FieldPlan(name, job.fields[name], own["alternatives"], [recipes])
         models = {name: own["model"] for name, own in plain.items() if own["model"]}
-        return cls(plans, models, {name: own["stand_ins"] for name, own in plain.items() if own["stand_ins"]})
+        return cls(
+            plans,
+            models,
+            {name: _hashed(own["stand_ins"]) for name, own in plain.items() if own["stand_ins"]},
+        )
 
 
 def settle_reader(records: pd.DataFrame, job: Job) -> tuple[RecordReader, CleanedRecords]:
@@ -140,13 +147,18 @@ def settle_reader(records: pd.DataFrame, job: Job) -> tuple[RecordReader, Cleane
     fields, mendings = reader._cleaned(plans.values(), columns, len(records), None, Threads())
     written = {name: [columns[column] for column in plan.columns] for name, plan in plans.items()}
     stand_ins = {
-        name: fields[name].values.filter(pa.array(~among(fields[name].values, kept.values))).to_pylist()
+        name: text_hashes(fields[name].values)[~among(fields[name].values, kept.values)].tolist()
         for name, kept in without_stand_ins(fields, written).items()
         if kept is not fields[name]
     }
     reader = replace(reader, stand_ins=stand_ins)
     fields = reader._finished(fields, Threads())
     return reader, CleanedRecords(text_array(records[ID]), fields, _drafts(fields, mendings))
+
+
+def _hashed(stand_ins: list[Any]) -> list[int]:
+    """An index of an earlier version has the names themselves."""
+    return text_hashes(texts(stand_ins)).tolist() if isinstance(stand_ins[0], str) else stand_ins
 
 
 def _clean(plan: FieldPlan, columns: Columns, count: int) -> CleanedRun:

@@ -16,7 +16,7 @@ from cluedin_steward.matcher.links import Scope
 from cluedin_steward.matcher.matching import Matching
 from cluedin_steward.matcher.order import in_canonical_order
 
-_OTHER_TABLE = "against:"
+OTHER_TABLE = "against:"
 
 
 @dataclass(frozen=True)
@@ -101,7 +101,7 @@ def with_unique_ids(matching: Matching) -> Matching:
         return matching
 
     def prefixed(ids: pd.Series) -> pa.Array:
-        return pc.binary_replace_slice(text_array(ids), 0, 0, _OTHER_TABLE)
+        return pc.binary_replace_slice(text_array(ids), 0, 0, OTHER_TABLE)
 
     def marked(frame: pd.DataFrame) -> pd.DataFrame:
         is_left = pc.equal(text_array(frame.iloc[:, -1]), "left")

@@ -66,10 +66,33 @@ def open_folder(
     inputs = list(inputs)
     folder = OutputFolder(Path(path).expanduser(), inputs, checked_baseline(baseline, path))
     refuse_to_overwrite(files_of_a_run(folder.path), inputs)
+    with _locked(folder):
+        try:
+            FileSet(folder.path).clear_up()
+            yield folder
+        except BaseException as error:
+            folder.record_failure(error)
+            raise
+
+
+@contextmanager
+def holding_folder(path: Path) -> Iterator["OutputFolder"]:
+    """Hold the folder to edit its files, which is no run."""
+    with _locked(folder := OutputFolder(path)):
+        FileSet(path).clear_up()
+        try:
+            yield folder
+        finally:
+            FileSet(path).clear_up()
+
+
+@contextmanager
+def _locked(folder: "OutputFolder") -> Iterator[None]:
+    path = folder.path
     with ExitStack() as stack:
         try:
-            _make_folder(folder.path)
-            stack.enter_context(holding(folder.path / _LOCK, 0))
+            _make_folder(path)
+            stack.enter_context(holding(path / _LOCK, 0))
         except TimeoutError:
             raise SafeguardError(
                 f"Another run is using the output folder {path}. Wait for it to end, or choose another."
@@ -81,12 +104,7 @@ def open_folder(
             if error.errno in (errno.ENOSPC, errno.EDQUOT):
                 folder.record_failure(refusal)
             raise refusal from None
-        try:
-            FileSet(folder.path).clear_up()
-            yield folder
-        except BaseException as error:
-            folder.record_failure(error)
-            raise
+        yield
 
 
 def _make_folder(path: Path) -> None:
@@ -167,6 +185,11 @@ class OutputFolder:
         pages = {file_names.REPORTS["html"]}.intersection(matching.saved.files)
         self._draft({page: file_writers(matching, ["html"], None)[page] for page in pages})
         self._replace(matching, pages)
+
+    def edit(self, writers: dict[str, Callable[[Path], None]], removed: Collection[str]) -> None:
+        """Replace some files and remove others, all or none."""
+        self._draft(writers)
+        self._files.replace(writers, removed)
 
     def unwritable(self, error: OSError) -> InputError:
         remedy = (

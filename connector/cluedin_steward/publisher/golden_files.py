@@ -13,6 +13,7 @@ from cluedin_steward.figures import GoldenCounts
 from cluedin_steward.frames import ID, text_frame
 from cluedin_steward.golden.entities import MOVES_COLUMNS
 from cluedin_steward.golden.entity_memory import ENTITY_ID, Memory, is_outdated, upgraded
+from cluedin_steward.job import Job
 from cluedin_steward.loader.files import read_table
 from cluedin_steward.matcher.matching import Matching
 from cluedin_steward.publisher import file_names
@@ -22,7 +23,7 @@ from cluedin_steward.publisher.csv_reports import table_writers
 def read_memory(matching: Matching, folder: Path) -> Memory | None:
     if not (folder / file_names.ENTITY_IDS).exists() or matching.figures.is_partial:
         return None
-    return Memory(matching, _read_memory(matching, folder))
+    return Memory(matching, read_memory_table(folder, matching.job))
 
 
 def golden_writers(matching: Matching, as_parquet: bool) -> dict[str, Callable[[Path], None]]:
@@ -49,10 +50,10 @@ def memory_upgrade(matching: Matching, folder: Path) -> dict[str, Callable[[Path
         return {}
     if not is_outdated(parquet.read_schema(folder / file_names.ENTITY_IDS)):
         return {}
-    return {file_names.ENTITY_IDS: partial(write_memory, _read_memory(matching, folder))}
+    return {file_names.ENTITY_IDS: partial(write_memory, read_memory_table(folder, matching.job))}
 
 
-def _read_memory(matching: Matching, folder: Path) -> pa.Table:
+def read_memory_table(folder: Path, job: Job) -> pa.Table:
     path = folder / file_names.ENTITY_IDS
     try:
         memory = parquet.read_table(path)
@@ -65,13 +66,13 @@ def _read_memory(matching: Matching, folder: Path) -> pa.Table:
         ) from None
     if not is_outdated(memory.schema):
         return memory
-    records, moves = matching.records[:0], text_frame({name: [] for name in MOVES_COLUMNS})
+    records, moves = text_frame({ID: []}), text_frame({name: [] for name in MOVES_COLUMNS})
     with suppress(OSError, ValueError, KeyError):
         saved = parquet.read_table(folder / file_names.LINKED_RECORDS)
         records = text_frame({name: saved[name] for name in (ID, *saved.column_names)})
     with suppress(InputError, KeyError):
         moves = read_table(folder / file_names.GOLDEN[-1])[list(MOVES_COLUMNS)]
-    return upgraded(memory, records, moves, matching.job)
+    return upgraded(memory, records, moves, job)
 
 
 def write_memory(memory: pa.Table, path: Path) -> None:

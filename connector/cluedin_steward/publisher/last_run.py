@@ -24,7 +24,7 @@ from cluedin_steward.publisher.result_rows import Rows
 from cluedin_steward.publisher.summary_file import read_summary
 
 # A trial with --sample or --against must not cost the folder the memory of its last full run.
-_OF_LAST_FULL_RUN = {
+OF_LAST_FULL_RUN = {
     file_names.GROUPS: ".groups-of-last-full-run.csv",
     file_names.PAIRS: ".pairs-of-last-full-run.csv",
     file_names.LINKED_RECORDS: ".records-of-last-full-run.parquet",
@@ -57,7 +57,7 @@ def checked_baseline(baseline: str | PathLike[str] | None, out: str | PathLike[s
         return None
     folder = Path(baseline).expanduser().absolute()
     summary = read_summary(folder / file_names.SUMMARY) if folder.is_dir() else {}
-    groups = _OF_LAST_FULL_RUN[file_names.GROUPS] if _was_partial(summary) else file_names.GROUPS
+    groups = OF_LAST_FULL_RUN[file_names.GROUPS] if _was_partial(summary) else file_names.GROUPS
     if not (folder / groups).is_file():
         raise InputError(
             f"The baseline {baseline} holds no full run. Name the output folder of a match or sync."
@@ -72,7 +72,7 @@ def checked_baseline(baseline: str | PathLike[str] | None, out: str | PathLike[s
 
 def read_last_run(folder: Path) -> LastRun | None:
     summary = read_summary(folder / file_names.SUMMARY)
-    names = _OF_LAST_FULL_RUN.values() if _was_partial(summary) else _OF_LAST_FULL_RUN
+    names = OF_LAST_FULL_RUN.values() if _was_partial(summary) else OF_LAST_FULL_RUN
     groups, pairs, records, events, summary_file = (folder / name for name in names)
     summary = read_summary(summary_file) if _was_partial(summary) else summary
     if not groups.exists():
@@ -111,12 +111,12 @@ def copies_of_last_full_run(
     """The copies that a trial must make before it replaces the files of a full run, with their writers."""
     if not is_partial or _was_partial(last_summary):
         return {}
-    present = (name for name in _OF_LAST_FULL_RUN if (folder / name).exists())
-    return {_OF_LAST_FULL_RUN[name]: partial(_copy, folder / name) for name in present}
+    present = (name for name in OF_LAST_FULL_RUN if (folder / name).exists())
+    return {OF_LAST_FULL_RUN[name]: partial(_copy, folder / name) for name in present}
 
 
 def outdated_copies(is_partial: bool) -> set[str]:
-    return set() if is_partial else set(_OF_LAST_FULL_RUN.values())
+    return set() if is_partial else set(OF_LAST_FULL_RUN.values())
 
 
 def _copy(source: Path, target: Path) -> None:

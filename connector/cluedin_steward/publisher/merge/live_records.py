@@ -8,6 +8,7 @@ from typing import NamedTuple
 import pyarrow.compute as pc
 
 from cluedin_steward.api import Client, RefusedQueryError
+from cluedin_steward.decisions.verdicts import PSEUDONYM_PREFIX
 from cluedin_steward.frames import ID
 from cluedin_steward.job import Job
 from cluedin_steward.loader.entities.by_id import ask_for_entry
@@ -51,7 +52,7 @@ class LiveRecordReader:
 
     def read(self, ids: Iterable[str]) -> Found:
         found = Found({}, {})
-        for id in ids:
+        for id in (id for id in ids if not id.startswith(PSEUDONYM_PREFIX)):
             try:
                 if entry := self._entry(id):
                     found.records[id] = LiveRecord(id, entry)

@@ -169,7 +169,11 @@ def test_the_parts_of_one_thing_are_found_in_any_order(wholes, others):
 def test_a_field_shows_the_parts_that_their_headings_do_not():
     fields = {"street": {"any_of": ["street", "STRAS"], "type": "address"}}
     fields["zip"] = {"any_of": ["zip", "PSTLZ"], "type": "postcode"}
-    assert default_lists("street zip STRAS PSTLZ", **fields) == ["PSTLZ STRAS", "street zip"]
+    fields["tax"] = {"column": ["country", "vat"], "type": "identifier"}
+    assert default_lists("country vat street zip STRAS PSTLZ", **fields) == [
+        "PSTLZ STRAS",
+        "country street zip",
+    ]
 
 
 MOVED = group(

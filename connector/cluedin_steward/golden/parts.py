@@ -55,8 +55,11 @@ def parts_of_wholes(
         for whole in by_owner(parts, alternatives):
             wholes.append(sorted(whole, key=lambda column: (order.index(parts[column]), _numbers(column))))
     for name, sources in alternatives.items():
-        # Free texts are joined only to be compared.
-        wholes += sources if job.fields[name].type not in ("text", "raw") else ()
+        # Free texts are joined only to be compared, and so is a country with a tax id.
+        kind = job.fields[name].type
+        others = () if kind in _ADDRESS else [column for column in meanings if meanings[column] in _ADDRESS]
+        joined = ([column for column in names if column not in others] for names in sources)
+        wholes += joined if kind not in ("text", "raw") else ()
     lines = defaultdict(list)
     for column in (column for column in columns if read_heading(column).meaning == "name"):
         lines[re.sub(r"[\W_]?\d+$", "", column)].append(column)  # NAME2 carries on where NAME1 ends.

@@ -36,10 +36,6 @@ class Rule(NamedTuple):
     prefers_fuller: bool
     """Whether a record that has the winner's values, and further parts, takes its place."""
 
-    @property
-    def columns(self) -> set[str]:
-        return {column for source in self.sources for columns in source for column in columns}
-
 
 class Rules:
     def __init__(

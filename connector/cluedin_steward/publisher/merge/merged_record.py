@@ -5,12 +5,15 @@ from dataclasses import dataclass
 from datetime import datetime, timezone
 
 import numpy as np
+import pyarrow as pa
 from dateutil.parser import isoparse
 
 from cluedin_steward.decisions.picks import Pick
+from cluedin_steward.errors import InputError
 from cluedin_steward.frames import ID, text_frame
+from cluedin_steward.golden.members import Members
 from cluedin_steward.golden.rules import Rules
-from cluedin_steward.golden.survival import Contest, Members
+from cluedin_steward.golden.survival import Contest
 from cluedin_steward.job import Job
 from cluedin_steward.job.survivorship import CLUEDIN_DATES, COMBINING, is_creation_date
 from cluedin_steward.loader.entities.columns import RECORD_FIELDS, key_of
@@ -115,15 +118,22 @@ def _chosen_sources(
     picked, chosen = {pick.column for pick in picks}, dict[str, str]()
     for rule in (rule for rule in members.rules.of_columns if COMBINING.isdisjoint(rule.strategies)):
         columns = [name for name in rule.headings if name not in RECORD_FIELDS]
+        is_asked = rule.is_given or not picked.isdisjoint(columns)
         is_kept = rule.is_listed or rule.strategies[0] in ("strictest", "least")
-        if not columns or not (rule.is_given or is_kept or picked.intersection(columns)):
+        if not columns or not (is_asked or is_kept):
             continue
-        outcomes = Contest(members, rule, picks).outcomes()
+        if rule.strategies[0] == "strictest" and not is_asked and len(rule.headings) == 1:
+            forbidding = members.ids.filter(pa.array(members.read(columns[0]).forbids_contact())).to_pylist()
+            if forbidding and next(iter(held[columns[0]])) not in forbidding:
+                chosen[columns[0]] = forbidding[0]
+            continue
+        try:
+            outcomes = Contest(members, rule, picks).outcomes()
+        except InputError:  # So few records seldom show how their dates are written.
+            if is_asked:
+                raise
+            continue
         differs = any(outcomes[name].values[0].as_py() != next(iter(held[name].values())) for name in columns)
-        if rule.strategies[0] == "strictest":
-            forbids = members.read(columns[0]).forbids_contact()
-            newest = members.ids.to_pylist().index(next(iter(held[columns[0]])))
-            differs = bool(forbids.any() and not forbids[newest])
         if outcomes[columns[0]].is_picked[0] or rule.is_given or (is_kept and differs):
             chosen |= {name: outcomes[name].record_ids[0].as_py() for name in columns}
     return chosen

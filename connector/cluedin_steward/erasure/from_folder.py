@@ -11,8 +11,8 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as parquet
 
 from cluedin_steward.arrays import encode
@@ -21,7 +21,7 @@ from cluedin_steward.erasure.from_workbook import WORKBOOK, erase_workbook
 from cluedin_steward.erasure.receipt import UNFINISHED_COPY, Erasure, FileChange
 from cluedin_steward.erasure.saved_run import TABLES, SavedRun
 from cluedin_steward.errors import InputError
-from cluedin_steward.frames import ID, SIDES, text_array
+from cluedin_steward.frames import ID, SIDES, text_array, text_series
 from cluedin_steward.matcher.group_ids import GROUP_ID
 from cluedin_steward.publisher import file_names as names
 from cluedin_steward.publisher.folder import OutputFolder
@@ -113,11 +113,11 @@ def _erase_pairs(run: SavedRun) -> None:
             links[row] = {SIDES[0]: one, SIDES[1]: other, "reason": "linked through an erased record"}
         elif other != one:
             stands_for[other] = one
-    pairs, is_erased[list(links)] = pairs.copy(), False
+    pairs, is_relinked = pairs.copy(), np.isin(np.arange(len(pairs)), list(links))
+    is_erased &= ~is_relinked
     for name in pairs.columns.difference(["action", "score", "rule"]) if links else ():
-        pairs.loc[list(links), name] = pd.array(
-            [link.get(name) for link in links.values()], pairs[name].dtype
-        )
+        cells = text_array([link.get(name) for link in links.values()])
+        pairs[name] = text_series(pc.replace_with_mask(text_array(pairs[name]), pa.array(is_relinked), cells))
     with suppress(ValueError):  # A spreadsheet may have saved the scores with decimal commas.
         pairs["score"] = pairs["score"].astype(float)
     run.figures["review_pairs"] = int((~is_erased & ~is_match).sum())

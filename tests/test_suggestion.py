@@ -61,19 +61,21 @@ def test_a_job_keeps_its_settings_and_learns_its_weights_anew():
     assert job.score.weights["email"]["same"] > 5
 
 
-def test_verdicts_improve_the_weights_and_waive_a_veto(tmp_path):
+def test_answers_are_saved_with_the_job(tmp_path):
     records, _ = people(500, seed=1, repeats=0, gaps=0)
-    married = records.head(40).assign(id=lambda t: "m" + t["id"], last_name="Zwicky", email="", phone="")
-    married["birth_date"] = ""
+    married = records.head(40).assign(id=lambda t: "m" + t["id"], email="", phone="", birth_date="")
+    married["last_name"] = people(40, seed=2, repeats=0)[0]["last_name"]
     records, decisions = pd.concat([records, married]), tmp_path / "decisions.csv"
-    verdicts = pd.DataFrame(
-        {"left_id": records["id"][:40].tolist(), "right_id": married["id"].tolist(), "verdict": "same"}
-    )
-    steward.decide(verdicts, decisions=decisions)
+    asked = steward.match(records).questions(20)
+    is_same = asked["left_id"].str.lstrip("m") == asked["right_id"].str.lstrip("m")
+    asked["verdict"] = is_same.map({True: "same", False: "different"})
+    steward.decide(asked, decisions=decisions)
     before, after = steward.suggest(records), steward.suggest(records, decisions=decisions)
-    assert before.score.taught is None and after.score.taught.weights["name"]["other_family_name"] > 0.5
-    assert "other_family_name" in set(after.score.waive) - set(before.score.waive)
-    assert len(steward.match(records, after.model_copy(update={"decisions": None})).groups) == 80
+    assert before.score.taught is None and not after.score.waive
+    groups = [
+        steward.match(records, job.model_copy(update={"decisions": None})).groups for job in (before, after)
+    ]
+    assert len(groups[0]) + 20 < len(groups[1])
 
 
 def test_the_command_prints_a_commented_job_named_after_the_file(tmp_path):

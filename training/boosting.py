@@ -35,6 +35,7 @@ class Rows(NamedTuple):
 
 
 def boost(tables: Sequence[Rows], form: Form, seed: int) -> Trees:
+    tables = [table for table in tables if table.features]
     settings = {
         "objective": "binary",
         "max_depth": form.depth,
@@ -74,24 +75,20 @@ def _blurred(matrix: Scores, features: Sequence[Feature], seed: int) -> Scores:
 
 def _as_arrays(root: dict[str, Any], depth: int) -> tuple[list[int], list[float], list[float]]:
     inner = 2**depth - 1
-    features, thresholds, values = [0] * inner, [_NEVER] * inner, [0.0] * (2 * inner + 1)
+    features, thresholds, leaves = [0] * inner, [_NEVER] * inner, [0.0] * (inner + 1)
 
-    def fill(place: int, node: dict[str, Any]) -> tuple[float, float]:
-        """The node's mean value, and the weight of the training pairs that reach it."""
+    def fill(place: int, node: dict[str, Any]) -> None:
         if place >= inner:
-            value, mass = node["leaf_value"] / np.log(2), node.get("leaf_weight", 1.0)
+            leaves[place - inner] = round(node["leaf_value"] / np.log(2), 3)
         elif "leaf_value" in node:
-            value, mass = fill(2 * place + 1, node)
+            fill(2 * place + 1, node)
         else:
             features[place], thresholds[place] = node["split_feature"], float(f"{node['threshold']:.5g}")
-            below = [fill(2 * place + 1, node["left_child"]), fill(2 * place + 2, node["right_child"])]
-            mass = below[0][1] + below[1][1]
-            value = sum(own * share for own, share in below) / mass
-        values[place] = round(float(value), 3)
-        return value, mass
+            fill(2 * place + 1, node["left_child"])
+            fill(2 * place + 2, node["right_child"])
 
     fill(0, root)
-    return features, thresholds, values
+    return features, thresholds, leaves
 
 
 def as_data(trees: Trees, features: Sequence[Feature]) -> dict[str, Any]:

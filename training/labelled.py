@@ -1,7 +1,7 @@
 """Labelled tables from a folder, and variants of them that show the same records in other circumstances."""
 
 import random
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -22,10 +22,15 @@ class LabelledTable(NamedTuple):
     clusters: pd.Series
     """By id."""
     job: dict[str, Any]
+    hard_cases: pd.Series | None = None
+    """By id: the number of the hard case that a record is in, or -1."""
 
 
-def public_tables(folder: Path) -> Iterator[LabelledTable]:
-    """Each is a folder with records.csv.gz and truth.csv.gz, and gets the fields that inference finds."""
+def public_tables(folder: Path, sites: Collection[str] = ()) -> Iterator[LabelledTable]:
+    """Each is a folder with records.csv.gz and truth.csv.gz, and gets the fields that inference finds.
+
+    `sites` names those whose labels tell the sites of one company apart.
+    """
     for path in sorted(folder.glob("*/truth.csv.gz")):
         records, truth = (
             pd.read_csv(file, dtype=str, keep_default_na=False)
@@ -33,6 +38,7 @@ def public_tables(folder: Path) -> Iterator[LabelledTable]:
         )
         job = dump_job(with_inferred_fields(load_job(None), as_records(records, None)[0]))
         name = path.parent.name
+        job |= {"entity": "site"} if name in sites else {}
         yield LabelledTable(name, name, records, truth.set_index("id")["cluster"], job)
 
 

@@ -57,6 +57,12 @@ class ScoringFigures:
     compared_pairs: int
     estimated_candidate_recall: float | None
     waived: tuple[str, ...]
+    answers: int
+    """How many of the stewards' answers taught the score."""
+    groups_changed: int
+    """By what they taught, beyond the records that they were about."""
+    lifted: tuple[str, ...]
+    """The conflicts that those answers overruled."""
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,8 @@ import html
 import html.entities
 import re
 import unicodedata
+from collections.abc import Callable
+from functools import cache
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -24,6 +26,13 @@ _LETTER_VARIANTS = dict(zip("أإآٱةىئؤکیۀہё", "ااااهييوكي�
 _OPTIONAL_MARKS = re.compile(
     "[\u0300-\u036f\u0591-\u05bd\u05bf-\u05c7\u064b-\u065f\u0670\u0640\ufe00-\ufe0f]"
 )
+# Each script's letters that look like Latin ones, and those Latin ones.
+_LOOK_ALIKES = {
+    "CYRILLIC": ("АВЕКМНОРСТХУІЈЅаекорсхуіјѕ", "ABEKMHOPCTXYIJSaekopcxyijs"),
+    "GREEK": ("ΑΒΕΖΗΙΚΜΝΟΡΤΥΧο", "ABEZHIKMNOPTYXo"),
+}
+_WORD = re.compile(r"[^\W\d_]+")
+_LATIN_BESIDE_ANOTHER_SCRIPT = re.compile("[A-Za-z][Ά-ӿ]|[Ά-ӿ][A-Za-z]")
 
 
 def mend(values: pa.Array) -> pa.Array:
@@ -53,7 +62,28 @@ def fold_one(text: str) -> str:
     text = mend_one(text)
     if not text.isascii() or "`" in text:
         text = unicodedata.normalize("NFKC", text.translate(_SIGNS))
+        if _LATIN_BESIDE_ANOTHER_SCRIPT.search(text):
+            text = _in_one_script(text)
     return " ".join(text.casefold().translate(_FOLDED).split())
+
+
+def _in_one_script(text: str) -> str:
+    """Respells look-alike letters in the script that their word, or else the whole text, plainly has."""
+    script = "CYRILLIC" if re.search("[Ѐ-ӿ]", text) else "GREEK"
+    foreign, latin = _LOOK_ALIKES[script]
+    tables = {"LATIN": str.maketrans(foreign, latin), script: str.maketrans(latin, foreign)}
+
+    def plain_scripts(part: str) -> set[str]:
+        letters = set(filter(str.isalpha, part)) - {*foreign, *latin}
+        return {unicodedata.name(letter, "?").split()[0] for letter in letters}
+
+    whole = plain_scripts(text) or {script}
+
+    def respell(word: re.Match[str]) -> str:
+        first, *others = plain_scripts(word[0]) or whole
+        return word[0] if others else word[0].translate(tables.get(first, {}))
+
+    return _WORD.sub(respell, text)
 
 
 def _unescape(entity: re.Match[str]) -> str:
@@ -78,7 +108,18 @@ def _fold_character(character: str) -> str:
         return anyascii(character).lower() or character
     if name.startswith("GREEK"):  # Capitals are written without accents.
         return unicodedata.normalize("NFD", character)[0]
+    if name.startswith("CJK UNIFIED"):
+        return _simplifier()(character)
     return _LETTER_VARIANTS.get(character, character)
+
+
+@cache
+def _simplifier() -> Callable[[str], str]:
+    """From a character's old form, or its new Japanese one, to the simplified Chinese one."""
+    from opencc import OpenCC
+
+    to_old, to_simple = OpenCC("jp2t"), OpenCC("t2s")
+    return lambda character: to_simple.convert(to_old.convert(character))
 
 
 class _FoldedCharacters(dict[int, str]):

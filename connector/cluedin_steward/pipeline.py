@@ -227,7 +227,9 @@ class _MatchSettings:
         verdicts, doubts = (
             self.decisions.for_records(selection.records, self.job) if self.decisions else (None, [])
         )
-        matching = match_linked(linking, self.job, verdicts, doubts)
+        matching = match_linked(
+            linking, self.job, verdicts, doubts, self.decisions.verdicts if self.decisions else None
+        )
         if self.decisions:
             matching.merged_records = self.decisions.merges.records
             matching.merged_into = self.decisions.survivors(selection.records)

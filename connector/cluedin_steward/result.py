@@ -55,21 +55,23 @@ class Result(Matching):
     def questions(self, count: int = 10, decisions: str | PathLike[str] | None = None) -> pd.DataFrame:
         """The pairs whose answers would improve the score most. None is settled by the job's `decisions`.
 
-        Add a `verdict` column, give the frame to `decide`, and match again with that decisions file.
+        Add a `verdict` column, give the whole frame to `decide`, and match again with that decisions file.
         """
         from cluedin_steward.decisions.decisions import read_verdicts
         from cluedin_steward.decisions.seen import with_fingerprints
         from cluedin_steward.publisher.spot_checks import check_can_be_asked
 
-        if self.teacher is None and not self.job.fields:
+        if self.forecaster is None and not self.job.fields:
             return pd.DataFrame(columns=["left_id", "right_id"])
-        if self.teacher is None:
+        if self.forecaster is None:
             raise InputError(
                 "Only a score learns from answers, and this job has only rules. Add `score: {}`."
             )
         check_can_be_asked(self, count)
         path = decisions or self.job.decisions
-        asked = self.teacher.questions(read_verdicts(Path(path).expanduser()) if path else None, count)
+        asked = self.forecaster.teacher.questions(
+            read_verdicts(Path(path).expanduser()) if path else None, count
+        )
         return with_fingerprints(asked, self.records, self.job)
 
     def spot_checks(self, count: int = 100) -> pd.DataFrame:

@@ -18,6 +18,10 @@ from cluedin_steward.matcher.suspension import Doubt
 from cluedin_steward.progress import log
 
 
+def verdicts_that_hold(job: Job, records: pd.DataFrame) -> pd.DataFrame | None:
+    return RunDecisions(job.decisions).for_records(records, job)[0] if job.decisions else None
+
+
 class RunDecisions:
     def __init__(self, path: Path) -> None:
         self._ledger = read_ledger(path)

@@ -4,8 +4,6 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-import pandas as pd
-
 from cluedin_steward.errors import InputError
 from cluedin_steward.job import Job, JobSource, load_job, parse_job
 from cluedin_steward.loader.files import read_table
@@ -60,14 +58,8 @@ def with_decisions(job: Job, decisions: FilePath | None) -> Job:
     return job.model_copy(update={"decisions": Path(decisions).expanduser()})
 
 
-def job_and_verdicts(
-    source: JobSource, decisions: FilePath | None, selection: Selection
-) -> tuple[Job, pd.DataFrame | None]:
+def job_for(source: JobSource, decisions: FilePath | None, selection: Selection) -> Job:
     job = with_decisions(load_job(source, selection.shared_columns), decisions)
-    if job.decisions is None:
-        return job, None
-    from cluedin_steward.decisions.decisions import read_verdicts
-
-    if not selection.has_real_ids:
+    if job.decisions is not None and not selection.has_real_ids:
         raise InputError("Decisions refer to records by id. Name a column of unique ids with --id.")
-    return job, read_verdicts(job.decisions)
+    return job

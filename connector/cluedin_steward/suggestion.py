@@ -7,13 +7,15 @@ from typing import Any
 
 import yaml
 
+from cluedin_steward.decisions.decisions import read_verdicts
 from cluedin_steward.engines import is_distributed
 from cluedin_steward.golden.rules import Rules
 from cluedin_steward.job import Job, JobSource, Score, dump_job, load_job, parse_job
 from cluedin_steward.matcher.selection import Selection
 from cluedin_steward.matcher.stages import Linking, link_records, score_linked
 from cluedin_steward.progress import log
-from cluedin_steward.run_inputs import job_and_verdicts, read_selection
+from cluedin_steward.run_decisions import verdicts_that_hold
+from cluedin_steward.run_inputs import job_for, read_selection
 from cluedin_steward.workers import Threads
 
 _SETTINGS = {"match", "review", "action", "subject", "waive"}
@@ -32,8 +34,12 @@ _COMMENTS = {
     "prior": "The weight of a pair before anything is compared. Each point doubles the odds of a match.",
     "namesakes": "The share of pairs with one name that are not duplicates.",
     "relatives": "The share of pairs that agree on the rest, but not on the name.",
+    "twins": "The share of pairs with one birth date and family name that have other given names.",
+    "slips": "The share of pairs that agree on the rest, and have a slip or other words in the name.",
+    "branches": "The share of pairs with like names at two addresses that have one tax id.",
     "crowding": "The share of duplicates that have several good matches.",
-    "waive": "Vetoes to ignore, such as twins or branches.",
+    "waive": "Conflicts to ignore, such as given_names or numbers. Such pairs can then be grouped unseen.",
+    "shared": "For each field, the share of pairs with one value in it whose names are plainly different.",
     "weights": "For each level of agreement. A missing value counts 0, and a rare one counts for more.",
     "taught": "What stewards' verdicts add to a pair's weight.",
 }
@@ -65,16 +71,17 @@ def suggest(
         from cluedin_steward.engines.partitioned.frame_match import on_cluster
 
         with on_cluster([records], id) as parts:
-            job, verdicts = job_and_verdicts(job, decisions, parts.layout.heading)
+            job = job_for(job, decisions, parts.layout.heading)
+            verdicts = read_verdicts(job.decisions) if job.decisions else None
             linking: Linking = link_partitioned(parts, _unfitted(job), verdicts, allow_slow=False)
     else:
         selection = read_selection(records, job, id, sheet, encoding)
-        job, verdicts = job_and_verdicts(job, decisions, selection)
+        job = job_for(job, decisions, selection)
         linking = link_records(selection, _unfitted(job), Threads())
-    scored = score_linked(linking, verdicts)
+    scored = score_linked(linking, verdicts_that_hold(job, linking.selection.records))
     for warning in scored.warnings if scored else ():
         log.warning("%s", warning)
-    score = Score(**scored.score.model_dump(exclude_none=True)) if scored else linking.job.score
+    score = Score(**scored.fitted.score.model_dump(exclude_none=True)) if scored else linking.job.score
     found: dict[str, Any] = {"score": score, "rules": job.rules}
     if survivorship := Rules(linking.selection.records, linking.job).spelt_out():
         found["survivorship"] = survivorship

@@ -1,6 +1,6 @@
 """F1 of the groups found with no job, on labelled tables.
 
-    python -m tests.benchmarks.accuracy DATA_FOLDER [--only NAME...] [--variants] [--teaching]
+    python -m tests.benchmarks.accuracy DATA_FOLDER [--only NAME...] [--variants] [--teaching] [--harm]
 
 DATA_FOLDER has a folder for each table, with records.csv.gz and truth.csv.gz (id,cluster).
 """
@@ -9,12 +9,15 @@ import argparse
 import logging
 import tempfile
 from contextlib import suppress
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 import cluedin_steward as steward
+
+ANSWERS = (20, 100)
 
 
 def read_tables(folder, only=()):
@@ -71,27 +74,65 @@ def print_variants(tables):
 
 
 def print_teaching(tables):
-    """Ten rounds of ten questions, answered from the truth: rightly, and with one answer in twenty wrong."""
+    """Questions answered from the truth: rightly, and with five of the first twenty wrong."""
     rows = {}
     for name, (records, truth) in tables.items():
         first = steward.match(records)
-        taught = [pair_scores(_taught(records, truth, first, wrong).groups, truth)[0] for wrong in (0, 0.05)]
-        rows[name] = [pair_scores(first.groups, truth)[0], *taught]
-    table = pd.DataFrame.from_dict(rows, "index", columns=["untaught", "100 answers", "one in 20 wrong"])
+        taught = (teaching_curve(records, truth, first, wrong) for wrong in ((), (1, 5, 9, 13, 17)))
+        rows[name] = [pair_scores(first.groups, truth)[0], *chain(*taught)]
+    columns = ["untaught", *(f"{count}{how}" for how in (" answers", ", five wrong") for count in ANSWERS)]
+    table = pd.DataFrame.from_dict(rows, "index", columns=columns)
     print(pd.concat([table, table.mean().to_frame("mean").T]).round(3).to_string())
 
 
-def _taught(records, truth, first, wrong):
-    cluster_of, rng = dict(zip(truth["id"], truth["cluster"], strict=True)), np.random.default_rng(0)
+def teaching_curve(records, truth, first, wrong=()):
+    """F1 after each number of ANSWERS, asked ten at a time. Those at the places `wrong` are wrong."""
+    cluster_of, curve = dict(zip(truth["id"], truth["cluster"], strict=True)), []
     with tempfile.TemporaryDirectory() as folder:
         decisions = Path(folder) / "decisions.csv"
-        for _ in range(10):
-            questions = first.questions(10, decisions if decisions.exists() else None)
-            for left, right in zip(questions["left_id"], questions["right_id"], strict=True):
-                is_same = (cluster_of[left] == cluster_of[right]) != (rng.random() < wrong)
+        for asked in range(0, max(ANSWERS), 10):
+            for place, row in enumerate(
+                first.questions(10, decisions if asked else None).to_dict("records"), asked
+            ):
+                is_same = (cluster_of[row["left_id"]] == cluster_of[row["right_id"]]) != (place in wrong)
                 with suppress(steward.InputError):  # A wrong answer may contradict earlier ones.
-                    steward.decide([(left, right, "same" if is_same else "different")], decisions=decisions)
-        return steward.match(records, decisions=decisions)
+                    steward.decide([row | {"verdict": "same" if is_same else "different"}], decisions)
+            if asked + 10 in ANSWERS:
+                curve.append(pair_scores(steward.match(records, decisions=decisions).groups, truth)[0])
+    return curve
+
+
+def print_harm(tables):
+    """The change in F1 through answers that a steward chose, or got wrong."""
+    rows = {}
+    for name, (records, truth) in tables.items():
+        first, cluster_of = steward.match(records), truth.set_index("id")["cluster"]
+        untaught, rows[name] = pair_scores(first.groups, truth)[0], {}
+        for choice, verdicts in _choices_of_answers(first, cluster_of).items():
+            with tempfile.TemporaryDirectory() as folder:
+                for row in verdicts.to_dict("records"):
+                    with suppress(steward.InputError):
+                        steward.decide([row], decisions := Path(folder) / "decisions.csv")
+                result = steward.match(records, decisions=decisions) if len(verdicts) else first
+            rows[name][choice] = pair_scores(result.groups, truth)[0] - untaught
+    table = pd.DataFrame(rows).T
+    print(pd.concat([table, table.min().to_frame("worst").T]).round(3).to_string())
+
+
+def _choices_of_answers(first, cluster_of):
+    def answered(pairs, rightly=True):
+        is_same = pairs["left_id"].map(cluster_of) == pairs["right_id"].map(cluster_of)
+        return pairs.assign(verdict=np.where(is_same == rightly, "same", "different"))
+
+    queue = answered(first.pairs.loc[first.pairs["action"] == "review", ["left_id", "right_id"]])
+    asked = answered(first.questions(60))
+    return {
+        "10 rejected": queue[queue["verdict"] == "different"].head(10),
+        "60 confirmed": queue[queue["verdict"] == "same"].head(60),
+        "asked, no only": asked[asked["verdict"] == "different"],
+        "asked, yes only": asked[asked["verdict"] == "same"],
+        "5 wrong": answered(first.questions(5), rightly=False),
+    }
 
 
 def main():
@@ -100,6 +141,7 @@ def main():
     parser.add_argument("--only", nargs="+", default=())
     parser.add_argument("--variants", action="store_true")
     parser.add_argument("--teaching", action="store_true")
+    parser.add_argument("--harm", action="store_true")
     options = parser.parse_args()
     logging.getLogger("cluedin_steward").setLevel(logging.ERROR)
     tables = read_tables(options.folder, options.only)
@@ -108,6 +150,8 @@ def main():
         print_variants(tables)
     if options.teaching:
         print_teaching(tables)
+    if options.harm:
+        print_harm(tables)
 
 
 if __name__ == "__main__":

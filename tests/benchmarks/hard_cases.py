@@ -10,21 +10,22 @@ import argparse
 import json
 import logging
 from collections import Counter
+from functools import partial
 from pathlib import Path
 
 from tests.benchmarks.people import read_names
 from tests.support.hard_cases import ALLOWED, outcomes
-from tests.support.made_up_tables import organizations, people
+from tests.support.made_up_tables import organizations, people, with_look_alikes, with_slips
 
 BACKGROUNDS = {
-    "no duplicates": {"count": 3000, "repeats": 0},
-    "no duplicates, few names, no gaps": {"count": 3000, "repeats": 0, "few_names": True, "gaps": 0},
-    "exact copies": {"count": 2000, "repeats": 0.05, "errors": 0},
-    "a tenth mistyped": {"count": 3000},
-    "few names, many gaps": {"count": 4000, "few_names": True, "gaps": 0.5},
-    "half badly mistyped": {"count": 2000, "repeats": 0.5, "errors": 4},
-    "a small table": {"count": 100},
+    "clean": lambda make: make(2000, repeats=0)[0],
+    "careless": lambda make: with_slips(make(2000, repeats=0)[0], 0.25),
+    "rich in look-alikes": lambda make: with_look_alikes(make(2000, repeats=0)[0], 0.1),
+    "few names, many gaps": lambda make: make(4000, few_names=True, gaps=0.5)[0],
+    "half badly mistyped": lambda make: make(2000, repeats=0.5, errors=4)[0],
+    "a small table": lambda make: make(100)[0],
 }
+LARGE = {"300,000": lambda make: make(300_000)[0]}
 
 
 def main():
@@ -37,14 +38,15 @@ def main():
     options = parser.parse_args()
     logging.getLogger("cluedin_steward").setLevel(logging.ERROR)
     cases = [json.loads(line) for line in options.cases.read_text(encoding="utf-8").splitlines()]
-    for name, settings in ({"300,000": {"count": 300_000}} if options.large else BACKGROUNDS).items():
+    for name, background in (LARGE if options.large else BACKGROUNDS).items():
         for seed in range(options.seeds):
             for names in [None, *([read_names(options.names)] if options.names else [])]:
                 print(f"{name}, seed {seed}, {'real' if names else 'made-up'} names:", end=" ")
-                tables = {"person": people(seed=seed, names=names, **settings)[0]}
-                report(
-                    cases, tables | {"organization": organizations(seed=seed, **settings)[0]}, options.explain
-                )
+                tables = {
+                    "person": background(partial(people, seed=seed, names=names)),
+                    "organization": background(partial(organizations, seed=seed)),
+                }
+                report(cases, tables, options.explain)
 
 
 def report(cases, tables, explain):
@@ -60,7 +62,7 @@ def report(cases, tables, explain):
                 wrong[-1] += f"\n{result.explain(f'{name}.0', f'{name}.1')}" if explain else ""
     print(
         f"{len(cases) - len(wrong)} of {len(cases)} right, {tally[False, 'grouped']} wrongly grouped, "
-        f"{tally[True, 'review']} of the same left for review",
+        f"{tally[True, 'grouped']} of {sum(case['expect'] == 'same' for case in cases)} same ones grouped",
         *wrong,
         sep="\n",
     )

@@ -94,7 +94,7 @@ def test_a_title_keeps_each_quantity_as_one_word(written, expected):
 
 def test_an_address_keeps_its_numbers():
     written = ["P.O. Box 12", "Postfach 13", "Flat 2b, 14 Mill Road", "東京都港区芝5-7"]
-    assert cleaned("address", written) == ["po box 12", "po box 13", "flat 2b 14 mill rd", "東京都港区芝5 7"]
+    assert cleaned("address", written) == ["po box 12", "po box 13", "flat 2b 14 mill rd", "东京都港区芝5 7"]
 
 
 def test_a_given_role_outranks_the_one_in_the_name():

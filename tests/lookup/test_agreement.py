@@ -187,8 +187,9 @@ def test_the_table_is_cleaned_as_in_a_full_run():
 
 def test_what_stewards_taught_changes_the_score_as_in_a_full_run(tmp_path):
     records, _ = made_up_tables.people(300, 2)
-    pairs, path = steward.match(records).pairs.nsmallest(20, "score"), tmp_path / "decisions.csv"
-    steward.decide([(own.left_id, own.right_id, "different") for own in pairs.itertuples()], decisions=path)
+    result, path = steward.match(records), tmp_path / "decisions.csv"
+    pairs = result.pairs.nsmallest(1, "score")
+    steward.decide(result.questions(20).assign(verdict="different"), decisions=path)
     query = records[records["id"] == pairs["left_id"].iloc[0]].iloc[0]
     plain, taught, saved = (
         reopened(index, tmp_path).look_up(query).set_index("id")["score"][pairs["right_id"].iloc[0]]

@@ -86,10 +86,9 @@ def test_a_foreign_file_is_refused(path):
         steward.open_index(path.parent / "missing")
 
 
-@pytest.mark.parametrize(("name", "other"), [("_FORMAT", 0), ("_digest_of_kinds", lambda: "other")])
-def test_an_index_of_another_version_is_refused(path, monkeypatch, name, other):
-    monkeypatch.setattr(f"cluedin_steward.lookup.index_file.{name}", other)
-    with pytest.raises(InputError, match="another version"):
+def test_an_index_of_a_later_version_is_refused(path, monkeypatch):
+    monkeypatch.setattr("cluedin_steward.lookup.index_file._FORMAT", 0)
+    with pytest.raises(InputError, match="a later version"):
         steward.open_index(path)
 
 

@@ -116,8 +116,9 @@ def test_explain_says_why_a_scored_pair_was_not_grouped():
     result = steward.match(records, {"score": {"review": 1e-9}})
     households = records.groupby(["customer.street", "customer.city"])["id"].agg(list)
     outcomes = "".join(result.explain(*ids[:2]).outcome for ids in households if ids[1:])
-    assert "not matched, because they are two people" in outcomes
-    assert "at which pairs are grouped" in outcomes
+    assert "not matched, because the given names are two different names" in outcomes
+    doubtful = result.pairs.iloc[-1]
+    assert "at which pairs are grouped" in result.explain(doubtful.left_id, doubtful.right_id).outcome
     strangers = records["id"][:2]
     assert "at which pairs are offered" in steward.match(records).explain(*strangers).outcome
 

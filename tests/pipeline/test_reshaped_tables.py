@@ -58,7 +58,7 @@ def test_records_about_nothing_known_are_only_offered():
         {"a": [f"{row // 2 * 7919}" for row in range(60)], "b": [f"K{row // 2}x9" for row in range(60)]}
     )
     result = steward.match(records)
-    assert (len(result.groups), len(result.pairs)) == (0, 30)
+    assert result.groups.empty and (result.pairs["score"] > 0.5).sum() == 30
     assert "No column says who or what the records are about" in str(result)
 
 

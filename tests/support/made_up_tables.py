@@ -1,8 +1,11 @@
 """Ordinary made-up people and organisations, to mix hard cases into. `truth` numbers each record's entity."""
 
 import random
+from functools import cache
 
 import pandas as pd
+
+from cluedin_steward.kinds.comparing.given_names import nickname_pairs
 
 GIVEN = """
 James Mary Robert Patricia John Jennifer Michael Linda David Elizabeth William Barbara Richard Susan Joseph
@@ -88,6 +91,39 @@ def products(count, seed, *, copies=(2,)):
             listed = f"{price * rng.uniform(0.9, 1.1):.2f}"
             rows.append({"product_name": " ".join([brand, *words]), "price": listed, "truth": number})
     return _table(rng, rows)
+
+
+def with_slips(table, share, seed=0):
+    """The table with this share entered again, each time with a slip in the name. `r7` is then `r7-again`."""
+    rng, again = random.Random(seed), table.sample(frac=share, random_state=seed).to_dict("records")
+    for row in again:
+        column = rng.choice([name for name in ("first_name", "last_name", "name") if row.get(name)])
+        row |= {column: mistype(rng, row[column]), "id": f"{row['id']}-again"}
+    return pd.concat([table, pd.DataFrame(again)], ignore_index=True)
+
+
+def with_look_alikes(table, share, seed=0):
+    """The table with a twin, or a holding company, for this share. That of `r7` is `r7-other`."""
+    rng, others = random.Random(seed), table.sample(frac=share, random_state=seed).to_dict("records")
+    for row in others:
+        row["id"] += "-other"
+        if "name" in row:
+            row["name"] = " ".join([*row["name"].split()[:2], "Holdings"])
+            row["tax_id"] = row["tax_id"] and f"{rng.randrange(10, 99)}-{rng.randrange(10**6, 10**7)}"
+        else:
+            row["first_name"] = rng.choice([name for name in GIVEN if _are_unlike(name, row["first_name"])])
+            row["email"] = row["email"] and f"{row['first_name']}.{rng.randrange(1000)}@twin.example".lower()
+    return pd.concat([table, pd.DataFrame(others)], ignore_index=True)
+
+
+def _are_unlike(one, other):
+    one, other = one.lower(), other.lower()
+    return one != other and not {(one, other), (other, one)} & _nicknames()
+
+
+@cache
+def _nicknames():
+    return set(nickname_pairs())
 
 
 def mistype(rng, text):

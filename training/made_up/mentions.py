@@ -1,4 +1,4 @@
-"""Made-up citations, affiliations and counterparties, in which each entity is mentioned many times."""
+"""Made-up citations, affiliations, payees and offers, in which each entity is mentioned many times."""
 
 from typing import Any
 
@@ -93,6 +93,75 @@ def counterparties(maker: Maker) -> tuple[list[Entity], dict[str, Any]]:
         entities.append(rows)
     fields = {"name": {"type": "organization"}, "place": {"type": "location"}, "people": {"role": "list"}}
     return entities, maker.some_of(fields, ["name", "people"], 0.7)
+
+
+def payees(maker: Maker) -> tuple[list[Entity], dict[str, Any]]:
+    """Businesses as expense claims name them. Who paid, and for what, says little about who was paid."""
+    rng, chance = maker.rng, maker.chance
+    trades, words = maker.pool(maker.word, 25, 1.0), maker.pool(maker.word, 600, 0.7)
+    payers, purposes = maker.pool(maker.fake.name, rng.choice([20, 200]), 0.4), maker.pool(maker.word, 7)
+    rewording, loyalty = rng.choice([0.2, 0.4, 0.7]), rng.choice([0.1, 0.5, 0.8])
+
+    def written(name: list[str]) -> str:
+        forms = (
+            name[1:] or name,
+            name[:-1] or name,
+            [trades(), *name],
+            [*name, trades()],
+            [*name, words(), words()],
+            [word[:4] for word in name],
+        )
+        text = " ".join(maker.one_of([(1, form) for form in forms], "names") if chance(rewording) else name)
+        return maker.mistyped(text) if chance(maker.noise / 2) else text
+
+    entities: dict[str, Entity] = {}
+    while sum(map(len, entities.values())) < maker.size:
+        name = [trades(), *(words() if chance(0.5) else maker.word() for _ in range(rng.randint(1, 3)))]
+        payer, purpose = payers(), purposes()
+        entities[" ".join(name)] = [
+            {
+                "name": written(name),
+                "payer": payer if chance(loyalty) else payers(),
+                "purpose": purpose if chance(0.85) else purposes(),
+            }
+            for _ in range(min(int(rng.paretovariate(1.1)), 1 + maker.size // 30))
+        ]
+    fields = {"name": {"type": "organization"}, "payer": {}, "purpose": {"role": "category"}}
+    return list(entities.values()), maker.some_of(fields, ["name"], 0.7)
+
+
+def offers(maker: Maker) -> tuple[list[Entity], dict[str, Any]]:
+    """A marketplace: many sellers offer each model, in any colour and with any extras."""
+    rng, chance = maker.rng, maker.chance
+    brands, series, sellers = (maker.pool(maker.word, count) for count in (12, 20, 10))
+    sort, patter = [maker.word() for _ in range(rng.randint(1, 3))], maker.pool(maker.word, 500, 1.0)
+    extras = maker.pool(lambda: f"{rng.randint(2, 99)}{rng.choice(['', 'mm', 'gb', 'x'])}", 40)
+    longest = rng.choice([3, 6, 12])
+
+    def offered(model: list[str], size: str, price: float) -> Row:
+        rest = [rng.choice([patter, patter, extras])() for _ in range(rng.randint(0, longest))]
+        start = [patter() * chance(0.15), model[0], model[1] * chance(0.6), model[2] * chance(0.97)]
+        title = [
+            *start,
+            f"{size} w" * chance(0.7),
+            *sort[rng.randint(0, 1) :],
+            *rest,
+            maker.digits(9) * chance(0.2),
+            sellers(),
+        ]
+        row = {"title": " ".join(title), "size": size, "price": f"{price * rng.lognormvariate(0, 0.4):.2f}"}
+        return maker.with_gaps(row | {"seller": title[-1]}, ["size", "price"])
+
+    entities: dict[str, Entity] = {}
+    while sum(map(len, entities.values())) < maker.size:
+        brand, line, letters = brands(), series(), maker.word()[: rng.randint(1, 2)]
+        for _ in range(rng.randint(1, 8)):
+            model = [brand, line, f"{letters}{rng.randint(1, 99)}{'0' * rng.randint(0, 2)}"]
+            size, price = str(rng.randint(5, 24)), rng.lognormvariate(5, 1)
+            entities[brand + model[2]] = [offered(model, size, price) for _ in range(_mentions(maker))]
+    fields = {"title": {"role": "title"}, "size": {"type": "number"}, "seller": {"role": "category"}}
+    fields["price"] = {"type": "number", "role": "price", "decimal_mark": "."}
+    return list(entities.values()), maker.some_of(fields, ["title"], 0.5)
 
 
 def _mentions(maker: Maker) -> int:

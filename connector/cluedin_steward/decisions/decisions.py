@@ -27,7 +27,13 @@ def read_verdicts(path: str | PathLike[str]) -> pd.DataFrame:
 def standing_verdicts(history: list[Verdict]) -> pd.DataFrame:
     standing: dict[Pair, Verdict] = {}
     for verdict in history:
-        standing.pop(verdict.pair, None)
+        # A corrected answer is still the answer to its question.
+        if (
+            (earlier := standing.pop(verdict.pair, None))
+            and earlier.question_number
+            and not verdict.question_number
+        ):
+            verdict = verdict._replace(question_number=earlier.question_number)
         standing[verdict.pair] = verdict
     return _as_frame(list(standing.values()), Verdict._fields)
 

@@ -17,10 +17,10 @@ Decision: TypeAlias = Verdict | Pick | MergeNote
 
 COLUMNS = (
     "left_id", "right_id", "verdict", "who", "when", "note", "left_seen", "right_seen", "seen_columns",
-    "workbook", "exact_ids", "spot_check", "picked_column", "undoes",
+    "workbook", "exact_ids", "spot_check", "picked_column", "undoes", "question_number",
 )  # fmt: skip
 REQUIRED = COLUMNS[:3]
-_USERS_TEXT = ("left_id", "right_id", "who", "when", "note", "spot_check", "undoes")
+_USERS_TEXT = ("left_id", "right_id", "who", "when", "note", "spot_check", "undoes", "question_number")
 
 
 def column_name(header: object) -> str:

@@ -4,13 +4,12 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from cluedin_steward.errors import InputError
-from cluedin_steward.matcher.links import CONFIRMED_IN_BULK
+from cluedin_steward.matcher.links import CONFIRMED_IN_BULK, WITHDRAWN
 
 SAME, DIFFERENT, UNSURE = VERDICTS = ("same", "different", "unsure")
 
 Pair = tuple[str, str]
 
-_WITHDRAWN = "withdrawn"
 PASSED_ON_FROM = "passed on from "
 PSEUDONYM_PREFIX = "erased-"
 """Starts the id that stands for an erased record, where verdicts hold through it."""
@@ -45,6 +44,8 @@ class Verdict(NamedTuple):
     """Any text marks the verdict as the answer to a pair that was sampled at random."""
     undoes: str = ""
     """The time of the answer on this pair that the row takes back. The row repeats what stands without it."""
+    question_number: str = ""
+    """Marks the verdict as the answer to a question that was drawn for teaching. They are numbered from 1."""
 
     @property
     def pair(self) -> Pair:
@@ -59,7 +60,7 @@ class Verdict(NamedTuple):
     @property
     def is_withdrawal(self) -> bool:
         """An `unsure` that only takes a verdict back, so that the pair is asked again."""
-        return self.verdict == UNSURE and self.note == _WITHDRAWN
+        return self.verdict == UNSURE and self.note == WITHDRAWN
 
     @property
     def is_in_bulk(self) -> bool:
@@ -72,7 +73,7 @@ class Verdict(NamedTuple):
         return self.note.removeprefix(PASSED_ON_FROM) if self.note.startswith(PASSED_ON_FROM) else ""
 
     def withdrawal(self) -> "Verdict":
-        return Verdict(self.left_id, self.right_id, UNSURE, note=_WITHDRAWN)
+        return Verdict(self.left_id, self.right_id, UNSURE, note=WITHDRAWN)
 
     def __str__(self) -> str:
         return f"{self.left_id} and {self.right_id} are {'the same' if self.verdict == SAME else 'different'}"

@@ -22,6 +22,7 @@ Comparison = Literal[
     "exact", "phonetic", "levenshtein", "jaro_winkler", "tokens", "simhash", "within", "cosine",
     "contains", "starts_with", "ends_with", "first_token", "nickname",
 ]  # fmt: skip
+Entity = Literal["company", "site"]
 Action = Literal["match", "review"]
 StepName = Literal[
     "lower", "strip_urls", "strip_html", "drop_non_ascii", "transliterate", "drop_control",
@@ -110,6 +111,8 @@ class Job(Section):
     name: str | None = None
     source: Source | None = None
     id: str | None = None
+    entity: Entity | None = None
+    """What an organisation's duplicate is. With none, it is the same company."""
     fields: dict[str, Field] = pydantic.Field(default_factory=dict)
     rules: Listed[Rule] = ()
     score: Score | None = None

@@ -7,10 +7,9 @@ from pydantic import AfterValidator, Field, model_validator
 from cluedin_steward.job.base_section import Section
 from cluedin_steward.job.score_upgrade import upgraded
 
-VetoName = Literal[
-    "two_people", "generations", "relatives", "twins", "other_birth_date", "partial_name",
-    "other_family_name", "shared_email", "two_organizations", "other_tax_id", "other_number", "other_words",
-    "branches", "namesakes",
+ConflictName = Literal[
+    "given_names", "suffixes", "sexes", "birth_dates", "tax_ids", "numbers", "sister_names", "parties",
+    "addresses",
 ]  # fmt: skip
 LIKENESS = "likeness"
 """In `taught`, the weight that is multiplied by a field's similarity, from -1 to 1."""
@@ -50,6 +49,10 @@ class Taught(Section):
     scale: Weight = 0
     """This share of the model's own weight is added again."""
     weights: FieldWeights = Field(default_factory=dict)
+    lifted: dict[ConflictName, Weight] = Field(default_factory=dict)
+    """For each conflict that stewards have overruled: the weight from which it holds no pair back."""
+    answers: str | None = None
+    """A digest of each answer that taught this. When one is corrected or added, a run learns anew."""
 
 
 class Score(Section):
@@ -63,8 +66,13 @@ class Score(Section):
     prior: Weight | None = None
     namesakes: Share | None = None
     relatives: Share | None = None
+    twins: Share | None = None
+    slips: Share | None = None
+    branches: Share | None = None
     crowding: Share | None = None
-    waive: tuple[VetoName, ...] = ()
+    waive: tuple[ConflictName, ...] = ()
+    shared: dict[str, Share] = Field(default_factory=dict)
+    """For each field: of the pairs with one value in it, the share whose names are plainly different."""
     weights: FieldWeights = Field(default_factory=dict)
     """For each field, the weight of each level of agreement: log2 of how much it multiplies the odds."""
     taught: Taught | None = None

@@ -1,17 +1,15 @@
-"""Reads a `score` section that version 0.1 saved. A section in today's words passes through unchanged."""
+"""Reads a `score` section that an earlier version saved. One in today's words passes through."""
 
 from typing import Any
 
 _CROWDING_OF_SHAPE = {"pairs": 0.1, "groups": 0.5}
-# Each caution, and the veto that holds the same pairs back. Where a veto holds more, nothing is waived.
-_VETO_OF_CAUTION = {
-    "other_identifier": "other_tax_id",
-    "sister_organizations": "other_words",
-    "unlike_names": "other_words",
-    "other_model": "other_number",
-    "name_alone": "namesakes",
-    **dict.fromkeys(("shared_identifier", "moved", "better_match")),
-}  # fmt: skip
+# Earlier versions wrote these under `waive` by themselves, so nobody chose them, and they lift nothing.
+_EARLIER_WAIVERS = (
+    "two_people", "generations", "relatives", "twins", "other_birth_date", "partial_name", "shared_email",
+    "other_family_name", "two_organizations", "other_tax_id", "other_number", "other_words", "branches",
+    "namesakes", "other_identifier", "sister_organizations", "unlike_names", "other_model", "name_alone",
+    "shared_identifier", "moved", "better_match",
+)  # fmt: skip
 EARLIER_LEVELS = {
     "very_alike": "typo",
     "alike_90": "typo",
@@ -42,12 +40,8 @@ def upgraded(section: Any) -> Any:
         return section
     if "shape" in section and section["shape"] in (None, *_CROWDING_OF_SHAPE):
         section.setdefault("crowding", _CROWDING_OF_SHAPE.get(section.pop("shape")))
-    if isinstance(waived := section.get("waive"), list | tuple) and all(
-        isinstance(own, str) for own in waived
-    ):
-        section["waive"] = list(
-            dict.fromkeys(filter(None, (_VETO_OF_CAUTION.get(own, own) for own in waived)))
-        )
+    if isinstance(waived := section.get("waive"), list | tuple):
+        section["waive"] = [name for name in waived if name not in _EARLIER_WAIVERS]
     if isinstance(weights := section.get("weights"), dict):
         section["weights"] = {field: _with_todays_levels(levels) for field, levels in weights.items()}
     return section

@@ -18,7 +18,7 @@ _SHORT = {word: short for short, words in (STREET_TYPES | _OTHER_WORDS).items() 
 _STREET_WORD = any_of(" ".join([*STREET_TYPES, *STREET_TYPES.values(), *_LISTS.words("street_words")]))
 _STREET = (
     rf"(?:^|[ ,]){_STREET_WORD}(?:[ .,]|$)|[a-z]{{3}}-?{any_of(_LISTS.words('street_endings'))}\.?(?:,? \d|$)"
-    r"|[市区區郡县縣].*[町丁番路街号號通村\d]|[路街道巷].*[号號座]|[로길] ?\d"
+    r"|[市区郡县].*[町丁番路街号通村\d]|[路街道巷].*[号座]|[로길] ?\d"
 )
 _FILLERS = _LISTS.phrases("fillers")
 

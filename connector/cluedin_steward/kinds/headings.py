@@ -58,6 +58,8 @@ def read_heading(column: str) -> Heading:
         if start < len(vocabulary) < end:
             found, own, vocabulary = whole, words, []
     meaning, start, end = found or (None, 0, 0)
+    if _is_birth_place(own):
+        meaning, start, end = "birth_place", 0, len(own)
     rest = [word for word in own[:start] + own[end:] if word not in _VAGUE_MEANING_OF]
     if owner := _find(own, _OWNER_OF):
         meaning = meaning or ("name" if owner[2] == len(own) else None)
@@ -66,6 +68,12 @@ def read_heading(column: str) -> Heading:
         meaning = _meaning_of_ending(own[0])
     qualifier = tuple(word for word in vocabulary + rest if word not in _MEANING_OF and word not in _FILLING)
     return Heading(meaning, owner[0] if owner else None, qualifier)
+
+
+def _is_birth_place(words: list[str]) -> bool:
+    """Whether a word for birth stands with one for a place, in either order: town_of_birth, BirthTown."""
+    meanings = {_MEANING_OF.get(word) for word in words if word not in _ONLY_ALONE}
+    return "birth_date" in meanings and not meanings.isdisjoint(("city", "region", "address"))
 
 
 def _without_digits(words: list[str]) -> list[str]:

@@ -24,11 +24,13 @@ _LISTS = word_lists("identifier")
 
 MASKED = r"\*\*|•|##|^[^a-z0-9]*xxx[x -]*\d{0,4}$"
 _FILLER_IDENTIFIER = r"^(?:0+|9{5,}|1{7,}|x{2,}|0?1234567890?|pending|test|dummy|exempt|appliedfor)$"
+_NEGATIVE_CODE = r"^-\d{1,3}(?:\.0)?$"
+"""Databases write -1 and the like for "none"."""
 _VAT_COUNTRY = any_of(_LISTS.words("vat_countries"))
 
 
 def clean_identifier(values: pa.Array) -> pa.Array:
-    values = letters_and_digits(values)
+    values = letters_and_digits(blank(values, matches(values, _NEGATIVE_CODE)))
     return blank(values, matches(values, _FILLER_IDENTIFIER))
 
 

@@ -1,6 +1,6 @@
 headings:
   tax_id: >-
-    taxid taxnumber taxno taxcode vat vatid vatnumber ein tin ssn socialsecurity socsec socsecid nationalid
+    taxid taxnumber taxno taxcode vat vatid vatnumber ein tin ssn socialsecurity nationalid
     nationalinsurance nino passport nhs abn duns lei npi registrationnumber companynumber crn ustid ustidnr
     steuernummer siret siren tva nif cif dni partitaiva codicefiscale cpf cnpj kvk btw bsn cvr cpr orgnr
     orgnummer organisationsnummer personnummer pesel nip инн

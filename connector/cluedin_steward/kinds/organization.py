@@ -19,7 +19,7 @@ from cluedin_steward.arrays import (
     translate,
     where,
 )
-from cluedin_steward.folding import fold
+from cluedin_steward.folding import fold, fold_one
 from cluedin_steward.frames import Flags
 from cluedin_steward.kinds.comparing.topics import Topic
 from cluedin_steward.kinds.kind import Kind
@@ -42,6 +42,13 @@ _UNSPACED_FORM = any_of(_LISTS.words("unspaced_forms"))
 _ABBREVIATIONS = _LISTS.key_of_each("abbreviations")
 _TRADE_WORD = rf"\b{any_of(_LISTS.words('trade_words'))}s?\b|{any_of(_LISTS.words('unspaced_trade_words'))}"
 _FILLERS = _LISTS.phrases("fillers")
+_STATUS = any_of(map(fold_one, _LISTS.phrases("statuses")))
+_OPENING = any_of(_LISTS.phrases("openings"))
+_OTHER_NAME_MARK = any_of(_LISTS.phrases("other_name_marks"))
+# With no legal form before it, a mark of two letters may as well be a word of the name.
+_PLAIN_OTHER_NAME_MARK = any_of(mark for mark in _LISTS.phrases("other_name_marks") if len(mark) > 2)
+OTHER_NAME = " dba "
+"""In a cleaned value, this parts an organisation's legal name from a trading name or a former one."""
 
 
 def clean_organization(values: pa.Array) -> pa.Array:
@@ -89,7 +96,8 @@ def is_evident_organization(folded: pa.Array) -> Flags:
 def _words(values: pa.Array) -> pa.Array:
     values = or_else(squeeze(rewrite(values, (_UNSPACED_FORM, " "))), values)
     values = rewrite(values, AMPERSAND, (r"(\pL) \+ (\pL)", r"\1 and \2"), (r"\b([ikp])/s\b", r"\1s"))
-    values = rewrite(values, ("'", ""), (r"\bs\. ?p\. ?a\.?$", "societa per azioni"))
+    values = rewrite(values, ("'", ""), (r"^m/s\b", "messrs"), (r"\bt/a\b", "trading as"))
+    values = rewrite(values, (r"\bs\. ?p\. ?a\.?$", "societa per azioni"))
     return bare_words(join_letters(values, "[./]"))
 
 
@@ -98,8 +106,8 @@ def _without_legal_form(words: pa.Array) -> pa.Array:
     first, last = _legal_forms()
     name = rewrite(
         words,
-        (r"^the | the$", ""),
-        (rf"(?: {last})+ (?:dba|trading as|ta) ", " dba "),
+        (rf"^{_OPENING} | the$| {_STATUS}$", ""),
+        (rf"(?: {last})+ {_OTHER_NAME_MARK} (?:the )?| {_PLAIN_OTHER_NAME_MARK} (?:the )?", OTHER_NAME),
         (rf"(?: {last})+$", ""),
         (rf"^{first} (\S\S)", r"\1"),
     )

@@ -34,7 +34,8 @@ stand_ins: >-
   \S+ baby ?(?:boy|girl)(?: \S)?,
   (?:unknown|unidentified) (?:male|female|person|patient)(?: .*)?,
   (?:max|erika) muster(?:mann|frau), nomen nescio, n n,
-  (?:walk in|cash|guest|one time) customer, walk in
+  (?:walk in|cash|guest|one time) customer, walk in,
+  (?:(?:the|current) )?(?:resident|occupant|occupier|householder|homeowner|tenant)
 unknown_parts: fnu lnu nfn nln
 # Common names, folded. They are a sign of what a column holds, so no list needs to be complete.
 given_names: >-
@@ -86,7 +87,7 @@ given_names: >-
   νικολαοσ александр алексей анастасия анатолий андрей анна василий виктор владимир володимир галина дмитрий
   евгений екатерина елена иван игорь ирина людмила максим марина мария михаил наталья николай олег олександр
   олена ольга павел светлана сергей татьяна юлия юрий דוד יוסף משה רחל שרה ابراهيم احمد حسن حسين خالد زينب
-  ساره عبدالله علي عمر فاطمه محمد محمود مريم يوسف 一郎 健 大輔 太郎 恵子 浩 直子 直樹 美咲 翔太 花子 裕子 誠 陽子
+  ساره عبدالله علي عمر فاطمه محمد محمود مريم يوسف 一郞 健 大辅 太郞 惠子 浩 直子 直树 美咲 翔太 花子 裕子 诚 阳子
 family_names: >-
   adams allen almeida alvarez alves anderson ansari aydin bailey baker bakker banerjee barbosa barnes bauer
   becker bell bennett berg bernard bianchi blanc boer bonnet braun brooks brown butler byrne campbell carter
@@ -115,5 +116,5 @@ family_endings: >-
   akis chuk cki elli enko escu etti ev eva ez ini mann nen oglu ov ova poulos sen ska ski sky sson stra vic
   wicz ев ева енко ин ина ов ова ская ский
 unspaced_family_names: >-
-  中村 井上 伊藤 佐々木 佐藤 何 冯 刘 劉 加藤 吉田 吴 周 唐 孙 宋 小林 山口 山崎 山本 山田 张 張 彭 徐 斎藤 曹 曾 木村 朱 李 杨 松本 林 梁 楊 橋本 池田 清水 渡辺 王 田中
-  石川 罗 胡 许 谢 赵 邓 郑 郭 鈴木 阿部 陈 陳 韩 马 高 高橋 黄 강 권 김 박 서 송 신 안 오 윤 이 임 장 정 조 최 한 황
+  中村 井上 伊藤 佐々木 佐藤 何 冯 刘 加藤 吉田 吴 周 唐 孙 宋 小林 山口 山崎 山本 山田 张 彭 徐 斋藤 曹 曾 木村 朱 李 杨 松本 林 梁 桥本 池田 清水 渡边 王 田中
+  石川 罗 胡 许 谢 赵 邓 郑 郭 铃木 阿部 陈 韩 马 高 高桥 黄 강 권 김 박 서 송 신 안 오 윤 이 임 장 정 조 최 한 황

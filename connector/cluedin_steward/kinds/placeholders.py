@@ -22,7 +22,7 @@ _CLOSED = r" ?[*#!)\]>]+"
 _WITHOUT_MARKS = (
     (rf"^(\S.*?)(?:[ ,(-]+{_CARE_OF}|(?:,| -) care of) .*$", r"\1"),
     (rf"^{_CARE_OF} |^z{{3,}}[ _-]+", ""),
-    (rf"{_SET_OFF}(?:{_MARK}|{_DOUBTFUL_MARK}){_CLOSED}", " "),
+    (rf"{_SET_OFF}(?:(?:{_MARK}|{_DOUBTFUL_MARK})[ ,-]*)+{_CLOSED}", " "),
     (rf"^{_MARK}\b[ :-]*|^{_DOUBTFUL_MARK}(?::| -) ", ""),
     (rf"[ ,-]+{_MARK}\b.*$| - {_DOUBTFUL_MARK}$", ""),
 )

@@ -16,7 +16,8 @@ from cluedin_steward.lookup.record_index import RecordIndex
 from cluedin_steward.matcher.stages import given_score, infer, with_fields_of
 from cluedin_steward.overwriting import named_files
 from cluedin_steward.progress import log
-from cluedin_steward.run_inputs import job_and_verdicts, read_selection
+from cluedin_steward.run_decisions import verdicts_that_hold
+from cluedin_steward.run_inputs import job_for, read_selection
 
 
 def index(
@@ -46,7 +47,8 @@ def index(
     inputs = named_files(records, decisions, *job.files)
     id = id or job.id_column
     selection = read_selection(records, job, id, sheet, encoding)
-    table, (job, verdicts) = selection.records, job_and_verdicts(job, decisions, selection)
+    table, job = selection.records, job_for(job, decisions, selection)
+    verdicts = verdicts_that_hold(job, table)
     check_record_count(len(table))
     log.info("Indexing %s records", f"{len(table):,}")
     inferred = None if job.fields else infer(job, table)
@@ -61,7 +63,7 @@ def index(
         None if selection.has_real_ids else len(table),
         reader,
         RuleSearch(job),
-        learn_table(given_score(job, inferred), cleaned, verdicts),
+        learn_table(given_score(job, inferred), job.entity, cleaned, verdicts),
         KnownRecords(()),
     )
     return RecordIndex(contents.holding(cleaned), inputs)

@@ -41,8 +41,13 @@ class Contents:
         check_record_count(known.starts[-1] + len(records.ids))
         if known.count + len(records.ids) <= 2 * self.learned.records:
             return replace(self, known=known.with_added(records, self._file))
-        records = CleanedRecords.stacked([known.all_records(), records])
-        return replace(self, learned=learn_table(self.learned.given, records)).holding(records)
+        return self.learned_from(CleanedRecords.stacked([known.all_records(), records]))
+
+    def learned_from(self, records: CleanedRecords) -> "Contents":
+        """With these records in place of all the others, and the weights and keys made anew."""
+        return replace(self, learned=learn_table(self.learned.given, self.job.entity, records)).holding(
+            records
+        )
 
     def without(self, ids: pa.Array) -> "Contents":
         return replace(self, known=self.known.without(ids))

@@ -21,7 +21,7 @@ from cluedin_steward.overwriting import refuse_to_overwrite
 Arrays = dict[str, np.ndarray]
 
 _KIND = "cluedin-steward index"
-_FORMAT = 1
+_FORMAT = 2
 """Raise this with any change, outside kinds/, to what an index stores or to how its values are made."""
 _HEADER = "header"
 _OWNER_ONLY = 0o600
@@ -64,7 +64,16 @@ def read_index_file(path: Path) -> tuple[dict[str, Any], Arrays]:
                 return header, {name[:-4]: _read_array(archive, name) for name in archive.namelist()}
         except InputError:
             raise
-        except (zipfile.BadZipFile, ValueError, KeyError, EOFError, OSError, RuntimeError, struct.error):
+        except (
+            zipfile.BadZipFile,
+            ValueError,
+            TypeError,
+            KeyError,
+            EOFError,
+            OSError,
+            RuntimeError,
+            struct.error,
+        ):
             raise damaged(path) from None
 
 
@@ -75,11 +84,13 @@ def damaged(path: Path) -> InputError:
 def _check_stamp(path: Path, header: Any) -> None:
     if not isinstance(header, dict) or header.get("kind") != _KIND:
         raise InputError(f"{path} is not an index. Name a file that `steward index` made.")
-    if (header["format"], header["kinds"]) != (_FORMAT, _digest_of_kinds()):
-        raise InputError(
-            f"The index {path} was made by another version of cluedin-steward, which cleans or files "
-            f"values differently. {_REMEDY}"
-        )
+    if header["format"] > _FORMAT:
+        raise InputError(f"The index {path} was made by a later version of cluedin-steward. {_REMEDY}")
+
+
+def is_of_this_version(header: dict[str, Any]) -> bool:
+    """Whether its values were cleaned and filed as they would be now."""
+    return (header["format"], header["kinds"]) == (_FORMAT, _digest_of_kinds())
 
 
 def _read_array(archive: zipfile.ZipFile, name: str) -> np.ndarray:

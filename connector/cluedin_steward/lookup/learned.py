@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import pandas as pd
 
 from cluedin_steward.job import Score
+from cluedin_steward.job.definition import Entity
 from cluedin_steward.lookup.known import CleanedRecords
 from cluedin_steward.lookup.stacking import Fields
 from cluedin_steward.matcher.scoring.facts import Fact, combined_fields, facts_of
@@ -28,14 +29,15 @@ class Learned:
         return facts_of(combined_fields(fields), self.score.subject)
 
 
-def learn_table(given: Score, records: CleanedRecords, verdicts: pd.DataFrame | None = None) -> Learned:
+def learn_table(
+    given: Score, entity: Entity | None, records: CleanedRecords, verdicts: pd.DataFrame | None = None
+) -> Learned:
     from cluedin_steward.matcher.scoring.scored import score_links
     from cluedin_steward.matcher.scoring.weighing import weigh_records
 
-    weighing = weigh_records(given, records.fields)
-    table, score = weighing.table, score_links(weighing, records.ids, verdicts).score
-    if score.taught:
-        given = given.model_copy(update={"taught": score.taught, "waive": score.waive})
+    weighing = weigh_records(given, entity, records.fields)
+    table, score = weighing.table, score_links(weighing, records.ids, verdicts).fitted.score
+    given = given.model_copy(update={"taught": score.taught})
     few = len(table.fields) <= _MOST_TELLING_FIELDS
     places = range(len(table.fields)) if few else telling_fields(table, _MOST_TELLING_FIELDS)
     telling = tuple(table.fields[place].name for place in places)

@@ -31,7 +31,9 @@ def best_candidates(contents: Contents, query: Fields, limit: int) -> list[Candi
         return []
     places = np.sort(nearest)
     fields = contents.known.below(query, places)
-    scored = score_candidates(contents.learned, fields, places.searchsorted(nearest).astype(np.int32))
+    scored = score_candidates(
+        contents.learned, job.entity, fields, places.searchsorted(nearest).astype(np.int32)
+    )
     ruled, apart = contents.rules.apply(fields, len(places)), separating_fields(job, fields, len(places))
 
     is_scoring = bool(job.score or not job.rules)

@@ -20,9 +20,16 @@ from cluedin_steward.loader.cell_text import NamedColumns, texts_of
 from cluedin_steward.loader.dicts import flatten_records
 from cluedin_steward.loader.records import as_records
 from cluedin_steward.lookup.contents import Contents
-from cluedin_steward.lookup.index_file import check_destination, damaged, read_index_file, write_index_file
+from cluedin_steward.lookup.index_file import (
+    check_destination,
+    damaged,
+    is_of_this_version,
+    read_index_file,
+    write_index_file,
+)
 from cluedin_steward.lookup.ranking import Candidate, best_candidates
-from cluedin_steward.lookup.stored_form import restored_contents, stored_form
+from cluedin_steward.lookup.stored_form import renewed, restored_contents, stored_form
+from cluedin_steward.progress import log
 
 _MOST_CANDIDATES = 10_000
 _TEXT = pd.StringDtype("pyarrow")
@@ -107,9 +114,12 @@ def open_index(path: str | PathLike[str]) -> RecordIndex:
     path = Path(path).expanduser()
     header, arrays = read_index_file(path)
     try:
-        return RecordIndex(restored_contents(header, arrays))
+        contents, is_current = restored_contents(header, arrays), is_of_this_version(header)
     except (KeyError, TypeError, ValueError):
         raise damaged(path) from None
+    if not is_current:
+        log.info("Another version made %s, so its keys are made anew. Save it again to skip this wait.", path)
+    return RecordIndex(contents if is_current else renewed(contents))
 
 
 def _columns_of_one(record: Any, columns: tuple[str, ...]) -> NamedColumns:

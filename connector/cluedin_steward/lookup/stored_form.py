@@ -7,7 +7,9 @@ import pyarrow as pa
 
 from cluedin_steward.fields.roles import role_of
 from cluedin_steward.fields.values import FieldValues
+from cluedin_steward.folding import fold
 from cluedin_steward.job import Job, Score, dump_job, load_job
+from cluedin_steward.kinds.organization import clean_organization
 from cluedin_steward.lookup.by_rules import RuleSearch
 from cluedin_steward.lookup.contents import Contents
 from cluedin_steward.lookup.index_file import Arrays
@@ -17,7 +19,7 @@ from cluedin_steward.lookup.packing import packed, unpacked
 from cluedin_steward.lookup.postings import Postings
 from cluedin_steward.lookup.reader import RecordReader
 
-_COMPARING = ("name", "fields", "rules", "score", "keep_apart")
+_COMPARING = ("name", "entity", "fields", "rules", "score", "keep_apart")
 _OPTIONAL_ARRAYS = ("vectors", "sexes", "is_person")
 
 
@@ -54,6 +56,21 @@ def restored_contents(header: dict[str, Any], arrays: Arrays) -> Contents:
         Learned(given, score, statistics, tuple(header["telling"]), header["learned_from"]),
         KnownRecords(tuple(_segment(job, *parts) for parts in unpacked(header["segments"], arrays))),
     )
+
+
+def renewed(contents: Contents) -> Contents:
+    """What another version cleaned and filed, as this one would have from the values that it holds."""
+    ids, *cleaned = contents.known.all_records()
+
+    def cleaned_again(field: FieldValues) -> FieldValues:
+        given = contents.job.fields[field.name]
+        if given.type == "raw" or given.normalize is not None or given.model:
+            return field
+        values = fold(field.values)
+        return field.with_values(clean_organization(values) if given.type == "organization" else values)
+
+    fields, drafts = ({name: cleaned_again(field) for name, field in part.items()} for part in cleaned)
+    return contents.learned_from(CleanedRecords(ids, fields, drafts))
 
 
 def _segment_parts(segment: Segment) -> list[Any]:

@@ -99,7 +99,9 @@ class Explainer:
             return "no rule holds"
         if score.probability < self.job.score.review:
             return f"the score is below the {self.job.score.review:g} at which pairs are offered for review"
-        return score.ruled_out or None
+        if score.conflict and score.probability < self.job.score.match:
+            return f"{score.conflict}, and they do not score as a match"
+        return None
 
     def _why_passed_over(self, left: int, right: int) -> str:
         """For a pair that a rule or its score admits, and that the run has not listed all the same."""

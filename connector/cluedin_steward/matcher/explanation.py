@@ -25,8 +25,8 @@ class Evidence:
 class ScoreOutcome:
     parts: tuple[Evidence, ...]
     probability: float
-    ruled_out: str = ""
-    """The finding of a veto that keeps the pair from review too, whatever its probability."""
+    conflict: str = ""
+    """The finding of a conflict, which keeps the pair from being grouped whatever its probability."""
 
     @property
     def weight(self) -> float:

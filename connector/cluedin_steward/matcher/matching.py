@@ -16,7 +16,7 @@ from cluedin_steward.quality import Quality
 
 if TYPE_CHECKING:
     from cluedin_steward.fields.inference.inferred import Inferred
-    from cluedin_steward.matcher.scoring.teacher import Teacher
+    from cluedin_steward.matcher.scoring.forecast import Forecaster
 
 
 @dataclass(repr=False, eq=False)
@@ -57,7 +57,7 @@ class Matching:
     pair_changes: PairChanges | None = None
     entity_memory: Any = None
     """The `Memory` of the output folder's golden reports, if it has one."""
-    teacher: "Teacher | None" = None
+    forecaster: "Forecaster | None" = None
     """For a scored run: its weighed pairs, from which questions are chosen."""
     cluster_tables: Any = None
     """For a Spark or Dask frame: where all the records lie. `records` then has only the linked ones."""

@@ -19,6 +19,7 @@ from cluedin_steward.matcher.grouping import bind_verdicts, group_records, value
 from cluedin_steward.matcher.links import Links, Scope
 from cluedin_steward.matcher.match_figures import count_figures, warnings_about
 from cluedin_steward.matcher.matching import Matching
+from cluedin_steward.matcher.packed_pairs import pack
 from cluedin_steward.matcher.rules import find_links
 from cluedin_steward.matcher.selection import Selection
 from cluedin_steward.matcher.suspension import Doubt, reconsider
@@ -69,16 +70,21 @@ def link_records(selection: Selection, job: Job, workers: Workers, allow_slow: b
 
 
 def match_linked(
-    linking: Linking, given_job: Job, verdicts: pd.DataFrame | None = None, doubts: Sequence[Doubt] = ()
+    linking: Linking,
+    given_job: Job,
+    verdicts: pd.DataFrame | None = None,
+    doubts: Sequence[Doubt] = (),
+    in_file: pd.DataFrame | None = None,
 ) -> Matching:
-    """Group the records by their links and the verdicts."""
+    """Group the records by their links and the verdicts. `in_file` has those that are in doubt too."""
     selection, job, fields = linking.selection, linking.job, linking.fields
     records, scope, links, seconds = selection.records, selection.scope, linking.rule_links, linking.seconds
     bound = bind_verdicts(verdicts, text_array(records[ID]), scope)
     with timed(seconds, "group"):
-        if scored := score_linked(linking, verdicts):
-            job, links = job.model_copy(update={"score": scored.score}), [*links, *scored.links]
-        apart = values_kept_apart([fields[name] for name in job.keep_apart], len(records))
+        if scored := score_linked(linking, verdicts, in_file):
+            job, links = job.model_copy(update={"score": scored.fitted.score}), [*links, *scored.links()]
+        kept_apart = [fields[name] for name in job.keep_apart]
+        apart = values_kept_apart(kept_apart, len(records))
         grouping = group_records(links, apart, bound, scope, job)
         if doubts:
             bound, asked_again = reconsider(doubts, text_array(records[ID]), bound, grouping)
@@ -88,7 +94,13 @@ def match_linked(
     figures = count_figures(job, fields, grouping, selection, linking.totals)
     warnings = (*warnings_about(job, figures, linking.totals), *bound.warnings)
     if scored:
-        figures, warnings = replace(figures, scoring=scored.figures), (*warnings, *scored.warnings)
+        changed = 0
+        if scored.fitted.score.taught:
+            untaught = group_records(
+                [*linking.rule_links, *scored.links(taught=False)], apart, bound, scope, job
+            )
+            changed = _count_changed(untaught.root_of, grouping.root_of)
+        figures, warnings = replace(figures, scoring=scored.figures(changed)), (*warnings, *scored.warnings)
     if scope.wanted is not None and not scope.across:
         unscoped = group_records([own for own in links if own.action == "match"], apart, bound, Scope(), job)
         sample = estimate_totals(scope.wanted, grouping, unscoped.root_of, linking.totals)
@@ -108,8 +120,17 @@ def match_linked(
         is_linked=grouping.is_linked(),
         has_real_ids=selection.has_real_ids,
         origin=dict(records.attrs),
-        teacher=scored.teacher if scored else None,
+        forecaster=scored.forecaster(grouping, kept_apart, scope) if scored else None,
     )
+
+
+def _count_changed(before: np.ndarray, after: np.ndarray) -> int:
+    """The groups that are new or have other members, and those of which nothing is left."""
+    _, overlap_of, overlaps = np.unique(pack(before, after), return_inverse=True, return_counts=True)
+    size_before, size_after = np.bincount(before)[before], np.bincount(after)[after]
+    is_changed = (size_after > 1) & (overlaps[overlap_of] != np.maximum(size_before, size_after))
+    dissolved = np.setdiff1d(before[size_before > 1], before[size_after > 1])
+    return len(np.unique(after[is_changed])) + len(dissolved)
 
 
 def infer(job: Job, records: pd.DataFrame) -> "Inferred":
@@ -144,12 +165,14 @@ def given_score(job: Job, inferred: "Inferred | None") -> Score:
     return score.model_copy(update={"subject": inferred.subject})
 
 
-def score_linked(linking: Linking, verdicts: pd.DataFrame | None) -> "Scored | None":
+def score_linked(
+    linking: Linking, verdicts: pd.DataFrame | None, in_file: pd.DataFrame | None = None
+) -> "Scored | None":
     if linking.weighing is None:
         return None
     from cluedin_steward.matcher.scoring.scored import score_links
 
-    return score_links(linking.weighing, text_array(linking.selection.records[ID]), verdicts)
+    return score_links(linking.weighing, text_array(linking.selection.records[ID]), verdicts, in_file)
 
 
 def is_scored(job: Job) -> bool:
@@ -164,4 +187,4 @@ def weigh(
         return None
     from cluedin_steward.matcher.scoring.weighing import weigh_records
 
-    return weigh_records(given_score(job, inferred), fields, workers)
+    return weigh_records(given_score(job, inferred), job.entity, fields, workers)

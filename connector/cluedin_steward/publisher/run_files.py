@@ -56,8 +56,8 @@ def file_writers(
     }
     if matching.has_real_ids:
         writers[file_names.COMPARED_CODES] = lambda path: _write(compared_codes(shown, saved_rows()), path)
-    if (teacher := matching.teacher) and matching.has_real_ids:
-        writers[file_names.SCORED_PAIRS] = lambda path: _write(teacher.as_table(), path)
+    if (forecaster := matching.forecaster) and matching.has_real_ids:
+        writers[file_names.SCORED_PAIRS] = lambda path: _write(forecaster.as_table(), path)
     if matching.group_changes and matching.has_real_ids:
         writers[file_names.EVENTS] = partial(_write_events, matching.group_changes)
     if matching.group_changes:
@@ -94,8 +94,8 @@ def _are_of_interest(matching: Matching) -> Flags:
     ]
     if matching.group_changes:
         named.append(text_array(_all_events(matching.group_changes)["other"]))
-    if matching.teacher:
-        named.append(text_array(matching.teacher.doubtful_ids(_MOST_RECORDS_SAVED_WHOLE // 2)))
+    if matching.forecaster:
+        named.append(text_array(matching.forecaster.teacher.askable_ids()))
     ids = pa.chunked_array(named, TEXT).combine_chunks()
     return among(text_array(matching.records[ID]), ids)
 

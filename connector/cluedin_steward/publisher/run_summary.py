@@ -58,7 +58,9 @@ def _of_the_match(figures: MatchFigures) -> dict[str, Any]:
         "oversized_groups": list(map(asdict, figures.oversized_groups)),
         "placeholders": {field: dict(values) for field, values in figures.placeholders.items()},
         "completeness": dict(figures.completeness),
-        "scoring": asdict(scoring) | {"waived": list(scoring.waived)} if scoring else None,
+        "scoring": asdict(scoring) | {"waived": list(scoring.waived), "lifted": list(scoring.lifted)}
+        if scoring
+        else None,
     }
     if figures.against:
         summary["against"] = asdict(figures.against)

@@ -1,6 +1,8 @@
 """A run's figures in a few lines of text."""
 
-from cluedin_steward.figures import GroupCounts
+from collections.abc import Iterator
+
+from cluedin_steward.figures import GroupCounts, ScoringFigures
 from cluedin_steward.matcher.matching import Matching
 from cluedin_steward.publisher.inferred_text import inferred_lines
 
@@ -28,6 +30,7 @@ def summary_text(matching: Matching) -> str:
             f"Since {matching.group_changes.earlier_run}: {counted(changes['new_groups'], 'new group')}, "
             f"{changes['changed_groups']:,} changed, {changes['dissolved_groups']:,} dissolved."
         )
+    lines += what_was_taught(figures.scoring) if figures.scoring else ()
     if matching.measured_quality:
         lines.append(str(matching.measured_quality))
     if matching.inferred:
@@ -35,6 +38,16 @@ def summary_text(matching: Matching) -> str:
     if not matching.inferred or matching.inferred.subject:
         lines += filter(None, [why_nothing_is_grouped(matching)])
     return "\n".join(lines)
+
+
+def what_was_taught(scoring: ScoringFigures) -> Iterator[str]:
+    if scoring.answers or scoring.groups_changed:
+        source = counted(scoring.answers, "answer") if scoring.answers else "earlier answers"
+        yield f"What the score learned from {source} changed {counted(scoring.groups_changed, 'group')}."
+    if scoring.lifted:
+        yield f"Those answers lift these conflicts for the surest pairs: {', '.join(scoring.lifted)}."
+    if scoring.waived:
+        yield f"The job waives these conflicts, so such pairs may be grouped: {', '.join(scoring.waived)}."
 
 
 def why_nothing_is_grouped(matching: Matching) -> str:

@@ -24,11 +24,12 @@ def test_a_contact_meets_itself_in_a_second_column(column, value):
     assert outcome(ADA | {column: value}, ADA | {f"work_{column}": value}, table) == "grouped"
 
 
-@pytest.mark.parametrize(("title", "expected"), [("Mrs", "grouped"), ("Mr", "review")])
-def test_a_column_of_titles_tells_a_couple_apart(title, expected):
+@pytest.mark.parametrize(("title", "is_grouped"), [("Mrs", True), ("Mr", False)])
+def test_a_column_of_titles_tells_a_couple_apart(title, is_grouped):
     table = people(500, seed=1)[0]
     table["salutation"] = ["Mr", "Ms"] * (len(table) // 2)
-    assert outcome(AT_HOME | {"salutation": "Ms"}, AT_HOME | {"salutation": title}, table) == expected
+    found = outcome(AT_HOME | {"salutation": "Ms"}, AT_HOME | {"salutation": title}, table)
+    assert (found == "grouped") == is_grouped
 
 
 def test_an_employer_vouches_for_a_name():
@@ -52,3 +53,37 @@ def test_a_lone_column_of_citations_is_matched():
 def test_affiliations_are_organizations_whatever_their_heading():
     rows = [f"Department of Physics, University of {word}ton, 12 College Road, Ely, UK" for word in SYLLABLES]
     assert steward.suggest(pd.DataFrame({"c1": rows})).fields["name"].type == "organization"
+
+
+def test_every_family_name_of_a_record_is_compared_beside_a_field_of_given_names():
+    fields = {
+        "given": {"column": "first_name", "type": "person_name", "role": "given_name"},
+        "family": {"any_of": ["last_name", "maiden"], "type": "person_name", "role": "family_name"},
+        "born": {"column": "birth_date", "type": "date", "role": "birth_date"},
+    }
+    ada = {"first_name": "Ada", "birth_date": "1984-05-16"}
+    pair = [
+        ada | {"id": "a", "last_name": "Orlick", "maiden": "Quill"},
+        ada | {"id": "b", "last_name": "Quill"},
+    ]
+    records = pd.concat([people(200, seed=1)[0], pd.DataFrame(pair)])
+    assert steward.match(records, {"fields": fields}).explain("a", "b").outcome == "in the same group."
+
+
+def test_a_birth_place_is_no_birth_date_and_the_source_system_is_no_evidence():
+    records = people(300, seed=1)[0].rename(columns={"city": "town_of_birth"})
+    records["source_system"] = ["crm", "erp", "shop"] * (len(records) // 3)
+    fields = steward.suggest(records).fields.values()
+    assert [field.column for field in fields if field.role == "birth_date"] == [("birth_date",)]
+    assert not any("source_system" in field.column for field in fields)
+
+
+def test_one_common_name_in_two_countries_is_no_match():
+    john = {"first_name": "John", "last_name": "Smith"}
+    records = people(500, seed=1)[0][["id", *john, "city", "country"]]
+    one, other = john | {"city": "Leeds", "country": "GB"}, john | {"city": "Denver", "country": "US"}
+    found, result = outcomes([{"case": "pair", "records": [one, other]}], records)
+    assert found["pair"] != "grouped"
+    assert (
+        "+" not in str(result.explain("pair.0", "pair.1")).split("name: the same")[-1].split("other rec")[0]
+    )

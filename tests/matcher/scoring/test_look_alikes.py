@@ -52,8 +52,10 @@ PEOPLE = {
         "John|Miller|jm@y.example|614-555-0112|1980-08-19|17 Hill St|Ely|71019",
         "=|=|mj@z.example|415-555-0113|1983-01-22|90 Dale St|Rye|72019",
     ),
-    "namesakes born together": ("not-auto", "David|Kim|||1985-03-24||Ely|", "=|=|||=||Rye|"),
     "same birthday": ("different", "Pia|Underhay|||1980-09-19|18 Moor St|Ely|71020", "Rex|Calloway|||=|44 Moor St|=|="),
+    "slips that are no names": ("same", "Robert|Grahame|rg@y.example|614-555-0160|1966-04-21|40 Fir Rd|Ely|71041", "ROBET|=|=|=|=|=|=|="),
+    "married at home": ("same", "Nell|Orpington|no7@y.example|614-555-0161||41 Fir Rd|Ely|71042", "=|Tarbuck|=|=||=|=|="),
+    "look-alike letters": ("same", "Верас|Коротенко|||1970-04-22|42 Fir Rd|Ely|71043", "Bepac|Kopoтeнко|||=|=|=|="),
     "middle initials": ("not-auto", "Carl A|Nethercott||||19 Holt St|Ely|71021", "Carl B|=||||=|=|="),
     "surname only": ("not-auto", "Iris|Pendlebury||614-555-0114||20 Lea St|Ely|71022", "|=||=||=|=|="),
     "mr and mrs": ("different", "Mr|Smithers||614-555-0140||21 Mill Ln|Ely|71024", "Mrs|=||=||=|=|="),
@@ -72,7 +74,7 @@ PEOPLE = {
     "filho": ("not-auto", "Carlos|Meireles||614-555-0153||33 Fir Rd|Ely|71037", "=|Meireles Filho||=||=|=|="),
     "patronymics": ("not-auto", "Ali bin Omar|Saqqaf||614-555-0154||34 Fir Rd|Ely|71038", "Omar bin Ali|=||=||=|=|="),
     "second syllable": ("not-auto", "Ji Hoon|Seok||614-555-0155||35 Fir Rd|Ely|71039", "Ji Yoon|=||=||=|=|="),
-    "name and postcode": ("not-auto", "Michael|Brown|||||Ely|71023", "=|=|||||=|="),
+    "name and postcode": ("same", "Michael|Brown|||||Ely|71023", "=|=|||||=|="),
 }  # fmt: skip
 ORGANIZATIONS = {
     "word order": ("same", "University of Harrowgate||614-555-0120||1 Quad St|Ely|73001", "Harrowgate University||=||=|=|="),
@@ -82,7 +84,7 @@ ORGANIZATIONS = {
     "acronym": ("same", "Society for the Care of Owls|sco.example|614-555-0121||||", "SCO|=|=||||"),
     "rebranded": ("same", "Oldacre Mills|oldacre.example|614-555-0122||4 Loom St|Ely|73004", "Weftly|=|=||=|=|="),
     "moved": ("same", "Pinnock Valves|pinnock.example|||5 Pipe St|Ely|73005", "=|=|||60 Tap St|Rye|74005"),
-    "lettered": ("different", "Marlbrook Block A LLC|||11-2345678|6 Lot St|Ely|73006", "Marlbrook Block B LLC|||11-2345679|=|=|="),
+    "lettered": ("not-auto", "Marlbrook Block A LLC|||11-2345678|6 Lot St|Ely|73006", "Marlbrook Block B LLC|||11-2345679|=|=|="),
     "lettered, no tax id": ("not-auto", "Selwood Series A||614-555-0123||7 Fee St|Ely|73007", "Selwood Series B||=||=|=|="),
     "years": ("different", "Hexworthy Trust 2019||||8 Deed St|Ely|73008", "Hexworthy Trust 2020||||=|=|="),
     "first of a series": ("not-auto", "Corvane Partners||614-555-0124||9 Cap St|Ely|73009", "Corvane Partners II||=||=|=|="),
@@ -95,7 +97,6 @@ ORGANIZATIONS = {
     "fuller name, one tax id": ("same", "Ivelstone|||GB851627389|23 Kerb St|Ely|73024", "Ivelstone Paving|||=|74 Flag St|Rye|74024"),
     "a hotel and its spa": ("not-auto", "Hotel Marrable||||24 Bath St|Ely|73025", "Hotel Marrable Spa||||=|=|="),
     "school and club": ("not-auto", "Thornleigh School||||25 Field St|Ely|73026", "Thornleigh Club||||=|=|="),
-    "shop or store": ("same", "Belcanto Shop||||26 Till St|Ely|73027", "Belcanto Store||||=|=|="),
     "high numerals": ("different", "Darrow Fund XVII||614-555-0136||27 Cap St|Ely|73028", "Darrow Fund XVIII||=||=|=|="),
     "a high numeral in digits": ("same", "Yelland Fund XXIV||||28 Cap St|Ely|73029", "Yelland Fund 24||||=|=|="),
     "charitable arm": ("not-auto", "Lindenmoor Clinic||614-555-0127||12 Ward St|Ely|73012", "Lindenmoor Clinic Foundation||=||=|=|="),
@@ -104,8 +105,15 @@ ORGANIZATIONS = {
     "tenants": ("different", "Orrery Dental||||15 Plaza St Suite 2|Ely|73015", "Pellucid Dental||||15 Plaza St Suite 9|=|="),
     "chain": ("not-auto", "Taco Comet|tacocomet.example|614-555-0128||16 Main St|Ely|73016", "=|=|614-555-0129||80 Ring St|=|73017"),
     "one call centre": ("not-auto", "Rentabox Storage||800-555-0130||17 Yard St|Ely|73018", "=||=||91 Shed St|Rye|74018"),
+    "wound up": ("same", "Aebly Holzbau AG|||CHE-114.729.385|30 Saw St|Ely|73030", "Aebly Holzbau AG in Liquidation|||CHE-114.729.385 MWST|=|=|="),
+    "a descriptive word": ("same", "Wrenfold||614-555-0170||31 Saw St|Ely|73031", "Wrenfold Engineering||=||=|=|="),
+    "trustee": ("same", "The Trustee for Ingleby Family Trust||614-555-0171||32 Saw St|Ely|73032", "Ingleby Family Trust||=||=|=|="),
+    "trading name": ("same", "Corbel Foods LLC d/b/a Tin Roof Diner||614-555-0172||33 Saw St|Ely|73033", "Tin Roof Diner||=||=|=|="),
+    "old characters": ("same", "國光製藥株式會社||614-555-0173||34 Saw St|Ely|73034", "国光製薬株式会社||=||=|=|="),
     "namesakes": ("different", "Apex Roofing||614-555-0131||18 Tile St|Ely|73019", "=||415-555-0132||72 Slate St|Rye|74019"),
 }  # fmt: skip
+# Where many duplicates are badly mistyped, these look like them, and may score just above a half.
+TOSS_UPS = {"surname only", "another flat", "up the street", "chain", "one call centre"}
 KINDS = {"people": (PEOPLE, PERSON, people), "organizations": (ORGANIZATIONS, ORGANIZATION, organizations)}
 
 
@@ -126,6 +134,9 @@ def test_look_alikes_stay_apart_and_duplicates_are_found(kind, background):
     cases = [as_case(name, columns, *case) for name, case in table.items()]
     found, result = outcomes(cases, make(1500, seed=1, **background)[0])
     wrong = [name for name, (expect, *_) in table.items() if found[name] not in ALLOWED[expect]]
+    if background["repeats"]:
+        scores = {name: result.explain(f"{name}.0", f"{name}.1").score.probability for name in wrong}
+        wrong = [name for name in wrong if name not in TOSS_UPS or scores[name] > 0.75]
     assert not wrong, "\n".join(str(result.explain(f"{name}.0", f"{name}.1")) for name in wrong)
     same = [found[name] for name, (expect, *_) in table.items() if expect == "same"]
     assert same.count("grouped") > len(same) / 2

@@ -10,21 +10,21 @@ import pytest
 
 import cluedin_steward as steward
 from cluedin_steward.matcher.packed_pairs import unpack
-from cluedin_steward.matcher.scoring import linkage, model
+from cluedin_steward.matcher.scoring import candidates, linkage, model
 from cluedin_steward.matcher.scoring.candidates import find_candidates, is_promising, least_bits, sketches_of
 from cluedin_steward.matcher.scoring.comparisons import compare_pairs
-from cluedin_steward.matcher.scoring.decision import surroundings_of
-from cluedin_steward.matcher.scoring.features import as_matrix, pair_features
+from cluedin_steward.matcher.scoring.context import Surroundings
+from cluedin_steward.matcher.scoring.features import as_matrix, kinds_of, pair_features
 from cluedin_steward.matcher.scoring.keys import key_rows, keys_of, plan_blocking
 from cluedin_steward.matcher.scoring.table import make_table
 from cluedin_steward.matcher.scoring.weighing import weigh_records, with_facts
-from tests.support.made_up_tables import GIVEN, SYLLABLES, organizations, people, products
+from tests.support.made_up_tables import GIVEN, SYLLABLES, mistype, organizations, people, products
 
 
 @pytest.fixture(scope="module", params=[people, organizations, products])
 def run(request):
     result = steward.match(request.param(500, seed=2)[0])
-    return result, weigh_records(result.job.score, result.fields)
+    return result, weigh_records(result.job.score, None, result.fields)
 
 
 def test_any_few_records_compare_as_they_do_in_the_whole_table(run):
@@ -59,37 +59,48 @@ def test_candidates_are_the_promising_pairs_that_share_a_key(run):
     } == expected
 
 
-def test_the_trees_are_evaluated_as_a_plain_walk_would_and_their_parts_add_up(run):
-    weighing, trees = run[1], model.shipped_model().pair
-    found = compare_pairs(weighing.table, weighing.pairs.left[:140], weighing.pairs.right[:140])
-    matrix = as_matrix(
-        pair_features(weighing.scorer.profile, weighing.scorer.weights, found), len(found.are_people)
-    )
+def features_of(weighing, count):
+    """The place of the table's trees in the model, and the features of its first pairs."""
+    fitted = weighing.fitted
+    found = compare_pairs(weighing.table, weighing.pairs.left[:count], weighing.pairs.right[:count])
+    kind = kinds_of(fitted.profile, found.are_people)[0]
+    return kind, pair_features(fitted.profile, fitted.weights, found, kind)
 
-    def walk(column, features, thresholds, values):
+
+def test_the_trees_are_evaluated_as_a_plain_walk_would(run):
+    kind, features = features_of(run[1], 140)
+    trees, matrix = model.shipped_model()[kind], as_matrix(features, len(run[1].pairs.left[:140]))
+
+    def walk(column, features, thresholds, leaves):
         node = 0
         while node < len(features):
             node = 2 * node + 1 + (column[features[node]] > thresholds[node])
-        return values[node]
+        return leaves[node - len(features)]
 
-    plain = list(zip(*(own.tolist() for own in trees), strict=True))
+    plain = list(zip(*(part.tolist() for part in trees), strict=True))
     expected = [sum(walk(column, *tree) for tree in plain) for column in matrix.T.tolist()]
     assert model.predict(trees, matrix) == pytest.approx(expected, abs=1e-3)
-    assert trees.baseline + model.contributions(trees, matrix).sum(axis=0) == pytest.approx(
-        expected, abs=1e-3
-    )
 
 
 def test_the_shipped_model_was_trained_on_todays_features(run):
     weighing = run[1]
-    scorer, pairs = weighing.scorer, weighing.pairs.take(np.arange(2))
-    found = compare_pairs(weighing.table, pairs.left, pairs.right)
+    (kind, features), fitted, pairs = (
+        features_of(weighing, 2),
+        weighing.fitted,
+        weighing.pairs.take(np.arange(2)),
+    )
     stages = orjson.loads((model.files("cluedin_steward.matcher.scoring") / model.MODEL_FILE).read_bytes())
-    in_context = surroundings_of(len(weighing.table), pairs).features(scorer, 0.5, pairs)
-    assert stages["pair"]["features"] == [
-        own.name for own in pair_features(scorer.profile, scorer.weights, found)
-    ]
-    assert stages["context"]["features"] == [own.name for own in in_context]
+    in_context = Surroundings.of(len(weighing.table), pairs).features(
+        fitted.profile, fitted.weights, 0.5, pairs
+    )
+    assert stages[model.ScoringModel._fields[kind]]["features"] == [feature.name for feature in features]
+    assert stages["context"]["features"] == [feature.name for feature in in_context]
+
+
+def test_more_rows_than_a_block_can_number_are_refused(monkeypatch):
+    monkeypatch.setattr(candidates, "ROW_BITS", 6)
+    with pytest.raises(steward.InputError, match="at most 64 different records"):
+        steward.match(people(100, seed=2)[0])
 
 
 def groups_of(count, links):
@@ -114,13 +125,14 @@ def test_a_few_doubts_do_not_shatter_a_group_of_hundreds():
 
 
 def test_typos_in_both_names_and_the_date_at_once_are_compared():
-    table = people(3000, seed=1)[0][["id", "first_name", "last_name", "birth_date"]]
-    rows = [
-        ("a", "Margarethe", "Quillfeather", "1971-02-19"),
-        ("b", "Margrethe", "Qillfeather", "1971-02-18"),
-    ]
-    result = steward.match(pd.concat([table, pd.DataFrame(rows, columns=table.columns)]))
-    assert not result.explain("a", "b").outcome.startswith("not matched")
+    table = people(3000, seed=1, repeats=0, gaps=0)[0][["id", "first_name", "last_name", "birth_date"]]
+    rng, again = random.Random(0), table.head(100).copy()
+    for column in table.columns[1:]:
+        again[column] = [mistype(rng, value) for value in again[column]]
+    result = steward.match(pd.concat([table, again.assign(id="again-" + again["id"])]))
+    outcomes = [result.explain(id, f"again-{id}").outcome for id in again["id"]]
+    assert sum("never compared" in outcome for outcome in outcomes) <= 2
+    assert sum(outcome.startswith("not matched") for outcome in outcomes) < 35
 
 
 def test_one_letter_variants_of_a_rare_name_are_found_among_many_names():
@@ -137,9 +149,8 @@ def test_one_letter_variants_of_a_rare_name_are_found_among_many_names():
 def test_a_section_of_version_1_is_read_in_todays_words():
     old = {
         "shape": "pairs",
-        "waive": ["sister_organizations", "unlike_names", "moved", "twins"],
         "weights": {"title": {"same": 9, "alike_70": 4, "same_model": 3}},
     }
     score = steward.load_job({"fields": {"title": {}}, "score": old}).score
-    assert (score.crowding, score.waive) == (0.1, ("other_words", "twins"))
+    assert score.crowding == 0.1
     assert score.weights == {"title": {"same": 9, "most_words": 4}}

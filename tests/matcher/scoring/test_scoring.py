@@ -86,7 +86,22 @@ def test_the_reason_gives_each_fields_part_and_any_doubt():
     [reason] = result.pairs["reason"]
     assert reason.startswith("name: the given names are only similar (+")
     assert "; born: the same (+" in reason and "address" not in reason
-    assert reason.endswith("; but a given name may be mistyped, or they may be twins")
+    assert reason.endswith("; but the given names are two different names, as those of relatives are")
+
+
+def test_a_field_counts_for_a_match_if_it_agrees_and_against_one_if_it_differs(customers):
+    records, _, result = customers
+    for left, right in zip(records["id"][:30], [*records["id"][30:50], *records["id"][20:30]], strict=True):
+        for part in result.explain(left, right).score.parts:
+            assert not (part.finding.startswith("the same") and part.weight <= 0)
+            assert not (part.finding.startswith(("different", "far")) and part.weight >= 0)
+
+
+def test_a_common_name_in_two_countries_is_no_match():
+    rows = "James,Smith,Leeds,GB", "James,Smith,Denver,US"
+    table = people(1000, seed=1, few_names=True)[0]
+    result = steward.match(pd.concat([table, frame("first_name,last_name,city,country", *rows)]))
+    assert result.explain("0", "1").score.probability < 0.3
 
 
 def test_a_household_does_not_make_one_person_of_two():
@@ -96,15 +111,15 @@ def test_a_household_does_not_make_one_person_of_two():
     ).pairs.empty
 
 
-def test_a_rare_value_counts_for_more():
+def test_a_value_that_many_names_hold_counts_for_little():
     records = people(600, seed=1)[0]
-    pair = {"first_name": "Ada", "last_name": "Smith"}
+    records.loc[:39, "phone"] = "614-222-8714"
 
-    def weight(city):
-        both = pd.DataFrame([{"id": side, "city": city, **pair} for side in "ab"])
-        return steward.match(pd.concat([records, both])).explain("a", "b").score.weight
+    def weight(phone):
+        both = [{"id": side, "first_name": "Ada", "last_name": "Smith", "phone": phone} for side in "ab"]
+        return steward.match(pd.concat([records, pd.DataFrame(both)])).explain("a", "b").score.weight
 
-    assert weight("Ely") > weight("Houston") + 0.3
+    assert weight("614-222-9035") > weight("614-222-8714") + 1
 
 
 def test_a_vague_record_does_not_join_two_people():
@@ -115,19 +130,19 @@ def test_a_vague_record_does_not_join_two_people():
     assert result.pairs["reason"].iloc[-1].endswith("joining them would put unlike records in one group")
 
 
-@pytest.mark.parametrize(("column", "grouped"), [("account_number", 0), ("ssn", 2)])
-def test_only_a_tax_id_makes_one_person_of_two_given_names(column, grouped):
+@pytest.mark.parametrize(("column", "is_lifted"), [("account_number", False), ("ssn", True)])
+def test_only_a_tax_id_lifts_the_conflict_of_two_given_names(column, is_lifted):
     job = {"fields": {"name": {"type": "person_name"}, column: {"type": "identifier"}}}
     result = steward.match(frame(f"name,{column}", "Hal Dunmarsh,482915736", "Edith Dunmarsh,482915736"), job)
-    assert (len(result.groups), len(result.pairs)) == (grouped, 1)
+    assert (not result.explain("0", "1").score.conflict) == is_lifted
 
 
 def test_a_value_on_half_the_records_adds_few_comparisons(customers):
-    records, truth, usual = customers
+    records, truth, _ = customers
     result = steward.match(
         records.assign(phone=records["phone"].where(truth["cluster"] % 2 == 0, "614-222-8714"))
     )
-    assert result.summary["scoring"]["compared_pairs"] < 1.5 * usual.summary["scoring"]["compared_pairs"]
+    assert result.summary["scoring"]["compared_pairs"] < len(records) ** 2 / 20
     assert pair_scores(result.groups, truth)[1] > 0.97
 
 
@@ -208,8 +223,8 @@ def test_given_and_family_names_in_two_fields_are_compared_as_one_name():
 def test_written_weights_and_waivers_are_obeyed():
     records = frame("name,email", "Daniel Hart,h@a.example", "Daniela Hart,h@a.example")
     assert steward.match(records, JOB).groups.empty
-    assert len(steward.match(records, {**JOB, "score": {"waive": ["shared_email"]}}).groups) == 2
-    doubting = {"waive": ["shared_email"], "weights": {"email": {"same": -30}}}
+    assert len(steward.match(records, {**JOB, "score": {"waive": ["given_names"], "match": 0.1}}).groups) == 2
+    doubting = {"waive": ["given_names"], "weights": {"email": {"same": -30}}}
     assert steward.match(records, {**JOB, "score": doubting}).pairs.empty
 
 
@@ -226,7 +241,7 @@ def test_an_unknown_level_is_refused_with_the_nearest():
         ({"match": 85}, "0.85"),
         ({"match": 0.5, "review": 0.7}, "'review' .* is above 'match'"),
         ({"weights": {"name": {"same": 1e9}}}, "not a weight"),
-        ({"waive": ["relative"]}, "relatives"),
+        ({"waive": ["given_name"]}, "given_names"),
     ],
 )
 def test_mistakes_in_the_section_are_explained(score, message):
@@ -248,4 +263,4 @@ def test_with_only_a_name_branches_with_words_of_their_own_are_reviewed():
     others = organizations(200, seed=1, repeats=0.6, gaps=0)[0]["name"]
     names = [f"{charity} Ashby", f"{charity} Oundle", *others]
     outcome = steward.match(pd.DataFrame({"company": names})).explain(1, 2).outcome
-    assert outcome.startswith("offered for review, because they may be sister")
+    assert outcome.startswith("offered for review, because the names are those of related")

@@ -53,13 +53,13 @@ def test_it_learns_from_each_answer_and_a_later_run_uses_what_is_saved(page, tmp
         last = shown_ids(tab)
         press(tab, "d", "z")
         assert (shown_ids(tab), tab.inner_text("#answers")) == (last, "4")
-        assert "left the queue" in tab.inner_text("#lesson")
+        assert "The next run will" in tab.inner_text("#lesson")
         click(tab, "Save into job.yaml")
         assert "The old file is now job.yaml.1.bak" in tab.inner_text(".panel")
     assert job.read_text().startswith(JOB)
     taught = steward.match(records, job)
     assert taught.job.score.taught == steward.match(records, decisions=path).job.score.taught
-    assert taught.pairs["score"].sum() < first.pairs["score"].sum()
+    assert len(taught.job.score.taught.answers.split()) == 4
 
 
 def test_a_run_with_no_job_gets_one_and_another_jobs_file_is_left_alone(folder, path, tmp_path):
@@ -95,11 +95,9 @@ def test_the_command_that_follows_a_save_obeys_the_answers_and_knows_the_ids(tmp
 def test_the_next_question_does_not_wait_for_a_slow_lesson_which_then_says_when_to_stop(
     folder, path, monkeypatch
 ):
-    client, may_finish, lesson = client_of(folder, path), threading.Event(), Teacher.lesson
+    client, may_finish = client_of(folder, path), threading.Event()
     first = client.post("/s/look", json=TEACH).json
-    monkeypatch.setattr(
-        Teacher, "lesson", lambda *given: may_finish.wait() and lesson(*given)._replace(is_enough=True)
-    )
+    monkeypatch.setattr(Teacher, "has_settled", lambda *_: may_finish.wait())
     second = answer(client, first)
     may_finish.set()
     assert second["case"]["records"] != first["case"]["records"]

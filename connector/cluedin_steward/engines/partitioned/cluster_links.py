@@ -13,6 +13,7 @@ from cluedin_steward.engines.partitioned.tile_pairs import TilePairs, pairs_of_n
 from cluedin_steward.engines.partitioned.tiles import find_tile_pairs
 from cluedin_steward.fields.inference.inferred import Inferred
 from cluedin_steward.job import Job, Score
+from cluedin_steward.job.definition import Entity
 from cluedin_steward.matcher.links import Links, Scope
 from cluedin_steward.matcher.rules.linking import as_links, rule_runs
 from cluedin_steward.matcher.stages import (
@@ -51,7 +52,9 @@ def link_partitioned(
         rules = job.enabled_rules
         tiles = find_tile_pairs(flow, layout, fields.batches, rules, allow_slow) if rules else []
         scores = (
-            _score(records, fields, given_score(job, inferred)) if is_scored(job) and layout.size else None
+            _score(records, fields, given_score(job, inferred), job.entity)
+            if is_scored(job) and layout.size
+            else None
         )
         rows = [*(tile.rows for tile in tiles), *(scores.rows if scores else ())]
         linked = fetch_linked(records, fields, rows, verdicts, job.keep_apart)
@@ -73,11 +76,13 @@ def infer_partitioned(records: PartitionedRecords, job: Job) -> Inferred | None:
     return infer(job, records.fetch(rows_for_inference(records.layout.size, len(columns)), columns))
 
 
-def _score(records: PartitionedRecords, fields: PartitionedFields, given: Score) -> "ClusterScores":
+def _score(
+    records: PartitionedRecords, fields: PartitionedFields, given: Score, entity: Entity | None
+) -> "ClusterScores":
     from cluedin_steward.engines.partitioned.cluster_scores import score_on_cluster
 
     like = fields.cleaner.fields_of([records.layout.heading.records], [0])
-    return score_on_cluster(records.flow, fields.batches, records.layout.part_count, given, like)
+    return score_on_cluster(records.flow, fields.batches, records.layout.part_count, given, entity, like)
 
 
 def _rule_links(job: Job, linked: Linked, scope: Scope, tiles: Sequence[TilePairs]) -> list[Links]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -21,16 +22,16 @@ from cluedin_steward.engines.partitioned.sorting import bits_at
 from cluedin_steward.fields.values import FieldValues
 from cluedin_steward.frames import Indexes
 from cluedin_steward.job import Score
+from cluedin_steward.job.definition import Entity
 from cluedin_steward.kinds.comparing.spelling import Hashes
 from cluedin_steward.matcher.packed_pairs import Pairs, pack, unpack
 from cluedin_steward.matcher.scoring import adaptation, keys
 from cluedin_steward.matcher.scoring.context import LEAST_LINK
 from cluedin_steward.matcher.scoring.facts import combined_fields, facts_of
-from cluedin_steward.matcher.scoring.scorer import WeighedPairs
-from cluedin_steward.matcher.scoring.section import completed, is_complete
+from cluedin_steward.matcher.scoring.fitted import FittedMatcher, fit
 from cluedin_steward.matcher.scoring.statistics import Statistics
-from cluedin_steward.matcher.scoring.table import make_table
-from cluedin_steward.matcher.scoring.weighing import Weighing, scorer_for
+from cluedin_steward.matcher.scoring.weighed_pairs import WeighedPairs
+from cluedin_steward.matcher.scoring.weighing import Weighing
 from cluedin_steward.matcher.scoring.weights import Profile
 from cluedin_steward.workers import Threads
 
@@ -55,8 +56,7 @@ class _HashedPairs(NamedTuple):
 @dataclass(frozen=True)
 class ClusterScores:
     given: Score
-    score: Score
-    statistics: Statistics
+    fitted: FittedMatcher
     rows: list[Indexes]
     """The records of the nodes that have a link."""
     found: list[_HashedPairs]
@@ -65,17 +65,22 @@ class ClusterScores:
 
     def weighing(self, fields: dict[str, FieldValues]) -> Weighing:
         """For records that include `rows`."""
-        table = make_table(facts_of(combined_fields(fields), self.score.subject), self.statistics)
-        pairs = [scorer_for(self.score, Profile.of(table)).weigh_pairs(table, np.empty(0, np.int64))]
+        table = self.fitted.table(fields)
+        pairs = [self.fitted.weigh_candidates(table, np.empty(0, np.int64))]
         for own in self.found:
             left, right = (np.searchsorted(table.hashes, side).astype(np.int32) for side in own[1:])
             pairs.append(own.pairs._replace(left=left, right=right))
         joined = WeighedPairs.joined(pairs)
-        return Weighing(self.given, self.score, table, joined, self.compared_pairs, self.estimated_recall)
+        return Weighing(self.given, self.fitted, table, joined, self.compared_pairs, self.estimated_recall)
 
 
 def score_on_cluster(
-    flow: Flow, batches: Channel, part_count: int, given: Score, like: dict[str, FieldValues]
+    flow: Flow,
+    batches: Channel,
+    part_count: int,
+    given: Score,
+    entity: Entity | None,
+    like: dict[str, FieldValues],
 ) -> ClusterScores:
     """Score the records on the cluster. `like` has the fields of any few records."""
     score = settle_subject(flow, given, batches, like, part_count)
@@ -84,13 +89,12 @@ def score_on_cluster(
     statistics = count_statistics(flow, parts, score.subject, names)
     first_nodes = flow.run(_report_first_nodes, parts.starts, parts.nodes).reports
     first_table = joined_nodes(first_nodes).table(score.subject, statistics)
-    blocking, profile = keys.plan_blocking(first_table), Profile.of(first_table)
+    blocking = keys.plan_blocking(first_table)
     paired = shuffle_candidates(flow, parts, score.subject, statistics, blocking)
     candidates, count = _with_nodes(flow, parts, paired), sum(paired.reports)
-    if not is_complete(score, profile):
-        sample = _fitting_sample(flow, candidates["candidates"], count, first_nodes, score, statistics)
-        score = completed(score, profile, adaptation.adapt(sample))
-    weighed = flow.run(_weigh, (score, statistics), candidates["candidates"])
+    sample = partial(_fitting_sample, flow, candidates["candidates"], count, first_nodes, score, statistics)
+    fitted = fit(score, entity, first_table, sample)
+    weighed = flow.run(_weigh, fitted, candidates["candidates"])
     flow.release(candidates)
     is_linked = np.zeros(parts.starts[-1], bool)
     for nodes in weighed.reports:
@@ -99,7 +103,7 @@ def score_on_cluster(
         _report_links, (parts.starts, np.packbits(is_linked)), weighed["weighed"], parts.nodes, parts.members
     )
     rows, found = [rows for rows, _ in kept.reports], [own for _, own in kept.reports if own]
-    return ClusterScores(given, score, statistics, rows, found, count, blocking.estimated_recall)
+    return ClusterScores(given, fitted, rows, found, count, blocking.estimated_recall)
 
 
 def _report_first_nodes(starts: np.ndarray, part: int, nodes: list[NodeBatch]) -> Iterator[Message]:
@@ -136,12 +140,13 @@ def _fitting_sample(
     first_nodes: list[NodeBatch],
     score: Score,
     statistics: Statistics,
+    profile: Profile,
 ) -> adaptation.FittingSample:
     drawn = flow.run(_report_drawn, count, candidates).reports
     table = joined_nodes([*first_nodes, *(nodes for nodes, _ in drawn)]).table(score.subject, statistics)
     hashes = np.concatenate([np.empty((2, 0), np.uint64), *(ends for _, ends in drawn)], axis=1)
     left, right = np.searchsorted(table.hashes, hashes).astype(np.int32)
-    return adaptation.sample_of(table, left, right, count)
+    return adaptation.sample_of(table, profile, left, right, count)
 
 
 def _report_drawn(count: int, part: int, candidates: list[_Candidates]) -> Iterator[Message]:
@@ -151,10 +156,9 @@ def _report_drawn(count: int, part: int, candidates: list[_Candidates]) -> Itera
     yield report((nodes.take(np.unique(ends)), nodes.hashes[ends]))
 
 
-def _weigh(shared: tuple[Score, Statistics], part: int, candidates: list[_Candidates]) -> Iterator[Message]:
-    (score, statistics), (numbers, nodes, pairs) = shared, candidates[0]
-    table = nodes.table(score.subject, statistics)
-    weighed = scorer_for(score, Profile.of(table)).weigh_pairs(table, pairs, Threads(1))
+def _weigh(fitted: FittedMatcher, part: int, candidates: list[_Candidates]) -> Iterator[Message]:
+    numbers, nodes, pairs = candidates[0]
+    weighed = fitted.weigh_candidates(fitted.table(nodes.batch.fields), pairs, Threads(1))
     numbered = weighed._replace(left=numbers[weighed.left], right=numbers[weighed.right])
     yield Message(
         "weighed", part, _HashedPairs(numbered, nodes.hashes[weighed.left], nodes.hashes[weighed.right])

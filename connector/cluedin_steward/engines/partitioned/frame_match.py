@@ -38,9 +38,7 @@ def as_cluster_result(
         records=matching.records.take(linked).reset_index(drop=True),
         fields={name: field.take(linked) for name, field in matching.fields.items()},
         is_linked=matching.is_linked[linked],
-        explainer=ClusterExplainer(
-            matching.explainer, linking.cleaner, linking.weighing, matching.teacher, tables
-        ),
+        explainer=ClusterExplainer(matching.explainer, linking.cleaner, linking.weighing, tables),
         cluster_tables=tables,
     )
 

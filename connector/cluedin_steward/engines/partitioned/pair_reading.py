@@ -1,7 +1,8 @@
 """Explains any pair of a cluster's match. If the driver lacks either record, it fetches just the two."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -22,7 +23,6 @@ from cluedin_steward.matcher.grouping import Verdicts, group_records, values_kep
 from cluedin_steward.matcher.links import Scope
 
 if TYPE_CHECKING:
-    from cluedin_steward.matcher.scoring.teacher import Teacher
     from cluedin_steward.matcher.scoring.weighing import Weighing
 
 
@@ -31,7 +31,6 @@ class ClusterExplainer:
     linked: Explainer
     cleaner: Cleaner
     weighing: "Weighing | None"
-    teacher: "Teacher | None"
     tables: ClusterTables
 
     def __call__(self, left_id: object, right_id: object) -> Explanation:
@@ -52,19 +51,13 @@ class ClusterExplainer:
 
     def _scores_of(self, fields: dict[str, FieldValues]) -> Callable[[Indexes, Indexes], list[ScoreOutcome]]:
         """A scorer for two fetched records. One has no link, so other links add nothing to the weight."""
-        from cluedin_steward.matcher.scoring.decision import surroundings_of
-        from cluedin_steward.matcher.scoring.facts import combined_fields, facts_of
-        from cluedin_steward.matcher.scoring.scored import Scored
-        from cluedin_steward.matcher.scoring.table import make_table
+        from cluedin_steward.matcher.scoring.context import Surroundings
+        from cluedin_steward.matcher.scoring.reasons import explain_pairs
 
-        assert self.weighing and self.teacher
-        facts = facts_of(combined_fields(fields), self.weighing.score.subject)
-        table, no_pairs = (
-            make_table(facts, self.weighing.table.statistics),
-            self.weighing.pairs.take(np.arange(0)),
-        )
-        alone = self.weighing._replace(table=table, pairs=no_pairs)
-        return Scored(alone, alone.scorer, surroundings_of(len(table), no_pairs), self.teacher).explain
+        assert self.weighing and self.linked.job.score
+        fitted = replace(self.weighing.fitted, score=self.linked.job.score)
+        table, no_pairs = fitted.table(fields), self.weighing.pairs.take(np.arange(0))
+        return partial(explain_pairs, fitted, table, Surroundings.of(len(table), no_pairs))
 
     def _holds(self, left_id: str, right_id: str) -> bool:
         records = self.linked.records

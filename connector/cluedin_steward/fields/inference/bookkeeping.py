@@ -21,7 +21,7 @@ _CLUEDIN = {
 _AUDIT_OR_LABEL = re.compile(
     r"(?:record|row|sys|system|date)?(?:last)?(?:created?|creation|modified|modification|updated?|changed"
     r"|inserted|imported|loaded|ingested|synced)(?:date|time|datetime|at|on|by|ts|utc)*(?:id)?"
-    r"|timestamp|etag|rowversion|(?:data)?source(?:system|dataset|file|name)?|unnamed\d*|index|row(?:number|num|no)?"
+    r"|timestamp|etag|rowversion|(?:data|record)?source(?:system|dataset|file|name|app)?|(?:src|origin)?system|unnamed\d*|index|row(?:number|num|no)?"
     r"|groupid|cluster(?:id)?|duplicateof|erstelltam|geandertam"
 )
 _UNNAMED_FIRST_COLUMN = "column 1"

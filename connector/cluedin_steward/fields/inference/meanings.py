@@ -57,6 +57,8 @@ def meaning_of(column: Column) -> str:
         return _refined(column, evident)
     if hinted and _bears_out(column, hinted):
         return _refined(column, hinted)
+    if hinted == "birth_date" and column.share(r"\d") < 0.2:  # About a birth, but in words.
+        return "birth_place"
     return _refined(column, evident or _meaning_of_values(column))
 
 
@@ -105,7 +107,7 @@ def _starts_with_firm(values: pa.Array) -> Flags:
 def _meaning_of_values(column: Column) -> str:
     if column.distinct < 8 and _is_gender(column):
         return "gender"
-    if column.share(r"[a-z\d](?:\*\*|\|)[a-z]") > 0.25:
+    if column.share(r"[a-z\d]\|[a-z]") > 0.25:
         return "list"
     if column.share(r"\d") > 0.6 and (of_figures := _meaning_of_figures(column)):
         return of_figures

@@ -31,6 +31,8 @@ class ColumnAgreement(NamedTuple):
     """For each pair of near-duplicates. It is NaN where either has no value."""
     of_strangers: np.ndarray
     """For pairs of records that were drawn at random."""
+    may_name_a_variant: bool
+    """Otherwise a column on which near-duplicates seldom agree says which system a record came from."""
 
     @property
     def is_equal(self) -> Flags:
@@ -52,14 +54,15 @@ class ColumnAgreement(NamedTuple):
         count, alike = self.count(chosen), np.count_nonzero(chosen & (self.of_pairs > bar))
         chance = (np.count_nonzero(self.of_strangers > bar) + 1) / (len(self.of_strangers) + 2)
         rates = chance + _LIFTS * (1 - chance)
-        if count * chance > 25:  # Look-alikes that never share a size or a year are told apart by it.
+        # Look-alikes that never share a size or a year are told apart by it.
+        if count * chance > 25 and self.may_name_a_variant:
             rates = np.append(rates, chance / 4)
         return alike * np.log(rates / chance) + (count - alike) * np.log((1 - rates) / (1 - chance))
 
 
 class NearDuplicates:
     def __init__(self, subject: Column, is_title: bool) -> None:
-        self._sample = subject.sample.with_mates(subject.sources)
+        self._sample, self._is_title = subject.sample.with_mates(subject.sources), is_title
         names = plain_words(self._sample.cells(subject.sources)).to_pylist()
         self.left, self.right = _alike_names([name[:_COMPARED_LENGTH] for name in names], is_title)
 
@@ -73,7 +76,8 @@ class NearDuplicates:
         left, right = np.hstack([[self.left, self.right], strangers])
         similarity = _measure_for(column, is_numeric)(cells, left, right)
         own, others = similarity[: len(self.left)], similarity[len(self.left) :]
-        return ColumnAgreement(np.where(is_present, own, np.nan), others)
+        may_name_a_variant = is_numeric or not column.is_category or (self._is_title and column.distinct > 3)
+        return ColumnAgreement(np.where(is_present, own, np.nan), others, may_name_a_variant)
 
 
 def share_of_strangers(column: Column, subject: Column) -> tuple[int, float]:

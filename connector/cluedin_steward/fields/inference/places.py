@@ -27,7 +27,8 @@ def find_places(draft: Draft) -> None:
     for street in _varied_streets(draft):
         if not draft.having("postcode", beside=street):
             _find_postcode(draft, street)
-        if not draft.having("house_number", beside=street) and street.share(r"\d") < 0.4:
+    for street in draft.having("address"):
+        if not draft.having("house_number", beside=street) and street.share(r"^\d+ |\D \d+\w?$") < 0.4:
             _find_house_number(draft, street)
     for anchor in draft.having("postcode") or _varied_streets(draft):
         if not draft.having("city", beside=anchor):
@@ -49,6 +50,9 @@ def _find_streets(draft: Draft) -> None:
     has_postcode = any(own.share(_POSTCODE) > 0.7 for own in draft.having("postcode", "identifier")[:9])
     numbers = filter(_spreads_as_house_numbers, draft.having("number", "house_number")[:20])
     after_numbers = {column.position + 1 for column in numbers}
+    for column in draft.having("words", "category"):
+        if _follows_house_numbers(draft, column):
+            draft.meanings[column] = "address"
     for column in draft.having("words"):
         if column.mean_words > 9 or column.hint.owner or _varied_streets(draft, column):
             continue
@@ -62,6 +66,24 @@ def _find_streets(draft: Draft) -> None:
         )
         if sum(signs) + has_postcode >= 2 + bool(worded < 0.03 and evident_name(column)):
             draft.meanings[column] = "address"
+
+
+def _follows_house_numbers(draft: Draft, column: Column) -> bool:
+    """Whether people with one number in the column before mostly have one value here, as a household has."""
+    if (
+        column.hint.meaning
+        or column.hint.owner
+        or draft.having("address")
+        or not draft.having("person", beside=column)
+    ):
+        return False
+    before = [number for number in draft.having("number") if number.position == column.position - 1]
+    return column.distinct > 8 and any(
+        number.share(_HOUSE_NUMBER) > 0.8
+        and number.distinct > column.distinct
+        and number.determines(column) > 0.4
+        for number in before
+    )
 
 
 def _spreads_as_house_numbers(column: Column) -> bool:

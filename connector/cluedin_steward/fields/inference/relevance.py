@@ -4,8 +4,10 @@ from enum import Enum
 
 import numpy as np
 
+from cluedin_steward.arrays import encode, lengths
 from cluedin_steward.fields.inference.column import Column
 from cluedin_steward.fields.inference.draft import Draft
+from cluedin_steward.fields.inference.hints import vocabulary_of
 from cluedin_steward.fields.inference.inferred import Omission
 from cluedin_steward.fields.inference.near_duplicates import (
     ColumnAgreement,
@@ -35,6 +37,7 @@ class Prior(Enum):
     LIKELY = 1.5
     POSSIBLE = 0.0
     UNLIKELY = -2.0
+    NEVER = -np.inf
 
 
 def leave_out_owners(draft: Draft, subject: Column) -> None:
@@ -65,6 +68,8 @@ def leave_out_unrelated(draft: Draft, subject: Column) -> None:
 
 def _prior(draft: Draft, column: Column, subject: Column) -> Prior:
     meaning, hint, is_thing = draft.meanings[column], column.hint, draft.meanings[subject] == "title"
+    if meaning == "category" and _names_the_system(draft, column):
+        return Prior.NEVER
     if hint.is_related:  # A father's name, or a film's director, tells namesakes apart. An owner's does not.
         return Prior.LIKELY if meaning in ("person", "words") and column.variety > 0.3 else Prior.UNLIKELY
     if _is_decisive(draft, column, is_thing):
@@ -78,6 +83,23 @@ def _prior(draft: Draft, column: Column, subject: Column) -> Prior:
     if meaning in ("number", "price", "date", "description"):
         return Prior.POSSIBLE if is_thing or len(draft.meanings) <= 3 else Prior.UNLIKELY
     return Prior.POSSIBLE if meaning == "category" or (column.is_category and hint.meaning) else Prior.LIKELY
+
+
+def _names_the_system(draft: Draft, column: Column) -> bool:
+    """Whether its value tells which vocabulary a record's other columns are in."""
+    sources = {
+        vocabulary_of(source[0]): source
+        for other in draft.meanings
+        for source in other.sources
+        if other.sources[1:]
+    }
+    values = encode(column.cells)[1]
+    for source in sources.values() if len(sources) > 1 else ():
+        is_filled = lengths(column.sample.cells((source,))) > 0
+        shares = np.bincount(values, is_filled) / np.bincount(values)
+        if not (shares.max() > 0.5 and shares.min() < 0.02):
+            return False
+    return len(sources) > 1
 
 
 def _is_decisive(draft: Draft, column: Column, is_thing: bool) -> bool:

@@ -10,12 +10,14 @@ from cluedin_steward.frames import Indexes, Scores
 from cluedin_steward.kinds.comparing.spelling import Bytes, Offsets, contains, equal, sound_of, typos
 from cluedin_steward.kinds.comparing.words import MOST_WORDS, TRIGRAMS, Words, next_trigram
 
-PLAIN, FILLER, NUMBER = range(3)
-"""The sorts of word. Any word with a digit is a NUMBER."""
+FILLER, PLAIN, TRADE, AFFILIATE, LETTER, NUMBER, QUANTITY, CODE = range(8)
+"""The sorts of word: and, Moss, Bakery, Holdings, B, 14, 5mg and RX100. The last three have digits."""
 
 _SLOTS = 4096
 _MOST_LOOSELY_ALIGNED = 24
 _MOST_LETTERS = 300
+_LEADING_WORDS = 5
+"""A listing names its thing first, and goes on with colours, accessories and the seller."""
 # How far a word counts as shared, by the way in which the other value has it.
 _EXACT, _RESPACED, _MISTYPED, _SHORTENED, _INITIAL = 1.0, 0.95, 0.8, 0.7, 0.5
 
@@ -41,6 +43,25 @@ class Detail(IntEnum):
     FIRST_WORD_SHARED = 15
     TRIGRAM_COSINE = 16
     TRIGRAMS_CONTAINED = 17
+    # These count words. A mark is a number, a quantity or a single letter: what tells a series apart.
+    LEAST_OWN_MARKS = 18
+    MOST_OWN_MARKS = 19
+    LEAST_OWN_QUANTITIES = 20
+    MOST_OWN_QUANTITIES = 21
+    LEAST_OWN_CODES = 22
+    MOST_OWN_CODES = 23
+    LEAST_OWN_TRADES = 24
+    MOST_OWN_TRADES = 25
+    LEAST_OWN_AFFILIATES = 26
+    MOST_OWN_AFFILIATES = 27
+    LEAST_OWN_PLAIN_WORDS = 28
+    MOST_OWN_PLAIN_WORDS = 29
+    LEAST_START_SHARED = 30
+    MOST_START_SHARED = 31
+    LEAST_FIRST_CODE_SHARED = 32
+    MOST_FIRST_CODE_SHARED = 33
+    LEAST_FIRST_CODE_RARITY = 34
+    MOST_FIRST_CODE_RARITY = 35
 
 
 DETAILS = len(Detail)
@@ -128,16 +149,18 @@ def _find_loosely(
                 letters[end - 1] == letters[edges[other + 1] - 1]
                 and abs(end - start - edges[other + 1] + edges[other]) < 2
             )
-            if theirs[other - b] == _EXACT or not (has_an_end or sorts[word] == sorts[other] == NUMBER):
+            if theirs[other - b] == _EXACT or not (has_an_end or min(sorts[word], sorts[other]) >= NUMBER):
                 continue
             degree, stop = _in_run(letters, edges, sorts, word, other, b_end)
-            if degree == 0 and sorts[word] == NUMBER and sorts[other] == NUMBER:
-                # A model number may be part of a longer one. A plain number is never part of another.
+            if degree == 0 and min(sorts[word], sorts[other]) >= NUMBER:
+                # A model number may be part of a longer one. A number or quantity never is.
                 is_part = end - start > 4 and contains(
                     letters, edges[other], edges[other + 1], letters, start, end
                 )
-                degree = _INITIAL if is_part and max(letters[start:end]) >= ord("a") else 0
-            elif degree == 0 and sorts[word] != NUMBER and sorts[other] != NUMBER:
+                degree = (
+                    _INITIAL if is_part and sorts[word] == CODE and max(letters[start:end]) >= ord("a") else 0
+                )
+            elif degree == 0 and max(sorts[word], sorts[other]) < NUMBER:
                 degree = _respelt(letters, start, end, edges[other], edges[other + 1])
             ours[word - a] = max(ours[word - a], degree)
             for matched in range(other - b, stop - b):
@@ -155,7 +178,7 @@ def _in_run(
     for stop in range(other + 2, min(last, other + 4) + 1):
         if edges[stop] - edges[other] == length and equal(letters, start, edges[other], length):
             return _RESPACED, stop
-        is_long_word = length > 7 and sorts[word] != NUMBER and edges[stop] - edges[stop - 1] > 1
+        is_long_word = length > 7 and sorts[word] < NUMBER and edges[stop] - edges[stop - 1] > 1
         if is_long_word and typos(letters, start, start + length, edges[other], edges[stop]) == 1:
             return _MISTYPED, stop
     spelt, stop = 0, other
@@ -179,7 +202,8 @@ def _respelt(letters: Bytes, a: int, a_end: int, b: int, b_end: int) -> float:
         return 0.0
     if edits == 2 and longer > 7:
         return _MISTYPED
-    if length < b_end - b and equal(letters, a, b, length):
+    # Two long halves make a compound word, such as Immobilienverwaltung.
+    if 0 < min(length, b_end - b - length) <= 6 and equal(letters, a, b, length):
         return _SHORTENED if length > 2 else _INITIAL
     sounds_alike = length > 4 and sound_of(letters, a, a_end) == sound_of(letters, b, b_end)
     return _INITIAL if sounds_alike and b_end - b > 4 else 0.0
@@ -210,6 +234,31 @@ def _measure(
     details[pair, Detail.LOOSE_WORDS.value] = min(one[8], other[8])
     details[pair, Detail.FEWEST_WORDS.value] = min(a_end - a, b_end - b)
     details[pair, Detail.FIRST_WORD_SHARED.value] = (shared[0, 0] + shared[1, 0]) / 2
+    ours, theirs = (
+        _count_side(rarity, sorts, a, a_end, shared[0]),
+        _count_side(rarity, sorts, b, b_end, shared[1]),
+    )
+    for place in range(len(ours)):
+        least = Detail.LEAST_OWN_MARKS.value + 2 * place
+        details[pair, least] = min(ours[place], theirs[place])
+        details[pair, least + 1] = max(ours[place], theirs[place])
+
+
+@kernel
+def _count_side(rarity: Scores, sorts: Bytes, start: int, end: int, shared: Scores) -> tuple[float, ...]:
+    """The measures from LEAST_OWN_MARKS on, in their order. A first code that is not shared is -1."""
+    marks = quantities = codes = trades = affiliates = plain = leading = first_code = code_rarity = 0.0
+    for word in range(start, end):
+        degree, sort = float(shared[word - start]), sorts[word]
+        leading += degree * (word - start < _LEADING_WORDS)
+        if sort == CODE and first_code == 0:
+            first_code, code_rarity = degree if degree else -1.0, float(rarity[word])
+        if degree == 0:
+            marks, quantities = marks + (LETTER <= sort <= QUANTITY), quantities + (sort == QUANTITY)
+            codes, trades = codes + (sort == CODE), trades + (sort == TRADE)
+            affiliates, plain = affiliates + (sort == AFFILIATE), plain + (sort == PLAIN)
+    leading /= min(end - start, _LEADING_WORDS)
+    return marks, quantities, codes, trades, affiliates, plain, leading, first_code, code_rarity
 
 
 @kernel
@@ -217,7 +266,7 @@ def _measure_side(rarity: Scores, sorts: Bytes, start: int, end: int, shared: Sc
     """What is shared; the five measures that have a LEAST and a MOST, in their order; and three more."""
     total = common = own_words = rarest_own = own_number = rarest = rarest_number = loose = 0.0
     for word in range(start, end):
-        degree, bits, is_number = float(shared[word - start]), float(rarity[word]), sorts[word] == NUMBER
+        degree, bits, is_number = float(shared[word - start]), float(rarity[word]), sorts[word] >= NUMBER
         total, common = total + bits, common + degree * bits
         rarest, rarest_number = max(rarest, degree * bits), max(rarest_number, degree * bits * is_number)
         loose += 1.0 if 0 < degree < np.float32(_RESPACED) else 0.0

@@ -34,7 +34,7 @@ from cluedin_steward.kinds.comparing.words import Words
 
 _AT, _ZERO = b"@0"
 _HALVES = KeySet("halves", 0.85, 0.1)
-_LONGEST_CODE = 100
+_LONGEST_CODE, _SHORTEST_TAX_ID = 100, 8
 
 
 class Categories(Comparer):
@@ -55,7 +55,7 @@ class Codes(Comparer):
 
     def compare(self, left: Indexes, right: Indexes) -> Agreement:
         is_long = np.maximum(self._lengths(left), self._lengths(right)) > 3
-        edits, overlaps = _compare_codes(self.offsets, self.data, left, right)
+        edits, overlaps = compare_codes(self.offsets, self.data, left, right)
         return by_level(
             first_level(
                 (Level.SAME, edits == 0),
@@ -79,18 +79,31 @@ class Codes(Comparer):
         return self.offsets[codes + 1] - self.offsets[codes]
 
 
+class TaxIds(Codes):
+    def compare(self, left: Indexes, right: Indexes) -> Agreement:
+        """One register's number stands inside another's, between a country, check digits or a branch."""
+        levels = super().compare(left, right).levels
+        levels[(levels != Level.TYPO) & _holds_the_other(self.offsets, self.data, left, right)] = Level.SAME
+        return by_level(levels)
+
+
 class Emails(Codes):
     def __init__(self, values: Values) -> None:
         super().__init__(values)
-        self._mailbox_ends, self._letters, self._digits = _mailboxes(self.offsets, self.data)
+        self._mailbox_ends, self._letters, self._digits, self._digit_counts = _mailboxes(
+            self.offsets, self.data
+        )
 
     def compare(self, left: Indexes, right: Indexes) -> Agreement:
-        edits, _ = _compare_codes(self.offsets, self.data, left, right)
+        edits, _ = compare_codes(self.offsets, self.data, left, right)
         same_letters = (self._letters[left] == self._letters[right]) & (self._letters[left] != 0)
         same_digits = self._digits[left] == self._digits[right]
         mailbox = np.minimum(*(self._mailbox_ends[side] - self.offsets[side] for side in (left, right)))
-        # Namesakes get the same mailbox with other digits, so that is no typo.
-        is_typo = np.where(same_letters, same_digits, (mailbox > 4 * edits) & (same_digits | (edits == 1)))
+        # Namesakes get the same mailbox with other digits, so that is no typo, unless one of many differs.
+        is_slip = (edits == 1) & (np.minimum(self._digit_counts[left], self._digit_counts[right]) > 2)
+        is_typo = np.where(
+            same_letters, same_digits | is_slip, (mailbox > 4 * edits) & (same_digits | (edits == 1))
+        )
         return by_level(
             first_level(
                 (Level.SAME, edits == 0), (Level.TYPO, is_typo & (edits <= 2)), (Level.SIMILAR, same_letters)
@@ -112,7 +125,7 @@ class Emails(Codes):
 
 
 @kernel
-def _compare_codes(offsets: Offsets, data: Bytes, left: Indexes, right: Indexes) -> tuple[Bytes, Flags]:
+def compare_codes(offsets: Offsets, data: Bytes, left: Indexes, right: Indexes) -> tuple[Bytes, Flags]:
     """The typos between two codes, and whether one begins or ends the other."""
     edits, overlaps = np.zeros(len(left), np.uint8), np.zeros(len(left), np.bool_)
     for pair in range(len(left)):
@@ -132,10 +145,25 @@ def _compare_codes(offsets: Offsets, data: Bytes, left: Indexes, right: Indexes)
 
 
 @kernel
-def _mailboxes(offsets: Offsets, data: Bytes) -> tuple[Offsets, Hashes, Hashes]:
-    """Where the part before the @ ends, and hashes of its letters and of its digits."""
+def _holds_the_other(offsets: Offsets, data: Bytes, left: Indexes, right: Indexes) -> Flags:
+    holds = np.zeros(len(left), np.bool_)
+    for pair in range(len(left)):
+        a, a_end = offsets[left[pair]], offsets[left[pair] + 1]
+        b, b_end = offsets[right[pair]], offsets[right[pair] + 1]
+        holds[pair] = _SHORTEST_TAX_ID <= min(a_end - a, b_end - b) <= max(
+            a_end - a, b_end - b
+        ) < _LONGEST_CODE and (
+            contains(data, a, a_end, data, b, b_end) or contains(data, b, b_end, data, a, a_end)
+        )
+    return holds
+
+
+@kernel
+def _mailboxes(offsets: Offsets, data: Bytes) -> tuple[Offsets, Hashes, Hashes, Bytes]:
+    """Where the part before the @ ends, hashes of its letters and of its digits, and how many those are."""
     ends = np.empty(len(offsets) - 1, np.int64)
     letters, digits = np.zeros(len(ends), np.uint64), np.zeros(len(ends), np.uint64)
+    counts = np.zeros(len(ends), np.uint8)
     for value in range(len(ends)):
         place, end = offsets[value], min(offsets[value + 1], offsets[value] + _LONGEST_CODE)
         while place < end and data[place] != _AT:
@@ -143,9 +171,10 @@ def _mailboxes(offsets: Offsets, data: Bytes) -> tuple[Offsets, Hashes, Hashes]:
                 letters[value] = extend_hash(letters[value], data[place])
             elif data[place] >= _ZERO:
                 digits[value] = extend_hash(digits[value], data[place])
+                counts[value] += 1
             place += 1
         ends[value] = place
-    return ends, letters, digits
+    return ends, letters, digits, counts
 
 
 @kernel

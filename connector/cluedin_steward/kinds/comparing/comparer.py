@@ -53,6 +53,8 @@ class Agreement(NamedTuple):
     """From -1 to 1: a finer measure than the level."""
     details: Scores | None = None
     """For names: a row for each pair, and a column for each `Detail`."""
+    name_parts: Scores | None = None
+    """For people's names: a row for each `NamePart`, and a column for each pair."""
 
 
 class KeySet(NamedTuple):
@@ -62,6 +64,8 @@ class KeySet(NamedTuple):
     survives_typo: float
     """The chance that a mistyped value keeps one of its keys."""
     survives_rewording: float = 0.0
+    survives_typos: float | None = None
+    """The chance after a typo in each word, if that is less."""
 
 
 WHOLE = KeySet("whole", 0.0)

@@ -1,6 +1,6 @@
 """The way in which each topic is compared."""
 
-from cluedin_steward.kinds.comparing.codes import Categories, Codes, Emails
+from cluedin_steward.kinds.comparing.codes import Categories, Codes, Emails, TaxIds
 from cluedin_steward.kinds.comparing.comparer import Comparer
 from cluedin_steward.kinds.comparing.measures import Amounts, Dates, Embeddings, Locations, Years
 from cluedin_steward.kinds.comparing.people import Parties, PersonNames
@@ -14,7 +14,7 @@ COMPARERS: dict[Topic, type[Comparer]] = {
     Topic.THING: Phrases,
     Topic.PLACE: Addresses,
     Topic.IDENTIFIER: Codes,
-    Topic.TAX_ID: Codes,
+    Topic.TAX_ID: TaxIds,
     Topic.SHARED_IDENTIFIER: Codes,
     Topic.EMAIL: Emails,
     Topic.PHONE: Codes,

@@ -20,7 +20,7 @@ class Level(IntEnum):
     REARRANGED = 0.9, "the same but for order, spaces or script"
     FULLER = 0.85, "the same but for a middle or second family name"
     SAME_HOUSE = 0.8, "the same house, written differently"
-    NICKNAME = 0.75, "the same but for a nickname"
+    NICKNAME = 0.75, "the same but for a nickname or another spelling"
     TYPO = 0.7, "the same but for a typo or an abbreviation"
     SWAPPED = 0.6, "the same but for swapped digits"
     TYPOS = 0.55, "the same but for two small differences"

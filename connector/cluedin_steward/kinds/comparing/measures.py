@@ -9,9 +9,8 @@ from numpy.typing import NDArray
 
 from cluedin_steward.arrays import matches
 from cluedin_steward.frames import Indexes
-from cluedin_steward.kinds.comparing.codes import Codes
+from cluedin_steward.kinds.comparing.codes import Codes, compare_codes
 from cluedin_steward.kinds.comparing.comparer import (
-    NO_KEY,
     SKETCH_BITS,
     WHOLE,
     Agreement,
@@ -24,7 +23,7 @@ from cluedin_steward.kinds.comparing.comparer import (
     first_level,
 )
 from cluedin_steward.kinds.comparing.levels import Level
-from cluedin_steward.kinds.comparing.spelling import Hashes, combine
+from cluedin_steward.kinds.comparing.spelling import Hashes, combine, hash_ranges
 
 _NUMBER = r"-?\d{1,30}(?:\.\d{1,30})?"
 _GENERATION = 14
@@ -51,25 +50,27 @@ class Dates(Codes):
     def __init__(self, values: Values) -> None:
         super().__init__(values)
         self._parts = _figures(values.texts, r"^\d{4}-\d\d-\d\d$", "-", 3)
+        self._parts[(self._parts[:, 1] > 12) | (self._parts[:, 2] > 31)] = np.nan
+        bare_years = _figures(values.texts, r"^\d{4}$", "-", 1)[:, 0]
+        self._years = np.fmax(self._parts @ [1, 1 / 12, 1 / 365], bare_years + 0.6)
+        self._is_long = np.diff(self.offsets) > len("2000-01")
 
     def compare(self, left: Indexes, right: Indexes) -> Agreement:
-        spelling = super().compare(left, right).levels
+        edits, _ = compare_codes(self.offsets, self.data, left, right)
         (year, month, day), (other_year, other_month, other_day) = self._parts[left].T, self._parts[right].T
-        years = np.abs(year - other_year + (month - other_month) / 12 + (day - other_day) / 365)
+        years = np.abs(self._years[left] - self._years[right])
         is_swapped = (year == other_year) & (month == other_day) & (day == other_month)
         same_birthday = (month == other_month) & (day == other_day)
+        two_slips = (edits == 2) & self._is_long[left] & self._is_long[right]
         return by_level(
             first_level(
-                (Level.SAME, spelling == Level.SAME),
-                (Level.TYPO, spelling == Level.TYPO),
+                (Level.SAME, edits == 0),
+                (Level.TYPO, edits == 1),
                 (Level.SWAPPED, is_swapped),
-                (
-                    Level.CLOSE,
-                    (years < 1.1) | same_birthday | (np.isnan(years) & (spelling == Level.SIMILAR)),
-                ),
+                (Level.CLOSE, (years < 1.1) | same_birthday | two_slips),
                 (Level.FAR, years > _GENERATION),
                 # A garbled date contradicts nothing.
-                (Level.MISSING, np.isnan(years) & (np.isnan(year) != np.isnan(other_year))),
+                (Level.MISSING, np.isnan(self._years[left]) != np.isnan(self._years[right])),
             )
         )
 
@@ -79,16 +80,22 @@ class Dates(Codes):
         return self._hashed_parts(codes)[:, :3]
 
     def sketches(self) -> Hashes:
-        parts = self._hashed_parts(np.arange(len(self._parts), dtype=np.int32))
-        return np.where(parts[:, 0] == NO_KEY, super().sketches(), _sketch_of(parts))
+        return _sketch_of(self._hashed_parts(np.arange(len(self._parts), dtype=np.int32)))
 
     def _hashed_parts(self, codes: Indexes) -> Hashes:
-        """Each two of the year, month and day; and then the year and the day alone."""
-        year, month, day = np.nan_to_num(self._parts[codes]).astype(np.uint64).T
-        parts = np.column_stack(
-            [year * 100 + month, year * 100 + day + 40, month * 100 + day, year + 2000, day]
+        """Each two of the year, month and day; and then the year and the day alone.
+
+        They are read from either end of the text, so that a garbled date keeps the parts that are whole.
+        """
+        starts, ends = self.offsets[codes], self.offsets[codes + 1]
+        year, year_and_month = (
+            hash_ranges(self.data, starts, np.minimum(starts + size, ends)) for size in (4, 7)
         )
-        return np.where((year > 0)[:, None], combine(parts, parts), NO_KEY)
+        day, month_and_day = (
+            hash_ranges(self.data, np.maximum(ends - size, starts), ends) for size in (2, 5)
+        )
+        parts = np.column_stack([year_and_month, combine(year, day), month_and_day, year, day])
+        return combine(parts, parts)
 
 
 class Amounts(Comparer):

@@ -6,11 +6,12 @@ from typing import ClassVar
 import numpy as np
 
 from cluedin_steward.arrays import rewrite, where
-from cluedin_steward.frames import Indexes, Scores
+from cluedin_steward.frames import Flags, Indexes, Scores
 from cluedin_steward.kinds.comparing import given_names as relation
 from cluedin_steward.kinds.comparing.comparer import (
     NO_KEY,
     WHOLE,
+    Agreement,
     Expected,
     ExpectedLevels,
     KeySet,
@@ -20,16 +21,16 @@ from cluedin_steward.kinds.comparing.comparer import (
 )
 from cluedin_steward.kinds.comparing.given_names import NameWords, lexicon
 from cluedin_steward.kinds.comparing.levels import Level
-from cluedin_steward.kinds.comparing.name_parts import relate_names
+from cluedin_steward.kinds.comparing.name_parts import NamePart, relate_names
 from cluedin_steward.kinds.comparing.phrases import Phrases, has_letters
 from cluedin_steward.kinds.comparing.spelling import Hashes, Offsets, combine, hash_ranges
 from cluedin_steward.kinds.comparing.words import Words, split_words
 
 _MOST_WORDS = 12
 _BOTH_NAMES = KeySet("both names", 0.0, 0.3)
-_EITHER_NAME = KeySet("either name", 0.85, 0.8)
-_NAME_AND_HALF = KeySet("one name and half the other", 0.8, 0.4)
-_HALF_OF_EACH = KeySet("half of each name", 0.95, 0.4)
+_EITHER_NAME = KeySet("either name", 0.85, 0.8, 0.0)
+_NAME_AND_HALF = KeySet("one name and half the other", 0.8, 0.4, 0.0)
+_HALF_OF_EACH = KeySet("half of each name", 0.95, 0.4, 0.85)
 
 
 class PersonNames(Phrases):
@@ -70,49 +71,63 @@ class PersonNames(Phrases):
         self._marks = lexicon().marks.of(words.hashes, 0)
         return words
 
-    def _levels(self, left: Indexes, right: Indexes, details: Scores) -> Levels:
-        names = NameWords(self.words, self.counts, self._marks)
-        given, family, middle, whole = relate_names(names, self._ends, lexicon(), left, right)
+    def compare(self, left: Indexes, right: Indexes) -> Agreement:
+        as_phrases, parts = super().compare(left, right), self._parts(left, right)
+        levels = np.where(
+            self._are_people(left, right), self._name_levels(left, right, parts), as_phrases.levels
+        )
+        return as_phrases._replace(levels=levels, name_parts=parts)
+
+    def _are_people(self, left: Indexes, right: Indexes) -> Flags:
+        return np.ones(len(left), np.bool_)
+
+    def _parts(self, left: Indexes, right: Indexes) -> Scores:
+        parts = relate_names(
+            NameWords(self.words, self.counts, self._marks), self._ends, lexicon(), left, right
+        )
+        given, family, middle, whole = parts[:4]
         ours, theirs = self._second_marks[left], self._second_marks[right]
-        given[(given < relation.SIMILAR) & ((ours ^ theirs) & relation.JOINS_A_COUPLE > 0)] = relation.SIMILAR
         is_couple = ours & theirs & (relation.JOINS_A_COUPLE | relation.MEANS_CHILD_OF) > 0
         middle[is_couple & (whole != relation.SAME)] = relation.DIFFERENT
-        one_word = self._is_one_word[left] | self._is_one_word[right]
-        both_one_word = self._is_one_word[left] & self._is_one_word[right]
-        is_respaced = (whole == relation.TYPO) & (given != relation.SIMILAR)
-        family_agrees, given_agrees = family <= relation.TYPO, given <= relation.TYPO
-        may_agree = (given <= relation.INITIAL) & (family <= relation.INITIAL)
-        levels = first_level(
-            (Level.SAME, (left == right) & ~one_word),
-            (Level.REARRANGED, (whole == relation.SAME) & ~both_one_word),
-            (Level.ONE_NAME, one_word & (given <= relation.SIMILAR)),
-            (Level.OTHER_SCRIPT, (self._is_foreign[left] != self._is_foreign[right]) & ~may_agree),
-            (Level.DIFFERENT, one_word & ~is_respaced),
-            (
-                Level.OTHER_MIDDLE_NAME,
-                may_agree & ((middle == relation.POSSIBLE_TYPO) | (middle >= relation.SIMILAR)),
-            ),
-            (Level.FULLER, (given == relation.SAME) & (family == relation.SAME)),
-            (Level.NICKNAME, (given == relation.NICKNAME) & (family == relation.SAME)),
-            (Level.TYPO, given_agrees & family_agrees & (np.minimum(given, family) == relation.SAME)),
-            (Level.TYPOS, (given_agrees & family_agrees) | is_respaced),
-            (Level.POSSIBLE_TYPO, (given == relation.POSSIBLE_TYPO) & family_agrees),
-            (Level.INITIAL, may_agree & (given_agrees | family_agrees)),
-            (Level.SIMILAR_GIVEN_NAME, (given == relation.SIMILAR) & family_agrees),
-            (Level.OTHER_FAMILY_NAME, given <= relation.POSSIBLE_TYPO),
-            (Level.OTHER_GIVEN_NAME, family_agrees),
-        )
-        self._tell_characters_apart(levels, left, right)
-        return levels
-
-    def _tell_characters_apart(self, levels: Levels, left: Indexes, right: Indexes) -> None:
-        """Many characters share a romanisation, and a change of one is another name rather than a typo."""
-        in_characters = self._in_characters[left] & self._in_characters[right]
-        for pair in np.flatnonzero(in_characters & (left != right) & (levels != Level.DIFFERENT)):
+        given[(whole == relation.SAME) & (given > relation.ABSENT)] = relation.VARIANT
+        family[(whole == relation.SAME) & (family > relation.ABSENT)] = relation.VARIANT
+        given[(given < relation.RIVAL) & ((ours ^ theirs) & relation.JOINS_A_COUPLE > 0)] = relation.RIVAL
+        # Many characters share a romanisation, and a change of one is another name rather than a typo.
+        for pair in np.flatnonzero(self._in_characters[left] & self._in_characters[right] & (left != right)):
             one, other = (sorted(self._texts[side[pair]].as_py().replace(" ", "")) for side in (left, right))
             if one != other:
-                sounds_the_same = levels[pair] == Level.REARRANGED
-                levels[pair] = Level.SIMILAR_GIVEN_NAME if sounds_the_same else Level.OTHER_GIVEN_NAME
+                given[pair] = relation.RIVAL if whole[pair] == relation.SAME else relation.DIFFERENT
+                whole[pair] = relation.DIFFERENT
+        return parts
+
+    def _name_levels(self, left: Indexes, right: Indexes, parts: Scores) -> Levels:
+        given, family, middle, whole = parts[:4]
+        one_word = self._is_one_word[left] | self._is_one_word[right]
+        both_one_word = self._is_one_word[left] & self._is_one_word[right]
+        is_respaced = (whole == relation.TYPO) & (given != relation.RIVAL)
+        family_agrees, given_agrees = family <= relation.TYPO, given <= relation.TYPO
+        may_agree = (given <= relation.INITIAL) & (family <= relation.INITIAL)
+        is_unattested = (given == relation.TYPO) & (parts[NamePart.KNOWN_GIVEN_NAMES] == 0)
+        return first_level(
+            (Level.SAME, (left == right) & ~one_word),
+            (Level.REARRANGED, (whole == relation.SAME) & ~both_one_word),
+            (Level.ONE_NAME, one_word & (np.minimum(given, family) <= relation.INITIAL)),
+            (Level.OTHER_SCRIPT, (self._is_foreign[left] != self._is_foreign[right]) & ~may_agree),
+            (Level.DIFFERENT, one_word & ~is_respaced),
+            (Level.OTHER_MIDDLE_NAME, may_agree & (middle >= relation.RIVAL)),
+            (Level.FULLER, (given == relation.SAME) & (family == relation.SAME)),
+            (Level.NICKNAME, (given == relation.VARIANT) & (family == relation.SAME)),
+            (Level.POSSIBLE_TYPO, is_unattested & (family == relation.SAME)),
+            (Level.TYPO, given_agrees & family_agrees & (np.minimum(given, family) == relation.SAME)),
+            (Level.TYPOS, (given_agrees & family_agrees) | is_respaced),
+            (Level.INITIAL, may_agree & (given_agrees | family_agrees)),
+            (
+                Level.SIMILAR_GIVEN_NAME,
+                ((given == relation.SIMILAR) | (given == relation.RIVAL)) & family_agrees,
+            ),
+            (Level.OTHER_FAMILY_NAME, given_agrees),
+            (Level.OTHER_GIVEN_NAME, family_agrees),
+        )
 
     def outer_words(self, codes: Indexes) -> tuple[Offsets, Offsets]:
         """The places of each name's first and last words, without a suffix."""
@@ -176,8 +191,5 @@ class Parties(PersonNames):
         )
         return super()._split(replace(values, texts=texts))
 
-    def _levels(self, left: Indexes, right: Indexes, details: Scores) -> Levels:
-        as_people, as_organizations = (
-            way._levels(self, left, right, details) for way in (PersonNames, Phrases)
-        )
-        return np.where(self.is_person[left] & self.is_person[right], as_people, as_organizations)
+    def _are_people(self, left: Indexes, right: Indexes) -> Flags:
+        return self.is_person[left] & self.is_person[right]

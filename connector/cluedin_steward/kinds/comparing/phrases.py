@@ -10,7 +10,19 @@ import pyarrow.compute as pc
 from cluedin_steward.arrays import flags, matches
 from cluedin_steward.compiled import kernel
 from cluedin_steward.frames import Flags, Indexes, Scores
-from cluedin_steward.kinds.comparing.alignment import FILLER, NUMBER, PLAIN, Detail, WeightedWords, align
+from cluedin_steward.kinds.comparing.alignment import (
+    AFFILIATE,
+    CODE,
+    FILLER,
+    LETTER,
+    NUMBER,
+    PLAIN,
+    QUANTITY,
+    TRADE,
+    Detail,
+    WeightedWords,
+    align,
+)
 from cluedin_steward.kinds.comparing.comparer import (
     NO_KEY,
     WHOLE,
@@ -24,9 +36,9 @@ from cluedin_steward.kinds.comparing.comparer import (
     first_level,
     sketch_ranges,
 )
-from cluedin_steward.kinds.comparing.counts import Counts, table_of
+from cluedin_steward.kinds.comparing.counts import Counts, number_of, table_of
 from cluedin_steward.kinds.comparing.levels import Level
-from cluedin_steward.kinds.comparing.spelling import Bytes, Hashes, Offsets, combine, hash_ranges
+from cluedin_steward.kinds.comparing.spelling import Bytes, Hashes, Offsets, combine, hash_of, hash_ranges
 from cluedin_steward.kinds.comparing.words import (
     UNSEEN_VALUES,
     Words,
@@ -37,11 +49,13 @@ from cluedin_steward.kinds.comparing.words import (
 from cluedin_steward.kinds.word_lists import word_lists
 
 _FILLER_RARITY = 1.5
-_RAREST_WORD = KeySet("rarest word", 0.6, 0.4)
-_RARE_WORDS = KeySet("rare words", 0.95, 0.9)
-_WORD_PAIRS = KeySet("word pairs", 0.8, 0.75)
-_ENDS = KeySet("ends", 0.9, 0.5)
+_RAREST_WORD = KeySet("rarest word", 0.6, 0.4, 0.2)
+_RARE_WORDS = KeySet("rare words", 0.95, 0.9, 0.5)
+_WORD_PAIRS = KeySet("word pairs", 0.8, 0.75, 0.2)
+_ENDS = KeySet("ends", 0.9, 0.5, 0.5)
 _LETTERS_AT_AN_END = 7
+_MOST_DIGITS = 4
+"""A longer number is a code, such as a supplier's number, and no place in a series."""
 
 
 class Phrases(Comparer):
@@ -67,11 +81,8 @@ class Phrases(Comparer):
         total = counts.values + UNSEEN_VALUES
         self.counts = counts.words.of(words.hashes)
         rarity = np.log2(np.float32(total) / self.counts, dtype=np.float32).clip(0.5)
-        sorts = _sorts_of(words)
-        listed = _listed_words().of(words.hashes, 0)
-        sorts[listed < 0], sorts[listed > 0] = FILLER, NUMBER
-        rarity[listed < 0] = np.minimum(rarity[listed < 0], _FILLER_RARITY)
-        words.hashes[listed > 0] = _number_hashes()[listed[listed > 0]]
+        sorts = _sorts_of(words, _listed_words(), _number_hashes())
+        rarity[sorts == FILLER] = np.minimum(rarity[sorts == FILLER], _FILLER_RARITY)
         self.words, self.weighted = words, WeightedWords(words, rarity, sorts, counts.trigram_weights)
 
     def _split(self, values: Values) -> Words:
@@ -138,7 +149,7 @@ class Addresses(Phrases):
     def __init__(self, values: Values) -> None:
         super().__init__(values)
         first, hashes = self.words.first, np.append(self.words.hashes, NO_KEY)
-        numbers = np.append(np.flatnonzero(self.weighted.sorts == NUMBER), len(hashes) - 1)
+        numbers = np.append(np.flatnonzero(self.weighted.sorts >= NUMBER), len(hashes) - 1)
         house = numbers[np.searchsorted(numbers, first[:-1])]
         self._houses = np.where(house < first[1:], hashes[house], NO_KEY)
 
@@ -170,10 +181,15 @@ def has_letters(values: pa.Array, letters: str) -> Flags:
 
 @cache
 def _listed_words() -> Counts:
-    """-1 for a word that only joins others, and its value for a number that is spelt out."""
+    """A word's sort, or minus its value for a number that is spelt out. A unit has the sort QUANTITY."""
     lists = word_lists("comparing/phrases")
-    numbers = {word: int(number) for word, number in lists.key_of_each("numbers").items()}
-    listed = dict.fromkeys(lists.words("fillers"), -1) | numbers
+    listed = {
+        **dict.fromkeys(word_lists("units").table("units"), QUANTITY),
+        **dict.fromkeys(word_lists("organization").words("trade_words"), TRADE),
+        **dict.fromkeys(lists.words("affiliates"), AFFILIATE),
+        **dict.fromkeys(lists.words("fillers"), FILLER),
+        **{word: -int(number) for word, number in lists.key_of_each("numbers").items()},
+    }
     return table_of(hashes_of_words(listed), np.array(list(listed.values())))
 
 
@@ -183,12 +199,26 @@ def _number_hashes() -> Hashes:
 
 
 @kernel
-def _sorts_of(words: Words) -> Bytes:
-    sorts = np.full(len(words.hashes), PLAIN, np.uint8)
+def _sorts_of(words: Words, listed: Counts, numbers: Hashes) -> Bytes:
+    """Also gives a number that is spelt out the hash of its digits."""
+    letters, edges, _, hashes = words
+    sorts = np.empty(len(hashes), np.uint8)
     for word in range(len(sorts)):
-        for place in range(words.edges[word], words.edges[word + 1]):
-            if ord("0") <= words.letters[place] <= ord("9"):
-                sorts[word] = NUMBER
+        start, end = edges[word], edges[word + 1]
+        unit, has_digit = start, False
+        while unit < end and letters[unit] <= ord("9"):
+            unit += 1
+        for place in range(start, end):
+            has_digit |= ord("0") <= letters[place] <= ord("9")
+        sort = number_of(listed, hash_of(letters, unit, end) if has_digit else hashes[word], PLAIN)
+        if has_digit:
+            sorts[word] = (
+                NUMBER if unit == end <= start + _MOST_DIGITS else QUANTITY if sort == QUANTITY else CODE
+            )
+        elif sort < 0:
+            sorts[word], hashes[word] = NUMBER, numbers[-sort]
+        else:
+            sorts[word] = LETTER if end - start == 1 else PLAIN if sort == QUANTITY else sort
     return sorts
 
 

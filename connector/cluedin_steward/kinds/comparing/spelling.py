@@ -3,6 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from cluedin_steward.bits import popcount
 from cluedin_steward.compiled import kernel
 
 Bytes = NDArray[np.uint8]
@@ -10,17 +11,9 @@ Offsets = NDArray[np.int64]
 Hashes = NDArray[np.uint64]
 
 MANY = 3
-
-
-def _sounds() -> Bytes:
-    sounds = np.arange(256, dtype=np.uint8)
-    for alike in (b"kcq", b"fvwp", b"sz"):
-        sounds[list(alike)] = alike[0]
-    sounds[list(b"aeiouyjh")] = 0
-    return sounds
-
-
-_SOUNDS = _sounds()
+_A, _E, _F, _H, _K, _O, _P, _S, _U, _X, _Y = b"aefhkopsuxy"
+_LETTERS_ALIKE = np.frombuffer(bytes.maketrans(b"cqwyjz", b"kkviis"), np.uint8).copy()
+_SOUNDS = np.frombuffer(bytes.maketrans(b"cqvwpzaeiouyjh", b"kkfffs" + bytes(8)), np.uint8).copy()
 
 
 @kernel
@@ -110,8 +103,33 @@ def combine(one: Hashes, other: Hashes) -> Hashes:
 
 
 @kernel
-def starts_alike(text: Bytes, a: int, b: int) -> bool:
-    return _SOUNDS[text[a]] == _SOUNDS[text[b]]
+def likeness(text: Bytes, a: int, a_end: int, b: int, b_end: int) -> float:
+    """The share of two words' letters that are in their longest common subsequence. Neither is above 63."""
+    unmatched = every = (1 << (a_end - a)) - 1
+    for place in range(b, b_end):
+        hits = 0
+        for at in range(a, a_end):
+            hits |= (text[at] == text[place]) << (at - a)
+        hits &= unmatched
+        unmatched = ((unmatched + hits) | (unmatched - hits)) & every
+    return 2 * (a_end - a - popcount(np.uint64(unmatched))) / (a_end - a + b_end - b)
+
+
+@kernel
+def spelling_of(text: Bytes, start: int, end: int) -> np.uint64:
+    """A hash that is the same for spellings of one name: Katherine and Catherine, Julia and Yuliya."""
+    hashed, last = np.uint64(1), 0
+    for place in range(start, end):
+        letter, following = _LETTERS_ALIKE[text[place]], text[place + 1] if place + 1 < end else 0
+        if letter == _P and following == _H:
+            letter = _F
+        elif letter == _X:
+            hashed, letter = extend_hash(hashed, _K), _S
+        is_silent_h = letter == _H and last != 0 and last != _S
+        is_silent_e = letter == _E and (following in (0, _Y) or last in (_A, _O, _U))
+        if letter != last and not is_silent_h and not is_silent_e:
+            hashed, last = extend_hash(hashed, letter), letter
+    return hashed
 
 
 @kernel

@@ -38,6 +38,15 @@ class Topic(Enum):
 
 
 SUBJECTS = (Topic.PERSON, Topic.ORGANIZATION, Topic.PARTY, Topic.THING, Topic.PLACE)
+IDENTIFIERS = (Topic.IDENTIFIER, Topic.TAX_ID)
+CONTACTS = (Topic.EMAIL, Topic.PHONE, Topic.WEBSITE)
+TELLING = (*IDENTIFIERS, *CONTACTS, Topic.BIRTH_DATE, Topic.ADDRESS, Topic.POSTCODE, Topic.LOCATION)
+"""The topics that can tell namesakes apart."""
+HOUSEHOLD = (
+    Topic.ADDRESS, Topic.POSTCODE, Topic.LOCATION, Topic.CITY, Topic.REGION,
+    Topic.PHONE, Topic.WEBSITE, Topic.SHARED_IDENTIFIER,
+)  # fmt: skip
+"""What those who live or work together have in common."""
 
 TOPIC_OF_ROLE = {
     Role.BIRTH_DATE: Topic.BIRTH_DATE,

@@ -1,1 +1,1 @@
-"""Matching with no rules. docs/scoring.md describes the parts; weighing.py and scored.py join them."""
+"""Matching with no rules. docs/scoring.md describes the parts, and fitted.py joins them."""

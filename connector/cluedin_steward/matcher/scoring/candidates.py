@@ -6,6 +6,7 @@ import numpy as np
 
 from cluedin_steward.bits import mix, popcount, prefetch
 from cluedin_steward.compiled import inlined, kernel
+from cluedin_steward.errors import InputError
 from cluedin_steward.frames import Indexes
 from cluedin_steward.kinds.comparing.comparer import SKETCH_BITS
 from cluedin_steward.kinds.comparing.phrases import Phrases
@@ -87,6 +88,11 @@ def _pairs_of_pass(shared: tuple[Search, dict[KeySource, Keys]], own: BlockingPa
 
 
 def pairs_of_entries(search: Search, own: BlockingPass, entries: Hashes) -> Pairs:
+    if len(search.nodes) > 1 << ROW_BITS:
+        raise InputError(
+            f"One machine scores at most {1 << ROW_BITS:,} different records. Pass these as a Spark or Dask "
+            "frame, or match them in parts, such as one for each country."
+        )
     entries.sort()
     entries, starts = _blocks(entries, len(entries) if own.searches_crowds else search.block_limit)
     return pairs_in_blocks(

@@ -9,10 +9,12 @@ from cluedin_steward.frames import Flags, Indexes, Scores
 from cluedin_steward.kinds.comparing.alignment import DETAILS, Detail, align
 from cluedin_steward.kinds.comparing.codes import Emails
 from cluedin_steward.kinds.comparing.comparer import AGREEMENT, Agreement, Levels
+from cluedin_steward.kinds.comparing.given_names import ABSENT, SIMILAR, TYPO
 from cluedin_steward.kinds.comparing.levels import Level
+from cluedin_steward.kinds.comparing.name_parts import NAME_PARTS, NamePart
 from cluedin_steward.kinds.comparing.people import Parties, PersonNames
 from cluedin_steward.kinds.comparing.phrases import Phrases
-from cluedin_steward.kinds.comparing.topics import Topic
+from cluedin_steward.kinds.comparing.topics import SUBJECTS, Topic
 from cluedin_steward.matcher.packed_pairs import pack, unpack
 from cluedin_steward.matcher.scoring.table import ScoredField, Table
 
@@ -21,8 +23,12 @@ WHOLE_RECORD_DETAILS = (
     Detail.MOST_COVERED,
     Detail.RAREST_SHARED_NUMBER,
     Detail.TRIGRAM_COSINE,
+    Detail.LEAST_OWN_CODES,
+    Detail.MOST_FIRST_CODE_SHARED,
 )
 NO_SUFFIX, ONE_SUFFIX, OTHER_SUFFIX = range(3)
+TWO_MAILBOXES, ONE_MAILBOX, OWN_MAILBOX = -1, 1, 2
+"""The emails spell two given names; they are one email; or they are one that spells the given name."""
 
 
 class PairComparisons(NamedTuple):
@@ -32,19 +38,26 @@ class PairComparisons(NamedTuple):
     similarity: Scores
     rarity: Scores
     """A row for each field, as the two above have: how much rarer than usual a value that agrees is."""
+    holders: Scores
+    """For each field too: how many different names have the commoner of the two values."""
     subject: Scores
     """A row for each `Detail` of the two names."""
+    name_parts: Scores
+    """A row for each `NamePart` of two people's names."""
     whole_record: Scores
     namesakes: Scores
     """How many different records have the rarer of the two names, as a power of 2."""
-    are_people: Flags
+    persons: Levels
+    """How many of the two are people."""
     suffixes: Levels
     """Whether Jr or Sr is on neither or is the same, is on one, or differs."""
     titles_differ: Flags
-    has_one_mailbox: Flags
-    """The emails are the same, or differ by a typo that has nothing to do with the given names."""
-    has_own_email: Flags
-    """They also spell one of the given names."""
+    mailboxes: np.ndarray
+    """What the emails say of the given names: TWO_MAILBOXES, 0, ONE_MAILBOX or OWN_MAILBOX."""
+
+    @property
+    def are_people(self) -> Flags:
+        return self.persons == 2
 
     def take(self, pairs: np.ndarray) -> "PairComparisons":
         return PairComparisons._make(part.take(pairs, axis=-1) for part in self)
@@ -54,15 +67,15 @@ def compare_pairs(table: Table, left: Indexes, right: Indexes) -> PairComparison
     shape, count = (len(table.fields), len(left)), len(left)
     found = PairComparisons(
         np.zeros(shape, np.uint8),
-        *np.zeros((2, *shape), np.float32),
+        *np.zeros((3, *shape), np.float32),
         np.zeros((DETAILS, count), np.float32),
+        np.zeros((NAME_PARTS * (table.fields[0].topic in (Topic.PERSON, Topic.PARTY)), count), np.float32),
         np.zeros((len(WHOLE_RECORD_DETAILS), count), np.float32),
         np.zeros(count, np.float32),
-        np.full(count, table.fields[0].topic is Topic.PERSON),
+        np.full(count, 2 * (table.fields[0].topic is Topic.PERSON), np.uint8),
         np.zeros(count, np.uint8),
         (table.sexes[left] ^ table.sexes[right]) == 1,
-        np.zeros(count, np.bool_),
-        np.zeros(count, np.bool_),
+        np.zeros(count, np.int8),
     )  # type: ignore[call-arg]
     values = [_closest_values(field, left, right) for field in table.fields]
     for row, (field, (one, other)) in enumerate(zip(table.fields, values, strict=True)):
@@ -75,6 +88,10 @@ def compare_pairs(table: Table, left: Indexes, right: Indexes) -> PairComparison
         )
         found.levels[row, known], found.similarity[row, known] = agreement.levels, agreement.similarity
         found.rarity[row, known] = rarity * (AGREEMENT[agreement.levels] >= Level.POSSIBLE_TYPO.agreement)
+        found.holders[row, known] = np.maximum(field.holders[one], field.holders[other])
+        if agreement.name_parts is not None:
+            found.name_parts[:4] = ABSENT
+            found.name_parts[:, known] = agreement.name_parts
         if field is table.subject and agreement.details is not None:
             found.subject[:, known] = agreement.details.T
             found.namesakes[known] = np.log2(np.minimum(field.holders[one], field.holders[other]))
@@ -87,11 +104,11 @@ def compare_pairs(table: Table, left: Indexes, right: Indexes) -> PairComparison
 
 def _compare_once(field: ScoredField, one: Indexes, other: Indexes) -> Agreement:
     """Aligning words is slow, and in a field such as the city the same two values meet again and again."""
-    if not isinstance(field.comparer, Phrases) or len(field.rarity) > len(one):
+    if not isinstance(field.comparer, Phrases) or field.topic in SUBJECTS or len(field.rarity) > len(one):
         return field.comparer.compare(one, other)
     distinct, places = np.unique(pack(one, other), return_inverse=True)
-    levels, similarity, details = field.comparer.compare(*unpack(distinct))
-    return Agreement(levels[places], similarity[places], None if details is None else details[places])
+    agreement = field.comparer.compare(*unpack(distinct))
+    return Agreement(agreement.levels[places], agreement.similarity[places])
 
 
 def _closest_values(field: ScoredField, left: Indexes, right: Indexes) -> tuple[Indexes, Indexes]:
@@ -122,7 +139,7 @@ def _compare_people(
     found.suffixes[:] = np.where(ours == theirs, NO_SUFFIX, np.where(ours * theirs, OTHER_SUFFIX, ONE_SUFFIX))
     if isinstance(names, Parties):
         one, other = (_at(names.is_person, side) | (side == MISSING) for side in values[0])
-        found.are_people[:] = one & other
+        found.persons[:] = one.astype(np.uint8) + other
     for row, field in enumerate(table.fields):
         if isinstance(field.comparer, Emails):
             _compare_mailboxes(found, found.levels[row], field.comparer, values[row], names, values[0])
@@ -137,17 +154,21 @@ def _compare_mailboxes(
     owners: tuple[Indexes, Indexes],
 ) -> None:
     """Twins' emails are as close as their names are, so such a difference is no typo."""
-    pairs = np.flatnonzero((levels == Level.SAME) | (levels == Level.TYPO))
+    is_near = (levels == Level.SAME) | (levels == Level.TYPO)
+    given_names = found.name_parts[NamePart.GIVEN]
+    may_be_two = (levels != Level.MISSING) & ((given_names == TYPO) | (given_names == SIMILAR))
+    pairs = np.flatnonzero(is_near | may_be_two)
     ours, theirs = (side[pairs] for side in addresses)
-    is_one, is_own = emails.start_alike(ours, theirs), np.zeros(len(pairs), np.bool_)
-    for codes in (side[pairs] for side in owners):
+    spelt = np.zeros((2, 2, len(pairs)), np.bool_)  # By the name's record, and then by the email's.
+    for by_email, codes in zip(spelt, (side[pairs] for side in owners), strict=True):
         named = np.flatnonzero(codes != MISSING)
         given, family = names.outer_words(codes[named])
         named, given = named[family > given], given[family > given]
-        in_ours, in_theirs = (emails.spell(side[named], names.words, given) for side in (ours, theirs))
-        is_one[named] &= in_ours == in_theirs
-        is_own[named] |= in_ours
-    found.has_one_mailbox[pairs], found.has_own_email[pairs] = is_one, is_one & is_own
+        by_email[:, named] = [emails.spell(side[named], names.words, given) for side in (ours, theirs)]
+    spell_alike = (spelt[:, 0] == spelt[:, 1]).all(axis=0)
+    is_one = is_near[pairs] & emails.start_alike(ours, theirs) & spell_alike
+    are_two = may_be_two[pairs] & spelt[0, 0] & spelt[1, 1] & ~spell_alike
+    found.mailboxes[pairs] = is_one * (ONE_MAILBOX + spelt.any(axis=(0, 1))) + are_two * TWO_MAILBOXES
 
 
 def _at(of_values: np.ndarray, codes: Indexes) -> np.ndarray:

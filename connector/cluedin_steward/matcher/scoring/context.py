@@ -7,13 +7,12 @@ import numpy as np
 from cluedin_steward.compiled import kernel
 from cluedin_steward.frames import Indexes, Scores
 from cluedin_steward.matcher.grouping.cells import members_by
-from cluedin_steward.matcher.scoring.features import EITHER, FALLS, RISES, Feature, kinds_of_subject
-from cluedin_steward.matcher.scoring.scorer import Scorer, WeighedPairs
-from cluedin_steward.matcher.scoring.weights import probability_of
+from cluedin_steward.matcher.scoring.features import EITHER, FALLS, RISES, Feature, table_features
+from cluedin_steward.matcher.scoring.weighed_pairs import SURE, WeighedPairs
+from cluedin_steward.matcher.scoring.weights import Profile, Weights, probability_of
 
 LEAST_LINK = -8.0
 """A pair that weighs less is no link: it is neither a rival nor a neighbour, and keeps its weight."""
-_SURE = 8.0
 _MOST_NEIGHBOURS = 200
 
 
@@ -31,20 +30,38 @@ def graph_of(count: int, left: Indexes, right: Indexes) -> Graph:
     return Graph(starts, np.concatenate([right, left])[places], places % np.int32(max(len(left), 1)))
 
 
+def without_strays(nodes: int, pairs: WeighedPairs) -> WeighedPairs:
+    """A pair that is no link matters only if it could speak against joining two groups."""
+    is_link, is_linked = pairs.weights >= LEAST_LINK, np.zeros(nodes, np.bool_)
+    is_linked[pairs.left[is_link]] = is_linked[pairs.right[is_link]] = True
+    return pairs.take(np.flatnonzero(is_linked[pairs.left] & is_linked[pairs.right]))
+
+
 class Surroundings(NamedTuple):
     graph: Graph
     weights: Scores
     likeness: Scores
     """For each link, as `weights` is: the similarity of the two names."""
 
+    @classmethod
+    def of(cls, nodes: int, pairs: WeighedPairs) -> "Surroundings":
+        links = np.flatnonzero(pairs.weights >= LEAST_LINK)
+        return cls(
+            graph_of(nodes, pairs.left[links], pairs.right[links]),
+            pairs.weights[links],
+            pairs.similarity[0, links],
+        )
+
     def crowding(self) -> float:
         """Of the records with a likely match, the share that has a second as good. Two lists have few."""
         best, second = _best_two(self.graph, self.weights)
         matched = best > 0
-        rivalled = matched & (np.minimum(second, _SURE) > np.minimum(best, _SURE) - 1.5) & (second > 0)
+        rivalled = matched & (np.minimum(second, SURE) > np.minimum(best, SURE) - 1.5) & (second > 0)
         return round((np.count_nonzero(rivalled) + 2) / (np.count_nonzero(matched) + 10), 2)
 
-    def features(self, scorer: Scorer, crowding: float, links: WeighedPairs) -> list[Feature]:
+    def features(
+        self, profile: Profile, of_table: Weights, crowding: float, links: WeighedPairs
+    ) -> list[Feature]:
         left, right, weights = links.left, links.right, links.weights
         chances = probability_of(self.weights)
         rivals, closest, degrees, shared = _surroundings(
@@ -53,20 +70,20 @@ class Surroundings(NamedTuple):
         leads = np.where(left == right, 0, weights - rivals)
         name_leads = np.where(left == right, 0, links.similarity[0] - closest)
         return [
-            *kinds_of_subject(scorer.profile, links.are_people),
-            Feature("crowding in the table", EITHER, (), crowding),
-            Feature("duplicates in the table", RISES, (), scorer.weights.prior + scorer.profile.size_in_bits),
-            Feature("weight", RISES, (), weights),
-            Feature("least lead over a rival", RISES, (), leads.min(axis=0)),
-            Feature("most lead over a rival", RISES, (), leads.max(axis=0)),
-            Feature("least lead of the name", RISES, (), name_leads.min(axis=0)),
-            Feature("most lead of the name", RISES, (), name_leads.max(axis=0)),
-            Feature("fewest other links", EITHER, (), degrees.min(axis=0)),
-            Feature("most other links", EITHER, (), degrees.max(axis=0)),
-            Feature("shared neighbours", RISES, (), shared),
-            Feature("least share of neighbours", RISES, (), shared / (degrees.max(axis=0) + 0.3)),
-            Feature("most share of neighbours", RISES, (), shared / (degrees.min(axis=0) + 0.3)),
-            Feature("fewest neighbours of its own", FALLS, (), degrees.min(axis=0) - shared),
+            *(feature for feature in table_features(profile, of_table) if feature.direction != FALLS),
+            Feature("people", EITHER, links.are_people),
+            Feature("crowding in the table", EITHER, crowding),
+            Feature("weight", RISES, weights),
+            Feature("least lead over a rival", RISES, leads.min(axis=0)),
+            Feature("most lead over a rival", RISES, leads.max(axis=0)),
+            Feature("least lead of the name", RISES, name_leads.min(axis=0)),
+            Feature("most lead of the name", RISES, name_leads.max(axis=0)),
+            Feature("fewest other links", EITHER, degrees.min(axis=0)),
+            Feature("most other links", EITHER, degrees.max(axis=0)),
+            Feature("shared neighbours", RISES, shared),
+            Feature("least share of neighbours", RISES, shared / (degrees.max(axis=0) + 0.3)),
+            Feature("most share of neighbours", RISES, shared / (degrees.min(axis=0) + 0.3)),
+            Feature("fewest neighbours of its own", FALLS, degrees.min(axis=0) - shared),
         ]
 
 

@@ -19,10 +19,12 @@ from cluedin_steward.matcher.scoring.table import ScoredField, Table
 Keys = NDArray[np.uint32]
 
 SAMPLE_SIZE = 20_000
-_SIMULATED = 1000
+_SIMULATED = 2000
 _MOST_FIELDS = 10
 # What becomes of a field in a simulated duplicate. The rest of the time it is missing or unrelated.
 _KEPT, _MISTYPED, _REWORDED = 0.45, 0.25, 0.12
+_CARELESS = 0.15
+"""The share of simulated duplicates with a typo in every field, and in each part of a name."""
 _KEYS_IN_A_RUN, _FEWEST_KEYS, _MOST_KEYS = 8_000_000, 14, 80
 _PAIRS_IN_FULL_BLOCKS, _SMALLEST_FULL_BLOCK = 200_000, 24
 _IDENTIFYING = (*SUBJECTS, Topic.IDENTIFIER, Topic.TAX_ID, Topic.EMAIL, Topic.PHONE)
@@ -140,10 +142,11 @@ class _Trial(NamedTuple):
 def _simulate(table: Table) -> dict[KeySource, _Trial]:
     trials, random = {}, np.random.default_rng(0)
     for place in telling_fields(table, _MOST_FIELDS):
-        field, fate = table.fields[place], random.random(_SIMULATED)
+        # One draw serves all of a field's key sets, as a typo that breaks one key tends to break the weaker.
+        field, (fate, luck) = table.fields[place], random.random((2, _SIMULATED))
         for number, key_set in enumerate(field.comparer.KEY_SETS):
             keys = keys_of(field, number, field.codes[:SAMPLE_SIZE])
-            survives = _survival(key_set, fate) * np.resize(keys.any(axis=1), _SIMULATED)
+            survives = (luck < _survival(key_set, fate)) * 1.0 * np.resize(keys.any(axis=1), _SIMULATED)
             trials[KeySource(place, number)] = _Trial(
                 survives, np.resize(_shares(keys), _SIMULATED), keys.shape[1]
             )
@@ -151,8 +154,14 @@ def _simulate(table: Table) -> dict[KeySource, _Trial]:
 
 
 def _survival(key_set: KeySet, fate: NDArray[np.float64]) -> NDArray[np.float64]:
-    outcomes = np.array([0.98, key_set.survives_typo, key_set.survives_rewording, 0])
-    return outcomes[np.searchsorted(np.cumsum([_KEPT, _MISTYPED, _REWORDED]), fate)]
+    outcomes = np.array([1, key_set.survives_typo, key_set.survives_rewording, 0])
+    chances = outcomes[np.searchsorted(np.cumsum([_KEPT, _MISTYPED, _REWORDED]), fate)]
+    is_careless = np.arange(len(fate)) < _CARELESS * len(fate)
+    return np.where(
+        is_careless,
+        key_set.survives_typo if key_set.survives_typos is None else key_set.survives_typos,
+        chances,
+    )
 
 
 def _shares(keys: Keys) -> NDArray[np.float64]:

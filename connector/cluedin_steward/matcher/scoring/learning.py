@@ -1,4 +1,4 @@
-"""Learns what stewards mean by "the same": a correction to the model, and vetoes to waive."""
+"""Learns what stewards mean by "the same": a correction to the model, and conflicts to lift."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -6,94 +6,128 @@ from typing import NamedTuple
 import numpy as np
 
 from cluedin_steward.frames import Flags, Scores
-from cluedin_steward.job.score import LIKENESS, Score, Taught, VetoName
+from cluedin_steward.job.score import LIKENESS, ConflictName, Taught
 from cluedin_steward.kinds.comparing.levels import Level
-from cluedin_steward.matcher.scoring.scorer import WeighedPairs
-from cluedin_steward.matcher.scoring.vetoes import RULING_OUT, VETOES, VetoBits, bits_of
+from cluedin_steward.matcher.scoring.conflicts import CONFLICTS, bits_of
+from cluedin_steward.matcher.scoring.weighed_pairs import SURE, WeighedPairs
 from cluedin_steward.matcher.scoring.weights import probability_of
 
-ANSWERS_TO_WAIVE = 10
-_SHARE_TO_WAIVE = 0.9
-_SURE = 8
-"""`scale` multiplies a weight up to this size."""
-_MOST_ANSWERS = 5000
 _WRONG_ANSWERS = 0.05
-# How far each term is expected to move, in bits.
-_PRIOR_SPREAD, _SCALE_SPREAD, _LEVEL_SPREAD, _LIKENESS_SPREAD = 1.5, 0.2, 1.3, 1.3
+# How far each term may be expected to move, in bits, in a table that the model misjudges.
+_PRIOR_SPREAD, _SCALE_SPREAD, _LEVEL_SPREAD, _LIKENESS_SPREAD = 2.5, 0.2, 1.5, 1.5
+_ODDS_OF_MISJUDGING = 0.3
+_ANSWERS_FOR_FULL_EFFECT = 16
+"""Fewer answers teach less, so that a handful of wrong ones can do no harm."""
+_ANSWERS_BEFORE_LIFTING, _ANSWERS_TO_LIFT = 5, 8
+"""After so many of `same`, so many more lift a conflict, surest pairs first. A `different` undoes that."""
 _ROUNDS = 25
 
 
 class Answers(NamedTuple):
-    """The verdicts on weighed pairs."""
-
-    places: np.ndarray
+    pairs: WeighedPairs
     is_same: Flags
+    worth: np.ndarray
+    """From 0 to 1: how far each counts as an answer to a pair that was drawn at random."""
 
 
-def taught_parts(taught: Taught | None, fields: Sequence[str], pairs: WeighedPairs) -> Scores:
-    """What was taught adds this to each pair's weight."""
-    if taught is None:
-        return np.zeros(len(pairs.weights), np.float32)
-    total = np.float32(taught.prior) + np.float32(taught.scale) * pairs.weights.clip(-_SURE, _SURE)
-    for row, field in enumerate(fields):
-        if written := taught.weights.get(field):
-            total += np.array([written.get(level.key, 0) for level in Level], np.float32)[pairs.levels[row]]
-            total += np.float32(written.get(LIKENESS, 0)) * pairs.similarity[row]
-    return total
+class Correction:
+    """A Bayesian logistic regression on top of the model's weights, with a term for each field's levels."""
+
+    def __init__(self, fields: Sequence[str], answers: Answers, others: WeighedPairs) -> None:
+        """`others` is a sample of the table's pairs."""
+        self._fields, self._answers, self._others = fields, answers, others
+        levels = np.concatenate([answers.pairs.levels, others.levels], axis=1)
+        self._terms = [(row, level) for row, seen in enumerate(levels) for level in np.unique(seen) if level]
+        self._found, self._covariance, evidence = _ridge_logistic(self._columns(answers.pairs), answers)
+        # The model is most often right, so it is corrected only as far as the answers show it to be wrong.
+        belief = float(probability_of(np.log2(_ODDS_OF_MISJUDGING) + evidence))
+        self._effect = belief * min(1, answers.worth.sum() / _ANSWERS_FOR_FULL_EFFECT) ** 2
+
+    def taught(self, threshold: float) -> Taught:
+        prior, scale, *rest = (self._effect * self._found).tolist()
+        weights = {
+            field: {LIKENESS: round(term * _LIKENESS_SPREAD, 2)}
+            for field, term in zip(self._fields, rest, strict=False)
+        }
+        for (row, level), term in zip(self._terms, rest[len(self._fields) :], strict=True):
+            weights[self._fields[row]][list(Level)[level].key] = round(term * _LEVEL_SPREAD, 2)
+        weights = {
+            field: kept
+            for field, terms in weights.items()
+            if (kept := {key: term for key, term in terms.items() if term})
+        }
+        taught = Taught(
+            prior=round(prior * _PRIOR_SPREAD, 2), scale=round(scale * _SCALE_SPREAD, 2), weights=weights
+        )
+        return taught.model_copy(update={"lifted": self._lifted(taught, threshold)})
+
+    def stakes(self, threshold: float) -> Scores:
+        """For each of the other pairs, the chance that more answers would change what becomes of it."""
+        columns = self._columns(self._others)
+        lead = self._others.weights + columns @ self._found - threshold
+        spread = np.sqrt(np.einsum("ij,ij->i", columns @ self._covariance, columns))
+        is_match = probability_of(2.45 * lead / spread)  # The normal distribution's, near enough.
+        stakes = np.minimum(is_match, 1 - is_match) * spread
+        for conflict in CONFLICTS:
+            same, different = self._overruling(conflict.name, np.ones(len(self._answers.is_same), np.bool_))
+            held = self._others.conflicts & bits_of([conflict.name]) > 0
+            is_open = same < _ANSWERS_BEFORE_LIFTING + _ANSWERS_TO_LIFT * (1 + different)
+            stakes[held] = is_match[held] * 0.2**different * is_open
+        return stakes
+
+    def _columns(self, pairs: WeighedPairs) -> np.ndarray:
+        columns = [
+            np.full(len(pairs.weights), _PRIOR_SPREAD),
+            _SCALE_SPREAD * pairs.weights.clip(-SURE, SURE),
+            *(_LIKENESS_SPREAD * pairs.similarity),
+            *(_LEVEL_SPREAD * (pairs.levels[row] == level) for row, level in self._terms),
+        ]
+        return np.column_stack(columns)
+
+    def _overruling(self, conflict: ConflictName, counted: Flags) -> tuple[float, float]:
+        """The answers `same` and `different` to pairs that have this conflict."""
+        pairs, is_same, worth = self._answers
+        worth = worth * counted * (pairs.conflicts & bits_of([conflict]) > 0)
+        return worth[is_same].sum(), worth[~is_same].sum()
+
+    def _lifted(self, taught: Taught, threshold: float) -> dict[ConflictName, float]:
+        answered, others = (
+            pairs.as_taught(taught, self._fields) for pairs in (self._answers.pairs, self._others)
+        )
+        lifted = {}
+        for conflict in CONFLICTS:
+            same, different = self._overruling(conflict.name, answered.weights >= threshold)
+            share = (same - _ANSWERS_BEFORE_LIFTING) / _ANSWERS_TO_LIFT - different
+            held = others.weights[
+                (others.conflicts & bits_of([conflict.name]) > 0) & (others.weights >= threshold)
+            ]
+            if share > 0 and len(held):
+                lifted[conflict.name] = round(float(np.quantile(held, max(1 - share, 0))), 1)
+        return lifted
 
 
-def learn(score: Score, fields: Sequence[str], pairs: WeighedPairs, answers: Answers) -> Score:
-    """The section with `taught` learned anew, and with the vetoes waived that stewards keep overruling."""
-    if not len(answers.places):
-        return score
-    places, is_same = (own[np.argsort(answers.places)][:: 1 + len(own) // _MOST_ANSWERS] for own in answers)
-    answered = pairs.take(places)
-    terms = [
-        (row, level) for row, levels in enumerate(answered.levels) for level in np.unique(levels) if level
-    ]
-    columns = [
-        np.full(len(places), _PRIOR_SPREAD),
-        _SCALE_SPREAD * answered.weights.clip(-_SURE, _SURE),
-        *(_LIKENESS_SPREAD * answered.similarity),
-        *(_LEVEL_SPREAD * (answered.levels[row] == level) for row, level in terms),
-    ]
-    prior, scale, *rest = _ridge_logistic(np.column_stack(columns), answered.weights, is_same).tolist()
-    weights = {
-        field: {LIKENESS: round(own * _LIKENESS_SPREAD, 2)} for field, own in zip(fields, rest, strict=False)
-    }
-    for (row, level), own in zip(terms, rest[len(fields) :], strict=True):
-        weights[fields[row]][list(Level)[level].key] = round(own * _LEVEL_SPREAD, 2)
-    taught = Taught(
-        prior=round(prior * _PRIOR_SPREAD, 2), scale=round(scale * _SCALE_SPREAD, 2), weights=weights
-    )
-    is_likely = answered.weights + taught_parts(taught, fields, answered) > 0
-    waived = _with_overruled(score, answered.vetoes[is_likely], is_same[is_likely])
-    return score.model_copy(update={"taught": taught, "waive": waived})
+def _ridge_logistic(columns: np.ndarray, answers: Answers) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The terms, their covariance, and log2 of how much better they explain the answers than no terms do.
 
+    It is Newton's method. An answer that goes against everything else is taken for a slip, and counts less.
+    """
+    start, is_same, worth = answers.pairs.weights.clip(-SURE, SURE), answers.is_same, answers.worth
+    found, unit = np.zeros(columns.shape[1]), np.eye(columns.shape[1])
 
-def held_by_one(vetoes: VetoBits, name: VetoName, score: Score) -> Flags:
-    """The pairs that no other veto keeps from being grouped. One that rules out only adds to another."""
-    return vetoes & ~(bits_of(score.waive) | RULING_OUT) == bits_of([name])
+    def likelihoods(terms: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        chance = probability_of(start + columns @ terms).astype(np.float64)
+        if_right = np.where(is_same, chance, 1 - chance)
+        return chance, if_right * (1 - _WRONG_ANSWERS), (1 - if_right) * _WRONG_ANSWERS
 
-
-def _ridge_logistic(columns: np.ndarray, start: Scores, is_same: Flags) -> np.ndarray:
-    """Newton's method. An answer that goes against everything else is taken for a slip, and counts less."""
-    columns, found = columns.astype(np.float64), np.zeros(columns.shape[1])
     for _ in range(_ROUNDS):
-        chance = probability_of(start + columns @ found).astype(np.float64)
-        as_answered = np.where(is_same, chance, 1 - chance) * (1 - _WRONG_ANSWERS)
-        trust = as_answered / (as_answered + _WRONG_ANSWERS * (1 - as_answered))
-        slope = np.log(2) * columns.T @ (trust * (is_same - chance)) - found
-        curve = np.log(2) ** 2 * (columns.T * np.maximum(chance * (1 - chance), 0.05)) @ columns
-        found += np.linalg.solve(curve + np.eye(len(found)), slope)
-    return found
-
-
-def _with_overruled(score: Score, vetoes: VetoBits, is_same: Flags) -> tuple[VetoName, ...]:
-    """An answer speaks only to the one veto that held its pair back, so it lifts none of another kind."""
-    waived = list(score.waive)
-    for veto in VETOES:
-        held = held_by_one(vetoes, veto.name, score)
-        if held.sum() >= ANSWERS_TO_WAIVE and is_same[held].mean() >= _SHARE_TO_WAIVE:
-            waived += [own.name for own in VETOES if np.mean(vetoes[held] & bits_of([own.name]) > 0) > 0.5]
-    return tuple(dict.fromkeys(waived))
+        chance, if_right, if_wrong = likelihoods(found)
+        slope = (
+            np.log(2) * columns.T @ (worth * if_right / (if_right + if_wrong) * (is_same - chance)) - found
+        )
+        curve = (
+            np.log(2) ** 2 * (columns.T * (worth * np.maximum(chance * (1 - chance), 0.05))) @ columns + unit
+        )
+        found += np.linalg.solve(curve, slope)
+    gain = worth @ (np.log(sum(likelihoods(found)[1:])) - np.log(sum(likelihoods(0 * found)[1:])))
+    evidence = gain - found @ found / 2 - np.linalg.slogdet(curve)[1] / 2
+    return found, np.linalg.inv(curve), evidence / np.log(2)

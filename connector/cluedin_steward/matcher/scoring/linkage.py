@@ -7,9 +7,8 @@ from cluedin_steward.frames import Flags, Indexes, Scores
 from cluedin_steward.matcher.scoring.context import Graph, graph_of
 
 _LEAST_SUPPORT = 0.38
-"""Above a third, so that one match never outvotes one conflict."""
-_CONFLICT_VOTES = 2.0
-"""A pair that a veto shows to be in conflict counts as this many non-matches."""
+_CONFLICT_VOTES = 6.0
+"""A pair in conflict counts as this many non-matches, so three records that fit both twins join neither."""
 _ABSENT_VOTES, _MOST_ABSENT = 0.3, 5
 """A pair that was not weighed counts as part of one. In a large group most are not, so only some
 for each member of the smaller group count."""

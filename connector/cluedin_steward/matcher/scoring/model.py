@@ -1,4 +1,4 @@
-"""The shipped model: two sets of boosted trees, and the kernels that evaluate them."""
+"""The shipped model: boosted trees, and the kernel that evaluates them."""
 
 from functools import cache
 from importlib.resources import files
@@ -21,16 +21,14 @@ class Trees(NamedTuple):
     features: NDArray[np.uint8]
     thresholds: Scores
     values: Scores
-    """In bits. An inner node holds the mean of the leaves below it, which lets a path be explained."""
-
-    @property
-    def baseline(self) -> float:
-        return float(self.values[:, 0].sum(dtype=np.float64))
+    """Of the leaves, in bits."""
 
 
 class ScoringModel(NamedTuple):
-    pair: Trees
-    """From the features of a pair to its weight."""
+    people: Trees
+    organizations: Trees
+    things: Trees
+    """From the features of a pair to its weight. Places count as things."""
     context: Trees
     """From a pair's rivals and neighbours to a change of that weight."""
 
@@ -67,24 +65,5 @@ def predict(trees: Trees, matrix: Scores) -> Scores:
                     is_above = block[features[tree, node], pair] > thresholds[tree, node]
                     nodes[pair] = node + node + np.uint64(1) + np.uint64(is_above)
             for pair in range(count):
-                total[start + pair] += values[tree, nodes[pair]]
+                total[start + pair] += values[tree, nodes[pair] - np.uint64(features.shape[1])]
     return total
-
-
-@kernel
-def contributions(trees: Trees, matrix: Scores) -> Scores:
-    """Each feature's part in each prediction: what its splits changed on the way down from the baseline."""
-    features, thresholds, values = trees
-    rows, nodes = np.ascontiguousarray(matrix.T), np.empty(len(features), np.uint64)
-    parts = np.zeros(rows.shape, np.float32)
-    for pair in range(len(rows)):
-        nodes[:] = 0
-        for _ in range(round(np.log2(features.shape[1] + 1))):
-            for tree in range(len(features)):
-                node = nodes[tree]
-                feature = features[tree, node]
-                nodes[tree] = (
-                    node + node + np.uint64(1) + np.uint64(rows[pair, feature] > thresholds[tree, node])
-                )
-                parts[pair, feature] += values[tree, nodes[tree]] - values[tree, node]
-    return parts.T

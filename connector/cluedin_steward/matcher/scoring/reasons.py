@@ -1,83 +1,80 @@
 """Each field's part in a pair's weight, and those parts in words."""
 
-from typing import NamedTuple
-
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from cluedin_steward.frames import TEXT, Scores
-from cluedin_steward.kinds.comparing.comparer import Levels
+from cluedin_steward.frames import TEXT, Indexes, Scores
+from cluedin_steward.kinds.comparing.comparer import AGREEMENT, Levels
 from cluedin_steward.kinds.comparing.levels import Level
 from cluedin_steward.matcher.explanation import Evidence, ScoreOutcome
-from cluedin_steward.matcher.scoring.comparisons import PairComparisons
-from cluedin_steward.matcher.scoring.features import as_matrix, pair_features
-from cluedin_steward.matcher.scoring.model import contributions
-from cluedin_steward.matcher.scoring.scorer import Scorer
-from cluedin_steward.matcher.scoring.weights import Profile, probability_of
+from cluedin_steward.matcher.packed_pairs import pack_unordered, unpack
+from cluedin_steward.matcher.scoring.comparisons import compare_pairs
+from cluedin_steward.matcher.scoring.context import Surroundings
+from cluedin_steward.matcher.scoring.decision import DOUBTS, FIRST_CONFLICT, standing_conflicts
+from cluedin_steward.matcher.scoring.fitted import FittedMatcher
+from cluedin_steward.matcher.scoring.table import Table
+from cluedin_steward.matcher.scoring.weighed_pairs import WeighedPairs
+from cluedin_steward.matcher.scoring.weights import probability_of
 
 _NOTABLE_RARITY = 2
 _MOST_FIELDS_IN_A_REASON = 8
 _LEVELS = list(Level)
 
 
-class ScoreParts(NamedTuple):
-    """For each pair, these add up to its weight."""
+def field_parts(fitted: FittedMatcher, pairs: WeighedPairs) -> tuple[Scores, Scores]:
+    """The weights of pairs by themselves, as a prior and a row for each field.
 
-    prior: Scores
-    fields: Scores
-    """A row for each field."""
-    context: Scores
-    taught: Scores
-
-
-def field_parts(scorer: Scorer, found: PairComparisons) -> tuple[Scores, Scores]:
-    """The model's weight, as a prior and a row for each field.
-
-    A feature that several fields feed is shared among those whose evidence points its way. What no field
-    with a value accounts for, such as the kind of table, is part of the prior.
+    Each field starts from its evidence, and counts for a match if it agrees and against one if it does not.
+    What is for is then multiplied, and what is against is divided, by one factor, to make the weight.
     """
-    features, evidence = pair_features(scorer.profile, scorer.weights, found), scorer.weights.evidence(found)
-    credited = contributions(scorer.model.pair, as_matrix(features, evidence.shape[1]))
-    by_rows: dict[tuple[int, ...], Scores] = {}
-    for feature, part in zip(features, credited, strict=True):
-        rows = tuple(scorer.profile.rows(feature.topics))
-        by_rows[rows] = by_rows.get(rows, 0) + part
-    parts, is_known = np.zeros_like(evidence), found.levels != Level.MISSING
-    for rows, part in by_rows.items():
-        claims = (evidence[list(rows)] * np.sign(part)).clip(0) + np.float32(1e-3) * is_known[list(rows)]
-        parts[list(rows)] += part * claims / claims.sum(axis=0).clip(1e-9)
-    return scorer.model.pair.baseline + credited.sum(axis=0) - parts.sum(axis=0), parts
+    agreement = AGREEMENT[pairs.levels]
+    claims = np.sign(agreement) * np.maximum(np.sign(agreement) * pairs.evidence, np.abs(agreement))
+    in_favour, against = claims.clip(0).sum(axis=0), -claims.clip(max=0).sum(axis=0)
+    needed = pairs.weights - np.float32(fitted.weights.prior)
+    factor = (needed + np.sqrt(needed**2 + 4 * in_favour * against)) / (2 * in_favour).clip(1e-6)
+    factor = np.where(in_favour > 0, factor.clip(0.1, 10), 1)
+    parts = np.where(claims > 0, claims * factor, claims / factor).astype(np.float32)
+    return pairs.weights - parts.sum(axis=0), parts
 
 
-def outcomes(profile: Profile, found: PairComparisons, parts: ScoreParts) -> list[ScoreOutcome]:
-    chances = probability_of(parts.prior + parts.fields.sum(axis=0) + parts.context + parts.taught).tolist()
-    columns = (own.T.tolist() for own in (*parts, found.levels, found.rarity))
-    return [
-        ScoreOutcome(
-            (
-                Evidence("prior", "what is usual for a candidate pair in such a table", prior),
-                *(
-                    Evidence(field.name, _finding(level, rare), weight)
-                    for field, level, rare, weight in zip(profile.fields, levels, rarity, fields, strict=True)
-                ),
-                *(
-                    [Evidence("other records", "their rivals and their common matches", context)]
-                    * bool(context)
-                ),
-                *([Evidence("stewards", "what verdicts on similar pairs taught", taught)] * bool(taught)),
-            ),
-            chance,
+def explain_pairs(
+    fitted: FittedMatcher, table: Table, surroundings: Surroundings, left: Indexes, right: Indexes
+) -> list[ScoreOutcome]:
+    """For any pairs of the table's records, whether they were candidates or not."""
+    ends = unpack(pack_unordered(table.node_of[left], table.node_of[right]))
+    found = compare_pairs(table, *ends)
+    alone = fitted.weigh(*ends, found)
+    among_others = fitted.in_context(alone, surroundings)
+    taught = among_others.as_taught(fitted.score.taught, fitted.fields)
+    (priors, parts), doubts = (
+        field_parts(fitted, alone),
+        FIRST_CONFLICT[standing_conflicts(taught, fitted.score)],
+    )
+    columns = (
+        priors, parts.T, found.levels.T, found.rarity.T, among_others.weights - alone.weights,
+        taught.weights - among_others.weights, probability_of(taught.weights), doubts,
+    )  # fmt: skip
+    outcomes = []
+    for prior, weights, levels, rarities, context, lesson, chance, doubt in zip(
+        *(np.asarray(column).tolist() for column in columns), strict=True
+    ):
+        evidence = [Evidence("prior", "how seldom two records of this table are the same", prior)]
+        evidence += map(Evidence, fitted.fields, map(_finding, levels, rarities), weights)
+        evidence += [Evidence("other records", "their rivals and their common matches", context)] * bool(
+            context
         )
-        for chance, prior, fields, context, taught, levels, rarity in zip(chances, *columns, strict=True)
-    ]
+        evidence += [Evidence("stewards", "what verdicts on similar pairs taught", lesson)] * bool(lesson)
+        outcomes.append(ScoreOutcome(tuple(evidence), chance, DOUBTS[doubt]))
+    return outcomes
 
 
-def reason_texts(profile: Profile, levels: Levels, parts: Scores) -> pa.Array:
-    """Such as "name: the same but for a typo (+4); born: the same (+5); email: different (-1)"."""
+def reason_texts(fitted: FittedMatcher, pairs: WeighedPairs) -> pa.Array:
+    """Such as "name: the same but for a typo (+9); born: the same (+8); email: different (-2)"."""
+    levels, parts = pairs.levels, field_parts(fitted, pairs)[1]
     if len(parts) > _MOST_FIELDS_IN_A_REASON:
         levels = levels * (np.abs(parts) >= np.sort(np.abs(parts), axis=0)[-_MOST_FIELDS_IN_A_REASON])
-    clauses = _clauses([field.name for field in profile.fields], levels, parts)
+    clauses = _clauses(fitted.fields, levels, parts)
     return pc.ascii_ltrim(pc.binary_join_element_wise(*clauses, pa.scalar("", TEXT)), "; ")
 
 

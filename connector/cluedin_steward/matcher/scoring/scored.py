@@ -1,134 +1,100 @@
 """The last step of scoring: from weighed pairs and verdicts to links for grouping, each with its reason."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from cluedin_steward.fields.values import FieldValues
 from cluedin_steward.figures import ScoringFigures
-from cluedin_steward.frames import Flags, Indexes
-from cluedin_steward.job.score import Score
+from cluedin_steward.frames import Indexes
 from cluedin_steward.matcher.explanation import ScoreOutcome
-from cluedin_steward.matcher.links import SCORE, Links
-from cluedin_steward.matcher.scoring.comparisons import compare_pairs
-from cluedin_steward.matcher.scoring.context import Surroundings
-from cluedin_steward.matcher.scoring.decision import (
-    DOUBTS,
-    Decided,
-    in_context,
-    surroundings_of,
-    without_strays,
-)
-from cluedin_steward.matcher.scoring.learning import taught_parts
-from cluedin_steward.matcher.scoring.reasons import ScoreParts, field_parts, outcomes, reason_texts
-from cluedin_steward.matcher.scoring.scorer import Scorer
-from cluedin_steward.matcher.scoring.section import is_complete, unused_levels
-from cluedin_steward.matcher.scoring.teacher import Teacher
+from cluedin_steward.matcher.grouping import Grouping
+from cluedin_steward.matcher.links import Links, Scope
+from cluedin_steward.matcher.packed_pairs import pack, pack_unordered
+from cluedin_steward.matcher.scoring.context import Surroundings, without_strays
+from cluedin_steward.matcher.scoring.decision import as_links
+from cluedin_steward.matcher.scoring.fitted import FittedMatcher
+from cluedin_steward.matcher.scoring.forecast import Forecaster
+from cluedin_steward.matcher.scoring.reasons import explain_pairs, reason_texts
+from cluedin_steward.matcher.scoring.section import unused_levels
+from cluedin_steward.matcher.scoring.teacher import Teacher, digests_of
 from cluedin_steward.matcher.scoring.thin_evidence import warn_of_thin_evidence
-from cluedin_steward.matcher.scoring.vetoes import RULING_OUT, VETOES, bits_of
-from cluedin_steward.matcher.scoring.waivers import find_waivers
 from cluedin_steward.matcher.scoring.weighing import Weighing
-from cluedin_steward.workers import Threads
 
-_REASONS_IN_A_PART = 8192
 _LEAST_RECALL = 0.8
 
 
 @dataclass(frozen=True)
 class Scored:
     weighing: Weighing
-    scorer: Scorer
+    """Its matcher has what was taught, and its pairs are without the strays."""
     surroundings: Surroundings
     teacher: Teacher
+    answers: int
+    """How many taught the matcher."""
 
     @property
-    def score(self) -> Score:
-        """The complete section. A job that holds it scores these records in the same way."""
-        return self.teacher.as_run
+    def fitted(self) -> FittedMatcher:
+        return self.weighing.fitted
 
-    @cached_property
-    def links(self) -> list[Links]:
-        """The matches, and then the pairs for review, apart by their doubt."""
-        decided = self.teacher.decide(self.score)
-        links = [self._links(decided, decided.is_match)]
-        for doubt in np.unique(decided.doubts[decided.is_review]):
-            own = self._links(decided, decided.is_review & (decided.doubts == doubt))
-            links.append(replace(own, action="review", doubt=DOUBTS[doubt]))
-        return links
+    def links(self, *, taught: bool = True) -> list[Links]:
+        fitted, teacher = self.fitted if taught else self.fitted.taught_by(None), self.teacher
+        return as_links(
+            fitted.decide(teacher.nodes, teacher.pairs), teacher.pairs, teacher.node_of, self._reasons
+        )
 
-    @property
-    def figures(self) -> ScoringFigures:
-        score, weighing = self.score, self.weighing
-        return ScoringFigures(score.match, weighing.compared_pairs, weighing.estimated_recall, score.waive)
+    def forecaster(self, grouping: Grouping, apart: list[FieldValues], scope: Scope) -> Forecaster:
+        return Forecaster.of(self.teacher, grouping, apart, scope)
+
+    def figures(self, groups_changed: int) -> ScoringFigures:
+        score, weighing = self.fitted.score, self.weighing
+        lifted = tuple(score.taught.lifted) if score.taught else ()
+        counts = weighing.compared_pairs, weighing.estimated_recall
+        return ScoringFigures(score.match, *counts, score.waive, self.answers, groups_changed, lifted)
 
     @property
     def warnings(self) -> Iterator[str]:
-        given, profile = self.weighing.given, self.scorer.profile
-        records = self.weighing.table.statistics.records
-        yield from warn_of_thin_evidence(profile, records, is_learned=not is_complete(given, profile))
+        given, profile = self.weighing.given, self.fitted.profile
+        yield from warn_of_thin_evidence(
+            profile, self.fitted.statistics.records, is_learned=not given.weights
+        )
         yield from unused_levels(given, profile)
         if 0 < (recall := self.weighing.estimated_recall) < _LEAST_RECALL:
             yield f"About {1 - recall:.0%} of duplicates were never compared. Add a rule, which misses none."
 
     def explain(self, left: Indexes, right: Indexes) -> list[ScoreOutcome]:
-        """For any pairs of records, whether they were candidates or not."""
-        ends = self._nodes(left, right)
-        found = compare_pairs(self.weighing.table, *ends)
-        alone = self.scorer.weigh(*ends, found)
-        assert self.score.crowding is not None
-        among_others = alone._replace(
-            weights=in_context(self.scorer, self.surroundings, self.score.crowding, alone)
-        )
-        taught = taught_parts(self.score.taught, self.teacher.fields, among_others)
-        parts = ScoreParts(*field_parts(self.scorer, found), among_others.weights - alone.weights, taught)
-        ruling = (alone.vetoes & RULING_OUT & ~bits_of(self.score.waive)).tolist()
-        return [
-            replace(own, ruled_out=VETOES[bits.bit_length() - 1].finding) if bits else own
-            for own, bits in zip(outcomes(self.scorer.profile, found, parts), ruling, strict=True)
-        ]
+        return explain_pairs(self.fitted, self.weighing.table, self.surroundings, left, right)
 
-    def _nodes(self, left: Indexes, right: Indexes) -> tuple[Indexes, Indexes]:
-        one, other = (self.weighing.table.node_of[side] for side in (left, right))
-        return np.minimum(one, other), np.maximum(one, other)
-
-    def _links(self, decided: Decided, chosen: Flags) -> Links:
-        places, pairs = np.flatnonzero(chosen), self.teacher.pairs
-        places = places[np.argsort(-decided.chances[places], kind="stable")]
-        own = pairs.left[places], pairs.right[places], decided.chances[places]
-        return Links(SCORE, "match", self.weighing.table.node_of, *own, self._reasons)
+    @cached_property
+    def _packed(self) -> np.ndarray:
+        return pack(*self.weighing.pairs[:2])
 
     def _reasons(self, left: Indexes, right: Indexes) -> pa.Array:
-        cuts = range(_REASONS_IN_A_PART, len(left), _REASONS_IN_A_PART)
-        parts = zip(*(np.split(side, cuts) for side in self._nodes(left, right)), strict=True)
-        return pa.concat_arrays(list(Threads().map(_reasons_of_part, self, parts)))
+        node_of = self.teacher.node_of
+        places = np.searchsorted(self._packed, pack_unordered(node_of[left], node_of[right]))
+        return reason_texts(self.fitted, self.weighing.pairs.take(places))
 
 
-def _reasons_of_part(scored: Scored, ends: tuple[Indexes, Indexes]) -> pa.Array:
-    found = compare_pairs(scored.weighing.table, *ends)
-    return reason_texts(scored.scorer.profile, found.levels, field_parts(scored.scorer, found)[1])
-
-
-def score_links(weighing: Weighing, ids: pa.Array, verdicts: pd.DataFrame | None = None) -> Scored:
-    """`ids` are those of the table's records. A section with all its weights learns nothing more."""
-    table, scorer, score = weighing.table, weighing.scorer, weighing.score
-    is_saved = is_complete(weighing.given, scorer.profile)
+def score_links(
+    weighing: Weighing,
+    ids: pa.Array,
+    verdicts: pd.DataFrame | None = None,
+    in_file: pd.DataFrame | None = None,
+) -> Scored:
+    """`ids` are those of the table's records. `in_file` also has the verdicts that are suspended."""
+    suspended = []
+    if verdicts is not None and in_file is not None and len(in_file) > len(verdicts):
+        suspended = sorted(set(digests_of(in_file, "when")) - set(digests_of(verdicts, "when")))
+    table, given = weighing.table, weighing.given
     pairs = without_strays(len(table), weighing.pairs)
-    surroundings = surroundings_of(len(table), pairs)
-    crowding = surroundings.crowding() if score.crowding is None else score.crowding
-    pairs = pairs._replace(weights=in_context(scorer, surroundings, crowding, pairs))
-    waived = (
-        score.waive
-        if is_saved
-        else tuple(
-            dict.fromkeys([*score.waive, *find_waivers(scorer.profile, table.statistics.records, pairs)])
-        )
-    )
-    score = score.model_copy(update={"crowding": crowding, "waive": waived})
-    fields = [field.name for field in table.fields]
-    teacher = Teacher(ids, table.node_of, fields, pairs, score.model_copy(update={"taught": None}), score)
-    if verdicts is not None and not weighing.given.weights and not score.taught:
-        teacher = replace(teacher, as_run=teacher.learned(verdicts))
-    return Scored(weighing, scorer, surroundings, teacher)
+    surroundings = Surroundings.of(len(table), pairs)
+    fitted = weighing.fitted.with_crowding_of(surroundings)
+    in_context, is_saved = fitted.in_context(pairs, surroundings), bool(given.weights or given.taught)
+    teacher = Teacher(ids, table.node_of, fitted.fields, in_context, fitted.score, is_saved, suspended)
+    lesson = teacher.lesson(verdicts)
+    weighing = weighing._replace(fitted=fitted.taught_by(lesson.score.taught), pairs=pairs)
+    return Scored(weighing, surroundings, teacher, lesson.answers)

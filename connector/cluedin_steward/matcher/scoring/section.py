@@ -9,7 +9,9 @@ from cluedin_steward.job.score import Score
 from cluedin_steward.kinds.comparing.comparers import COMPARERS
 from cluedin_steward.kinds.comparing.levels import Level
 from cluedin_steward.kinds.comparing.topics import Topic
-from cluedin_steward.matcher.scoring.weights import FieldProfile, Profile, Weights
+from cluedin_steward.matcher.scoring.weights import FieldProfile, LookAlikes, Profile, Weights
+
+_OF_THE_TABLE = ("prior", *LookAlikes._fields)
 
 
 def levels_of(field: FieldProfile) -> list[Level]:
@@ -23,7 +25,8 @@ def is_complete(score: Score, profile: Profile) -> bool:
         for field in profile.fields
         for level in levels_of(field)
     )
-    return has_levels and None not in (score.prior, score.namesakes, score.relatives)
+    has_shares = all(field.name in score.shared for field in profile.fields[1:])
+    return has_levels and has_shares and all(getattr(score, key) is not None for key in _OF_THE_TABLE)
 
 
 def completed(score: Score, profile: Profile, learned: Weights) -> Score:
@@ -35,22 +38,24 @@ def completed(score: Score, profile: Profile, learned: Weights) -> Score:
         }
         for field, row in zip(profile.fields, learned.levels, strict=True)
     }
-    shares = {
-        key: getattr(learned, key)
-        for key in ("prior", "namesakes", "relatives")
-        if getattr(score, key) is None
+    shared = {
+        field.name: score.shared.get(field.name, round(float(share), 2))
+        for field, share in zip(profile.fields[1:], learned.shared[1:], strict=True)
     }
-    return score.model_copy(update={"weights": weights, **shares})
+    of_the_table = zip(_OF_THE_TABLE, (learned.prior, *learned.look_alikes), strict=True)
+    left_out = {key: value for key, value in of_the_table if getattr(score, key) is None}
+    return score.model_copy(update={"weights": weights, "shared": shared, **left_out})
 
 
 def weights_of(score: Score, profile: Profile) -> Weights:
     """Those of a complete section."""
-    assert score.prior is not None and score.namesakes is not None and score.relatives is not None
     levels = np.zeros((len(profile.fields), len(Level)), np.float32)
     for row, field in zip(levels, profile.fields, strict=True):
         for level in levels_of(field):
             row[level] = score.weights[field.name][level.key]
-    return Weights(score.prior, levels, score.namesakes, score.relatives)
+    shared = np.array([0, *(score.shared[field.name] for field in profile.fields[1:])], np.float32)
+    prior, *look_alikes = (getattr(score, key) for key in _OF_THE_TABLE)
+    return Weights(prior, levels, shared, LookAlikes(*look_alikes))
 
 
 def unused_levels(score: Score, profile: Profile) -> Iterator[str]:

@@ -1,48 +1,45 @@
-"""Chooses the questions that would improve a run most, and tells what the answers so far would change."""
+"""Asks the questions that would improve a run most, and learns from the answers."""
 
+import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-import orjson
 import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
 
-from cluedin_steward.frames import Flags, Indexes, ends_of, text_array, text_frame
+from cluedin_steward.arrays import places_of
+from cluedin_steward.frames import Flags, Indexes, ends_of, text_frame
 from cluedin_steward.job.score import Score
 from cluedin_steward.matcher.grouping import connect
-from cluedin_steward.matcher.links import CONFIRMED_IN_BULK
+from cluedin_steward.matcher.links import CONFIRMED_IN_BULK, QUESTION_NUMBER, WITHDRAWN
+from cluedin_steward.matcher.order import text_hashes
 from cluedin_steward.matcher.packed_pairs import among, pack_unordered
-from cluedin_steward.matcher.scoring.decision import Decided, decide_pairs
-from cluedin_steward.matcher.scoring.learning import (
-    ANSWERS_TO_WAIVE,
-    Answers,
-    held_by_one,
-    learn,
-    taught_parts,
-)
-from cluedin_steward.matcher.scoring.scorer import WeighedPairs
-from cluedin_steward.matcher.scoring.vetoes import VETOES
-from cluedin_steward.matcher.scoring.weights import probability_of
+from cluedin_steward.matcher.scoring.decision import decide_pairs
+from cluedin_steward.matcher.scoring.learning import Answers, Correction
+from cluedin_steward.matcher.scoring.questions import Strata, fair_answers, next_questions, stratify, trust_in
+from cluedin_steward.matcher.scoring.weighed_pairs import WeighedPairs
+from cluedin_steward.matcher.scoring.weights import weight_of
 
-_SHARE_FOR_A_VETO = 0.3
-_LAST_ANSWERS, _FEWEST_ANSWERS, _LITTLE_CHANGE = 15, 30, 0.01
+_COLUMNS = ["left_id", "right_id", "verdict", "when", "note", "spot_check", QUESTION_NUMBER]
+_FEWEST_ANSWERS, _LAST_ANSWERS, _LITTLE_CHANGE = 20, 10, 0.01
+_LEAST_WORTH = 0.5
+"""An answer that counts for less is not remembered as one that taught."""
+
+
+def digests_of(verdicts: pd.DataFrame, *columns: str) -> np.ndarray:
+    """For each verdict, eight digits for its pair in either order, with what it has in these columns."""
+    rows = zip(*(verdicts[name] for name in ("left_id", "right_id", *columns)), strict=True)
+    texts = ("\0".join([*sorted(row[:2]), *row[2:]]) for row in rows)
+    return np.array([f"{zlib.crc32(text.encode()):08x}" for text in texts], object)
 
 
 class Lesson(NamedTuple):
-    """What the verdicts would change in the run's pairs."""
-
     score: Score
-    """The section to save, so that later runs score in this way."""
+    """The section with what was taught. A job that holds it scores in this way."""
     answers: int
-    joined: int
-    parted: int
-    left_the_queue: int
-    is_enough: bool
-    """Whether the last answers changed so little that more would add little."""
 
 
 @dataclass(frozen=True)
@@ -54,167 +51,144 @@ class Teacher:
     """For each id. A node is asked about by its first id."""
     fields: Sequence[str]
     pairs: WeighedPairs
-    """In order, and weighed in their context, but without anything taught."""
-    untaught: Score
-    as_run: Score
-
-    def learned(self, verdicts: pd.DataFrame | None) -> Score:
-        return learn(self.untaught, self.fields, self.pairs, self._answers(verdicts))
-
-    def decide(self, score: Score) -> Decided:
-        weights = self.pairs.weights + taught_parts(score.taught, self.fields, self.pairs)
-        return decide_pairs(self._nodes, self.pairs._replace(weights=weights), score)
-
-    def lesson(self, verdicts: pd.DataFrame | None) -> Lesson:
-        answers = self._answers(verdicts)
-        score = learn(self.untaught, self.fields, self.pairs, answers) if len(answers.places) else self.as_run
-        earlier = learn(
-            self.untaught, self.fields, self.pairs, Answers(*(own[:-_LAST_ANSWERS] for own in answers))
-        )
-        was_joined, was_asked = self._outcome_as_run
-        is_joined, is_asked = self._outcome(self.decide(score))
-        now, before = (self._chances(own) >= score.match for own in (score, earlier))
-        has_settled = bool((now != before).sum() <= _LITTLE_CHANGE * now.sum())
-        return Lesson(
-            score,
-            len(answers.places),
-            int((is_joined & ~was_joined).sum()),
-            int((was_joined & ~is_joined).sum()),
-            max(self._queue(*was_asked) - self._queue(*is_asked), 0),
-            len(answers.places) >= _FEWEST_ANSWERS and has_settled and score.waive == earlier.waive,
-        )
-
-    def questions(self, verdicts: pd.DataFrame | None, count: int) -> pd.DataFrame:
-        """Pairs drawn by how unsure the scorer is of them, and no two about one group."""
-        answers, pairs = self._answers(verdicts), self.pairs
-        score = learn(self.untaught, self.fields, pairs, answers) if len(answers.places) else self.as_run
-        decided = self.decide(score)
-        groups = decided.group_of[pairs.left], decided.group_of[pairs.right]
-        worth = self._worth(score, decided, answers) * ~self._are_settled(verdicts)
-        # One link matters little within a large group, which others hold together, and much between two.
-        smaller = np.minimum(*(np.bincount(decided.group_of)[side] for side in groups))
-        worth *= np.where(groups[0] == groups[1], 1 / (smaller.clip(2) - 1), np.sqrt(smaller))
-        draws = np.random.default_rng(len(answers.places)).exponential(size=len(worth)) / (worth + 1e-30)
-        most = min(20 * count + 100, int(np.count_nonzero(worth)))
-        first = np.argpartition(draws, most - 1)[:most] if most else np.empty(0, np.intp)
-        asked: set[int] = set()
-        fresh: list[int] = []
-        repeated: list[int] = []
-        for place in first[np.argsort(draws[first])].tolist():
-            about = {groups[0][place], groups[1][place]}
-            (fresh if asked.isdisjoint(about) else repeated).append(place)
-            asked |= about
-        chosen = np.array((fresh + repeated)[:count], np.intp)
-        left, right = (self.ids.take(self._first_ids[side[chosen]]) for side in (pairs.left, pairs.right))
-        return text_frame({"left_id": left, "right_id": right})
-
-    def doubtful_ids(self, most_pairs: int) -> pa.Array:
-        """The records of the pairs that are likeliest to be asked about."""
-        nearest = np.argsort(np.abs(self.pairs.weights))[:most_pairs]
-        return self.ids.take(self._first_ids[np.r_[self.pairs.left[nearest], self.pairs.right[nearest]]])
-
-    def as_table(self) -> pa.Table:
-        """What `from_table` reads. It holds one id of each node, and nothing else of the records."""
-        pairs = self.pairs
-        columns = {
-            "left_id": self.ids.take(self._first_ids[pairs.left]),
-            "right_id": self.ids.take(self._first_ids[pairs.right]),
-            "weight": pairs.weights,
-            "vetoes": pairs.vetoes,
-            **{f"level {row}": levels for row, levels in enumerate(pairs.levels)},
-            **{f"similarity {row}": similarity for row, similarity in enumerate(pairs.similarity)},
-        }
-        sections = [own.model_dump(mode="json") for own in (self.untaught, self.as_run)]
-        return pa.table(columns, metadata={"teacher": orjson.dumps([list(self.fields), *sections])})
-
-    @classmethod
-    def from_table(cls, table: pa.Table) -> "Teacher":
-        fields, *sections = orjson.loads(table.schema.metadata[b"teacher"])
-        named = pa.concat_arrays(
-            [text_array(table[side]) for side in ("left_id", "right_id")]
-        ).dictionary_encode()
-        left, right = named.indices.to_numpy().reshape(2, -1).copy()
-        levels, similarity = (
-            np.stack([table[f"{name} {row}"].to_numpy() for row in range(len(fields))])
-            for name in ("level", "similarity")
-        )
-        weights, vetoes = (table[name].to_numpy().copy() for name in ("weight", "vetoes"))
-        pairs = WeighedPairs(left, right, weights, vetoes, np.zeros(len(left), np.bool_), levels, similarity)
-        nodes = np.arange(len(named.dictionary), dtype=np.int32)
-        return cls(named.dictionary, nodes, fields, pairs, *map(Score.model_validate, sections))
+    """Weighed in their context, but without anything taught."""
+    score: Score
+    """The complete section, with what the job itself says was taught."""
+    is_saved: bool
+    """Whether the job holds its weights, and so learns only from the questions that were drawn for it."""
+    suspended: Sequence[str] = ()
+    """The verdicts that the run set aside, as `digests_of` them with their times."""
 
     @cached_property
-    def _nodes(self) -> int:
+    def nodes(self) -> int:
         return int(self.node_of.max(initial=-1)) + 1
+
+    def lesson(self, verdicts: pd.DataFrame | None) -> Lesson:
+        """What the job saved stands while its answers do. With no decisions file, it always does."""
+        saved = Lesson(self.score, len(self._remembered))
+        if verdicts is None:
+            return saved
+        verdicts = self._standing(verdicts)
+        if (
+            self.is_saved
+            and set(verdicts["token"][verdicts["teaches"] & verdicts["is_drawn"]]) == self._remembered
+        ):
+            return saved
+        answers, tokens = self._answers(verdicts)
+        if not tokens:
+            return Lesson(self.score.model_copy(update={"taught": None}), 0)
+        taught = self._correction(answers).taught(weight_of(self.score.match))
+        taught = taught.model_copy(update={"answers": " ".join(sorted(tokens))})
+        return Lesson(self.score.model_copy(update={"taught": taught}), len(tokens))
+
+    def questions(self, verdicts: pd.DataFrame | None, count: int) -> pd.DataFrame:
+        """The pairs whose answers would tell most, each with the number that marks it as drawn."""
+        verdicts = self._standing(verdicts)
+        stakes = self._correction(self._answers(verdicts)[0]).stakes(weight_of(self.score.match))
+        chosen = next_questions(self._strata, stakes, self._are_settled(verdicts), count)
+        left, right = (self.ids.take(self._first_ids[side[chosen]]) for side in self.pairs[:2])
+        numbers = verdicts[QUESTION_NUMBER].to_numpy().max(initial=0) + 1 + np.arange(len(chosen))
+        return text_frame({"left_id": left, "right_id": right, QUESTION_NUMBER: list(map(str, numbers))})
+
+    def has_settled(self, verdicts: pd.DataFrame) -> bool:
+        """Whether the last answers changed so little that more would add little."""
+        drawn = verdicts.index[verdicts[QUESTION_NUMBER] != ""]
+        if len(drawn) < _FEWEST_ANSWERS:
+            return False
+        now, before = (
+            decide_pairs(self.nodes, self.pairs, self.lesson(given).score, self.fields).is_match
+            for given in (verdicts, verdicts.drop(drawn[-_LAST_ANSWERS:]))
+        )
+        return bool((now != before).sum() <= _LITTLE_CHANGE * now.sum())
+
+    def without_suspended(self, verdicts: pd.DataFrame) -> pd.DataFrame:
+        return (
+            verdicts[~np.isin(digests_of(verdicts, "when"), self.suspended)] if self.suspended else verdicts
+        )
+
+    def askable_ids(self) -> pa.Array:
+        return self.ids.take(
+            self._first_ids[np.concatenate([side[self._strata.pairs] for side in self.pairs[:2]])]
+        )
+
+    @cached_property
+    def _remembered(self) -> set[str]:
+        """The answers that the job says it was taught by: each pair's digest, and then s or d."""
+        return set((self.score.taught.answers or "").split() if self.score.taught else ())
 
     @cached_property
     def _first_ids(self) -> np.ndarray:
-        first = np.zeros(self._nodes, np.int64)
+        first = np.zeros(self.nodes, np.int64)
         first[self.node_of[::-1]] = np.arange(len(self.node_of))[::-1]
         return first
+
+    @cached_property
+    def _strata(self) -> Strata:
+        untaught = decide_pairs(
+            self.nodes, self.pairs, self.score.model_copy(update={"taught": None}), self.fields
+        )
+        return stratify(self.pairs, text_hashes(self.ids)[self._first_ids], untaught.group_of)
 
     @cached_property
     def _index(self) -> pd.Index:
         return pd.Index(pack_unordered(self.pairs.left, self.pairs.right))
 
-    @cached_property
-    def _outcome_as_run(self) -> tuple[Flags, tuple[Indexes, Flags]]:
-        return self._outcome(self.decide(self.as_run))
+    def _correction(self, answers: Answers) -> Correction:
+        return Correction(self.fields, answers, self.pairs.take(self._strata.pairs))
 
-    def _outcome(self, decided: Decided) -> tuple[Flags, tuple[Indexes, Flags]]:
-        """Which pairs are in one group; and the groups, with the pairs between them that are for review."""
-        is_joined = decided.group_of[self.pairs.left] == decided.group_of[self.pairs.right]
-        return is_joined, (decided.group_of, decided.is_review & ~is_joined)
-
-    def _queue(self, group_of: Indexes, is_asked: Flags) -> int:
-        return len(np.unique(pack_unordered(*(group_of[side[is_asked]] for side in self.pairs[:2]))))
-
-    def _chances(self, score: Score) -> np.ndarray:
-        return probability_of(self.pairs.weights + taught_parts(score.taught, self.fields, self.pairs))
-
-    def _worth(self, score: Score, decided: Decided, answers: Answers) -> np.ndarray:
-        worth = (decided.chances * (1 - decided.chances)).astype(np.float64) ** 2
-        worth[self.pairs.left == self.pairs.right] = 0
-        total = worth.sum()
-        for veto in VETOES:
-            # A few answers can release all the likely matches that a veto holds back.
-            held = held_by_one(self.pairs.vetoes, veto.name, score) & (decided.chances > 0.5)
-            answered = answers.is_same[held[answers.places]]
-            if (
-                len(answered) < ANSWERS_TO_WAIVE
-                and np.count_nonzero(~answered) < 2
-                and held.sum() > 2 * ANSWERS_TO_WAIVE
-            ):
-                share = min(_SHARE_FOR_A_VETO, 10 * held.sum() / max(decided.is_match.sum(), 1))
-                worth[held & (self.pairs.left != self.pairs.right)] += share * total / held.sum()
-        return worth
-
-    def _named_nodes(self, verdicts: pd.DataFrame | None) -> tuple[Indexes, Indexes, pd.DataFrame]:
-        """The verdicts whose records are both here, and their nodes."""
-        if verdicts is None:
-            verdicts = text_frame({"left_id": [], "right_id": [], "verdict": []})
-        named = ends_of(verdicts)
-        # The few named ids are looked for among the many, and not the other way round.
-        held = np.flatnonzero(pc.is_in(self.ids, named).to_numpy(zero_copy_only=False))
-        places = pc.index_in(named, self.ids.take(held)).fill_null(-1).to_numpy().reshape(2, -1)
-        is_here = (places >= 0).all(axis=0)
-        left, right = self.node_of[held[places[:, is_here]]]
-        return left, right, verdicts[is_here]
-
-    def _answers(self, verdicts: pd.DataFrame | None) -> Answers:
-        left, right, verdicts = self._named_nodes(verdicts)
-        places = self._index.get_indexer(pack_unordered(left, right))
-        teaches = (places >= 0) & verdicts["verdict"].isin(["same", "different"]).to_numpy(bool)
-        if "note" in verdicts:
-            teaches &= ~verdicts["note"].str.startswith(CONFIRMED_IN_BULK).fillna(False).to_numpy(bool)
-        return Answers(places[teaches], verdicts["verdict"].isin(["same"]).to_numpy(bool)[teaches])
-
-    def _are_settled(self, verdicts: pd.DataFrame | None) -> Flags:
-        """The pairs that a verdict answers, also through a chain of others."""
-        left, right, verdicts = self._named_nodes(verdicts)
-        is_same = verdicts["verdict"].isin(["same"]).to_numpy(bool)
-        set_of = connect(self._nodes, np.column_stack([left[is_same], right[is_same]]))
-        one, other = set_of[self.pairs.left], set_of[self.pairs.right]
-        return (one == other) | among(
-            pack_unordered(one, other), np.sort(pack_unordered(set_of[left], set_of[right]))
+    def _standing(self, verdicts: pd.DataFrame | None) -> pd.DataFrame:
+        """The verdicts with their nodes, their place among the pairs, and whether and how they teach."""
+        given = pd.DataFrame(verdicts).reindex(columns=_COLUMNS).astype(object).fillna("")
+        given = self.without_suspended(given[(given["verdict"] != "unsure") | (given["note"] != WITHDRAWN)])
+        left, right = np.append(self.node_of, np.int32(-1))[places_of(ends_of(given), self.ids)].reshape(
+            2, -1
         )
+        numbers = pd.to_numeric(given[QUESTION_NUMBER], errors="coerce").fillna(0).clip(0, 1e9).to_numpy(int)
+        is_in_bulk = np.array([note.startswith(CONFIRMED_IN_BULK) for note in given["note"]], bool)
+        digests, is_same = digests_of(given), (given["verdict"] == "same").to_numpy(bool)
+        columns = {
+            "left": left,
+            "right": right,
+            "place": np.where(left == right, -1, self._index.get_indexer(pack_unordered(left, right))),
+            "is_same": is_same,
+            "teaches": ((given["verdict"] != "unsure") & (given["spot_check"] == "")).to_numpy(bool)
+            & ~is_in_bulk,
+            QUESTION_NUMBER: numbers,
+            "is_drawn": (numbers > 0) | np.isin(digests, [token[:-1] for token in self._remembered]),
+            "token": digests + np.where(is_same, "s", "d").astype(object),
+        }
+        return pd.DataFrame(columns)
+
+    def _answers(self, verdicts: pd.DataFrame) -> tuple[Answers, list[str]]:
+        """The answers that teach, and a token for each that a saved section can remember it by."""
+        teaching = verdicts[verdicts["teaches"]]
+        drawn, chosen = (
+            teaching[teaching["is_drawn"]],
+            teaching[~teaching["is_drawn"] & (teaching["place"] >= 0)],
+        )
+        # A number with no answer is that of a question which was left out, or answered with unsure.
+        unanswered = verdicts[QUESTION_NUMBER].max() - (drawn[QUESTION_NUMBER] > 0).sum() if len(drawn) else 0
+        drawn = drawn.assign(worth=trust_in(drawn["is_same"].to_numpy(), max(int(unanswered), 0)))
+        if len(chosen) and not self.is_saved:
+            is_fair, passed_over = fair_answers(
+                self._strata, chosen["place"].to_numpy(), self._are_settled(verdicts)
+            )
+            # The verdicts of one act on a group hang together, and count as one answer.
+            acts = connect(self.nodes, chosen[["left", "right"]].to_numpy())[chosen["left"]]
+            worth = trust_in(chosen["is_same"].to_numpy()[is_fair], passed_over) / np.bincount(acts)[acts]
+            drawn = pd.concat([drawn, chosen.assign(worth=worth)[is_fair]])
+        tokens = list(drawn["token"][drawn["is_drawn"] | (drawn["worth"] >= _LEAST_WORTH)])
+        used = drawn[drawn["place"] >= 0].sort_values("place")
+        return Answers(
+            self.pairs.take(used["place"].to_numpy()),
+            used["is_same"].to_numpy(bool),
+            used["worth"].to_numpy(float),
+        ), tokens
+
+    def _are_settled(self, verdicts: pd.DataFrame) -> Flags:
+        """For each pair of the strata, whether a verdict answers it, also through a chain of others."""
+        here = verdicts[(verdicts["left"] >= 0) & (verdicts["right"] >= 0)]
+        set_of = connect(self.nodes, here.loc[here["is_same"], ["left", "right"]].to_numpy())
+        one, other = (set_of[side[self._strata.pairs]] for side in self.pairs[:2])
+        answered = np.sort(pack_unordered(set_of[here["left"]], set_of[here["right"]]))
+        return (one == other) | among(pack_unordered(one, other), answered)

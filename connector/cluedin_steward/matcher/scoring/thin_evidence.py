@@ -2,8 +2,7 @@
 
 from collections.abc import Iterator
 
-from cluedin_steward.kinds.comparing.topics import Topic
-from cluedin_steward.matcher.scoring.pair_facts import TELLING
+from cluedin_steward.kinds.comparing.topics import TELLING, Topic
 from cluedin_steward.matcher.scoring.weights import Profile
 
 _FEWEST_TO_LEARN_FROM = 100
@@ -14,7 +13,7 @@ def warn_of_thin_evidence(profile: Profile, records: int, *, is_learned: bool) -
     if is_learned and records < _FEWEST_TO_LEARN_FROM:
         yield "There are too few records to learn from, so the weights are mostly built in. Check the groups."
     first, filled = profile.fields[0], [field for field in profile.fields if field.filled]
-    telling = sum(field.filled for field in filled if field.topic in (*TELLING, Topic.LOCATION))
+    telling = sum(field.filled for field in filled if field.topic in TELLING)
     if not filled:
         yield "No field has any values, so nothing was compared."
     elif len(filled) == 1:

@@ -3,24 +3,21 @@
 from typing import NamedTuple
 
 from cluedin_steward.fields.values import FieldValues
+from cluedin_steward.job.definition import Entity
 from cluedin_steward.job.score import Score
-from cluedin_steward.matcher.scoring.adaptation import adapt, draw_sample
+from cluedin_steward.matcher.scoring.adaptation import draw_sample
 from cluedin_steward.matcher.scoring.candidates import find_candidates
-from cluedin_steward.matcher.scoring.facts import Fact, combined_fields, facts_of
+from cluedin_steward.matcher.scoring.facts import Fact, choose_subject, combined_fields, facts_of
+from cluedin_steward.matcher.scoring.fitted import FittedMatcher, fit
 from cluedin_steward.matcher.scoring.keys import plan_blocking
-from cluedin_steward.matcher.scoring.model import shipped_model
-from cluedin_steward.matcher.scoring.scorer import Scorer, WeighedPairs
-from cluedin_steward.matcher.scoring.section import completed, is_complete, weights_of
-from cluedin_steward.matcher.scoring.subject import choose_subject
 from cluedin_steward.matcher.scoring.table import Table, make_table
-from cluedin_steward.matcher.scoring.weights import Profile
+from cluedin_steward.matcher.scoring.weighed_pairs import WeighedPairs
 from cluedin_steward.workers import Workers
 
 
 class Weighing(NamedTuple):
     given: Score
-    score: Score
-    """With its subject and all its weights."""
+    fitted: FittedMatcher
     table: Table
     """It holds at least the nodes of `pairs`."""
     pairs: WeighedPairs
@@ -28,20 +25,17 @@ class Weighing(NamedTuple):
     compared_pairs: int
     estimated_recall: float
 
-    @property
-    def scorer(self) -> Scorer:
-        return scorer_for(self.score, Profile.of(self.table))
 
-
-def weigh_records(given: Score, fields: dict[str, FieldValues], workers: Workers | None = None) -> Weighing:
+def weigh_records(
+    given: Score, entity: Entity | None, fields: dict[str, FieldValues], workers: Workers | None = None
+) -> Weighing:
     score, facts = with_facts(given, fields)
     table = make_table(facts)
-    blocking, profile = plan_blocking(table), Profile.of(table)
+    blocking = plan_blocking(table)
     candidates = find_candidates(table, blocking)
-    if not is_complete(score, profile):
-        score = completed(score, profile, adapt(draw_sample(table, candidates)))
-    pairs = scorer_for(score, profile).weigh_pairs(table, candidates, workers)
-    return Weighing(given, score, table, pairs, len(candidates), blocking.estimated_recall)
+    fitted = fit(score, entity, table, lambda profile: draw_sample(table, profile, candidates))
+    pairs = fitted.weigh_candidates(table, candidates, workers)
+    return Weighing(given, fitted, table, pairs, len(candidates), blocking.estimated_recall)
 
 
 def with_facts(score: Score, fields: dict[str, FieldValues]) -> tuple[Score, list[Fact]]:
@@ -57,7 +51,3 @@ def needs_subject(score: Score, combined: dict[str, FieldValues]) -> bool:
 
 def with_subject(score: Score, combined: dict[str, FieldValues]) -> Score:
     return score.model_copy(update={"subject": choose_subject(combined)})
-
-
-def scorer_for(score: Score, profile: Profile) -> Scorer:
-    return Scorer(shipped_model(), profile, weights_of(score, profile))

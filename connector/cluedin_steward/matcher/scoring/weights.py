@@ -7,26 +7,29 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cluedin_steward.frames import Scores
-from cluedin_steward.kinds.comparing.comparer import Levels
+from cluedin_steward.job.definition import Entity
+from cluedin_steward.kinds.comparing.comparer import AGREEMENT, Levels
 from cluedin_steward.kinds.comparing.comparers import COMPARERS
 from cluedin_steward.kinds.comparing.levels import Level
-from cluedin_steward.kinds.comparing.topics import Topic
+from cluedin_steward.kinds.comparing.topics import CONTACTS, HOUSEHOLD, IDENTIFIERS, Topic
 from cluedin_steward.matcher.scoring.comparisons import PairComparisons
 from cluedin_steward.matcher.scoring.table import Table
 
 Shares = NDArray[np.float64]
 """A row for each field, and a column for each `Level`."""
 
-HOUSEHOLD = (
-    Topic.ADDRESS, Topic.POSTCODE, Topic.LOCATION, Topic.CITY, Topic.REGION,
-    Topic.PHONE, Topic.WEBSITE, Topic.SHARED_IDENTIFIER,
-)  # fmt: skip
-
-_RETOLD = 0.75
+_OVERLAP = 0.75
+"""Of what a household's fields say besides the most telling one, this share is said already."""
+_GENERIC_FROM = 8
+"""An identifier or a contact that this many more names hold counts half."""
 _MATCHES_SEEN = 30
 """What is expected of a level counts as this many matches, which steadies a small table."""
 _USUAL_DUPLICATES = 0.1
 _LEAST_SHARE_OF_THE_REST = 0.02
+_USUALLY_SHARED = {
+    Topic.TAX_ID: 0.05, Topic.IDENTIFIER: 0.1, Topic.EMAIL: 0.15, Topic.WEBSITE: 0.3, Topic.PHONE: 0.4,
+    Topic.BIRTH_DATE: 0.5, Topic.ADDRESS: 0.6,
+}  # fmt: skip
 
 
 class FieldProfile(NamedTuple):
@@ -41,18 +44,36 @@ class Profile(NamedTuple):
 
     fields: Sequence[FieldProfile]
     size_in_bits: float
+    by_site: bool
+    """Whether each site of an organisation is an entity, so that a tax id is shared by several."""
 
     @classmethod
-    def of(cls, table: Table) -> "Profile":
-        counted = table.statistics.fields
-        fields = [
-            FieldProfile(own.name, own.topic, counted[own.name].filled, counted[own.name].usual_rarity)
-            for own in table.fields
-        ]
-        return cls(fields, table.statistics.size_in_bits)
+    def of(cls, table: Table, entity: Entity | None) -> "Profile":
+        by_site = entity == "site" and table.fields[0].topic in (Topic.ORGANIZATION, Topic.PARTY)
+        fields = []
+        for field in table.fields:
+            counted = table.statistics.fields[field.name]
+            topic = Topic.SHARED_IDENTIFIER if by_site and field.topic is Topic.TAX_ID else field.topic
+            fields.append(FieldProfile(field.name, topic, counted.filled, counted.usual_rarity))
+        return cls(fields, table.statistics.size_in_bits, by_site)
 
     def rows(self, topics: Sequence[Topic]) -> list[int]:
         return [row for row, field in enumerate(self.fields) if field.topic in topics]
+
+
+class LookAlikes(NamedTuple):
+    """What a table's pairs show, without labels. The defaults are for a table that shows nothing."""
+
+    namesakes: float = 0.3
+    """Of the pairs with one name, the share that the telling fields contradict."""
+    relatives: float = 0.3
+    """Of the pairs whose other fields alone would make a match, the share with plainly different names."""
+    twins: float = 0.1
+    """Of the pairs with one birth date and family name, the share with plainly different given names."""
+    slips: float = 0.1
+    """Of the pairs whose other fields would make a match, the share with a slip or more in the name."""
+    branches: float = 0.2
+    """Of the pairs with like names, two addresses and two tax ids, the share whose tax ids are the same."""
 
 
 class Weights(NamedTuple):
@@ -62,24 +83,43 @@ class Weights(NamedTuple):
     """The weight of a pair before anything is compared."""
     levels: Scores
     """A row for each field, and a column for each `Level`."""
-    namesakes: float = 0.3
-    """The share of non-matches among candidates with the same name."""
-    relatives: float = 0.3
-    """The share of unlike names among candidates whose other fields alone would make a match."""
+    shared: Scores
+    """For each field: of the pairs with one value in it, the share whose names are plainly different."""
+    look_alikes: LookAlikes = LookAlikes()
 
-    def evidence(self, found: PairComparisons) -> Scores:
+    def evidence(self, profile: Profile, found: PairComparisons) -> Scores:
         """A row for each field: the weight of each pair's level, and the rarity of what agrees."""
-        return np.take_along_axis(self.levels, found.levels.astype(np.intp), axis=1) + found.rarity
+        levels = np.take_along_axis(self.levels, found.levels.astype(np.intp), axis=1)
+        return (levels + found.rarity) * self.trust(profile, found)
+
+    def trust(self, profile: Profile, found: PairComparisons) -> Scores:
+        """From 1 down to 0 for a generic value: a switchboard, a stand-in, the tax id of everyone's firm."""
+        trust = np.ones_like(found.holders)
+        if profile.fields[0].topic is not Topic.THING:  # Each shop has its own name for one thing.
+            rows = profile.rows((*IDENTIFIERS, *CONTACTS))
+            trust[rows] = 1 / (1 + np.square((found.holders[rows] - 2).clip(0) / _GENERIC_FROM))
+            rows = profile.rows((*IDENTIFIERS, Topic.EMAIL))
+            trust[rows] *= 1 - np.square(self.shared[rows, None]) * (AGREEMENT[found.levels[rows]] > 0)
+        return trust
 
     def odds(self, profile: Profile, evidence: Scores) -> Scores:
         """Each pair's weight by these weights alone. The model corrects it."""
         return self.prior + evidence.sum(axis=0) - overlap_of(profile, evidence)
 
 
+def usualness_of_levels(profile: Profile, weights: Weights) -> Scores:
+    """For each level of the first field: log2 of its share among the table's matches, over that of `same`."""
+    usualness = np.zeros(len(Level), np.float32)
+    for level, expected in COMPARERS[profile.fields[0].topic].LEVELS.items():
+        by_chance = min(expected.among_others, 2 ** profile.fields[0].usual_rarity)
+        usualness[level] = weights.levels[0, level] - weights.levels[0, Level.SAME] + np.log2(by_chance)
+    return usualness
+
+
 def overlap_of(profile: Profile, evidence: Scores) -> Scores:
     """What a household or an office shares is mostly one piece of evidence, told several times."""
     shared = evidence[profile.rows(HOUSEHOLD)].clip(0)
-    return _RETOLD * (shared.sum(axis=0) - shared.max(axis=0, initial=0))
+    return _OVERLAP * (shared.sum(axis=0) - shared.max(axis=0, initial=0))
 
 
 def probability_of(weights: np.ndarray) -> Scores:
@@ -92,7 +132,8 @@ def weight_of(probability: float) -> float:
 
 def starting_weights(profile: Profile, among_others: Shares) -> Weights:
     prior = float(np.log2(2 * _USUAL_DUPLICATES)) - profile.size_in_bits
-    return Weights(prior, level_weights(profile, np.zeros_like(among_others), among_others))
+    shared = np.array([_USUALLY_SHARED.get(field.topic, 0.9) for field in profile.fields], np.float32)
+    return Weights(prior, level_weights(profile, np.zeros_like(among_others), among_others), shared)
 
 
 def count_levels(levels: Levels, weights: np.ndarray | None = None) -> Shares:

@@ -48,6 +48,7 @@ class Signature:
     who: str = ""
     note: str = ""
     spot_check: str = ""
+    question_number: str = ""
 
 
 _UNSIGNED = Signature()

@@ -73,9 +73,10 @@ class Screens:
     def answer(self, sent: Answered) -> Screen:
         case = sent.case
         mark = self._spot.mark_for(case.records) if sent.view == "spot" else ""
+        number = self._teach.number_for(case.records) if sent.view == "teach" else ""
         try:
             step = self.desk.answer(
-                case, sent.answer, sent.leaving, Signature(self._who(sent), _note(sent), mark)
+                case, sent.answer, sent.leaving, Signature(self._who(sent), _note(sent), mark, number)
             )
         except (UnseenVerdictsError, ContradictionError) as error:
             # The same records stay, so that answering again means the same.

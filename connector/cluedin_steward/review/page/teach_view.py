@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from cluedin_steward.decisions.verdicts import DIFFERENT, Pair, Verdict
+from cluedin_steward.decisions.decisions import standing_verdicts
+from cluedin_steward.decisions.verdicts import DIFFERENT, Pair, Verdict, pair_of
 from cluedin_steward.errors import InputError
-from cluedin_steward.frames import text_frame
 from cluedin_steward.job import Score
 from cluedin_steward.publisher import file_names
 from cluedin_steward.review.page.desk import Desk
@@ -19,7 +19,8 @@ from cluedin_steward.review.page.filters import Filter
 from cluedin_steward.review.page.taught_job import TaughtJob
 
 if TYPE_CHECKING:
-    from cluedin_steward.matcher.scoring.teacher import Lesson, Teacher
+    from cluedin_steward.matcher.scoring.forecast import Forecast, Forecaster
+    from cluedin_steward.matcher.scoring.teacher import Lesson
 
 _QUESTIONS_IN_STOCK = 60
 _SECONDS_TO_WAIT_FOR_A_LESSON = 0.5
@@ -27,6 +28,8 @@ _SECONDS_TO_WAIT_FOR_A_LESSON = 0.5
 
 class _Round(NamedTuple):
     lesson: "Lesson"
+    forecast: "Forecast"
+    is_enough: bool
     questions: list[Pair]
 
 
@@ -39,6 +42,7 @@ class TeachView:
         self._learning: Future[_Round] | None = None
         self._learned_from: list[Verdict] | None = None
         self._round: _Round | None = None
+        self._drawn: set[Pair] = set()
         self._saved: Score | None = None
         self._backup: Path | None = None
         self._command = ""
@@ -57,15 +61,30 @@ class TeachView:
             return {"lesson": None, "is_scored": as_run is not None}
         # `questions` has usually just waited for this lesson, but not after an undo.
         has_waited = self._learning is not None
-        lesson = self._catch_up(0 if has_waited else _SECONDS_TO_WAIT_FOR_A_LESSON).lesson
+        lesson, forecast, is_enough, _ = self._catch_up(0 if has_waited else _SECONDS_TO_WAIT_FOR_A_LESSON)
         return {
             "lesson": lesson,
-            "waived": [veto for veto in lesson.score.waive if not as_run or veto not in as_run.waive],
+            "forecast": forecast,
+            "is_enough": is_enough,
             "job": self._job.path,
             "is_saved": lesson.score == self._saved,
             "backup": self._backup,
             "command": self._command,
         }
+
+    def number_for(self, records: list[str]) -> str:
+        """The number that marks an answer as one to a question. A case opened by choice gets none."""
+        if len(records) != 2 or (pair := pair_of(*records)) not in self._drawn:
+            return ""
+        ledger = self._desk.ledger
+        numbers = {
+            verdict.pair: int(verdict.question_number)
+            for verdict in ledger.history
+            if verdict.question_number.isdecimal()
+            and (last := ledger.standing.on(*verdict.pair))
+            and not last.is_withdrawal
+        }
+        return str(numbers.get(pair) or max(numbers.values(), default=0) + 1)
 
     def save(self) -> str:
         """Returns the name of the job file."""
@@ -101,19 +120,19 @@ class TeachView:
                 return self._round
 
     def _learn(self, history: list[Verdict]) -> _Round:
-        last_first = {verdict.pair: None for verdict in reversed(history)}
-        last = {verdict.pair: verdict for verdict in history}
-        standing = [last[pair] for pair in reversed(last_first) if not last[pair].is_withdrawal]
-        columns = ("left_id", "right_id", "verdict", "note")
-        verdicts = text_frame({name: [getattr(verdict, name) for verdict in standing] for name in columns})
-        asked = self._teacher.questions(verdicts, _QUESTIONS_IN_STOCK)
-        return _Round(self._teacher.lesson(verdicts), list(asked.itertuples(index=False, name=None)))
+        verdicts, forecaster = standing_verdicts(history), self._forecaster
+        asked = forecaster.teacher.questions(verdicts, _QUESTIONS_IN_STOCK)
+        questions = list(zip(asked["left_id"], asked["right_id"], strict=True))
+        self._drawn.update(pair_of(*pair) for pair in questions)
+        lesson = forecaster.teacher.lesson(verdicts)
+        forecast = forecaster.forecast(lesson.score, verdicts, self._job.as_run)
+        return _Round(lesson, forecast, forecaster.teacher.has_settled(verdicts), questions)
 
     @cached_property
-    def _teacher(self) -> "Teacher":
-        from cluedin_steward.matcher.scoring.teacher import Teacher
+    def _forecaster(self) -> "Forecaster":
+        from cluedin_steward.matcher.scoring.forecast import Forecaster
 
         try:
-            return Teacher.from_table(pq.read_table(pa.BufferReader(self._desk.findings.scored_pairs)))
+            return Forecaster.from_table(pq.read_table(pa.BufferReader(self._desk.findings.scored_pairs)))
         except (OSError, ValueError, KeyError, TypeError):
             raise InputError(f"{file_names.SCORED_PAIRS} is damaged. Run the job again.") from None

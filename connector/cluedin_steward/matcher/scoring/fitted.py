@@ -1,0 +1,128 @@
+"""The fitted matcher: all that was learned of one table, as one value.
+
+A local run, a cluster, a look-up and the training all score through it. They differ only in how they bring
+the candidates together.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+import numpy as np
+
+from cluedin_steward.frames import Indexes, Scores
+from cluedin_steward.job.definition import Entity
+from cluedin_steward.job.score import Score, Taught
+from cluedin_steward.matcher.packed_pairs import Pairs, unpack
+from cluedin_steward.matcher.scoring import model
+from cluedin_steward.matcher.scoring.adaptation import FittingSample, adapt
+from cluedin_steward.matcher.scoring.comparisons import PairComparisons, compare_pairs
+from cluedin_steward.matcher.scoring.conflicts import find_conflicts
+from cluedin_steward.matcher.scoring.context import LEAST_LINK, Surroundings
+from cluedin_steward.matcher.scoring.decision import Decided, decide_pairs
+from cluedin_steward.matcher.scoring.facts import Fields, combined_fields, facts_of
+from cluedin_steward.matcher.scoring.features import KINDS, as_matrix, kinds_of, pair_features
+from cluedin_steward.matcher.scoring.model import ScoringModel, predict
+from cluedin_steward.matcher.scoring.section import completed, is_complete, weights_of
+from cluedin_steward.matcher.scoring.statistics import Statistics
+from cluedin_steward.matcher.scoring.table import Table, make_table
+from cluedin_steward.matcher.scoring.weighed_pairs import WeighedPairs
+from cluedin_steward.matcher.scoring.weights import Profile, Weights
+from cluedin_steward.progress import track
+from cluedin_steward.workers import Threads, Workers
+
+_PAIRS_IN_A_PART = 16_384
+_LEAST_ODDS = -16
+"""Most candidates weigh less by the table's own weights, and are not worth the model's time."""
+_MOST_LIFT = 2.0
+"""In bits. Without a bound, many weak links would vouch for each other, and join large groups."""
+
+
+@dataclass(frozen=True)
+class FittedMatcher:
+    score: Score
+    """With its subject and all its weights. A job that holds it scores in the same way."""
+    statistics: Statistics
+    profile: Profile
+    model: ScoringModel = field(default_factory=lambda: model.shipped_model())
+
+    @cached_property
+    def weights(self) -> Weights:
+        return weights_of(self.score, self.profile)
+
+    @property
+    def fields(self) -> list[str]:
+        return [field.name for field in self.profile.fields]
+
+    def table(self, fields: Fields) -> Table:
+        """Any few cleaned records, known or new, made ready to be compared."""
+        return make_table(facts_of(combined_fields(fields), self.score.subject), self.statistics)
+
+    def weigh(self, left: Indexes, right: Indexes, found: PairComparisons) -> WeighedPairs:
+        """Each pair by itself. One that is not plausible gets a weight, and is no link."""
+        weights, evidence = np.empty(len(left), np.float32), self.weights.evidence(self.profile, found)
+        kinds = kinds_of(self.profile, found.are_people)
+        for kind in KINDS:
+            if len(chosen := np.flatnonzero(kinds == kind)):
+                part = found if len(chosen) == len(left) else found.take(chosen)
+                features = pair_features(self.profile, self.weights, part, kind)
+                weights[chosen] = predict(self.model[kind], as_matrix(features, len(chosen)))
+        is_plausible = self.weights.odds(self.profile, evidence) >= _LEAST_ODDS
+        weights = np.where(is_plausible, weights, np.minimum(weights, np.float32(LEAST_LINK - 1)))
+        conflicts = find_conflicts(self.profile, found)
+        return WeighedPairs(
+            left, right, weights, conflicts, found.are_people, found.levels, found.similarity, evidence
+        )
+
+    def plausible(self, found: PairComparisons) -> np.ndarray:
+        return np.flatnonzero(
+            self.weights.odds(self.profile, self.weights.evidence(self.profile, found)) >= _LEAST_ODDS
+        )
+
+    def weigh_candidates(self, table: Table, pairs: Pairs, workers: Workers | None = None) -> WeighedPairs:
+        """The plausible ones among them."""
+        parts, weighed = np.split(pairs, range(_PAIRS_IN_A_PART, len(pairs), _PAIRS_IN_A_PART)), []
+        with track("Scoring", len(pairs), "pairs") as advance:
+            for place, part in enumerate((workers or Threads()).map(_weigh_part, (self, table), parts)):
+                weighed.append(part)
+                advance(len(parts[place]))
+        return WeighedPairs.joined(weighed)
+
+    def with_crowding_of(self, surroundings: Surroundings) -> "FittedMatcher":
+        """Crowding is the one thing that is learned from the weighed pairs, unless the job gives it."""
+        if self.score.crowding is not None:
+            return self
+        return replace(self, score=self.score.model_copy(update={"crowding": surroundings.crowding()}))
+
+    def taught_by(self, taught: Taught | None) -> "FittedMatcher":
+        return replace(self, score=self.score.model_copy(update={"taught": taught}))
+
+    def in_context(self, pairs: WeighedPairs, surroundings: Surroundings) -> WeighedPairs:
+        """With the weights changed by what their records' other links show."""
+        weights: Scores = pairs.weights.copy()
+        links = np.flatnonzero(weights >= LEAST_LINK)
+        assert self.score.crowding is not None
+        features = surroundings.features(self.profile, self.weights, self.score.crowding, pairs.take(links))
+        weights[links] += predict(self.model.context, as_matrix(features, len(links))).clip(max=_MOST_LIFT)
+        return pairs._replace(weights=weights)
+
+    def decide(self, nodes: int, pairs: WeighedPairs) -> Decided:
+        """From pairs that are weighed in their context to matches, review pairs and groups."""
+        return decide_pairs(nodes, pairs, self.score, self.fields)
+
+
+def fit(
+    score: Score, entity: Entity | None, table: Table, sample: Callable[[Profile], FittingSample]
+) -> FittedMatcher:
+    """`table` may be any few of the records. `sample` draws candidates, if the section leaves weights out."""
+    profile = Profile.of(table, entity)
+    if not is_complete(score, profile):
+        score = completed(score, profile, adapt(sample(profile)))
+    return FittedMatcher(score, table.statistics, profile)
+
+
+def _weigh_part(shared: tuple[FittedMatcher, Table], pairs: Pairs) -> WeighedPairs:
+    (fitted, table), (left, right) = shared, unpack(pairs)
+    found = compare_pairs(table, left, right)
+    kept = fitted.plausible(found)
+    return fitted.weigh(left[kept], right[kept], found.take(kept))

@@ -1,4 +1,4 @@
-"""The precision of a run's groups, as the answers to a spot check measure it."""
+"""How right a run's groups are, and how many duplicates it missed, as spot checks measure it."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -8,6 +8,33 @@ import numpy as np
 
 _CHANCE_ON_EACH_SIDE = 0.025
 _VERDICTS = ("same", "different", "unsure")
+USUAL_SHARES = np.array([0.02, 0.05, 0.08, 0.2, 0.25, 0.5, 0.45, 0.7, 0.6, 0.8])
+"""For each stratum of the check for missed duplicates, the share of its pairs that is usually the same."""
+_WORTH_IN_ANSWERS, _DRAWS = 2, 4000
+_MOST_HIDDEN, _MOST_UNSEEN = 1.5, 1.2
+"""Allowances at the high end for what no answer shows. They were chosen on the labelled tables."""
+
+
+@dataclass(frozen=True)
+class Missed:
+    """How many entities still have a duplicate outside them."""
+
+    answered: int = 0
+    count: int | None = None
+    interval: tuple[int, int] | None = None
+    is_carried_over: bool = False
+    """From a check of an earlier run."""
+    why_none: str = ""
+
+    def __str__(self) -> str:
+        if self.interval is None:
+            return self.why_none
+        return (
+            f"About {self.count:,} entities still have a duplicate, with a 95% interval of "
+            f"{self.interval[0]:,} to {self.interval[1]:,}, going by {self.answered:,} answers"
+            + " about an earlier run, and by what has been joined since" * self.is_carried_over
+            + ". The check cannot see duplicates that have too little in common to be scored."
+        )
 
 
 @dataclass(frozen=True, repr=False)
@@ -23,6 +50,20 @@ class Quality:
     """Of the pairs that the sample was drawn from, the share that is still grouped."""
     why_none: str = ""
     """Why earlier answers say nothing about this run."""
+    misses: Missed = Missed()
+
+    @property
+    def missed(self) -> int | None:
+        """How many entities still have a duplicate, once `missed_checks` have been answered."""
+        return self.misses.count
+
+    @property
+    def missed_interval(self) -> tuple[int, int] | None:
+        return self.misses.interval
+
+    @property
+    def has_figures(self) -> bool:
+        return bool(self.answered) or self.missed is not None
 
     @property
     def answered(self) -> int:
@@ -45,15 +86,25 @@ class Quality:
     @property
     def summary(self) -> dict[str, Any]:
         figures = {"precision": self.precision, "precision_interval": list(self.precision_interval)}
-        return figures | {verdict: getattr(self, verdict) for verdict in _VERDICTS}
+        missed = {"missed": self.missed, "missed_interval": list(self.missed_interval or ()) or None}
+        return figures | {verdict: getattr(self, verdict) for verdict in _VERDICTS} | missed
 
     def __getitem__(self, key: str) -> Any:
         """The figures can also be read as they are in a summary."""
         return self.summary[key]
 
     def __repr__(self) -> str:
+        return "\n".join(self.findings)
+
+    @property
+    def findings(self) -> list[str]:
+        both = list(filter(None, [self._about_precision, str(self.misses)]))
+        return both or ["No spot check has been answered with same or different yet."]
+
+    @property
+    def _about_precision(self) -> str:
         if self.precision is None:
-            return self.why_none or "No spot check has been answered with same or different yet."
+            return self.why_none
         low, high = self.precision_interval
         unsure = f", and {self.unsure:,} unsure" if self.unsure else ""
         return (
@@ -67,6 +118,30 @@ class Quality:
 def quality_of(answers: Iterable[str]) -> Quality:
     verdicts = list(answers)
     return Quality(verdicts.count("same"), verdicts.count("different"), verdicts.count("unsure"))
+
+
+def estimate_missed(
+    pairs: np.ndarray, rivals: np.ndarray, same: np.ndarray, different: np.ndarray, unsure: np.ndarray
+) -> tuple[float, float, float]:
+    """The estimate, and the ends of its interval. Each argument has a number for each stratum.
+
+    A pair of an odd stratum is the likeliest of both its entities. Where an entity's likeliest record is not
+    its duplicate, one of the `rivals` may be, which no answer shows. The low end allows for none of those.
+    """
+    random, entities = np.random.default_rng(0), np.arange(len(pairs)) % 2 + 1
+    expected = USUAL_SHARES @ (same + different)
+    shares_here = (USUAL_SHARES * (same.sum() / expected if expected else 1)).clip(max=0.95)
+
+    def draws(found: np.ndarray, not_found: np.ndarray, prior: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        counts = found + _WORTH_IN_ANSWERS * prior + 1e-6, not_found + _WORTH_IN_ANSWERS * (1 - prior)
+        shares = random.beta(*counts, (_DRAWS, len(pairs)))
+        seen = found + random.binomial((pairs - found - not_found).clip(0), shares)
+        return seen @ entities, ((pairs - seen).clip(0) * (1 - (1 - shares) ** rivals)) @ entities
+
+    low = np.quantile(draws(same, different + unsure, shares_here / 2)[0], _CHANCE_ON_EACH_SIDE)
+    seen, hidden = draws(same + unsure, different, np.maximum(shares_here, USUAL_SHARES))
+    high = _MOST_UNSEEN * np.quantile(seen + _MOST_HIDDEN * hidden, 1 - _CHANCE_ON_EACH_SIDE)
+    return np.median(np.add(*draws(same, different, shares_here))), low, high
 
 
 def _least_share(found: int, drawn: int) -> float:

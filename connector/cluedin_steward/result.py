@@ -81,12 +81,23 @@ class Result(Matching):
         """
         from cluedin_steward.publisher.spot_checks import draw_spot_checks
 
-        sample = draw_spot_checks(self, count)
+        return self._remembered(draw_spot_checks(self, count))
+
+    def missed_checks(self, count: int = 100) -> pd.DataFrame:
+        """A sample like that of `spot_checks`, of entities with the outside record that is most like them.
+
+        Once it is answered, `quality` estimates how many entities still have a duplicate.
+        """
+        from cluedin_steward.publisher.spot_checks import draw_missed_checks
+
+        return self._remembered(draw_missed_checks(self, count))
+
+    def _remembered(self, sample: pd.DataFrame) -> pd.DataFrame:
         self._sampled |= {(row.left_id, row.right_id): row.spot_check for row in sample.itertuples()}
         return sample
 
     def quality(self, decisions: str | PathLike[str] | None = None) -> "Quality":
-        """The `precision` and its 95% `precision_interval`, from the spot checks that have been answered.
+        """What the spot checks show: `precision` and `missed`, with an `_interval` of 95% for each.
 
         `decisions` is the job's file by default. The figures also go into `summary`, and so into reports.
         """

@@ -18,7 +18,7 @@ from cluedin_steward.spreadsheet_text import restore
 
 _FINDINGS = ("groups", "grouped_records", "duplicates", "review_pairs")
 _CHANGES = ("new_groups", "changed_groups", "dissolved_groups")
-_ESTIMATES = ("precision",)
+_ESTIMATES = ("precision", "missed")
 
 
 def add_to_history(

@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.parquet as parquet
 
 from cluedin_steward.arrays import among
-from cluedin_steward.frames import ID, TEXT, Flags, text_array
+from cluedin_steward.frames import ID, TEXT, Flags, ends_of, text_array
 from cluedin_steward.golden.entities import refuse_a_sample
 from cluedin_steward.job import Job, dump_job
 from cluedin_steward.matcher.changes import GroupChanges
@@ -24,9 +24,11 @@ from cluedin_steward.publisher.golden_files import golden_writers
 from cluedin_steward.publisher.reports import check_reports, write_report
 from cluedin_steward.publisher.reports.compared_codes import compared_codes
 from cluedin_steward.publisher.result_rows import Rows
+from cluedin_steward.publisher.spot_checks import draw_missed_checks
 
 # Up to here every record is saved, so that `evaluate` can also show the pairs that a run missed.
 _MOST_RECORDS_SAVED_WHOLE = 100_000
+_MOST_MISSED_CHECKS = 2000
 
 
 def report_kinds(report: str | Iterable[str], job: Job | None = None, is_sample: bool = False) -> list[str]:
@@ -96,6 +98,8 @@ def _are_of_interest(matching: Matching) -> Flags:
         named.append(text_array(_all_events(matching.group_changes)["other"]))
     if matching.forecaster:
         named.append(text_array(matching.forecaster.teacher.askable_ids()))
+    if matching.forecaster and matching.has_real_ids and not matching.figures.is_partial:
+        named.append(ends_of(draw_missed_checks(matching, _MOST_MISSED_CHECKS)))
     ids = pa.chunked_array(named, TEXT).combine_chunks()
     return among(text_array(matching.records[ID]), ids)
 

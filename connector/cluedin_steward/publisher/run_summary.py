@@ -16,7 +16,7 @@ def summary_of(matching: Matching) -> dict[str, Any]:
         **_of_the_match(matching.figures),
         "inferred": matching.inferred and matching.inferred.as_summary(),
         "changes": matching.group_changes and matching.group_changes.summary,
-        "quality": quality.summary if quality and quality.answered else None,
+        "quality": quality.summary if quality and quality.has_figures else None,
         "row_number_ids": not matching.has_real_ids,
         "record_url": record_url_of(matching),
         "spot_check_mark": mark_of(matching.given_job),
@@ -24,8 +24,8 @@ def summary_of(matching: Matching) -> dict[str, Any]:
         "warnings": list(matching.warnings),
         "seconds": dict(matching.seconds),
     }
-    if quality and quality.why_none:
-        summary["why_no_quality"] = quality.why_none
+    if quality and (causes := " ".join(filter(None, [quality.why_none, quality.misses.why_none]))):
+        summary["why_no_quality"] = causes
     if matching.group_changes:
         summary["changes_since"] = matching.group_changes.since or None
     if matching.group_changes and matching.group_changes.baseline:

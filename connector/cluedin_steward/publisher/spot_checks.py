@@ -8,7 +8,7 @@ import hashlib
 import json
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from itertools import chain, islice
 from numbers import Integral
@@ -27,6 +27,13 @@ from cluedin_steward.errors import InputError
 from cluedin_steward.frames import ID, text_array, text_frame
 from cluedin_steward.job import Job
 from cluedin_steward.matcher.matching import Matching
+from cluedin_steward.publisher.missed_checks import (
+    MARK_START,
+    RunSize,
+    draw_missed,
+    measure_missed,
+    weighed_for_checks,
+)
 from cluedin_steward.publisher.result_rows import Rows, group_keys, group_starts, id_hashes, scrambled
 from cluedin_steward.quality import Quality, quality_of
 
@@ -82,7 +89,7 @@ class SpotCheck:
         if samples := self._samples():
             seed = self._seed if self._seed in samples else list(samples)[-1]
             return self._measure(seed, samples[seed])
-        marks = [row.spot_check for _, row in self._marked() if row.spot_check]
+        marks = [mark for mark, _ in marked(self._ledger, self._drawn) if not mark.startswith(MARK_START)]
         if not marks:
             return Quality()
         is_of_the_job = any(mark.startswith(self._job_mark) for mark in marks)
@@ -90,18 +97,10 @@ class SpotCheck:
             "it does not say which groups it measured" if is_of_the_job else "the job has changed since"
         )
 
-    def _marked(self) -> Iterator[tuple[str, Verdict]]:
-        """The answers to any spot check that have not been undone."""
-        if ledger := self._ledger:
-            for row in ledger.history:
-                mark = row.spot_check or (self._drawn and self._drawn.get(row.pair))
-                if mark and row in (answers := ledger.answers_on(row.pair)) and not answers[-1].is_withdrawal:
-                    yield mark, row
-
     def _samples(self) -> dict[int, dict[Pair, int]]:
         """By seed, the answered pairs, each with the number of pairs that it was drawn from."""
         samples: defaultdict[int, dict[Pair, int]] = defaultdict(dict)
-        for mark, row in self._marked():
+        for mark, row in marked(self._ledger, self._drawn):
             if (parts := _MARK.fullmatch(mark)) and parts[1] == self._job_mark:
                 samples[int(parts[2], 16)][row.pair] = int(parts[3])
         return dict(samples)
@@ -145,18 +144,67 @@ class SpotCheck:
             yield listed[number]
 
 
+def marked(ledger: Ledger | None, drawn: Mapping[Pair, str]) -> Iterator[tuple[str, Verdict]]:
+    """The answers to any spot check that have not been undone, with their marks."""
+    if ledger:
+        for row in ledger.history:
+            mark = row.spot_check or (drawn and drawn.get(row.pair))
+            if mark and row in (answers := ledger.answers_on(row.pair)) and not answers[-1].is_withdrawal:
+                yield mark, row
+
+
+def missed_answers(ledger: Ledger | None, drawn: Mapping[Pair, str]) -> dict[Verdict, str]:
+    """The standing verdict of each pair that a check for missed duplicates has asked, with its mark."""
+    asked = ((mark, row.pair) for mark, row in marked(ledger, drawn) if mark.startswith(MARK_START))
+    return {ledger.answers_on(pair)[-1]: mark for mark, pair in asked} if ledger else {}
+
+
+def unanswered(
+    sample: Iterable[tuple[Pair, str]], size: RunSize, ledger: Ledger | None
+) -> Iterator[tuple[Pair, str]]:
+    done = {old.pair for old, mark in missed_answers(ledger, {}).items() if mark.startswith(size.sample_name)}
+    return (drawn for drawn in sample if drawn[0] not in done)
+
+
 def draw_spot_checks(matching: Matching, count: int) -> pd.DataFrame:
     check_can_be_asked(matching, count)
-    check = _spot_check_of(matching, read_ledger(matching.job.decisions) if matching.job.decisions else None)
-    pairs = list(islice(check.unanswered(), count))
+    check = _spot_check_of(matching, _ledger_of(matching))
+    return _as_sample([(pair, check.mark) for pair in islice(check.unanswered(), count)], matching)
+
+
+def draw_missed_checks(matching: Matching, count: int) -> pd.DataFrame:
+    check_can_be_asked(matching, count)
+    teacher = matching.forecaster.teacher if matching.forecaster else None
+    size, ledger = _size_of(matching), _ledger_of(matching)
+    if matching.figures.is_partial:
+        raise InputError("Only a full run can be checked for what it missed. Leave out sample= and against=.")
+    if not teacher and matching.cluster_tables:
+        raise InputError(
+            "On a cluster, this check needs the run's scores. Add `score: {action: review}` to the job."
+        )
+    if not teacher and matching.fields:
+        teacher = weighed_for_checks(matching.job, matching.records, matching.fields)
+    sample = unanswered(draw_missed(teacher, matching.groups, size, ledger), size, ledger) if teacher else ()
+    return _as_sample(list(islice(sample, count)), matching)
+
+
+def _as_sample(drawn: list[tuple[Pair, str]], matching: Matching) -> pd.DataFrame:
     sample = text_frame(
         {
-            "left_id": [left for left, _ in pairs],
-            "right_id": [right for _, right in pairs],
-            "spot_check": [check.mark] * len(pairs),
+            "left_id": [left for (left, _), _ in drawn],
+            "right_id": [right for (_, right), _ in drawn],
+            "spot_check": [mark for _, mark in drawn],
         }
     )
     return with_fingerprints(sample, matching.records, matching.job)
+
+
+def _ledger_of(matching: Matching) -> Ledger | None:
+    return read_ledger(matching.job.decisions) if matching.job.decisions else None
+
+
+def _size_of(matching: Matching) -> RunSize:
+    return RunSize(mark_of(matching.given_job), matching.figures.records, matching.figures.duplicates)
 
 
 def check_can_be_asked(matching: Matching, count: int) -> None:
@@ -172,13 +220,18 @@ def check_can_be_asked(matching: Matching, count: int) -> None:
 def measure_quality(
     matching: Matching, decisions: str | PathLike[str] | None = None, drawn: Mapping[Pair, str] | None = None
 ) -> Quality:
-    """Measure the precision from the answered spot checks, and note it in the run's figures."""
+    """Measure the run by the answered spot checks, and note that in the run's figures."""
     if (path := decisions or matching.job.decisions) is None:
         raise InputError("Name the decisions file that holds the answers, as in quality('decisions.csv').")
     ledger, quality = read_ledger(Path(path)), Quality()
     if drawn or any(row.spot_check for row in ledger.history):
         quality = _spot_check_of(matching, ledger, drawn).quality()
-    matching.measured_quality = quality if quality.answered or quality.why_none else None
+        answers = {} if matching.figures.is_partial else missed_answers(ledger, drawn or {})
+        quality = replace(
+            quality, misses=measure_missed(answers, _size_of(matching), matching.records, matching.job)
+        )
+    has_news = quality.answered or quality.why_none or str(quality.misses)
+    matching.measured_quality = quality if has_news else None
     return quality
 
 

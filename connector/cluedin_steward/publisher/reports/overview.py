@@ -98,9 +98,8 @@ class Overview:
         return "No records were grouped, and none await review."
 
     @property
-    def quality(self) -> str:
-        quality = self._matching.measured_quality
-        return str(quality) if quality else ""
+    def quality(self) -> list[str]:
+        return quality.findings if (quality := self._matching.measured_quality) else []
 
     @property
     def found(self) -> Figures:

@@ -16,7 +16,7 @@ class FromTab:
     is_signed_in: bool = False
     """Set by the server, when a proxy has vouched for the name."""
     note: str = ""
-    view: Literal["review", "teach", "spot", "bulk"] = "review"
+    view: Literal["review", "teach", "spot", "missed", "bulk"] = "review"
     shows_golden: bool = False
     batch: str = ""
     filter: Filter = field(default_factory=Filter)

@@ -23,7 +23,7 @@ from cluedin_steward.review.page.filters import Filter
 from cluedin_steward.review.page.golden_card import UnseenPickError, golden_card, pick
 from cluedin_steward.review.page.messages import Answered, FromTab, Look, Open, Picked, Stay, TakeBack, Undo
 from cluedin_steward.review.page.seats import Seat, Seats
-from cluedin_steward.review.page.spot_check_view import SpotCheckView
+from cluedin_steward.review.page.spot_check_view import MissedView, SpotCheckView
 from cluedin_steward.review.page.teach_view import TeachView
 
 Screen = dict[str, Any]
@@ -55,7 +55,11 @@ class Screens:
     def __init__(self, desk: Desk, job_file: Path | None = None) -> None:
         self.desk, self.sitting = desk, desk.findings.run_key + secrets.token_hex(8)
         self._seats = Seats(desk.ledger)
-        self._teach, self._spot = TeachView(desk, job_file), SpotCheckView(desk)
+        self._teach = TeachView(desk, job_file)
+        self._checks: dict[str, SpotCheckView | MissedView] = {
+            "spot": SpotCheckView(desk),
+            "missed": MissedView(desk),
+        }
 
     def look(self, sent: Look) -> Screen:
         self.desk.refresh()
@@ -72,8 +76,8 @@ class Screens:
 
     def answer(self, sent: Answered) -> Screen:
         case = sent.case
-        mark = self._spot.mark_for(case.records) if sent.view == "spot" else ""
         number = self._teach.number_for(case.records) if sent.view == "teach" else ""
+        mark = self._mark_for(sent, case.records)
         try:
             step = self.desk.answer(
                 case, sent.answer, sent.leaving, Signature(self._who(sent), _note(sent), mark, number)
@@ -144,7 +148,10 @@ class Screens:
     def _view(self, sent: FromTab) -> _View | None:
         if sent.view == "bulk":
             return BulkView(self.desk, sent.batch, sent.filter)
-        return self._teach if sent.view == "teach" else self._spot if sent.view == "spot" else None
+        return self._teach if sent.view == "teach" else self._checks.get(sent.view)
+
+    def _mark_for(self, sent: FromTab, records: list[str]) -> str:
+        return self._checks[sent.view].mark_for(records) if sent.view in self._checks else ""
 
     def _who(self, sent: FromTab) -> str:
         if not (who := _one_line(sent.who)):
@@ -168,11 +175,7 @@ class Screens:
     ) -> Screen:
         desk, (question, colleague) = self.desk, self._sit(sent, candidates)
         # An earlier verdict would sway the answer to a spot check.
-        is_blind = (
-            sent.view == "spot"
-            and question is not None
-            and bool(self._spot.mark_for(desk.records_of(question)))
-        )
+        is_blind = question is not None and bool(self._mark_for(sent, desk.records_of(question)))
         case = (
             None
             if question is None

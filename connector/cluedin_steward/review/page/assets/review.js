@@ -106,7 +106,7 @@ function showControls() {
   }
   document.body.dataset.showing = kept.view;
   for (const button of document.querySelectorAll("nav button")) {
-    button.setAttribute("aria-current", button.dataset.view === (kept.view === "bulk" ? "review" : kept.view));
+    button.setAttribute("aria-current", button.dataset.view === ({ bulk: "review", missed: "spot" }[kept.view] ?? kept.view));
   }
 }
 

@@ -22,6 +22,7 @@ _MANY_WANTED = 100_000
 _SAMPLE_SIZE = 5000
 _FEW = 8
 """Python handles this many values in less time than a call to Arrow takes to start."""
+_FEW_BYTES = 4096
 _EMPTY = pa.scalar("", TEXT)
 
 
@@ -38,12 +39,18 @@ def matches(values: pa.Array, pattern: str) -> Flags:
         return flags(pc.match_substring_regex(values, pattern))
     # Arrow compiles the pattern on every call, which takes a hundred times as long as matching one value.
     search = _compiled_search(pattern)
-    return np.array([own is not None and bool(search(own.encode())) for own in values.to_pylist()], np.bool_)
+    return np.array(
+        [text is not None and bool(search(text.encode())) for text in values.to_pylist()], np.bool_
+    )
 
 
 @lru_cache(maxsize=512)
 def _compiled_search(pattern: str) -> Callable[[bytes], object]:
-    return re2.compile(pattern.encode()).search
+    """A set of one pattern, which is quicker than a search because it does not say where it matched."""
+    patterns = re2.Set.SearchSet()
+    patterns.Add(pattern.encode())
+    patterns.Compile()
+    return patterns.Match
 
 
 def among(values: pa.Array, choices: Iterable[str] | pa.Array) -> Flags:
@@ -51,12 +58,25 @@ def among(values: pa.Array, choices: Iterable[str] | pa.Array) -> Flags:
         return flags(pc.is_in(values, choices))
     if len(values) > _FEW:
         return among(values, texts(choices))
-    listed = set(choices)
-    return np.array([own in listed for own in values.to_pylist()], np.bool_)
+    listed = list(choices)
+    return np.array([text in listed for text in values.to_pylist()], np.bool_)
 
 
 def lengths(values: pa.Array) -> Indexes:
+    if len(values) <= _FEW:
+        return np.array([len(text or "") for text in values.to_pylist()], np.int64)
     return _filled(pc.utf8_length(values), 0)
+
+
+def are_few(values: pa.Array) -> bool:
+    return len(values) <= _FEW
+
+
+def not_ascii(values: pa.Array) -> Flags:
+    data = values.buffers()[2]
+    if data is not None and data.size <= _FEW_BYTES and data.to_pybytes().isascii():
+        return np.zeros(len(values), np.bool_)
+    return flags(pc.invert(pc.string_is_ascii(values)))
 
 
 def _filled(numbers: pa.Array, for_null: int) -> np.ndarray:
@@ -141,7 +161,7 @@ def where(values: pa.Array, chosen: Flags, change: Clean) -> pa.Array:
 
 def beyond_ascii(values: pa.Array, change: Clean) -> pa.Array:
     """Change only the values that are not plain ASCII."""
-    return where(values, flags(pc.invert(pc.string_is_ascii(values))), change)
+    return where(values, not_ascii(values), change)
 
 
 def each(change: Callable[[str], str]) -> Clean:
@@ -181,8 +201,14 @@ def joined(*columns: pa.Array | str, separator: str = "") -> pa.Array:
     return pc.binary_join_element_wise(*parts)
 
 
+def trimmed(values: pa.Array, characters: str) -> pa.Array:
+    if len(values) <= _FEW:
+        return pa.array([text and text.strip(characters) for text in values.to_pylist()], values.type)
+    return pc.ascii_trim(values, characters)
+
+
 def squeeze(values: pa.Array) -> pa.Array:
-    return pc.utf8_trim(rewrite(values, ("  +", " ")), " ")
+    return trimmed(rewrite(values, ("  +", " ")), " ")
 
 
 def change_words(values: pa.Array, change: Clean) -> pa.Array:

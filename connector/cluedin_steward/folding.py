@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from anyascii import anyascii
 
-from cluedin_steward.arrays import each, matches, rewrite, squeeze, where
+from cluedin_steward.arrays import are_few, each, matches, rewrite, squeeze, where
 
 _ENTITY = r"&(?:[A-Za-z][A-Za-z0-9]{1,8}|#[0-9]{1,7}|#[xX][0-9A-Fa-f]{1,6});"
 _ENTITIES = re.compile(_ENTITY)
@@ -43,6 +43,8 @@ def mend(values: pa.Array) -> pa.Array:
 
 def fold(values: pa.Array) -> pa.Array:
     """The same as `fold_one` on each value."""
+    if are_few(values):
+        return pa.array([text and fold_one(text) for text in values.to_pylist()], values.type)
     odd = matches(values, rf"{_ODD}|`|  |^ | $")
     return pc.ascii_lower(where(values, odd, each(fold_one)))
 

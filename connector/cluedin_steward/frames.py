@@ -4,7 +4,7 @@ Every column is Arrow-backed text, and an absent or empty value is null. A milli
 little more than their bytes, and reach Arrow's kernels and ours without a copy.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import pandas as pd
@@ -34,6 +34,11 @@ def text_array(values: pd.Series | pa.Array | pa.ChunkedArray | list) -> pa.Arra
 def text_series(values: pa.Array | pa.ChunkedArray | list) -> pd.Series:
     array = text_array(values).cast(_TEXT_IN_PANDAS)
     return pd.Series(pd.StringDtype("pyarrow").__from_arrow__(array), copy=False)
+
+
+def text_cells(values: Sequence[str]) -> pd.arrays.ArrowStringArray:
+    """The column of a small frame, made in less time than a series."""
+    return pd.arrays.ArrowStringArray(pa.array(values, _TEXT_IN_PANDAS))
 
 
 def text_frame(columns: Mapping[str, pa.Array | pa.ChunkedArray | list]) -> pd.DataFrame:

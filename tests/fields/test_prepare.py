@@ -44,7 +44,7 @@ def test_any_text_gives_distinct_values_whatever_the_order(field_type, values):
 
 @given(ODD_VALUES | made_of(*"Aa &;`\n", "amp", "&#38;"))
 def test_folding_a_column_equals_folding_each_value(values):
-    assert fold(texts(values)).to_pylist() == [fold_one(value) for value in values]
+    assert fold(texts(values * 9)).to_pylist() == [fold_one(value) for value in values] * 9
 
 
 @given(made_of("ada ", "hall ", "dr ", "sr ", "lord ", "jr ", "junior ", "md ", "phd ", "ma ", "and ", "ii "))

@@ -139,7 +139,7 @@ def _count_placeholders(columns: Sequence[pa.Array], cleaned: Cleaned) -> Counte
     counts: Counter[str] = Counter()
     is_empty = np.append(lengths(cleaned.values) == 0, True)[cleaned.codes]
     for column, ignored in zip(columns, cleaned.ignored, strict=True):
-        if not (is_missing := ignored | is_empty).any():
+        if column.null_count == len(column) or not (is_missing := ignored | is_empty).any():
             continue
         written = column.filter(pa.array(is_missing))
         found = pc.value_counts(written.filter(pa.array(matches(written, r"\S"))))

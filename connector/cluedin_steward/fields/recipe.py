@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 from cluedin_steward.arrays import (
     Clean,
     among,
+    are_few,
     blank,
     encode,
     joined,
@@ -146,6 +147,9 @@ def join_columns(
     columns: Sequence[pa.Array], ignored: Sequence[Flags] | None = None, separator: str = " "
 ) -> pa.Array:
     """The columns' values one after another, leaving out those that are absent or ignored."""
+    if are_few(columns[0]) and not (ignored and np.any(ignored)):
+        rows = zip(*(column.to_pylist() for column in columns), strict=True)
+        return texts(separator.join(filter(None, row)) for row in rows)
     parts = [column.fill_null("") for column in columns]
     if ignored:
         parts = [blank(part, flags) for part, flags in zip(parts, ignored, strict=True)]

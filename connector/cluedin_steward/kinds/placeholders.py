@@ -1,9 +1,8 @@
 """What people and systems write, in a field of any type, when they have no value."""
 
 import pyarrow as pa
-import pyarrow.compute as pc
 
-from cluedin_steward.arrays import among, any_of, matches, rewrite, squeeze, where
+from cluedin_steward.arrays import among, any_of, matches, rewrite, squeeze, trimmed, where
 from cluedin_steward.frames import Flags
 from cluedin_steward.kinds.word_lists import word_lists
 
@@ -31,7 +30,7 @@ _ONLY_PUNCTUATION_OR_A_MASK = r"^(?:[[:punct:]\pP •●█\x{fffd}]*|[[:punct:]
 
 
 def is_filler(folded: pa.Array) -> Flags:
-    is_listed = among(pc.ascii_trim(folded, "()[]<>-_.*'\" "), _LISTED)
+    is_listed = among(trimmed(folded, "()[]<>-_.*'\" "), _LISTED)
     return is_listed | matches(folded, _ONLY_PUNCTUATION_OR_A_MASK)
 
 

@@ -1,5 +1,6 @@
 """The kinds of value that a field's `type` may name."""
 
+from functools import cache
 from importlib import import_module
 from typing import TYPE_CHECKING
 
@@ -26,5 +27,6 @@ KIND_NAMES = (
 )
 
 
+@cache
 def kind_named(name: str) -> "Kind":
     return import_module(f"cluedin_steward.kinds.{name}").KIND

@@ -95,9 +95,9 @@ class Comparer:
 
 
 def first_level(*tests: tuple[Level, Flags], otherwise: Level = Level.DIFFERENT) -> Levels:
-    levels = np.full(len(tests[0][1]), otherwise, np.uint8)
+    levels = np.full(len(tests[0][1]), int(otherwise), np.uint8)
     for level, holds in reversed(tests):
-        levels[holds] = level
+        levels[holds] = int(level)
     return levels
 
 

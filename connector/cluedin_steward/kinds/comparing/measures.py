@@ -8,6 +8,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from cluedin_steward.arrays import matches
+from cluedin_steward.compiled import kernel
 from cluedin_steward.frames import Indexes
 from cluedin_steward.kinds.comparing.codes import Codes, compare_codes
 from cluedin_steward.kinds.comparing.comparer import (
@@ -23,7 +24,7 @@ from cluedin_steward.kinds.comparing.comparer import (
     first_level,
 )
 from cluedin_steward.kinds.comparing.levels import Level
-from cluedin_steward.kinds.comparing.spelling import Hashes, combine, hash_ranges
+from cluedin_steward.kinds.comparing.spelling import Bytes, Hashes, Offsets, combine, hash_ranges
 
 _NUMBER = r"-?\d{1,30}(?:\.\d{1,30})?"
 _GENERATION = 14
@@ -49,9 +50,8 @@ class Dates(Codes):
 
     def __init__(self, values: Values) -> None:
         super().__init__(values)
-        self._parts = _figures(values.texts, r"^\d{4}-\d\d-\d\d$", "-", 3)
-        self._parts[(self._parts[:, 1] > 12) | (self._parts[:, 2] > 31)] = np.nan
-        bare_years = _figures(values.texts, r"^\d{4}$", "-", 1)[:, 0]
+        parts = _date_parts(self.offsets, self.data)
+        self._parts, bare_years = parts[:, :3], parts[:, 3]
         self._years = np.fmax(self._parts @ [1, 1 / 12, 1 / 365], bare_years + 0.6)
         self._is_long = np.diff(self.offsets) > len("2000-01")
 
@@ -196,6 +196,26 @@ class Embeddings(Comparer):
 
 def _sketch_of(rows: Hashes) -> Hashes:
     return np.bitwise_or.reduce(np.uint64(1) << (rows >> np.uint64(32)) % np.uint64(SKETCH_BITS), axis=1)
+
+
+@kernel
+def _date_parts(offsets: Offsets, data: Bytes) -> NDArray[np.float64]:
+    """The year, month and day of each date such as 1980-01-31, and then any bare year. The rest is NaN."""
+    parts = np.full((len(offsets) - 1, 4), np.nan)
+    for value in range(len(parts)):
+        length, year, month, day = offsets[value + 1] - offsets[value], 0, 0, 0
+        fits = length in (4, 10)
+        for place in range(length * fits):
+            digit = int(data[offsets[value] + place]) - ord("0")
+            fits &= digit == ord("-") - ord("0") if place in (4, 7) else 0 <= digit <= 9
+            year = 10 * year + digit if place < 4 else year
+            month = 10 * month + digit if 4 < place < 7 else month
+            day = 10 * day + digit if place > 7 else day
+        if fits and length == 4:
+            parts[value, 3] = year
+        elif fits and month <= 12 and day <= 31:
+            parts[value, 0], parts[value, 1], parts[value, 2] = year, month, day
+    return parts
 
 
 def _figures(values: pa.Array, pattern: str, separator: str, count: int) -> NDArray[np.float64]:

@@ -5,9 +5,8 @@ from typing import ClassVar
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
-from cluedin_steward.arrays import flags, matches
+from cluedin_steward.arrays import matches, not_ascii
 from cluedin_steward.compiled import kernel
 from cluedin_steward.frames import Flags, Indexes, Scores
 from cluedin_steward.kinds.comparing.alignment import (
@@ -173,7 +172,7 @@ class Addresses(Phrases):
 
 def has_letters(values: pa.Array, letters: str) -> Flags:
     """Whether each value has any of these letters, none of which is ASCII."""
-    found = ~flags(pc.string_is_ascii(values))
+    found = not_ascii(values)
     if found.any():
         found[found] = matches(values.filter(pa.array(found)), letters)
     return found

@@ -98,8 +98,16 @@ def hash_ranges(text: Bytes, starts: Offsets, ends: Offsets) -> Hashes:
 
 def combine(one: Hashes, other: Hashes) -> Hashes:
     """A hash of each pair of hashes, in that order."""
-    mixed = (one ^ (one >> np.uint64(31))) * np.uint64(0xBF58476D1CE4E5B9) + other
-    return (mixed ^ (mixed >> np.uint64(29))) * np.uint64(0x94D049BB133111EB) | np.uint64(1)
+    one, other = (one, other) if one.shape == other.shape else np.broadcast_arrays(one, other)
+    return _combined(one.flatten(), other.flatten()).reshape(one.shape)
+
+
+@kernel
+def _combined(one: Hashes, other: Hashes) -> Hashes:
+    for place, hashed in enumerate(one):
+        mixed = (hashed ^ (hashed >> np.uint64(31))) * np.uint64(0xBF58476D1CE4E5B9) + other[place]
+        one[place] = (mixed ^ (mixed >> np.uint64(29))) * np.uint64(0x94D049BB133111EB) | np.uint64(1)
+    return one
 
 
 @kernel

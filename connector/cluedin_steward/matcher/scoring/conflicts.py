@@ -45,9 +45,11 @@ class _Pairs:
 
     def at(self, topics: tuple[Topic, ...], *levels: Level) -> Flags:
         """Whether any field on these topics is at one of these levels."""
+        if not (rows := self.profile.rows(topics)):
+            return np.zeros(len(self.are_people), np.bool_)
         is_wanted = np.zeros(len(Level), np.bool_)
         is_wanted[list(levels)] = True
-        return np.logical_or.reduce(is_wanted[self.found.levels[self.profile.rows(topics)]])
+        return np.logical_or.reduce(is_wanted[self.found.levels[rows]])
 
     def differ(self, topic: Topic) -> Flags:
         """Whether both records have values on this topic, and none are alike."""
@@ -58,7 +60,8 @@ class _Pairs:
         return self.found.name_parts[part] if len(self.found.name_parts) else np.zeros(len(self.are_people))
 
     def share_a_rare(self, *topics: Topic, most: int = _MOST_HOLDERS) -> Flags:
-        rows = self.profile.rows(topics)
+        if not (rows := self.profile.rows(topics)):
+            return np.zeros(len(self.are_people), np.bool_)
         return ((self.found.levels[rows] == Level.SAME) & (self.found.holders[rows] <= most)).any(axis=0)
 
     @cached_property
@@ -82,6 +85,7 @@ class Conflict(NamedTuple):
 
 CONFLICTS: list[Conflict] = []
 """The first that applies is the one that a pair's reason gives."""
+_NEVER_OF_PEOPLE = ("numbers", "sister_names", "parties", "addresses")
 _OF_ORGANIZATIONS = (Topic.ORGANIZATION, Topic.PARTY)
 
 
@@ -181,8 +185,10 @@ def addresses(pairs: _Pairs) -> Flags:
 
 def find_conflicts(profile: Profile, found: PairComparisons) -> ConflictBits:
     pairs, bits = _Pairs(profile, found), np.zeros(len(found.are_people), np.uint16)
+    skipped = _NEVER_OF_PEOPLE if pairs.are_people.all() else ()
     for number, conflict in enumerate(CONFLICTS):
-        bits |= conflict.applies(pairs).astype(np.uint16) << number
+        if conflict.name not in skipped:
+            bits[conflict.applies(pairs)] |= 1 << number
     return bits
 
 

@@ -85,6 +85,8 @@ def standing_conflicts(pairs: WeighedPairs, score: Score) -> ConflictBits:
 def _is_torn(count: int, pairs: WeighedPairs, may_join: Flags, is_conflict: Flags) -> Flags:
     """The links of a record that is as like each of just two others, when those two are in conflict."""
     links = np.flatnonzero(may_join & (pairs.left != pairs.right))
+    if len(links) < 2:
+        return np.zeros(len(may_join), np.bool_)
     graph = graph_of(count, pairs.left[links], pairs.right[links])
     places = graph.starts[:-1][np.diff(graph.starts) == 2] + np.array([[0], [1]])
     one, other = links[graph.links[places]]

@@ -64,8 +64,10 @@ def kinds_of(profile: Profile, are_people: Flags) -> np.ndarray:
     return np.where(are_people, PEOPLE, ORGANIZATIONS if is_of_firms else THINGS)
 
 
-def pair_features(profile: Profile, weights: Weights, found: PairComparisons, kind: int) -> list[Feature]:
-    evidence = weights.evidence(profile, found)
+def pair_features(
+    profile: Profile, weights: Weights, found: PairComparisons, kind: int, evidence: Scores | None = None
+) -> list[Feature]:
+    evidence = weights.evidence(profile, found) if evidence is None else evidence
     return [
         *table_features(profile, weights),
         *_of_the_name(profile, weights, found, evidence),
@@ -185,5 +187,7 @@ def _details(of: str, details: tuple[Detail, ...], rows: Scores, profile: Profil
 
 def _best(rows: Scores) -> Scores:
     """The greatest in each column, where 0 is a missing value and counts only if all are."""
+    if len(rows) < 2:
+        return rows[0] if len(rows) else np.zeros(rows.shape[1], rows.dtype)
     best = np.where(rows == 0, -np.inf, rows).max(axis=0, initial=-np.inf)
     return np.where(best == -np.inf, 0, best)

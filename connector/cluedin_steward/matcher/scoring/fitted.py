@@ -65,7 +65,7 @@ class FittedMatcher:
         for kind in KINDS:
             if len(chosen := np.flatnonzero(kinds == kind)):
                 part = found if len(chosen) == len(left) else found.take(chosen)
-                features = pair_features(self.profile, self.weights, part, kind)
+                features = pair_features(self.profile, self.weights, part, kind, evidence[:, chosen])
                 weights[chosen] = predict(self.model[kind], as_matrix(features, len(chosen)))
         is_plausible = self.weights.odds(self.profile, evidence) >= _LEAST_ODDS
         weights = np.where(is_plausible, weights, np.minimum(weights, np.float32(LEAST_LINK - 1)))

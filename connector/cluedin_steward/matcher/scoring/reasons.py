@@ -4,6 +4,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from cluedin_steward.arrays import texts
 from cluedin_steward.frames import TEXT, Indexes, Scores
 from cluedin_steward.kinds.comparing.comparer import AGREEMENT, Levels
 from cluedin_steward.kinds.comparing.levels import Level
@@ -19,6 +20,7 @@ from cluedin_steward.matcher.scoring.weights import probability_of
 
 _NOTABLE_RARITY = 2
 _MOST_FIELDS_IN_A_REASON = 8
+_FEW_PAIRS = 20
 _LEVELS = list(Level)
 
 
@@ -74,6 +76,9 @@ def reason_texts(fitted: FittedMatcher, pairs: WeighedPairs) -> pa.Array:
     levels, parts = pairs.levels, field_parts(fitted, pairs)[1]
     if len(parts) > _MOST_FIELDS_IN_A_REASON:
         levels = levels * (np.abs(parts) >= np.sort(np.abs(parts), axis=0)[-_MOST_FIELDS_IN_A_REASON])
+    if levels.shape[1] <= _FEW_PAIRS:  # Arrow would take longer to start than Python takes.
+        rows = zip(levels.T.tolist(), np.rint(parts).astype(int).T.tolist(), strict=True)
+        return texts("".join(map(_clause, fitted.fields, *row))[2:] for row in rows)
     clauses = _clauses(fitted.fields, levels, parts)
     return pc.ascii_ltrim(pc.binary_join_element_wise(*clauses, pa.scalar("", TEXT)), "; ")
 
@@ -87,13 +92,16 @@ def _finding(level: int, rarity: float) -> str:
     return _LEVELS[level].finding + remark
 
 
+def _clause(field: str, level: int, weight: int) -> str:
+    return f"; {field}: {_LEVELS[level].finding} ({weight:+d})" if level else ""
+
+
 def _clauses(fields: list[str], levels: Levels, parts: Scores) -> list[pa.Array]:
     """An array for each field. Each distinct field, level and whole weight is put into words once."""
     numbers = (np.rint(parts).astype(np.int64) * 256 + levels) * len(fields) + np.arange(len(fields))[:, None]
     encoded, wordings = pa.array(numbers.ravel()).dictionary_encode(), []
     for number in encoded.dictionary.to_pylist():
         weight, level = divmod(number // len(fields), 256)
-        wording = f"; {fields[number % len(fields)]}: {_LEVELS[level].finding} ({weight:+d})"
-        wordings.append(wording if level else "")
+        wordings.append(_clause(fields[number % len(fields)], level, weight))
     clauses, count = pa.array(wordings, TEXT).take(encoded.indices), levels.shape[1]
     return [clauses.slice(row * count, count) for row in range(len(fields))]

@@ -77,8 +77,8 @@ class Table:
 
 def make_table(facts: Sequence[Fact], statistics: Statistics | None = None) -> Table:
     """With `statistics`, the records are any few of the table that those describe, or new ones."""
-    with ThreadPoolExecutor() as pool:
-        is_long = len(facts[0].field.codes) >= _WORTH_THREADS
+    is_long = len(facts[0].field.codes) >= _WORTH_THREADS
+    with ThreadPoolExecutor(None if is_long else 1) as pool:  # Counting the cores is slow for a look-up.
         each = pool.map if is_long else map
         # The subject's comparer takes longest, so another core finds the nodes meanwhile.
         nodes = pool.submit(lambda: _nodes(hash_records(facts))) if is_long else None

@@ -1,6 +1,6 @@
 """Joins the stages: a table or CluedIn in, a Result, reports and labels out."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -25,7 +25,7 @@ from cluedin_steward.publisher.folder import OutputFolder, open_folder
 from cluedin_steward.publisher.last_run import checked_baseline
 from cluedin_steward.publisher.run_files import report_kinds
 from cluedin_steward.publisher.spot_checks import measure_quality
-from cluedin_steward.result import Result
+from cluedin_steward.result import Result, index_renewal
 from cluedin_steward.run_inputs import (
     FilePath,
     as_table,
@@ -101,6 +101,7 @@ def sync(
     out: FilePath | None = None,
     report: str | Iterable[str] = "html",
     baseline: FilePath | None = None,
+    index: FilePath | None = None,
     context: Any = None,
     decisions: FilePath | None = None,
     engine: Any = None,
@@ -116,6 +117,7 @@ def sync(
         out: A folder for the groups, pairs, reports and plan. With none, nothing touches the disk.
         report: Any of html, xlsx, json, golden and parquet.
         baseline: Another output folder, to compare the run with in place of the last one in `out`.
+        index: A file in which to save an index of the run's entities.
         context: A `cluedin.Context`, a dict or a path, in place of CLUEDIN_CONTEXT.
 
     The other arguments are those of `match`.
@@ -137,13 +139,16 @@ def sync(
         if write:
             require_writable(job)
         kinds = report_kinds(report, job, sample is not None)
+        renew_index = index_renewal(index, folder, inputs, sample is not None)
         run = _MatchSettings(job, _decisions_of(job), sample, allow_slow)
         seconds: dict[str, float] = {}
         with connect(context) as client:
             if folder and sample is None:
                 folder.read_ahead()
             with timed(seconds, "load"):
-                selection = select_all(load_source(job, client, GOLDEN_REPORT in kinds), has_real_ids=True)
+                selection = select_all(
+                    load_source(job, client, GOLDEN_REPORT in kinds or bool(index)), has_real_ids=True
+                )
             labels = start_reading_labels(client, job) if sample is None else None
             with open_workers(engine) as workers:
                 result = _as_result(run.on_selection(selection, workers), seconds, inputs)
@@ -155,12 +160,17 @@ def sync(
                 with timed(seconds, "plan"):
                     result.plan = plan_labels(result, client, labels.result())
                 result.label_counts = result.plan.counts
-            _save_and_write(result, folder, kinds, client if write else None, force)
+            _save_and_write(result, folder, kinds, client if write else None, force, renew_index)
     return result
 
 
 def _save_and_write(
-    result: Result, folder: OutputFolder | None, kinds: list[str], writer: "Client | None", force: bool
+    result: Result,
+    folder: OutputFolder | None,
+    kinds: list[str],
+    writer: "Client | None",
+    force: bool,
+    renew_index: Callable[[Result], None],
 ) -> None:
     """The files come first, so that they outlast a write that fails. With no changes, none can fail."""
     plan = result.plan
@@ -169,6 +179,9 @@ def _save_and_write(
         writer = None
     if folder:
         folder.save(result, kinds, plan.changes if plan else None, "writing" if writer else "done")
+    # A load that the safeguard is about to distrust must not reach the look-up service either.
+    if force or not (writer and plan and plan.counts.over_max_removed):
+        renew_index(result)
     if writer and plan:
         _write_back(result, plan, writer, force)
         if folder:

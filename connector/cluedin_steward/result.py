@@ -1,6 +1,6 @@
 """What `match` and `sync` return."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from os import PathLike
 from pathlib import Path
@@ -13,7 +13,7 @@ from cluedin_steward.job import Job
 from cluedin_steward.matcher.explanation import Explanation
 from cluedin_steward.matcher.matching import Matching
 from cluedin_steward.matcher.selection import with_unique_ids
-from cluedin_steward.publisher.folder import open_folder
+from cluedin_steward.publisher.folder import OutputFolder, files_of_a_run, open_folder
 from cluedin_steward.publisher.run_summary import summary_of
 from cluedin_steward.publisher.summary_text import summary_text
 
@@ -130,14 +130,18 @@ class Result(Matching):
         report: str | Iterable[str] = "html",
         *,
         baseline: str | PathLike[str] | None = None,
+        index: str | PathLike[str] | None = None,
     ) -> None:
         """Write the output folder. `report` is any of html, xlsx, json, golden and parquet.
 
         Groups keep the ids that they have in the folder's last `groups.csv`, in this result too.
         With `baseline`, the ids and the changes follow that folder's run, which is left as it is.
+        `index` names a file in which to save an index of the run's entities too.
         """
         with open_folder(folder, self.input_files, baseline) as output:
+            renew_index = index_renewal(index, output, self.input_files, self.figures.is_partial)
             output.save(self, report)
+            renew_index(self)
 
     def __repr__(self) -> str:
         return summary_text(self)
@@ -146,3 +150,22 @@ class Result(Matching):
         from cluedin_steward.publisher.reports.notebook import result_html
 
         return result_html(with_unique_ids(self))
+
+
+def index_renewal(
+    path: str | PathLike[str] | None, folder: OutputFolder | None, inputs: Iterable[object], is_partial: bool
+) -> Callable[[Matching], None]:
+    """What saves a run's index, once its ids are settled. One that cannot be saved is refused now."""
+    if path is None:
+        return lambda matching: None
+    from cluedin_steward.lookup.building import index_of_run
+    from cluedin_steward.lookup.index_file import check_destination
+
+    if is_partial:
+        raise InputError("An index needs a full run. Leave out --index, or --sample and --against.")
+    check_destination(file := Path(path).expanduser(), inputs)
+    if folder:
+        folder.keeps_entity_ids = True
+        if file.resolve() in (taken.resolve() for taken in files_of_a_run(folder.path)):
+            raise InputError(f"The run itself writes {file}. Name another file for the index.")
+    return lambda matching: index_of_run(matching).save(file)

@@ -10,7 +10,6 @@ import pytest
 import cluedin_steward as steward
 from cluedin_steward.fields.models.pinning import PinnedModel
 from cluedin_steward.fields.preparation import prepare_fields
-from cluedin_steward.frames import text_array
 from cluedin_steward.loader.records import as_records
 from cluedin_steward.workers import Threads
 from tests.support import made_up_tables
@@ -114,7 +113,9 @@ def varied_records(count, seed):
 @pytest.mark.parametrize("number", range(len(CONDITIONS)))
 def test_a_rule_finds_what_it_finds_in_a_full_run(number, tmp_path, monkeypatch):
     # With no help from the scorer's keys, the rule's own search must find every record.
-    monkeypatch.setattr("cluedin_steward.lookup.ranking.nearest_places", lambda *_: np.empty(0, np.int32))
+    monkeypatch.setattr(
+        "cluedin_steward.lookup.ranking.nearest_places", lambda *_: (np.empty(0, np.int32), 0)
+    )
     known, new = split(varied_records(200, number), 8)
     other = random.Random(number).choice([{"field": "town", "compare": "exact"}, CONDITIONS[14]])
     conditions = [CONDITIONS[number], other][: 1 + number % 3 // 2]
@@ -160,7 +161,7 @@ def test_a_query_is_cleaned_as_one_more_row_of_the_table(case, tmp_path):
     for query in [*queries, *known]:
         table, _ = as_records(pd.DataFrame({"value": [*known, query]}))
         whole = prepare_fields(table, job, Threads())["value"]
-        alone = contents.reader.read_query({"value": text_array([query])}, contents.known)["value"]
+        alone = contents.reader.read_query({"value": query}, {}, contents.known)["value"]
         assert alone.values.to_pylist() == [whole.values[whole.codes[-1]].as_py()], query
         if whole.is_person is not None:
             assert alone.is_person[0] == whole.is_person[whole.codes[-1]], query

@@ -17,7 +17,7 @@ from cluedin_steward.errors import InputError
 def command(index: Path, values: tuple[str, ...], limit: int, as_json: bool) -> None:
     """Find the known records that are most like a new one.
 
-    INDEX is a file that `steward index` made. Give any of its columns.
+    INDEX is a file that `--index` or `steward index` made. Give any of its fields or columns.
     """
     record = _record(values)
     from cluedin_steward.lookup.record_index import open_index
@@ -28,11 +28,17 @@ def command(index: Path, values: tuple[str, ...], limit: int, as_json: bool) -> 
     elif not found:
         click.echo("No known record is like this one.")
     else:
-        ids = [own["id"] if own["id"].isprintable() else repr(own["id"]) for own in found]
-        width = max(2, *map(len, ids))
-        click.echo(f"{'id':{width}}  score  action  reason")
-        for shown, own in zip(ids, found, strict=True):
-            click.echo(f"{shown:{width}}  {own['score']:.3f}  {own['action']:6}  {own['reason']}")
+        heading = "entity_id" if "entity_id" in found[0] else "id"
+        ids = [_printable(each[heading]) for each in found]
+        width = max(map(len, [heading, *ids]))
+        click.echo(f"{heading:{width}}  score  action  reason")
+        for shown, each in zip(ids, found, strict=True):
+            records = f" [{', '.join(map(_printable, each['ids']))}]" if "ids" in each else ""
+            click.echo(f"{shown:{width}}  {each['score']:.3f}  {each['action']:6}  {each['reason']}{records}")
+
+
+def _printable(id: str) -> str:
+    return id if id.isprintable() else repr(id)
 
 
 def _record(values: tuple[str, ...]) -> dict[str, str]:

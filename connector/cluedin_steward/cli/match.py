@@ -20,6 +20,7 @@ def command(
     id_column: str | None,
     report: str,
     baseline: Path | None,
+    index: Path | None,
     **options: Any,
 ) -> None:
     """Find the duplicates in a file.
@@ -31,13 +32,15 @@ def command(
     from cluedin_steward.publisher.folder import open_folder
     from cluedin_steward.publisher.reports import loading_ahead
     from cluedin_steward.publisher.run_files import report_kinds
+    from cluedin_steward.result import index_renewal
 
     parsed = parse_job(job)
     kinds = report_kinds(report, parsed.if_valid, options["sample"] is not None)
-    with open_folder(
-        out, [file, options["against"], options["decisions"], *parsed.files], baseline
-    ) as folder:
+    inputs = [file, options["against"], options["decisions"], *parsed.files]
+    with open_folder(out, inputs, baseline) as folder:
+        renew_index = index_renewal(index, folder, inputs, bool(options["sample"] or options["against"]))
         with loading_ahead(kinds):
             result = match(file, parsed, id=id_column, **options)
         folder.save(result, kinds)
+        renew_index(result)
     click.echo(f"{result}\nSaved in {out}")

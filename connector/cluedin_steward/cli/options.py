@@ -58,6 +58,9 @@ run_options = _together(
         "--baseline", type=PATH, metavar="DIR", help="Compare with this folder's run, not the last."
     ),
     click.option(
+        "--index", type=PATH, metavar="FILE", help="Also save an index of the entities, for look-ups."
+    ),
+    click.option(
         "--sample",
         type=click.IntRange(min=1),
         metavar="N",

@@ -23,27 +23,27 @@ class GoldenTables:
         refuse_a_sample(matching.figures.sample is not None)
         self._matching = with_unique_ids(matching)
         self._records = self._matching.records
-        self._entities = find_entities(self._matching)
+        self.entities = find_entities(self._matching)
         # A run against another table ends in a column that says which table each record is from.
         columns = self._records.iloc[:, :-1] if matching.figures.against else self._records
         self.rules = Rules(columns, matching.job, alternatives)
 
     @property
     def entity_count(self) -> int:
-        return len(self._entities.ids)
+        return len(self.entities.ids)
 
     def golden(self) -> pd.DataFrame:
         """`entity_id`, then the surviving values: a row for each group, and then for each lone record."""
-        lone = lone_values(self._records, self._entities.lone, self.rules)
+        lone = lone_values(self._records, self.entities.lone, self.rules)
         values = {
             self._heading(column): pa.concat_arrays([outcome.values, lone.pop(column)])
             for column, outcome in self._outcomes.items()
         }
-        return text_frame({ENTITY_ID: self._entities.ids, **values})
+        return text_frame({ENTITY_ID: self.entities.ids, **values})
 
     def crosswalk(self) -> pd.DataFrame:
         """`id` and `entity_id` of every record, also of those that a merge has removed."""
-        return crosswalk(self._entities)
+        return crosswalk(self.entities)
 
     def sources(self) -> pd.DataFrame:
         """The groups' rows of `golden`, with the id of the record behind each value in its place."""
@@ -51,21 +51,21 @@ class GoldenTables:
             self._heading(column): pc.if_else(outcome.values.is_valid(), outcome.record_ids, None)
             for column, outcome in self._outcomes.items()
         }
-        return text_frame({ENTITY_ID: self._entities.ids[: self._entities.group_count], **sources})
+        return text_frame({ENTITY_ID: self.entities.ids[: self.entities.group_count], **sources})
 
     def moves(self) -> tuple[pd.DataFrame, int]:
         """`earlier_entity_id`, `entity_id` and `change`, and how many ids this run has moved."""
-        return entity_moves(self._entities)
+        return entity_moves(self.entities)
 
     def memory(self) -> pa.Table:
         """What the next run needs to keep the entity ids."""
-        return self._entities.memory.as_table(self._entities.following)
+        return self.entities.memory.as_table(self.entities.following)
 
     @cached_property
     def _outcomes(self) -> dict[str, Outcome]:
-        job, members = self._matching.job, self._entities.members
+        job, members = self._matching.job, self.entities.members
         picks = read_ledger(job.decisions).picks if job.decisions else []
-        return surviving_values(self._records, members, self._entities.of_record[members], self.rules, picks)
+        return surviving_values(self._records, members, self.entities.of_record[members], self.rules, picks)
 
     def _heading(self, column: str) -> str:
         return unused_name(column, self._records) if column == ENTITY_ID else column

@@ -1,18 +1,29 @@
-"""Makes an index from a table and a job."""
+"""Makes an index from a table and a job, or from a run."""
 
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
 from os import PathLike
 from typing import Any
 
+import numpy as np
+import pandas as pd
+
 from cluedin_steward.engines import is_distributed
 from cluedin_steward.errors import InputError
-from cluedin_steward.frames import ID
-from cluedin_steward.job import JobSource, parse_job
+from cluedin_steward.fields.values import values_at
+from cluedin_steward.frames import ID, text_array
+from cluedin_steward.golden.golden_tables import GoldenTables
+from cluedin_steward.golden.survival import lone_values
+from cluedin_steward.job import Job, JobSource, parse_job
 from cluedin_steward.lookup.by_rules import RuleSearch
 from cluedin_steward.lookup.contents import Contents, check_record_count
-from cluedin_steward.lookup.known import KnownRecords
-from cluedin_steward.lookup.learned import learn_table
+from cluedin_steward.lookup.entities import Shown, ValueSources, as_one_text
+from cluedin_steward.lookup.known import CleanedRecords, KnownRecords
+from cluedin_steward.lookup.learned import Learned, learn_table
 from cluedin_steward.lookup.reader import settle_reader
 from cluedin_steward.lookup.record_index import RecordIndex
+from cluedin_steward.matcher.matching import Matching
 from cluedin_steward.matcher.stages import given_score, infer, with_fields_of
 from cluedin_steward.overwriting import named_files
 from cluedin_steward.progress import log
@@ -55,15 +66,59 @@ def index(
     job = with_fields_of(inferred, job)
     if not job.fields:
         raise InputError("No column of these records can be compared. Give a job that names their fields.")
-    reader, cleaned = settle_reader(table, job)
-    contents = Contents(
-        job,
-        tuple(table.columns[1:]),
-        str(id or ID),
-        None if selection.has_real_ids else len(table),
-        reader,
-        RuleSearch(job),
-        learn_table(given_score(job, inferred), job.entity, cleaned, verdicts),
-        KnownRecords(()),
+    sources: ValueSources = {name: ((name,),) for name in job.compared_columns}
+    shown = Shown.alone(text_array(table[ID]), {name: text_array(table[name]) for name in sources}, sources)
+    learn = partial(learn_table, given_score(job, inferred), job.entity, verdicts=verdicts)
+    return RecordIndex(_contents(table, job, id, selection.has_real_ids, shown, sources, learn), inputs)
+
+
+def index_of_run(matching: Matching) -> RecordIndex:
+    """An index that knows the run's entities, and scores as the run did."""
+    if matching.cluster_tables:
+        raise InputError(
+            "An index is made on this machine. Match frame.toPandas() or frame.compute() for it."
+        )
+    job, table = matching.job, matching.records
+    if not job.fields:
+        raise InputError("No column of these records can be compared. Give a job that names their fields.")
+    check_record_count(len(table))
+    log.info("Indexing %s records", f"{len(table):,}")
+    shown, sources = _shown_of_run(matching)
+    learn = partial(
+        learn_table, given_score(matching.given_job, matching.inferred), job.entity, score=job.score
     )
-    return RecordIndex(contents.holding(cleaned), inputs)
+    id = matching.input.get("id")
+    contents = _contents(table, job, id, matching.has_real_ids, shown, sources, learn)
+    return RecordIndex(replace(contents, has_entities=True))
+
+
+def _shown_of_run(matching: Matching) -> tuple[Shown, ValueSources]:
+    tables = GoldenTables(matching)
+    (_, entity_ids), *golden = ((name, text_array(values)) for name, values in tables.golden().items())
+    entities = tables.entities
+    own = lone_values(matching.records, entities.members, tables.rules)
+    places = np.full(len(matching.records), -1)
+    places[entities.members] = np.arange(len(entities.members))
+    shown = Shown(
+        entity_ids.take(entities.of_record),
+        as_one_text(values for _, values in golden).take(entities.of_record),
+        values_at(as_one_text(own.values()), places).fill_null(""),
+    )
+    return shown, {
+        name: tables.rules.sources_of(heading) for (name, _), heading in zip(golden, own, strict=True)
+    }
+
+
+def _contents(
+    table: pd.DataFrame,
+    job: Job,
+    id: str | None,
+    has_real_ids: bool,
+    shown: Shown,
+    sources: ValueSources,
+    learn: Callable[[CleanedRecords], Learned],
+) -> Contents:
+    reader, cleaned = settle_reader(table, job, shown)
+    columns, last_row_number = tuple(table.columns[1:]), None if has_real_ids else len(table)
+    parts = reader, RuleSearch(job), learn(cleaned), KnownRecords(()), sources
+    return Contents(job, columns, str(id or ID), last_row_number, *parts).holding(cleaned)

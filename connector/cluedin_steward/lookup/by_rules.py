@@ -92,7 +92,7 @@ class RuleSearch:
         fields = known.below({name: query[name] for name in names}, places)
         allowed = np.flatnonzero(separating_fields(self.job, fields, len(places)) < 0)
         holders, scores = _holding(rule, fields, allowed, {})
-        return places[holders[np.argsort(-scores, kind="stable")[:most]]]
+        return known.few_of_each_entity(places[holders[np.argsort(-scores, kind="stable")]], most)
 
 
 def _sieve_for(name: str, condition: Condition, field: Field) -> Sieve:

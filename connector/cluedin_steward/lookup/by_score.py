@@ -20,11 +20,10 @@ from cluedin_steward.matcher.scoring.fitted import FittedMatcher
 from cluedin_steward.matcher.scoring.reasons import reason_texts
 from cluedin_steward.matcher.scoring.table import make_table
 from cluedin_steward.matcher.scoring.weighed_pairs import WeighedPairs
-from cluedin_steward.matcher.scoring.weights import Profile
 
 _BITS_OF_A_FEW = 4
 _RIVALS = 12
-"""This many of the nearest candidates are also compared with each other, for the pairs' surroundings."""
+"""Up to this many of the close candidates are also compared with each other, for the pairs' surroundings."""
 
 
 class ScoredCandidates(NamedTuple):
@@ -49,19 +48,19 @@ class ScoredCandidates(NamedTuple):
 
 
 def score_candidates(
-    learned: Learned, entity: Entity | None, fields: Fields, nearest_first: Indexes
+    learned: Learned, entity: Entity | None, fields: Fields, close: Indexes
 ) -> ScoredCandidates:
     """Score the candidates. The query is record 0 of `fields`, and candidate `c` is record `c + 1`."""
     facts = learned.facts(fields)
     table = make_table(facts, statistics_with_query(learned.statistics, facts))
     query, nodes = table.node_of[:1], table.node_of[1:]
-    rivals = nodes[nearest_first[:_RIVALS]]
+    rivals = nodes[close[:_RIVALS]]
     one, other = np.nonzero(rivals[:, None] < rivals)
     wanted = pack_unordered(query.repeat(len(nodes)), nodes)
     packed = np.unique(np.concatenate([wanted, pack_unordered(rivals[one], rivals[other])]))
     left, right = unpack(packed)
 
-    fitted = FittedMatcher(learned.score, table.statistics, Profile.of(table, entity))
+    fitted = learned.fitted(table, entity)
     alone = fitted.weigh(left, right, compare_pairs(table, left, right))
     pairs = fitted.in_context(alone, Surroundings.of(len(table), alone))
     decided, places = fitted.decide(len(table), pairs), packed.searchsorted(wanted)

@@ -3,10 +3,13 @@
 from dataclasses import dataclass, replace
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
+from cluedin_steward.arrays import lengths
 from cluedin_steward.errors import InputError
 from cluedin_steward.job import Job
 from cluedin_steward.lookup.by_rules import RuleSearch
+from cluedin_steward.lookup.entities import Shown, ValueSources
 from cluedin_steward.lookup.known import CleanedRecords, KnownRecords, Segment, id_entries
 from cluedin_steward.lookup.learned import Learned, learn_table
 from cluedin_steward.lookup.mending import kin_entries
@@ -30,6 +33,9 @@ class Contents:
     rules: RuleSearch
     learned: Learned
     known: KnownRecords
+    value_sources: ValueSources
+    has_entities: bool = False
+    """Whether a run has grouped the records. Otherwise each is an entity by itself."""
 
     def holding(self, records: CleanedRecords) -> "Contents":
         """With these records in place of all the others."""
@@ -37,11 +43,16 @@ class Contents:
 
     def with_added(self, records: CleanedRecords) -> "Contents":
         """The contents with more records. Once their number has doubled, the weights are learned again."""
-        known = self.known.without(records.ids)
+        replaced, earlier = self.known.shown_of(records.ids)
+        if len(replaced):
+            records = records._replace(
+                shown=records.shown.in_place_of(earlier, pc.index_in(records.ids, replaced))
+            )
+        known = self.known.without(replaced)
         check_record_count(known.starts[-1] + len(records.ids))
         if known.count + len(records.ids) <= 2 * self.learned.records:
-            return replace(self, known=known.with_added(records, self._file))
-        return self.learned_from(CleanedRecords.stacked([known.all_records(), records]))
+            return replace(self, known=known.with_added(records, self._file))._mended(earlier)
+        return self.learned_from(CleanedRecords.stacked([known.all_records(), records]))._mended(earlier)
 
     def learned_from(self, records: CleanedRecords) -> "Contents":
         """With these records in place of all the others, and the weights and keys made anew."""
@@ -50,7 +61,17 @@ class Contents:
         )
 
     def without(self, ids: pa.Array) -> "Contents":
-        return replace(self, known=self.known.without(ids))
+        return replace(self, known=self.known.without(ids))._mended(self.known.shown_of(ids)[1])
+
+    def _mended(self, gone: Shown) -> "Contents":
+        """With nothing of these records left among the golden values of their entities."""
+        if not len(groups := gone.entity_ids.filter(pa.array(lengths(gone.own) > 0)).unique()):
+            return self
+        others = self.known.records_where(lambda segment: segment.rows_of_entities(groups))
+        # A draft may be how the record that has gone spelt a value.
+        drafts = {name: replace(others.fields[name], is_person=None, sexes=None) for name in others.drafts}
+        others = others._replace(drafts=drafts, shown=others.shown.with_only_held_values())
+        return replace(self, known=self.known.without(others.ids).with_added(others, self._file))
 
     def erased(self) -> "Contents":
         """With nothing left of the removed records."""
@@ -63,7 +84,7 @@ class Contents:
     def _file(self, records: CleanedRecords) -> Segment:
         workers: Workers = Threads() if len(records.ids) >= _WORTH_THREADS else ThisThread()
         entries = [
-            id_entries(records.ids),
+            *id_entries(records),
             *scoring_entries(self.learned, records.fields, workers),
             *self.rules.entries(records.fields),
             *(

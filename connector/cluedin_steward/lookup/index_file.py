@@ -21,7 +21,7 @@ from cluedin_steward.overwriting import refuse_to_overwrite
 Arrays = dict[str, np.ndarray]
 
 _KIND = "cluedin-steward index"
-_FORMAT = 2
+_FORMAT = 3
 """Raise this with any change, outside kinds/, to what an index stores or to how its values are made."""
 _HEADER = "header"
 _OWNER_ONLY = 0o600
@@ -32,6 +32,11 @@ def check_destination(path: Path, inputs: Iterable[object]) -> None:
     refuse_to_overwrite([path], inputs)
     if path.is_dir():
         raise InputError(f"{path} is a folder, and an index is one file. Name one, such as customers.index.")
+    folder = next(folder for folder in path.absolute().parents if folder.exists())
+    if (path.is_file() or not path.exists()) and not (folder.is_dir() and os.access(folder, os.W_OK)):
+        raise InputError(
+            f"The index cannot be saved, as {folder} is no folder that you may write to. Name another."
+        )
 
 
 def write_index_file(path: Path, header: dict[str, Any], arrays: Arrays) -> None:

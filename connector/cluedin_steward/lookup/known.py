@@ -1,5 +1,7 @@
 """The records of an index, in segments that never change. A change makes a new set of segments."""
 
+from bisect import bisect_right
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -9,14 +11,16 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from cluedin_steward.arrays import flags
+from cluedin_steward.arrays import flags, texts, utf8_buffers
 from cluedin_steward.frames import Flags, Indexes
 from cluedin_steward.kinds.comparing.spelling import Hashes
+from cluedin_steward.lookup.entities import Shown
 from cluedin_steward.lookup.postings import Postings, entries_of_records, hashes_of_texts, keys_in
-from cluedin_steward.lookup.stacking import Fields, part_to_stack, stack_fields
+from cluedin_steward.lookup.stacking import Fields, stack_fields, stacked_below
 
 Traits = dict[str, np.ndarray]
 """What the rules' sieves keep of each value, by name."""
+_MOST_OF_AN_ENTITY = 8
 
 
 class CleanedRecords(NamedTuple):
@@ -24,15 +28,16 @@ class CleanedRecords(NamedTuple):
     fields: Fields
     drafts: Fields
     """For each field that its whole column mends: the same entries, as they were before the mending."""
+    shown: Shown
 
     def take(self, rows: Indexes) -> "CleanedRecords":
-        fields, drafts = ({name: own.take(rows) for name, own in part.items()} for part in self[1:])
-        return CleanedRecords(self.ids.take(rows), fields, drafts)
+        fields, drafts = ({name: own.take(rows) for name, own in part.items()} for part in self[1:3])
+        return CleanedRecords(self.ids.take(rows), fields, drafts, self.shown.take(rows))
 
     @classmethod
     def stacked(cls, parts: Sequence["CleanedRecords"]) -> "CleanedRecords":
-        ids, fields, drafts = zip(*parts, strict=True)
-        return cls(pa.concat_arrays(ids), stack_fields(fields), stack_fields(drafts))
+        ids, fields, drafts, shown = zip(*parts, strict=True)
+        return cls(pa.concat_arrays(ids), stack_fields(fields), stack_fields(drafts), Shown.stacked(shown))
 
 
 @dataclass(frozen=True)
@@ -67,8 +72,14 @@ class Segment:
         return kept
 
     def rows_of_ids(self, ids: pa.Array) -> Indexes:
-        rows, places = self.postings.blocks(_id_keys(ids)).rows()
-        return self.present(rows[flags(pc.equal(self.records.ids.take(rows), ids.take(places)))])
+        return self._rows_under("id", ids, self.records.ids)
+
+    def rows_of_entities(self, entity_ids: pa.Array) -> Indexes:
+        return self._rows_under("entity", entity_ids, self.records.shown.entity_ids)
+
+    def _rows_under(self, space: str, wanted: pa.Array, held: pa.Array) -> Indexes:
+        rows, places = self.postings.blocks(_keys(space, wanted)).rows()
+        return self.present(rows[flags(pc.equal(held.take(rows), wanted.take(places)))])
 
     def without(self, rows: Indexes) -> "Segment":
         if not len(rows):
@@ -96,6 +107,12 @@ class KnownRecords:
         removed = (own.is_removed for own in self.segments if own.is_removed is not None)
         return self.starts[-1] - sum(int(np.count_nonzero(own)) for own in removed)
 
+    @cached_property
+    def is_grouped(self) -> Flags:
+        return np.concatenate(
+            [np.diff(utf8_buffers(each.records.shown.own)[0]) > 0 for each in self.segments]
+        )
+
     def places(self, rows_of: Callable[[Segment], Indexes]) -> Indexes:
         """The rows that the function picks in each segment, less the removed ones."""
         own = zip(self.segments, self.starts, strict=False)
@@ -110,16 +127,51 @@ class KnownRecords:
 
     def below(self, query: Fields, places: Indexes) -> Fields:
         """The query's fields, with those of the records at these sorted places below it."""
-        taken = (
-            {name: part_to_stack(own.fields[name], rows) for name in query}
-            for own, rows in self.split(places)
+        parts = list(self.split(places))
+        if len(parts) == 1:
+            return {name: stacked_below(query[name], parts[0][0].fields[name], parts[0][1]) for name in query}
+        return stack_fields(
+            [query, *({name: each.fields[name].take(rows) for name in query} for each, rows in parts)]
         )
-        return stack_fields([query, *taken])
 
-    def ids_at(self, places: Indexes) -> list[str]:
-        segments = np.searchsorted(self.starts, places, side="right") - 1
-        own = zip(places.tolist(), segments.tolist(), strict=True)
-        return [self.segments[at].records.ids[place - self.starts[at]].as_py() for place, at in own]
+    def texts_at(self, places: Sequence[int], column: Callable[[CleanedRecords], pa.Array]) -> list[str]:
+        """For a few places, in any order."""
+        columns, starts = [column(segment.records) for segment in self.segments], self.starts
+        segments = (bisect_right(starts, place) - 1 for place in places)
+        return [columns[at][place - starts[at]].as_py() for place, at in zip(places, segments, strict=True)]
+
+    def records_where(self, rows_of: Callable[[Segment], Indexes]) -> CleanedRecords:
+        return CleanedRecords.stacked([each.records.take(rows_of(each)) for each in self.segments])
+
+    def shown_of(self, ids: pa.Array) -> tuple[pa.Array, Shown]:
+        """Those of the ids that are known, in any order, and what is shown of them."""
+        found = [(each.records, each.rows_of_ids(ids)) for each in self.segments]
+        held = pa.concat_arrays([records.ids.take(rows) for records, rows in found])
+        return held, Shown.stacked([records.shown.take(rows) for records, rows in found])
+
+    def members(self, entity_ids: Sequence[str]) -> dict[str, list[int]]:
+        """The places of each entity's records."""
+        wanted, found = texts(entity_ids), {entity_id: list[int]() for entity_id in entity_ids}
+        keys = _keys("entity", wanted)
+        for segment, start in zip(self.segments, self.starts, strict=False):
+            held = segment.records.shown.entity_ids
+            for row in np.unique(segment.present(segment.postings.blocks(keys).rows()[0])).tolist():
+                found.get(held[row].as_py(), []).append(start + row)
+        return found
+
+    def few_of_each_entity(self, best_first: Indexes, count: int) -> Indexes:
+        """The first `count`, passing over most of a large entity, which would leave no room for others."""
+        if np.count_nonzero(self.is_grouped[best_first[:count]]) <= _MOST_OF_AN_ENTITY:
+            return best_first[:count]
+        kept, seen = list[int](), Counter[str]()
+        for start in range(0, len(best_first), count):
+            places = best_first[start : start + count].tolist()
+            for place, entity_id in zip(places, self.texts_at(places, entity_ids_of), strict=True):
+                seen[entity_id] += 1
+                kept += [place] * (seen[entity_id] <= _MOST_OF_AN_ENTITY)
+            if len(kept) >= count:
+                break
+        return np.array(kept[:count], np.int32)
 
     def without(self, ids: pa.Array) -> "KnownRecords":
         return KnownRecords(tuple(segment.without(segment.rows_of_ids(ids)) for segment in self.segments))
@@ -135,9 +187,14 @@ class KnownRecords:
         return CleanedRecords.stacked([segment.present_records() for segment in self.segments])
 
 
-def id_entries(ids: pa.Array) -> Hashes:
-    return entries_of_records(_id_keys(ids))
+def entity_ids_of(records: CleanedRecords) -> pa.Array:
+    return records.shown.entity_ids
 
 
-def _id_keys(ids: pa.Array) -> Hashes:
-    return keys_in("id", hashes_of_texts(ids))
+def id_entries(records: CleanedRecords) -> list[Hashes]:
+    spaces = {"id": records.ids, "entity": records.shown.entity_ids}
+    return [entries_of_records(_keys(space, ids)) for space, ids in spaces.items()]
+
+
+def _keys(space: str, ids: pa.Array) -> Hashes:
+    return keys_in(space, hashes_of_texts(ids))

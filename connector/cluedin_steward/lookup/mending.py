@@ -56,6 +56,8 @@ def _mend_together(plan: FieldPlan, drafts: pa.Array) -> Mendings:
 def _mend_beside_kin(plan: FieldPlan, drafts: pa.Array, known: KnownRecords) -> Mendings:
     """Mend new values beside the known ones that resemble them. The known values stay as they are."""
     same_drafts = _filed_under(known, keys_in(f"draft of {plan.name}", hashes_of_texts(drafts)), 1)
+    if len(drafts) == len(same_drafts) == 1 and (found := _mending_at(known, plan.name, same_drafts, drafts)):
+        return found
     if len(same_drafts) >= len(drafts):
         kin = _mendings_at(known, plan.name, same_drafts)
         if not (places := pc.index_in(drafts, kin.drafts)).null_count:
@@ -86,6 +88,18 @@ def _filed_under(known: KnownRecords, keys: Hashes, most: int) -> Indexes:
         return blocks._replace(ends=np.minimum(blocks.ends, blocks.starts + room)).rows()[0]
 
     return np.unique(known.places(rows_of))
+
+
+def _mending_at(known: KnownRecords, name: str, place: Indexes, draft: pa.Array) -> Mendings | None:
+    """The usual case of a look-up: a known record's first value has this very draft."""
+    ((records, (row,)),) = known.split(place)
+    field, drafts = records.fields[name], records.drafts[name]
+    code, draft_code = int(field.codes[row]), int(drafts.codes[row])
+    if not drafts.values[draft_code : draft_code + 1].equals(draft):
+        return None
+    return Mendings(
+        draft, field.values[code : code + 1], None if field.is_person is None else field.is_person[[code]]
+    )
 
 
 def _mendings_at(known: KnownRecords, name: str, places: Indexes) -> Mendings:

@@ -26,6 +26,7 @@ _ENTRIES_READ = 12_000
 _SHORT_LIST = 200
 """The commoner keys only vote among this many records that the rarer ones put first."""
 _MOST_LONE_WORDS = 4
+_NEARLY = 0.4
 
 
 class Probe(NamedTuple):
@@ -51,8 +52,11 @@ def probe_of(learned: Learned, query: Fields) -> Probe:
     return Probe(np.concatenate(keys), np.concatenate(bits))
 
 
-def nearest_places(known: KnownRecords, probe: Probe, count: int) -> Indexes:
-    """The places of up to `count` records that share keys with the query, the nearest first."""
+def nearest_places(known: KnownRecords, probe: Probe, count: int) -> tuple[Indexes, int]:
+    """The places of up to `count` records that share keys with the query, the nearest first.
+
+    Also says how many are nearly as near as the first.
+    """
     blocks = [segment.postings.blocks(probe.keys) for segment in known.segments]
     sizes = np.sum([own.ends - own.starts for own in blocks], axis=0)
     order = np.argsort(sizes, kind="stable")[np.count_nonzero(sizes == 0) :]
@@ -62,8 +66,9 @@ def nearest_places(known: KnownRecords, probe: Probe, count: int) -> Indexes:
         rows, voted = _elect(segment, own.take(order), weights, probe.fields[order], max(count, _SHORT_LIST))
         places.append(rows + np.int32(start))
         votes.append(voted)
-    found = np.concatenate(places)
-    return found[np.lexsort((found, -np.concatenate(votes)))[:count]]
+    found, voted = np.concatenate(places), np.concatenate(votes)
+    close = int(np.count_nonzero(voted >= _NEARLY * voted.max(initial=0)))
+    return known.few_of_each_entity(found[np.lexsort((found, -voted))], count), close
 
 
 def _elect(

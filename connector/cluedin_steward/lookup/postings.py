@@ -58,7 +58,7 @@ class Postings(NamedTuple):
         return cls(entries)
 
     def blocks(self, keys: Hashes) -> Blocks:
-        return Blocks(self.entries, self.entries.searchsorted(keys), self.entries.searchsorted(keys | _ROW))
+        return Blocks(self.entries, *_bounds(self.entries, keys))
 
 
 def hashes_of_texts(values: pa.Array) -> Hashes:
@@ -79,6 +79,19 @@ def entries_of_records(keys: Hashes) -> Hashes:
 def entries_of_values(field: FieldValues, keys: Hashes) -> Hashes:
     """From a row of keys for each of the field's values."""
     return _entries(keys, np.array(field.entry_codes), entry_records(field))
+
+
+@kernel
+def _bounds(entries: Hashes, keys: Hashes) -> Offsets:
+    """Where each key's block starts and ends. All go by halves in step, so they wait for memory together."""
+    bounds, size = np.zeros((2, len(keys)), np.int64), len(entries)
+    while size:
+        half = size // 2
+        for place, key in enumerate(keys):
+            bounds[0, place] += (size - half) * (entries[bounds[0, place] + half] < key)
+            bounds[1, place] += (size - half) * (entries[bounds[1, place] + half] < key | _ROW)
+        size = half
+    return bounds
 
 
 @kernel

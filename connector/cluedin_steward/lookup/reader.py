@@ -26,6 +26,7 @@ from cluedin_steward.frames import ID, TEXT, text_array
 from cluedin_steward.job import Job, Model
 from cluedin_steward.kinds.kind import Conventions
 from cluedin_steward.kinds.registry import kind_named
+from cluedin_steward.lookup.entities import Shown
 from cluedin_steward.lookup.known import CleanedRecords, KnownRecords
 from cluedin_steward.lookup.mending import is_mended_by_its_column, mend_field
 from cluedin_steward.lookup.stacking import Fields
@@ -41,15 +42,32 @@ class RecordReader:
     """For each field, the names that the table showed to stand for a missing one. They are kept as hashes,
     because removing their records would not erase them."""
 
-    def read(self, ids: pa.Array, columns: Columns, known: KnownRecords) -> CleanedRecords:
+    def read(self, ids: pa.Array, columns: Columns, known: KnownRecords, shown: Shown) -> CleanedRecords:
         """Clean some records. Any of the columns may be left out."""
         fields, mendings = self._cleaned(self.plans.values(), columns, len(ids), known, ThisThread())
         fields = self._finished(fields, ThisThread())
-        return CleanedRecords(ids, fields, _drafts(fields, mendings))
+        return CleanedRecords(ids, fields, _drafts(fields, mendings), shown)
 
-    def read_query(self, columns: Columns, known: KnownRecords) -> Fields:
-        given = [plan for plan in self.plans.values() if not columns.keys().isdisjoint(plan.columns)]
-        fields, _ = self._cleaned(given, columns, 1, known, ThisThread())
+    def read_query(
+        self, columns: Mapping[str, str], wholes: Mapping[str, str], known: KnownRecords
+    ) -> Fields:
+        """`wholes` are values by the name of their field, and not of a column."""
+        columns, plans, cells = dict(columns), dict(self.plans), dict[str, str]()
+        for name, whole in wholes.items():
+            names = _place_for(whole, plans[name], columns)
+            if len(names) == 1:  # Other fields may read that column too.
+                columns[names[0]] = whole
+            elif names:
+                # As a part of a name, the whole must not reach a field that reads just that part.
+                parts = [None if _is_part(columns.get(part), whole) else columns[part] for part in names]
+                parts[parts.index(None)] = whole
+                own = tuple(f"{name}\0{part}" for part in names)
+                cells |= {column: part for column, part in zip(own, parts, strict=True) if part}
+                alternatives = tuple(own if each == names else each for each in plans[name].alternatives)
+                plans[name] = replace(plans[name], alternatives=alternatives)
+        arrays = {name: texts([value]) for name, value in (columns | cells).items()}
+        given = [plan for plan in plans.values() if not arrays.keys().isdisjoint(plan.columns)]
+        fields, _ = self._cleaned(given, arrays, 1, known, ThisThread())
         return self._finished(self._blank_record | fields, ThisThread())
 
     def _cleaned(
@@ -134,7 +152,7 @@ class RecordReader:
         )
 
 
-def settle_reader(records: pd.DataFrame, job: Job) -> tuple[RecordReader, CleanedRecords]:
+def settle_reader(records: pd.DataFrame, job: Job, shown: Shown) -> tuple[RecordReader, CleanedRecords]:
     """The reader that a table settles, and the table as a full run cleans it."""
     columns = {name: text_array(records[name]) for name in job.compared_columns}
     plans = {}
@@ -153,7 +171,19 @@ def settle_reader(records: pd.DataFrame, job: Job) -> tuple[RecordReader, Cleane
     }
     reader = replace(reader, stand_ins=stand_ins)
     fields = reader._finished(fields, Threads())
-    return reader, CleanedRecords(text_array(records[ID]), fields, _drafts(fields, mendings))
+    return reader, CleanedRecords(text_array(records[ID]), fields, _drafts(fields, mendings), shown)
+
+
+def _place_for(whole: str, plan: FieldPlan, columns: Mapping[str, str]) -> tuple[str, ...]:
+    """The field's columns that have room for a value, first those that the query has begun to fill."""
+    roomy = [
+        names for names in plan.alternatives if any(_is_part(columns.get(name), whole) for name in names)
+    ]
+    return min(roomy, key=columns.keys().isdisjoint, default=())
+
+
+def _is_part(value: str | None, whole: str) -> bool:
+    return set((value or "").casefold().split()) <= set(whole.casefold().replace(",", " ").split())
 
 
 def _hashed(stand_ins: list[Any]) -> list[int]:

@@ -4,22 +4,25 @@ import threading
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from numbers import Integral
+from operator import attrgetter
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 
 from cluedin_steward.arrays import among, texts
 from cluedin_steward.column_names import find_column
 from cluedin_steward.errors import InputError, nearest_hint
-from cluedin_steward.frames import ID, text_array, text_series
-from cluedin_steward.loader.cell_text import NamedColumns, texts_of
+from cluedin_steward.fields.roles import role_of
+from cluedin_steward.frames import ID, text_array, text_cells, text_series
+from cluedin_steward.kinds.role import Role
+from cluedin_steward.loader.cell_text import texts_of
 from cluedin_steward.loader.dicts import flatten_records
 from cluedin_steward.loader.records import as_records
 from cluedin_steward.lookup.contents import Contents
+from cluedin_steward.lookup.entities import Shown, values_in
 from cluedin_steward.lookup.index_file import (
     check_destination,
     damaged,
@@ -32,7 +35,9 @@ from cluedin_steward.lookup.stored_form import renewed, restored_contents, store
 from cluedin_steward.progress import log
 
 _MOST_CANDIDATES = 10_000
-_TEXT = pd.StringDtype("pyarrow")
+_HEADINGS = pd.Index(["id", "score", "action", "reason", "entity_id", "ids", "values"])
+_Entity = tuple[list[str], dict[str, str | None]]
+"""The ids of its records, and its golden values."""
 
 
 class RecordIndex:
@@ -54,19 +59,90 @@ class RecordIndex:
         """The columns that are compared."""
         return self._contents.job.compared_columns
 
+    @property
+    def fields(self) -> tuple[str, ...]:
+        """The fields that are compared. A query may name them in place of their columns."""
+        return tuple(self._contents.job.fields)
+
+    @property
+    def name(self) -> str:
+        """That of its job."""
+        return self._contents.job.title
+
+    @property
+    def value_names(self) -> tuple[str, ...]:
+        """The keys of an entity's `values`."""
+        return tuple(self._contents.value_sources)
+
     def look_up(self, record: Mapping[str, Any] | pd.Series, limit: int = 5) -> pd.DataFrame:
         """The known records most like this one, best first, with `id`, `score`, `action` and `reason`.
 
+        An index of a run has a row for each entity instead, and adds `entity_id`, `ids` and `values`.
+
         Args:
-            record: Values for any of the columns. Those that the job does not compare are ignored.
+            record: Values for any of the fields or columns. Those that the job does not compare are ignored.
             limit: The most rows to return.
         """
-        if not isinstance(limit, Integral) or not 1 <= limit <= _MOST_CANDIDATES:
-            raise InputError(f"`limit` is a whole number from 1 to {_MOST_CANDIDATES:,}, not {limit!r}.")
         contents = self._contents
-        columns = _spelt_as_indexed(contents, _columns_of_one(record, (ID, *contents.columns)))
-        query = contents.reader.read_query(columns, contents.known)
-        return _as_frame(best_candidates(contents, query, int(limit)))
+        found = _best(contents, record, limit)
+        return _as_frame(found, _entities(contents, found) if contents.has_entities else None)
+
+    def candidates(
+        self, record: Mapping[str, Any], limit: int = 5, *, may_be_empty: bool = False
+    ) -> list[dict[str, Any]]:
+        """What `look_up` finds, as the service gives it. A record that `may_be_empty` needs no keys."""
+        contents = self._contents
+        found = _best(contents, record, limit, may_be_empty)
+        return [
+            {"entity_id": each.entity_id, "ids": ids, "score": each.score, "action": each.action}
+            | {"reason": each.reason, "values": values}
+            for each, (ids, values) in zip(found, _entities(contents, found), strict=True)
+        ]
+
+    def entity(self, entity_id: str) -> dict[str, Any] | None:
+        """The `entity_id`, `ids` and `values` of an entity, if the index has it."""
+        contents = self._contents
+        places = contents.known.members([entity_id])[entity_id]
+        ids, values = _entity(contents, places) if places else ([], {})
+        return {"entity_id": entity_id, "ids": ids, "values": values} if ids else None
+
+    def name_of(self, entity: Mapping[str, Any]) -> str:
+        """The golden value of the field that names an entity, or else its id."""
+        values, plans = entity["values"], self._contents.reader.plans
+
+        def of_field(name: str) -> str:
+            wholes = (" ".join(filter(None, map(values.get, names))) for names in plans[name].alternatives)
+            is_united = name not in self._contents.columns and values.get(name)
+            return values[name] if is_united else next(filter(None, wholes), "")
+
+        return " ".join(filter(None, map(of_field, self._name_fields))) or entity["entity_id"]
+
+    def with_name(self, name: str, record: Mapping[str, Any]) -> dict[str, Any]:
+        """The record, with this text in the field that names entities, or in the two that do."""
+        *given, family = self._name_fields
+        if given and given[0] not in record:
+            last, comma, first = name.partition(",")
+            first, last = (first, last) if comma else name.strip().rpartition(" ")[::2]
+            return {given[0]: first.strip(), **record, family: last.strip()}
+        return {**record, family: name}
+
+    def warm_up(self) -> None:
+        """Load what look-ups need, so that the first of them is as quick as the rest."""
+        contents = self._contents
+        places = contents.known.places(lambda segment: np.arange(min(len(segment), 3), dtype=np.int32))
+        for place in places.tolist():
+            values = _entity(contents, [place])[1]
+            self.candidates({name: values.get(name) or "a" for name in self.columns})
+
+    @property
+    def _name_fields(self) -> list[str]:
+        fields = self._contents.job.fields
+        subject = next(
+            (name for name in fields if name == self._contents.learned.score.subject), next(iter(fields))
+        )
+        roles = {role_of(name, field): name for name, field in reversed(fields.items())}
+        has_two = roles.get(Role.FAMILY_NAME) == subject and Role.GIVEN_NAME in roles
+        return [roles[Role.GIVEN_NAME], subject] if has_two else [subject]
 
     def add(self, records: Any) -> list[str]:
         """Add records, and return their ids. A record with a known id takes the place of the old one.
@@ -81,8 +157,12 @@ class RecordIndex:
         with self._changing:
             contents, table = _with_ids(self._contents, records)
             ids = text_array(table[ID])
-            columns = _spelt_as_indexed(contents, [(name, text_array(table[name])) for name in table])
-            self._contents = contents.with_added(contents.reader.read(ids, columns, contents.known))
+            named = _spelt_as_indexed(contents, list(table), ())
+            _require_compared(contents, named.values())
+            columns = {column: text_array(table[name]) for name, column in named.items()}
+            filled = {name: values for name, values in columns.items() if values.null_count < len(values)}
+            shown = Shown.alone(ids, filled, contents.value_sources)
+            self._contents = contents.with_added(contents.reader.read(ids, filled, contents.known, shown))
         return ids.to_pylist()
 
     def remove(self, ids: Any) -> None:
@@ -92,9 +172,7 @@ class RecordIndex:
         wanted = wanted.fill_null("").unique()
         with self._changing:
             contents = self._contents
-            held = pa.concat_arrays(
-                [own.records.ids.take(own.rows_of_ids(wanted)) for own in contents.known.segments]
-            )
+            held = contents.known.shown_of(wanted)[0]
             if len(held) < len(wanted):
                 unknown = wanted[int(among(wanted, held).argmin())]
                 raise InputError(f"The index has no record with the id '{unknown}', so nothing was removed.")
@@ -122,7 +200,33 @@ def open_index(path: str | PathLike[str]) -> RecordIndex:
     return RecordIndex(contents if is_current else renewed(contents))
 
 
-def _columns_of_one(record: Any, columns: tuple[str, ...]) -> NamedColumns:
+def _best(contents: Contents, record: Any, limit: int, may_be_empty: bool = False) -> list[Candidate]:
+    if not isinstance(limit, Integral) or not 1 <= limit <= _MOST_CANDIDATES:
+        raise InputError(f"`limit` is a whole number from 1 to {_MOST_CANDIDATES:,}, not {limit!r}.")
+    fields, values = contents.job.fields, _texts_of_one(record, (ID, *contents.columns, *contents.job.fields))
+    named = _spelt_as_indexed(contents, values, fields)
+    if not may_be_empty:
+        _require_compared(contents, named.values())
+    given = {spelt: value for name, spelt in named.items() if (value := values[name])}
+    wholes = {name: given.pop(name) for name in fields if name in given and name not in contents.columns}
+    return best_candidates(contents, contents.reader.read_query(given, wholes, contents.known), int(limit))
+
+
+def _entities(contents: Contents, found: list[Candidate]) -> list[_Entity]:
+    groups = [each.entity_id for each in found if contents.known.is_grouped[each.place]]
+    members = contents.known.members(groups) if groups else {}
+    return [_entity(contents, members.get(each.entity_id) or [each.place]) for each in found]
+
+
+def _entity(contents: Contents, places: list[int]) -> _Entity:
+    (golden,) = contents.known.texts_at(places[:1], attrgetter("shown.golden"))
+    values = {
+        name: value or None for name, value in zip(contents.value_sources, values_in(golden), strict=True)
+    }
+    return sorted(contents.known.texts_at(places, attrgetter("ids"))), values
+
+
+def _texts_of_one(record: Any, names: tuple[str, ...]) -> dict[str, str | None]:
     if isinstance(record, pd.DataFrame) and len(record) == 1:
         record = record.to_dict("records")[0]
     if not isinstance(record, Mapping | pd.Series):
@@ -131,32 +235,35 @@ def _columns_of_one(record: Any, columns: tuple[str, ...]) -> NamedColumns:
             "For a table, look up each of frame.to_dict('records')."
         )
     named = dict(record)
-    if not all(
-        name in columns and not isinstance(value, dict | list | tuple) for name, value in named.items()
-    ):
-        return flatten_records([named], "The record")
-    values = texts_of(named.values())
-    return [(name, values[at : at + 1]) for at, name in enumerate(named)]
+    if not all(name in names and not isinstance(value, dict | list | tuple) for name, value in named.items()):
+        return (
+            {name: values[0].as_py() for name, values in flatten_records([named], "The record")}
+            if named
+            else {}
+        )
+    is_plain = all(value is None or (type(value) is str and value.isprintable()) for value in named.values())
+    return named if is_plain else dict(zip(named, texts_of(named.values()).to_pylist(), strict=True))
 
 
-def _spelt_as_indexed(contents: Contents, named: NamedColumns) -> dict[str, pa.Array]:
-    """The compared columns among these that have any values."""
-    compared, known = contents.job.compared_columns, (*contents.columns, contents.id_column, ID)
-    columns: dict[str, pa.Array] = {}
-    for name, values in named:
-        column = name if name in known else find_column(name, dict.fromkeys(known))
-        if column is None:
-            raise InputError(f"The index has no column '{name}'. {nearest_hint(name, contents.columns)}")
-        if column in columns:
-            raise InputError(f"The column '{column}' is given twice. Leave one out.")
-        columns[column] = values
-    if columns.keys().isdisjoint(compared):
+def _spelt_as_indexed(contents: Contents, names: Iterable[str], fields: Iterable[str]) -> dict[str, str]:
+    """The column or field that each name means. Of the two, a column comes first."""
+    columns, spelt = (*contents.columns, contents.id_column, ID), dict[str, str]()
+    for name in names:
+        is_exact = name in columns or name in fields
+        found = name if is_exact else find_column(name, dict.fromkeys(columns)) or find_column(name, fields)
+        if found is None:
+            hint = nearest_hint(name, [*fields, *contents.columns])
+            raise InputError(f"The index has no column '{name}'. {hint}")
+        if found in spelt.values():
+            raise InputError(f"The column '{found}' is given twice. Leave one out.")
+        spelt[name] = found
+    return spelt
+
+
+def _require_compared(contents: Contents, names: Iterable[str]) -> None:
+    fields = (name for name in contents.job.fields if name not in contents.columns)
+    if set(compared := [*contents.job.compared_columns, *fields]).isdisjoint(names):
         raise InputError(f"No column that the index compares is given. Give any of: {', '.join(compared)}.")
-    return {name: values for name, values in columns.items() if name in compared and not _is_blank(values)}
-
-
-def _is_blank(values: pa.Array) -> bool:
-    return values.null_count == len(values)
 
 
 def _with_ids(contents: Contents, records: Any) -> tuple[Contents, pd.DataFrame]:
@@ -172,11 +279,16 @@ def _with_ids(contents: Contents, records: Any) -> tuple[Contents, pd.DataFrame]
     return replace(contents, last_row_number=last + len(table)), table
 
 
-def _as_frame(candidates: list[Candidate]) -> pd.DataFrame:
-    ids, scores, actions, reasons = zip(*candidates, strict=True) if candidates else [()] * 4
-    columns = _text(ids), np.array(scores, np.float64), _text(actions), _text(reasons)
-    return pd.DataFrame(dict(zip(Candidate._fields, columns, strict=True)), copy=False)
-
-
-def _text(values: Iterable[str]) -> Any:
-    return _TEXT.__from_arrow__(pa.array(values, pa.string()))
+def _as_frame(found: list[Candidate], entities: list[_Entity] | None) -> pd.DataFrame:
+    ids, scores, actions, reasons, entity_ids, _ = zip(*found, strict=True) if found else [()] * 6
+    columns = [text_cells(ids), np.array(scores, np.float64), text_cells(actions), text_cells(reasons)]
+    if entities is not None:
+        columns += [
+            text_cells(entity_ids),
+            *(np.fromiter((each[part] for each in entities), object) for part in (0, 1)),
+        ]
+    headings = _HEADINGS[: len(columns)]
+    # The public constructor takes three times as long, which is a twentieth of a look-up.
+    if hasattr(pd.DataFrame, "_from_arrays"):
+        return pd.DataFrame._from_arrays(columns, headings, pd.RangeIndex(len(found)), verify_integrity=False)
+    return pd.DataFrame(dict(zip(headings, columns, strict=True)))

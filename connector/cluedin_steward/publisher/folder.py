@@ -27,7 +27,7 @@ from cluedin_steward.permissions import copy_permissions, keep_to_writers, remed
 from cluedin_steward.progress import log, timed
 from cluedin_steward.publisher import file_names
 from cluedin_steward.publisher.earlier_groups import compare_with_last_run
-from cluedin_steward.publisher.golden_files import memory_upgrade, read_memory
+from cluedin_steward.publisher.golden_files import memory_upgrade, memory_writer, read_memory
 from cluedin_steward.publisher.history import add_to_history
 from cluedin_steward.publisher.last_run import (
     LastRun,
@@ -131,6 +131,8 @@ class OutputFolder:
         self.path, self._inputs, self._baseline = path, inputs, baseline
         self.earlier = baseline or path
         """The folder of the run that this one follows."""
+        self.keeps_entity_ids = False
+        """Even with no golden report, as an index needs."""
         self._files = FileSet(path)
         self._started = now()
         self._saved: Matching | None = None
@@ -169,7 +171,9 @@ class OutputFolder:
                 name: write for name, write in file_writers(matching, kinds, plan).items() if name not in kept
             }
             hidden = copies_of_last_full_run(self.path, matching.figures.is_partial, last)
-            if file_names.ENTITY_IDS not in writers and not self._baseline:
+            if self.keeps_entity_ids and file_names.ENTITY_IDS not in writers:
+                hidden |= memory_writer(matching)
+            elif file_names.ENTITY_IDS not in writers and not self._baseline:
                 hidden |= memory_upgrade(matching, self.path)
             self._draft(writers | hidden)
         stale = {*_OPTIONAL_FILES, *tables}.intersection(last.get("files", ())) - writers.keys() - kept

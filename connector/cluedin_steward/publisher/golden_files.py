@@ -44,6 +44,12 @@ def golden_writers(matching: Matching, as_parquet: bool) -> dict[str, Callable[[
     return writers
 
 
+def memory_writer(matching: Matching) -> dict[str, Callable[[Path], None]]:
+    from cluedin_steward.golden.golden_tables import GoldenTables
+
+    return {file_names.ENTITY_IDS: partial(write_memory, GoldenTables(matching).memory())}
+
+
 def memory_upgrade(matching: Matching, folder: Path) -> dict[str, Callable[[Path], None]]:
     """For a run with no golden report: a writer of the folder's memory, if that has an outdated form."""
     if matching.entity_memory is None:

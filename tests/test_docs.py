@@ -18,7 +18,7 @@ from tests.support.runs import invoke
 
 ROOT = Path(__file__).parents[1]
 PAGES = {page.name: page for page in [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]}
-RUNS_UNTIL_STOPPED = {"review", "simulate"}
+RUNS_UNTIL_STOPPED = {"review", "serve", "simulate"}
 
 
 def text_of(page):

@@ -17,7 +17,7 @@ from cluedin_steward.progress import log
 
 COMMANDS = (
     "demo", "match", "sync", "suggest", "check", "pull", "prepare",
-    "review", "decide", "evaluate", "merge", "retract", "forget", "index", "look-up", "simulate",
+    "review", "decide", "evaluate", "merge", "retract", "forget", "index", "look-up", "serve", "simulate",
 )  # fmt: skip
 
 

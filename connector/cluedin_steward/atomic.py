@@ -4,13 +4,17 @@ import json
 import os
 import shutil
 import signal
+import sys
 import threading
-from collections.abc import Collection, Iterator
+import time
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from cluedin_steward.errors import InputError
 from cluedin_steward.permissions import copy_permissions, remedy_for
+
+_PAUSES_FOR_A_READER = (0.05, 0.1, 0.25, 0.5, 1, 2, 4)
 
 
 @contextmanager
@@ -27,7 +31,7 @@ def replacing(path: Path) -> Iterator[Path]:
             draft.touch(mode=0o600)
         yield draft
         copy_permissions(path, draft)
-        draft.replace(path)
+        _when_free(draft.replace, path)
     finally:
         draft.unlink(missing_ok=True)
 
@@ -64,10 +68,10 @@ class FileSet:
                 for name in existed:
                     with self._naming(name):
                         if name in written:
-                            (self.drafts / name).replace(self._folder / name)
+                            _when_free((self.drafts / name).replace, self._folder / name)
                         else:
-                            (self._folder / name).unlink(missing_ok=True)
-                self._list.unlink()
+                            _when_free((self._folder / name).unlink, missing_ok=True)
+                _when_free(self._list.unlink)
             finally:
                 self.clear_up()
 
@@ -97,7 +101,7 @@ class FileSet:
         if not existed:
             path.unlink(missing_ok=True)
         elif self._kept(name).exists():
-            self._kept(name).replace(path)
+            _when_free(self._kept(name).replace, path)
 
     def _kept(self, name: str) -> Path:
         return self.drafts / f"old-{name}"
@@ -109,6 +113,17 @@ class FileSet:
         except OSError as error:
             path = self._folder / name
             raise InputError(f"Cannot replace {path}: {error.strerror}. {remedy_for(error, path)}") from None
+
+
+def _when_free(change: Callable[..., object], *arguments: object, **options: object) -> None:
+    """Windows cannot replace or delete an open file, as when the review page or a virus scanner reads it."""
+    for seconds in _PAUSES_FOR_A_READER if sys.platform == "win32" else ():
+        try:
+            change(*arguments, **options)
+            return
+        except PermissionError:
+            time.sleep(seconds)
+    change(*arguments, **options)
 
 
 @contextmanager

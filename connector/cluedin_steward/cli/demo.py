@@ -1,9 +1,9 @@
-import shlex
 from pathlib import Path
 
 import click
 
 from cluedin_steward.cli.options import PATH
+from cluedin_steward.shell import command_line
 
 _RECORDS = 2000
 
@@ -39,14 +39,14 @@ def command(out: Path) -> None:
             (out / name).write_text(text, encoding="utf-8")
 
     known = records[["customer.firstName", "customer.lastName", "customer.birthDate"]].dropna().iloc[0]
-    click.echo(_next_steps(out, shlex.join(f"{column}={value}" for column, value in known.items())))
+    click.echo(_next_steps(out, command_line(*(f"{column}={value}" for column, value in known.items()))))
 
 
 def _next_steps(out: Path, someone: str) -> str:
     from cluedin_steward.publisher import file_names
 
     def path(name: str) -> str:
-        return shlex.quote((out / name).as_posix())
+        return command_line((out / name).as_posix())
 
     return f"""
 Open {path(file_names.REPORTS["html"])} in a browser. That run followed the rules in {path("customers.yaml")}.

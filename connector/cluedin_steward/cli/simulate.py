@@ -4,6 +4,7 @@ from pathlib import Path
 import click
 
 from cluedin_steward.cli.options import PATH, file_options
+from cluedin_steward.shell import assignment
 
 
 @click.command("simulate")
@@ -59,7 +60,7 @@ def command(
             simulator.fail(**fault)
         write_context(simulator, context_file)
         click.echo(f"Serving {len(records):,} records of type {entity_type} at {simulator.url}")
-        click.echo(f"In another terminal:\n  export CLUEDIN_CONTEXT='{context_file.absolute()}'")
+        click.echo(f"In another terminal:\n  {assignment('CLUEDIN_CONTEXT', context_file.absolute())}")
         click.echo(
             f"  steward suggest --entity-type {entity_type} > job.yaml\n  steward sync job.yaml --out out"
         )

@@ -20,8 +20,8 @@ _SECONDS_TO_WAIT_FOR_THE_LOCK = 60
 def current_user() -> str:
     try:
         return getpass.getuser()
-    except (KeyError, OSError):
-        # A container may run as a user id that has no name.
+    except (KeyError, OSError, ImportError):
+        # A container or a Windows service may run as a user that has no name.
         return ""
 
 

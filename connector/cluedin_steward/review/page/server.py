@@ -1,5 +1,6 @@
 """Serves the review page."""
 
+import mimetypes
 import re
 import secrets
 from dataclasses import replace
@@ -81,6 +82,9 @@ def create_app(
     desk: Desk, secret: str, who: str = "", job_file: Path | None = None, user_header: str = ""
 ) -> Flask:
     run, decisions = LatestRun(desk, job_file), desk.ledger.path.name
+    # Python would take these from the Windows registry, where they may be plain text, which browsers refuse.
+    mimetypes.add_type("text/javascript", ".js")
+    mimetypes.add_type("text/css", ".css")
     app = Flask(__name__, static_folder="assets", template_folder="assets")
     app.wsgi_app = Gate(app.wsgi_app, secret, user_header)  # type: ignore[method-assign]
     app.config["MAX_CONTENT_LENGTH"] = _MOST_BYTES_IN_A_REQUEST

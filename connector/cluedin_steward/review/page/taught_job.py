@@ -1,8 +1,5 @@
 """The job file into which a steward saves what their answers have taught, and the run that uses it."""
 
-import os
-import shlex
-import subprocess
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,6 +8,7 @@ from cluedin_steward.job import Job, Score, dump_job, load_job
 from cluedin_steward.publisher import file_names
 from cluedin_steward.review.job_editing import save_into_job
 from cluedin_steward.review.page.findings import RunFindings
+from cluedin_steward.shell import command_line
 
 # No answer changes these, but the user may have done so since the run.
 _USERS_SETTINGS = {"match", "review", "action"}
@@ -73,7 +71,7 @@ class TaughtJob:
         else:
             words = ["steward", "match", self._input.get("file", "FILE"), "--job", str(self.path)]
         words += [word for name, value in options.items() if value for word in (f"--{name}", str(value))]
-        return subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)
+        return command_line(*words)
 
     @property
     def _input(self) -> dict[str, str]:

@@ -1,11 +1,32 @@
-"""Explains the import errors of libraries that pip has installed in versions that do not work together."""
+"""What is installed: a digest of our own code, and the errors of libraries that do not work together."""
 
+import hashlib
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
+from importlib.resources import files
 from traceback import walk_tb
+from typing import Any
 
 from cluedin_steward.errors import InputError
+
+
+@cache
+def source_digest(package: str = "cluedin_steward") -> str:
+    """Tells apart two installs, also of one version number. It is the same on every system."""
+    digest = hashlib.sha256()
+    for source in _sources(files(package)):
+        digest.update(source.replace(b"\r\n", b"\n"))
+    return digest.hexdigest()[:16]
+
+
+def _sources(folder: Any) -> Iterator[bytes]:
+    for entry in sorted(folder.iterdir(), key=lambda entry: entry.name):
+        if entry.is_dir():
+            yield from _sources(entry)
+        elif entry.name.endswith((".py", ".yml", ".json")):
+            yield entry.read_bytes()
 
 
 @contextmanager

@@ -24,9 +24,12 @@ def test_a_missing_extra_is_exit_2_before_any_record_is_read(command, engine, mo
 def test_spark_without_java_says_what_to_install(monkeypatch, tmp_path):
     monkeypatch.setattr(choice, "find_spec", lambda module: True)
     monkeypatch.delenv("SPARK_REMOTE", raising=False)
+    monkeypatch.delitem(sys.modules, "pyspark.sql", raising=False)
     monkeypatch.setenv("JAVA_HOME", str(tmp_path))
     with pytest.raises(InputError, match="needs Java 17"):
         check_engine("spark")
+    monkeypatch.setenv("SPARK_REMOTE", "sc://127.0.0.1")
+    assert check_engine("spark") == "spark"
 
 
 @pytest.mark.parametrize(("engine", "message"), [("sparc", "Did you mean 'spark'"), (4, "not this int")])
@@ -40,6 +43,6 @@ def test_asking_about_a_local_table_imports_no_engine():
 import sys, pandas
 from cluedin_steward.engines import is_distributed
 assert not any(map(is_distributed, [pandas.DataFrame(), [], "people.csv", None]))
-assert not {"fugue", "dask", "pyspark", "ray"} & set(sys.modules)
+assert not {"dask", "pyspark", "ray"} & set(sys.modules)
 """
     assert subprocess.run([sys.executable, "-c", script]).returncode == 0

@@ -27,7 +27,6 @@ from tests.support.engines import (
 )
 from tests.support.runs import SAME_NAME, members, named
 
-pytest.importorskip("fugue")
 distributed = pytest.importorskip("distributed")
 dd = pytest.importorskip("dask.dataframe")
 
@@ -83,13 +82,6 @@ def test_the_records_stay_off_the_driver(padded):
     assert peak < 20_000_000
 
 
-def test_a_local_table_is_matched_against_a_frame(distribute):
-    new = named(x="Ann", y="Eve").rename(columns={"id": "key"})
-    known = named(a="Ann", b="Bo", c="Bo").rename(columns={"id": "key"})
-    local = steward.match(new, SAME_NAME, id="key", against=known)
-    assert_same(steward.match(new, SAME_NAME, id="key", against=distribute(known, 2)), local)
-
-
 def test_mistakes_are_reported_as_locally(distribute):
     with pytest.raises(InputError, match="id 'a' is repeated"):
         steward.match(distribute(pd.DataFrame({"id": ["a", "a"], "fullName": "Ann"}), 2), SAME_NAME)
@@ -122,11 +114,9 @@ def test_models_run_on_the_workers(engine, monkeypatch, tmp_path):
 
 
 def test_losing_a_worker_during_a_join_changes_nothing(engine, monkeypatch, tmp_path):
-    from cluedin_steward.engines.cluster import Cluster
-
-    plain_map = Cluster.map
+    plain_map = flow.Cluster.map
     monkeypatch.setattr(
-        Cluster,
+        flow.Cluster,
         "map",
         lambda self, task, *rest: plain_map(self, partial(dying_in_a_join, tmp_path / "died", task), *rest),
     )
@@ -135,13 +125,13 @@ def test_losing_a_worker_during_a_join_changes_nothing(engine, monkeypatch, tmp_
 
 
 def test_losing_a_worker_and_all_that_it_holds_changes_nothing(engine, distribute, monkeypatch, tmp_path):
-    from cluedin_steward.engines.dask_flow import DaskFlow
+    from cluedin_steward.engines.dask_cluster import DaskCluster
 
     def run(self, task, shared, *channels):
         dying = partial(dying_in_a_tile, tmp_path / "died", task)
         return flow.Flow.run(self, dying, shared, *channels)
 
-    monkeypatch.setattr(DaskFlow, "run", run)
+    monkeypatch.setattr(DaskCluster, "run", run)
     monkeypatch.setattr(flow, "ROWS_IN_A_PART", 250)
     assert_same(steward.match(distribute(CUSTOMERS, 3), RULES), steward.match(CUSTOMERS, RULES))
     assert (tmp_path / "died").exists()

@@ -10,7 +10,6 @@ import pytest
 from cluedin_steward.engines import open_engine, ray_cluster
 from tests.support.engines import SharesWorkOut, importable_on_workers, variable
 
-pytest.importorskip("fugue")
 psutil = pytest.importorskip("psutil")
 ray = pytest.importorskip("ray")
 
@@ -20,7 +19,7 @@ def running(processes):
 
 
 def ray_processes():
-    (host,) = (own for own in running(psutil.Process().children()) if "ray_host" in str(own.cmdline()))
+    (host,) = (own for own in running(psutil.Process().children()) if "ray_cluster" in str(own.cmdline()))
     return running([host, *host.children(recursive=True)])
 
 
@@ -41,7 +40,7 @@ def engine():
 
 
 class TestRay(SharesWorkOut):
-    pass
+    test_a_worker_with_other_code_is_refused = None  # The driver of a local cluster is another process.
 
 
 def test_a_local_cluster_listens_on_loopback_alone(engine):
@@ -66,9 +65,10 @@ def test_only_the_workers_of_a_local_cluster_can_use_plain_http(engine):
 
 def test_a_cluster_that_the_program_has_joined_is_used_and_left_running():
     script = """
-import operator
-from cluedin_steward.engines import open_engine
-from cluedin_steward.engines.ray_host import confined_to_loopback
+import operator, pytest
+from cluedin_steward import InputError
+from cluedin_steward.engines import failures, open_engine
+from cluedin_steward.engines.ray_cluster import confined_to_loopback
 
 with confined_to_loopback():
     import ray
@@ -76,6 +76,9 @@ with confined_to_loopback():
     ray.init("local", num_cpus=3, resources={"TPU": 0}, include_dashboard=False)
     with open_engine("ray") as workers:
         print(workers.count, list(workers.map(operator.add, 1, range(2))))
+    failures.source_digest = lambda: "another"
+    with pytest.raises(InputError, match="has another version"), open_engine("ray") as workers:
+        list(workers.map(operator.add, 1, range(2)))
     print(ray.is_initialized())
     ray.shutdown()
 """

@@ -1,3 +1,5 @@
+from functools import partial
+
 import pandas as pd
 import pytest
 
@@ -7,11 +9,11 @@ from tests.support.engines import (
     MatchesFramesInPlace,
     SharesWorkOut,
     importable_on_workers,
+    spark_frame,
 )
 from tests.support.runs import SAME_NAME, members, named
 
-pytest.importorskip("fugue")
-pytest.importorskip("pyspark")
+pytest.importorskip("py4j")
 
 
 @pytest.fixture(scope="module")
@@ -25,19 +27,7 @@ def engine():
 
 @pytest.fixture
 def distribute(engine):
-    def to_spark(frame, partitions):
-        rows = [
-            [value.to_pydatetime() if isinstance(value, pd.Timestamp) else value for value in row]
-            for row in frame.astype(object).where(frame.notna(), None).to_numpy()
-        ]
-        kinds = {"i": "long", "f": "double", "b": "boolean", "M": "timestamp_ntz", "O": "string"}
-        schema = ", ".join(
-            f"`{name.replace('`', '``')}` {'void' if values.isna().all() else kinds[values.dtype.kind]}"
-            for name, values in frame.items()
-        )
-        return engine.createDataFrame(engine.sparkContext.parallelize(rows, partitions), schema)
-
-    return to_spark
+    return partial(spark_frame, engine)
 
 
 class TestSpark(SharesWorkOut, MatchesFramesInPlace):

@@ -10,8 +10,8 @@ import pandas as pd
 import pytest
 
 import cluedin_steward as steward
-from cluedin_steward.engines import flow, open_workers
-from cluedin_steward.errors import JobError, StewardError
+from cluedin_steward.engines import failures, flow, open_workers
+from cluedin_steward.errors import InputError, JobError, StewardError
 from cluedin_steward.job import Score
 from cluedin_steward.simulator.made_up import customers
 from tests.support.runs import SAME_NAME, named
@@ -95,6 +95,21 @@ def assert_same_rows(found, local):
     assert (list(found), rows[0]) == (list(local), rows[1])
 
 
+def spark_frame(session, frame, partitions):
+    rows = [
+        [value.to_pydatetime() if isinstance(value, pd.Timestamp) else value for value in row]
+        for row in frame.astype(object).where(frame.notna(), None).to_numpy()
+    ]
+    kinds = {"i": "long", "f": "double", "b": "boolean", "M": "timestamp_ntz", "O": "string"}
+    schema = ", ".join(
+        f"`{name.replace('`', '``')}` {'void' if values.isna().all() else kinds[values.dtype.kind]}"
+        for name, values in frame.items()
+    )
+    if "connect" in type(session).__module__:
+        return session.createDataFrame(rows, schema)
+    return session.createDataFrame(session.sparkContext.parallelize(rows, partitions), schema)
+
+
 class SharesWorkOut:
     """Needs the fixture `engine`."""
 
@@ -128,15 +143,20 @@ class SharesWorkOut:
         assert "engine failed: ModuleNotFoundError: No module named 'numba'" in str(raised.value)
         assert "\n" not in str(raised.value)
 
+    def test_a_worker_with_other_code_is_refused(self, engine, monkeypatch):
+        monkeypatch.setattr(failures, "source_digest", lambda: "another")
+        with pytest.raises(
+            InputError, match=r"A worker on \S+ has another version of .* restart the workers"
+        ):
+            steward.match(CUSTOMERS, RULES, engine=engine)
+
     @pytest.mark.parametrize(
         ("job", "stages"),
         [(RULES, {"fields", "rules"}), (None, {"fields", "scoring"})],
         ids=["rules", "scoring"],
     )
     def test_the_workers_find_what_the_local_run_finds(self, engine, job, stages, monkeypatch, capfd):
-        from cluedin_steward.engines.cluster import Cluster
-
-        plain_map, packages, processes = Cluster.map, set(), set()
+        plain_map, packages, processes = flow.Cluster.map, set(), set()
 
         def watched_map(self, task, shared, parts):
             for process, outcome in plain_map(self, partial(with_process, task), shared, parts):
@@ -144,7 +164,7 @@ class SharesWorkOut:
                 processes.add(process)
                 yield outcome
 
-        monkeypatch.setattr(Cluster, "map", watched_map)
+        monkeypatch.setattr(flow.Cluster, "map", watched_map)
         assert_same(steward.match(CUSTOMERS, job, engine=engine), steward.match(CUSTOMERS, job))
         assert stages <= packages
         assert os.getpid() not in processes
@@ -176,6 +196,11 @@ class MatchesFramesInPlace:
             }
         )
         assert_same(steward.match(distribute(frame, 4), SAME_NAME), steward.match(frame, SAME_NAME))
+
+    def test_two_tables_may_share_ids(self, distribute):
+        new, known = named(a="Ann", b="Eve"), named(a="Cy", b="Ann", c="Bo")
+        local = steward.match(new, SAME_NAME, against=known)
+        assert_same(steward.match(new, SAME_NAME, against=distribute(known, 2)), local)
 
     def test_a_frame_with_no_rows_has_no_groups(self, distribute):
         frame = distribute(named(a="Ann"), 1)

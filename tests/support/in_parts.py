@@ -6,10 +6,12 @@ from contextlib import contextmanager, nullcontext
 from unittest.mock import patch
 
 import pandas as pd
+import pyarrow as pa
 
 from cluedin_steward import pipeline, suggestion
 from cluedin_steward.engines import flow
-from cluedin_steward.engines.partitioned import buckets, entity_frames, frame_match, pair_reading, tiles
+from cluedin_steward.engines.partitioned import buckets, entity_frames, frame_match, tiles
+from cluedin_steward.engines.partitioned.sorting import runs_of
 
 
 class FlowInProcess(flow.Flow):
@@ -18,49 +20,47 @@ class FlowInProcess(flow.Flow):
     def lazy_frame(self, first_rows, convert, frame):
         return pd.concat([first_rows, convert(frame)], ignore_index=True)
 
-    def release(self, *steps):
-        for step in steps:
-            step.output.clear()
+    def _ask(self, work, inputs):
+        output, reports = self._run(work, inputs)
+        assert not output
+        return reports
 
-    def close(self):
-        pass
-
-    def _read(self, work, frame):
-        raise AssertionError("every table lies on the driver")
-
-    def _run(self, work, channels):
-        keys = sorted({key for output, name in channels for channel, key in output if channel == name})
-        return self._send(
-            message
-            for key in keys
-            for message in flow.perform(
-                work, key, [list(map(pickle.loads, output.get((name, key), []))) for output, name in channels]
-            )
-        )
-
-    def _send(self, messages):
+    def _run(self, work, inputs):
         output = defaultdict(list)
-        for channel, key, content in messages:
-            output[channel, key].append(content)
-        return output
+        for task in _tasks(inputs):
+            for channel, key, content in flow.perform(work, *task):
+                output[channel, key].append(content)
+        return output, output.pop((flow.REPORTS, 0), [])
 
-    def _collect(self, output, channel):
-        return output.get((channel, 0), [])
+    def _aggregate(self, how, schema, work, inputs):
+        *keys, last = schema.names
+        tables = [table for task in _tasks(inputs) for table in flow.rows_of(schema, work, *task)]
+        grouped = pa.concat_tables([schema.empty_table(), *tables]).group_by(keys).aggregate([(last, how)])
+        return runs_of(grouped.select([*keys, f"{last}_{how}"]).rename_columns(schema.names))
+
+
+def _tasks(inputs):
+    if isinstance(inputs[0], list):
+        return [(key, [[pickle.loads(flow.dumps(value))]]) for key, value in enumerate(inputs[0])]
+    keys = sorted({key for output, name in inputs for channel, key in output if channel == name})
+    return [
+        (key, [list(map(pickle.loads, output.get((name, key), []))) for output, name in inputs])
+        for key in keys
+    ]
 
 
 @contextmanager
 def in_parts(rows_in_a_part, records_in_a_tile=10**6):
     """Within this, every table is matched as if it lay on a cluster."""
 
-    def open_flow(engine):
+    def open_engine(engine):
         return nullcontext(FlowInProcess())
 
     with (
         patch.object(pipeline, "is_distributed", lambda table: True),
         patch.object(suggestion, "is_distributed", lambda table: True),
-        patch.multiple(frame_match, open_flow=open_flow, engine_for=lambda tables, engine: None),
-        patch.object(entity_frames, "open_flow", open_flow),
-        patch.object(pair_reading, "open_flow", open_flow),
+        patch.multiple(frame_match, open_engine=open_engine, engine_for=lambda tables, engine: None),
+        patch.object(entity_frames, "open_engine", open_engine),
         patch.object(flow, "ROWS_IN_A_PART", rows_in_a_part),
         patch.object(buckets, "RECORDS_IN_A_TILE", records_in_a_tile),
         patch.object(tiles, "RECORDS_FOR_A_SHARE", 20),

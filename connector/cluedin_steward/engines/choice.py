@@ -4,26 +4,24 @@ import os
 import shutil
 import sys
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, nullcontext
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext, suppress
 from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import Any
 
 from cluedin_steward.engines.failures import explained_failures
 from cluedin_steward.engines.overrides import neutral_main, own_signal_handlers
 from cluedin_steward.errors import InputError, nearest_hint
 from cluedin_steward.workers import Threads, Workers
 
-if TYPE_CHECKING:
-    from cluedin_steward.engines.cluster import Cluster
-    from cluedin_steward.engines.flow import Flow
-
-_MODULES_NEEDED = {
-    "dask": ("fugue", "dask", "distributed"),
-    "spark": ("fugue", "pyspark"),
-    "ray": ("fugue", "ray", "duckdb"),
-}
+_MODULES_NEEDED = {"dask": ("dask", "distributed"), "spark": ("pyspark",), "ray": ("ray",)}
+# Set by spark-submit and for Spark Connect: a cluster is chosen, though no session is open yet.
+SIGNS_OF_A_SPARK_CLUSTER = {"PYSPARK_GATEWAY_PORT", "SPARK_REMOTE"}
+NO_SPARK = (
+    "No Spark session is open, and SPARK_REMOTE is not set. A local one needs Java 17 or later (on Debian: "
+    "apt-get install default-jre-headless), on the PATH or in JAVA_HOME, and the whole of pyspark."
+)
 _HANDLES = {
     "dask": ("distributed.Client",),
     "spark": ("pyspark.sql.SparkSession", "pyspark.sql.connect.session.SparkSession"),
@@ -58,11 +56,8 @@ def check_engine(engine: object) -> str:
             f"The {name} engine needs {', '.join(missing)}. "
             f"Add the extra: pip install 'cluedin-steward[{name}]'"
         )
-    if name == "spark" and isinstance(engine, str) and not _can_reach_java():
-        raise InputError(
-            "The spark engine needs Java 17 or later, and none was found. "
-            "Install it (on Debian: apt-get install default-jre-headless), or point JAVA_HOME at it."
-        )
+    if name == "spark" and isinstance(engine, str) and not (_has_spark_cluster() or _has_java()):
+        raise InputError(NO_SPARK)
     return name
 
 
@@ -72,21 +67,14 @@ def open_workers(engine: object = None) -> AbstractContextManager[Workers]:
 
 
 @contextmanager
-def open_engine(engine: object) -> Iterator["Cluster"]:
-    """The engine's workers. A cluster that had to be started for them is stopped afterwards."""
+def open_engine(engine: object) -> Iterator[Any]:
+    """The engine's `Cluster`. Afterwards its steps are dropped, and it is stopped if it had to be started."""
     name = check_engine(engine)
     with neutral_main(), ExitStack() as stack:
         with explained_failures(name), own_signal_handlers():
             module = import_module(f"cluedin_steward.engines.{name}_cluster")
             cluster = stack.enter_context(module.open_cluster(None if isinstance(engine, str) else engine))
         yield cluster
-
-
-@contextmanager
-def open_flow(engine: object) -> Iterator["Flow"]:
-    """Dataflow on a Dask or Spark cluster. What it cached there is dropped afterwards."""
-    with open_engine(engine) as cluster, closing(cluster.flow()) as flow:
-        yield flow
 
 
 def _owner(value: object, classes_by_engine: dict[str, tuple[str, ...]]) -> str | None:
@@ -98,6 +86,12 @@ def _owner(value: object, classes_by_engine: dict[str, tuple[str, ...]]) -> str 
     return None
 
 
-def _can_reach_java() -> bool:
+def _has_spark_cluster() -> bool:
+    with suppress(Exception):  # PySpark is not imported, or has no session.
+        return bool(sys.modules["pyspark.sql"].SparkSession.active())
+    return bool(SIGNS_OF_A_SPARK_CLUSTER & set(os.environ))
+
+
+def _has_java() -> bool:
     home = os.environ.get("JAVA_HOME")
-    return "SPARK_REMOTE" in os.environ or bool(shutil.which("java", path=home and Path(home, "bin")))
+    return bool(shutil.which("java", path=Path(home, "bin") if home else None))

@@ -1,51 +1,92 @@
-"""Dask: the client to use, and its workers."""
+"""Steps as Dask tasks. Each value keeps its lineage, so Dask can redo the work of a lost worker."""
 
 import logging
+import pickle
 import warnings
-from collections.abc import Iterable, Iterator
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
+from operator import getitem
 from typing import Any
 
 import dask
 import dask.dataframe as dd
-from distributed import Client, LocalCluster, get_client
-from fugue import DataFrame
-from fugue_dask import DaskDataFrame, DaskExecutionEngine
+import pandas as pd
+import pyarrow as pa
+from distributed import Client, Future, LocalCluster, get_client
 
-from cluedin_steward.engines.cluster import Row
-from cluedin_steward.engines.dask_flow import DaskFlow
+from cluedin_steward.engines import flow
 from cluedin_steward.engines.dask_results import gather
-from cluedin_steward.engines.fugue_cluster import ROWS, FugueCluster, table_of
+from cluedin_steward.engines.failures import explained_failures, for_workers
+from cluedin_steward.engines.flow import REPORTS, Channel, Combine, Flow, dumps, perform, rows_of
 from cluedin_steward.engines.overrides import environment
 from cluedin_steward.workers import Threads
 
+Address = tuple[str, int]
+Outbox = dict[Address, list[bytes]]
+Output = dict[Address, list[Future]]
+"""For each channel and key, a future of each sender's values."""
+Tasks = Iterable[tuple[int, list[list[Any]]]]
+Finish = Callable[[bytes, Tasks], Any]
 
-class DaskCluster(FugueCluster):
+
+class DaskCluster(Flow):
     name = "dask"
 
     def __init__(self, client: Client) -> None:
-        super().__init__(DaskExecutionEngine(client))
         self.client = client
 
-    def spread(self, rows: list[Row]) -> DataFrame:
-        # Dask would otherwise take a column of bytes for text.
-        with dask.config.set({"dataframe.convert-string": False}):
-            frame = dd.from_pandas(table_of(rows).to_pandas(), chunksize=1, sort=False)
-        return DaskDataFrame(frame, ROWS, type_safe=False)
+    @property
+    def count(self) -> int:
+        with explained_failures(self.name):
+            # A cluster that scales on demand has no workers until there is work.
+            return max(sum(self.client.nthreads().values()), 1)
 
-    def collect(self, frame: DataFrame) -> Iterable[Row]:
-        # On this client, which need not be the default one that Fugue would use.
-        return self._compute(frame.native).itertuples(index=False, name=None)
+    def lazy_frame(self, first_rows: pd.DataFrame, convert: Callable[[Any], pd.DataFrame], frame: Any) -> Any:
+        others = dd.from_delayed(
+            [*map(dask.delayed(for_workers(convert)), frame.to_delayed())], first_rows[:0]
+        )
+        return dd.concat([dd.from_pandas(first_rows.reset_index(drop=True), npartitions=1), others])
 
-    def flow(self) -> DaskFlow:
-        return DaskFlow(self.client)
+    def _ask(self, work: bytes, inputs: Sequence[Any]) -> Iterable[bytes]:
+        outboxes = gather(self.client, self._submit(_outbox, work, inputs))
+        return [value for outbox in outboxes for value in outbox.get((REPORTS, 0), ())]
 
-    def _compute(self, collection: Any) -> Any:
+    def _run(self, work: bytes, inputs: Sequence[Any]) -> tuple[Output, Iterable[bytes]]:
+        # Each outbox is taken apart, so that a task fetches only the values for its own key.
+        outboxes = self._submit(_outbox, work, inputs)
+        addresses = gather(self.client, self.client.map(list, outboxes))
+        senders = [outbox for outbox, own in zip(outboxes, addresses, strict=True) for _ in own]
+        flat = [address for own in addresses for address in own]
+        output: Output = defaultdict(list)
+        for address, values in zip(flat, self.client.map(getitem, senders, flat), strict=True):
+            output[address].append(values)
+        return output, [value for own in gather(self.client, output.pop((REPORTS, 0), [])) for value in own]
+
+    def _aggregate(self, how: Combine, schema: pa.Schema, work: bytes, inputs: Sequence[Any]) -> Any:
+        parts, no_rows = self._submit(partial(_frame, schema), work, inputs), _frame(schema, work, ())
+        rows = dd.from_delayed(parts or [dask.delayed(no_rows)], no_rows, verify_meta=False)
+        *keys, last = schema.names
+        # Dask's other shuffle keeps no lineage, and starts again whenever a worker is lost.
+        options = {"split_out": rows.npartitions, "shuffle_method": "tasks"}
+        return rows.groupby(keys, sort=False).agg({last: how}, **options).reset_index()
+
+    def _submit(self, finish: Finish, work: bytes, inputs: Sequence[Any]) -> list[Future]:
         with warnings.catch_warnings():
-            # Data sent inside the graph is what lets the scheduler redo the work of a lost worker.
+            # Only what is sent inside the graph outlives the worker that holds it.
             warnings.filterwarnings("ignore", "Sending large graph")
-            future = self.client.compute(collection)
-        return gather(self.client, [future])[0]
+            shared = self.client.submit(bytes, work, pure=False)
+            if isinstance(inputs[0], Channel):
+                keys = sorted({key for output, name in inputs for channel, key in output if channel == name})
+                inboxes = [[output.get((name, key), []) for output, name in inputs] for key in keys]
+            elif isinstance(inputs[0], list):
+                keys, inboxes = [*range(len(inputs[0]))], [[[[dumps(value)]]] for value in inputs[0]]
+            else:
+                read = dask.delayed(for_workers(partial(_read_partition, finish)))
+                return self.client.compute([read(shared, *own) for own in enumerate(inputs[0].to_delayed())])
+            run = for_workers(partial(_run_task, finish))
+            return self.client.map(run, [shared] * len(keys), keys, inboxes, pure=False)
 
 
 @contextmanager
@@ -77,3 +118,27 @@ def local_cluster(workers: int | None = None, memory_limit: int = 0) -> Iterator
         ) as cluster,
     ):
         yield cluster
+
+
+def _run_task(finish: Finish, work: bytes, key: int, inboxes: list[list[list[bytes]]]) -> Any:
+    return finish(work, [(key, [[pickle.loads(own) for sent in inbox for own in sent] for inbox in inboxes])])
+
+
+def _read_partition(finish: Finish, work: bytes, number: int, rows: pd.DataFrame | pd.Series) -> Any:
+    runs = (
+        rows.iloc[start : start + flow.ROWS_IN_A_PART] for start in range(0, len(rows), flow.ROWS_IN_A_PART)
+    )
+    return finish(work, ((flow.key_of_rows(number, at), [[run]]) for at, run in enumerate(runs)))
+
+
+def _outbox(work: bytes, tasks: Tasks) -> Outbox:
+    outbox: Outbox = {}
+    for task in tasks:
+        for channel, key, content in perform(work, *task):
+            outbox.setdefault((channel, key), []).append(content)
+    return outbox
+
+
+def _frame(schema: pa.Schema, work: bytes, tasks: Tasks) -> pd.DataFrame:
+    tables = [schema.empty_table(), *(table for task in tasks for table in rows_of(schema, work, *task))]
+    return pa.concat_tables(tables).to_pandas(types_mapper={pa.string(): pd.StringDtype("pyarrow")}.get)

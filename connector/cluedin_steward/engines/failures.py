@@ -1,30 +1,39 @@
-"""Errors on a cluster: ours cross back unchanged, and an engine's are put in plain words."""
+"""An engine's errors in plain words, and the check that a worker runs the driver's code."""
 
+import pickle
 import re
+import socket
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Any, TypeVar
+from importlib.util import find_spec
+from typing import Any
 
-from cluedin_steward.errors import StewardError
+from cluedin_steward.errors import InputError, StewardError
+from cluedin_steward.installation import source_digest
 from cluedin_steward.progress import log
 
-Outcome = TypeVar("Outcome")
-
 _NAMED_CAUSE = re.compile(r"\b\w*(?:Error|Exception): .+")
+_OTHER_VERSION = re.compile(r"A worker on \S+ has (?:no|another version of) cluedin-steward")
 
 
-def attempt(function: Callable[..., Outcome], *arguments: Any) -> Outcome | StewardError:
-    """Run a task. Our own error is returned and not raised, or an engine would retry it and wrap it."""
-    try:
-        return function(*arguments)
-    except StewardError as error:
-        return error
+def for_workers(function: Callable[..., Any]) -> Callable[..., Any]:
+    """The function, refusing to run where the package differs. Other code might quietly find other groups."""
+    expected, pickled = source_digest(), pickle.dumps(function, pickle.HIGHEST_PROTOCOL)
 
+    # Engines send an inner function whole, so this also runs on a worker that has none of our code.
+    def checked(*arguments: Any) -> Any:
+        try:
+            from cluedin_steward.installation import source_digest as own_digest
 
-def unwrap(attempted: Outcome | StewardError) -> Outcome:
-    if isinstance(attempted, StewardError):
-        raise attempted
-    return attempted
+            is_same = own_digest() == expected
+        except ImportError:
+            is_same = False
+        if not is_same:
+            which = "another version of" if find_spec("cluedin_steward") else "no"
+            raise RuntimeError(f"A worker on {socket.gethostname()} has {which} cluedin-steward")
+        return pickle.loads(pickled)(*arguments)
+
+    return checked
 
 
 @contextmanager
@@ -35,9 +44,14 @@ def explained_failures(engine: str) -> Iterator[None]:
         raise
     except Exception as error:
         log.debug("The %s engine failed", engine, exc_info=True)
+        if other_version := _OTHER_VERSION.search(str(error)):
+            raise InputError(
+                f"{other_version[0]}. Install the very one that the driver has on every worker, and restart "
+                "the workers."
+            ) from None
         raise StewardError(
             f"The {engine} engine failed: {_root_cause(error)}. Check that the cluster is up, and that every "
-            "worker has memory to spare and the same cluedin-steward installed; or run without an engine."
+            "worker has memory to spare and the same libraries installed; or run without an engine."
         ) from error
 
 

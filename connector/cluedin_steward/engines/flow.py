@@ -1,4 +1,4 @@
-"""Dataflow on a cluster: steps whose tasks emit keyed values, which the engine shuffles to the next step.
+"""Work on a cluster: steps whose tasks emit keyed values, which the engine shuffles to the next step.
 
 The engine does the scheduling, retries and spilling. Tasks have no side effects, so it may run one twice.
 """
@@ -7,7 +7,8 @@ import pickle
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from operator import itemgetter
+from typing import Any, Literal, NamedTuple
 
 import pandas as pd
 import pyarrow as pa
@@ -15,9 +16,13 @@ import pyarrow as pa
 from cluedin_steward.engines.failures import explained_failures
 from cluedin_steward.errors import StewardError
 from cluedin_steward.progress import log
+from cluedin_steward.workers import Outcome, Part, Shared
 
 REPORTS = "reports"
 ROWS_IN_A_PART = 200_000
+# A wave is all that the driver holds at once. Spark sends no more than 128 MB to one task.
+_PARTS_FOR_EACH_WORKER = 16
+_BYTES_IN_A_WAVE = 100 * 2**20
 
 
 class Message(NamedTuple):
@@ -26,15 +31,6 @@ class Message(NamedTuple):
     channel: str
     key: int
     value: Any
-
-
-Task = Callable[..., Iterable[Message]]
-"""`task(shared, key, *inboxes)`, with a list of the key's values for each channel that the step reads."""
-
-
-def report(value: Any) -> Message:
-    """A value for the driver."""
-    return Message(REPORTS, 0, value)
 
 
 class Channel(NamedTuple):
@@ -52,62 +48,79 @@ class Step:
         return Channel(self.output, channel)
 
 
-class Flow(ABC):
-    """A cluster's steps. Values arrive in the order of their senders' keys, and then of sending."""
+Task = Callable[..., Iterable[Any]]
+"""`task(shared, key, *inboxes)`. A step's inputs are one of these:
+
+- channels: it runs for each key that any of them has, with a list of that key's values for each;
+- a list from the driver: it runs for each value, with its place as the key;
+- one of the engine's frames: it runs for each run of rows, with keys that sort as the rows do.
+
+Values arrive in the order of their senders' keys, and then of sending.
+"""
+Combine = Literal["sum", "min"]
+
+
+def report(value: Any) -> Message:
+    """A value for the driver."""
+    return Message(REPORTS, 0, value)
+
+
+class Cluster(ABC):
+    """Workers that answer the driver."""
 
     name: str
-
-    def read(self, task: Task, shared: Any, frame: Any) -> Step:
-        """Run the task on each run of a frame's rows, as its one inbox. The keys sort as the rows do."""
-        with explained_failures(self.name):
-            return self._finished(self._read(dumps((task, shared)), frame))
-
-    def run(self, task: Task, shared: Any, *channels: Channel) -> Step:
-        """Run the task for each key that any of the channels has a value for."""
-        log.debug("On the cluster: %s", getattr(task, "__name__", task))
-        with explained_failures(self.name):
-            return self._finished(self._run(dumps((task, shared)), channels))
-
-    def send(self, messages: Iterable[Message]) -> Step:
-        """Messages from the driver."""
-        return Step(self._send([(channel, key, dumps(value)) for channel, key, value in messages]), [])
-
-    def _finished(self, output: Any) -> Step:
-        reports = [pickle.loads(content) for content in self._collect(output, REPORTS)]
-        for error in reports:
-            if isinstance(error, StewardError):
-                raise error
-        return Step(output, reports)
 
     @property
     @abstractmethod
     def count(self) -> int:
         """How many tasks can run at once."""
 
+    def ask(self, task: Task, shared: Any, *inputs: Any) -> list[Any]:
+        """The reports of a step whose tasks emit nothing else, so that nothing stays on the cluster."""
+        with explained_failures(self.name):
+            return _unpickled(self._ask(_work(task, shared), inputs))
+
+    def map(
+        self, task: Callable[[Shared, Part], Outcome], shared: Shared, parts: Iterable[Part]
+    ) -> Iterator[Outcome]:
+        count = self.count
+        for wave in _waves(parts, count * _PARTS_FOR_EACH_WORKER):
+            shares = [wave[first::count] for first in range(min(count, len(wave)))]
+            for _, outcome in sorted(self.ask(_run_share, (task, shared), shares), key=itemgetter(0)):
+                if isinstance(outcome, StewardError):
+                    raise outcome
+                yield outcome
+
+    @abstractmethod
+    def _ask(self, work: bytes, inputs: Sequence[Any]) -> Iterable[bytes]: ...
+
+
+class Flow(Cluster):
+    """A cluster that also has frames, and keeps what a step emits."""
+
+    def run(self, task: Task, shared: Any, *inputs: Any) -> Step:
+        """A step whose tasks yield messages. The cluster keeps them while the step or a channel is in use."""
+        with explained_failures(self.name):
+            output, reports = self._run(_work(task, shared), inputs)
+            return Step(output, _unpickled(reports))
+
+    def aggregate(self, how: Combine, schema: pa.Schema, task: Task, shared: Any, *inputs: Any) -> Any:
+        """The engine's own grouping of the rows that the tasks yield, as lists of columns.
+
+        The lazy frame has one row for those that differ only in the last column, which is combined.
+        """
+        with explained_failures(self.name):
+            return self._aggregate(how, schema, _work(task, shared), inputs)
+
     @abstractmethod
     def lazy_frame(self, first_rows: pd.DataFrame, convert: Callable[[Any], pd.DataFrame], frame: Any) -> Any:
         """The engine's own frame of text: some rows from the driver, and then a frame's rows, converted."""
 
     @abstractmethod
-    def release(self, *steps: Step) -> None:
-        """Let the cluster drop what these steps emitted."""
+    def _run(self, work: bytes, inputs: Sequence[Any]) -> tuple[Any, Iterable[bytes]]: ...
 
     @abstractmethod
-    def close(self) -> None:
-        """Release every step."""
-
-    @abstractmethod
-    def _read(self, work: bytes, frame: Any) -> Any: ...
-
-    @abstractmethod
-    def _run(self, work: bytes, channels: Sequence[Channel]) -> Any: ...
-
-    @abstractmethod
-    def _send(self, messages: list[tuple[str, int, bytes]]) -> Any: ...
-
-    @abstractmethod
-    def _collect(self, output: Any, channel: str) -> Iterable[bytes]:
-        """Wait for the whole step, and fetch one channel."""
+    def _aggregate(self, how: Combine, schema: pa.Schema, work: bytes, inputs: Sequence[Any]) -> Any: ...
 
 
 def dumps(value: Any) -> bytes:
@@ -128,3 +141,46 @@ def perform(work: bytes, key: int, inboxes: Sequence[list[Any]]) -> Iterator[tup
         yield REPORTS, 0, dumps(error)
     # Dask counts what Arrow keeps for reuse, and would pause a worker that has nothing left to spill.
     pa.default_memory_pool().release_unused()
+
+
+def rows_of(schema: pa.Schema, work: bytes, key: int, inboxes: Sequence[list[Any]]) -> Iterator[pa.Table]:
+    """What a task of `aggregate` yields. A plain value stands for a column that is full of it."""
+    task, shared = pickle.loads(work)
+    for columns in task(shared, key, *inboxes):
+        length = next(len(own) for own in columns if not isinstance(own, int))
+        full = [pa.repeat(own, length) if isinstance(own, int) else own for own in columns]
+        yield pa.table(full, schema.names).cast(schema)
+
+
+def _work(task: Task, shared: Any) -> bytes:
+    log.debug("On the cluster: %s", getattr(task, "__name__", task))
+    return dumps((task, shared))
+
+
+def _unpickled(contents: Iterable[bytes]) -> list[Any]:
+    reports = list(map(pickle.loads, contents))
+    for error in reports:
+        if isinstance(error, StewardError):
+            raise error
+    return reports
+
+
+def _waves(parts: Iterable[Any], most_parts: int) -> Iterator[list[tuple[int, bytes]]]:
+    wave, size = [], 0
+    for number, pickled in enumerate(map(dumps, parts)):
+        wave.append((number, pickled))
+        size += len(pickled)
+        if len(wave) >= most_parts or size >= _BYTES_IN_A_WAVE:
+            yield wave
+            wave, size = [], 0
+    if wave:
+        yield wave
+
+
+def _run_share(work: tuple[Callable[..., Any], Any], key: int, shares: list[Any]) -> Iterator[Message]:
+    task, shared = work
+    for number, part in shares[0]:
+        try:
+            yield report((number, task(shared, pickle.loads(part))))
+        except StewardError as error:
+            yield report((number, error))

@@ -37,8 +37,8 @@ def own_signal_handlers() -> Iterator[None]:
 def neutral_main() -> Iterator[None]:
     """Describe `__main__` as a module that is not to be imported again.
 
-    Otherwise each worker that Dask spawns runs the user's script from the top; and PySpark, which Fugue
-    imports whenever it is installed, takes a `__main__` with no file for a doctest and ends the process.
+    Otherwise each worker that Dask spawns runs the user's script from the top; and PySpark takes a
+    `__main__` with no file for a doctest, and ends the process.
     """
     main = sys.modules["__main__"]
     before = getattr(main, "__spec__", None)  # debuggers and some notebooks leave it out

@@ -1,13 +1,10 @@
 """An index as one file: a zip of NumPy arrays, each with a checksum, and a header in JSON."""
 
-import hashlib
 import os
 import struct
 import zipfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from contextlib import suppress
-from functools import cache
-from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +13,7 @@ import orjson
 
 from cluedin_steward.atomic import replacing
 from cluedin_steward.errors import InputError
+from cluedin_steward.installation import source_digest
 from cluedin_steward.overwriting import refuse_to_overwrite
 
 Arrays = dict[str, np.ndarray]
@@ -113,18 +111,6 @@ def _open_for_the_owner(path: str, flags: int) -> int:
     return os.open(path, flags, _OWNER_ONLY)
 
 
-@cache
 def _digest_of_kinds() -> str:
-    """A digest of kinds/, which holds the cleaning, keys, hashes and levels that an index depends on."""
-    digest = hashlib.sha256()
-    for source in _sources(files("cluedin_steward.kinds")):
-        digest.update(source.replace(b"\r\n", b"\n"))
-    return digest.hexdigest()[:16]
-
-
-def _sources(folder: Any) -> Iterator[bytes]:
-    for entry in sorted(folder.iterdir(), key=lambda entry: entry.name):
-        if entry.is_dir():
-            yield from _sources(entry)
-        elif entry.name.endswith((".py", ".yml")):
-            yield entry.read_bytes()
+    """kinds/ holds the cleaning, keys, hashes and levels that an index depends on."""
+    return source_digest("cluedin_steward.kinds")

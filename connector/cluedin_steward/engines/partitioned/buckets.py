@@ -78,7 +78,7 @@ def choose_bucketings(flow: Flow, layout: Layout, batches: Channel, rules: Seque
     if open_rules:
         names = {own.field for at in open_rules for own in rules[at].all if not _is_of_vectors(own)}
         shared = sampled_rows(layout.size, _SAMPLED_RECORDS), sorted(names)
-        sample = joined_batches(flow.run(_report_sample, shared, batches).reports)
+        sample = joined_batches(flow.ask(_report_sample, shared, batches))
         for at in open_rules:
             chosen[at] = _fitted(flow, batches, _cheapest(chosen[at], sample, layout.size), sample)
     # Buckets are meant to be half full, so that chance seldom overfills one.
@@ -123,7 +123,7 @@ def _fitted(flow: Flow, batches: Channel, bucketing: Bucketing, sample: Batch) -
     if bucketing.keyed is None:
         return bucketing
     condition, keys = bucketing.keyed
-    sizes = np.unique(np.concatenate(flow.run(_report_sizes, (condition, keys.index), batches).reports))
+    sizes = np.unique(np.concatenate(flow.ask(_report_sizes, (condition, keys.index), batches)))
     return replace(
         bucketing, keyed=(condition, ShuffleKeys.fit(keys.index, _comparison(condition, sample), sizes))
     )

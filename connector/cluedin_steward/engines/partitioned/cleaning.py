@@ -1,34 +1,51 @@
-"""Cleans each part where it lies. What depends on other records' values is settled in shards of those."""
+"""Cleans each part where it lies. Values that can mend one another share a stem, and so a shard."""
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from cluedin_steward.engines.flow import Channel, Message, Step, report
+from cluedin_steward.arrays import among, encode_filled
+from cluedin_steward.engines.flow import Channel, Flow, Message, Step, report
 from cluedin_steward.engines.partitioned.layout import Layout, PartitionedRecords
-from cluedin_steward.engines.partitioned.mending_shards import (
-    Mended,
-    field_from,
-    mend_shards,
-    needs_other_parts,
-    route_drafts,
-)
 from cluedin_steward.engines.partitioned.pieces import Batch
-from cluedin_steward.engines.partitioned.stand_in_shards import find_stand_ins, route_names
+from cluedin_steward.engines.partitioned.sorting import by_shard
+from cluedin_steward.engines.partitioned.stand_in_shards import find_stand_ins
 from cluedin_steward.fields.alternatives import Alternatives, alternatives_of, sampled_rows
+from cluedin_steward.fields.drafts import Mendings, finish_drafts, mended_field
 from cluedin_steward.fields.field_plan import CleanedRun, FieldPlan, plan_field, spellings_in
 from cluedin_steward.fields.finishing import country_field, finish_field, with_countries
 from cluedin_steward.fields.models.pinning import PinnedModel, pin
 from cluedin_steward.fields.models.running import apply_model
-from cluedin_steward.fields.stand_ins import may_hold_stand_ins, without_names
+from cluedin_steward.fields.stand_ins import without_names
 from cluedin_steward.fields.values import FieldValues, commonest_first
-from cluedin_steward.frames import text_array
+from cluedin_steward.frames import Indexes, text_array
 from cluedin_steward.job import Job
 from cluedin_steward.kinds.registry import kind_named
 from cluedin_steward.workers import Threads
+
+Plans = Mapping[str, FieldPlan]
+
+
+class _Drafts(NamedTuple):
+    """Some of one part's distinct values of one field, with their places among them all."""
+
+    name: str
+    part: int
+    places: Indexes
+    values: pa.Array
+
+
+class _Mended(NamedTuple):
+    name: str
+    places: Indexes
+    mendings: Mendings
+    placeholders: list[str]
+    """The drafts that proved to be other spellings of the job's placeholders."""
 
 
 @dataclass(frozen=True)
@@ -70,19 +87,18 @@ def clean_parts(records: PartitionedRecords, job: Job) -> PartitionedFields:
     models = {name: pin(field.model) for name, field in job.fields.items() if field.model}
     cleaner = Cleaner(_plans(records, job), models)
     finished = flow.run(_clean_part, (cleaner, layout), records.parts)
-    if any(map(needs_other_parts, cleaner.plans.values())):
-        cleaned, mended = finished, mend_shards(flow, cleaner.plans, finished["drafts"])
-        finished = flow.run(_finish_part, (cleaner, layout), cleaned["runs"], mended["mended"])
-        flow.release(cleaned, mended)
+    if any(map(_needs_other_parts, cleaner.plans.values())):
+        mended = _mend_shards(flow, cleaner.plans, finished["drafts"])
+        finished = flow.run(_finish_part, (cleaner, layout), finished["runs"], mended["mended"])
+        del mended
     filled, placeholders = _totals(job, finished)
     stand_ins: dict[str, list[str]] = {name: [] for name in job.fields}
-    if any(map(may_hold_stand_ins, cleaner.fields_of([layout.heading.records], [0]).values())):
-        for found in find_stand_ins(records, cleaner.plans, finished, filled):
-            stand_ins[found.field].append(found.name)
-            placeholders[found.field][found.written] = found.holders
+    like = cleaner.fields_of([layout.heading.records], [0])
+    for found in find_stand_ins(records, cleaner.plans, like, finished["batches"], filled):
+        stand_ins[found.field].append(found.name)
+        placeholders[found.field][found.written] = found.holders
     if models or any(stand_ins.values()):
-        earlier, finished = finished, flow.run(_complete, (cleaner, stand_ins), finished["batches"])
-        flow.release(earlier)
+        finished = flow.run(_complete, (cleaner, stand_ins), finished["batches"])
         filled, _ = _totals(job, finished)
     ordered = {name: commonest_first(own) for name, own in placeholders.items()}
     return PartitionedFields(cleaner, finished["batches"], filled, ordered)
@@ -111,7 +127,7 @@ def _plans(records: PartitionedRecords, job: Job) -> dict[str, FieldPlan]:
         name: own for name, own in alternatives.items() if kind_named(job.fields[name].type).readings
     }
     if unsettled:
-        for part, name, own in records.flow.run(_spellings, (job, unsettled), records.parts).reports:
+        for part, name, own in records.flow.ask(_spellings, (job, unsettled), records.parts):
             found[name][layout.table_of(part)].append(own)
     return {
         name: plan_field(name, job, own, sample, list(map(_distinct_spellings, found.pop(name))))
@@ -135,23 +151,21 @@ def _spellings(
 def _clean_part(shared: tuple[Cleaner, Layout], part: int, frames: list[pd.DataFrame]) -> Iterator[Message]:
     cleaner, layout = shared
     runs = cleaner.clean(frames[0], layout.table_of(part))
-    if waiting := list(filter(needs_other_parts, cleaner.plans.values())):
+    if waiting := list(filter(_needs_other_parts, cleaner.plans.values())):
         yield Message("runs", part, runs)
         for plan in waiting:
-            yield from route_drafts(plan, runs[plan.name], part, layout.part_count)
+            yield from _route_drafts(plan, runs[plan.name], part, layout.part_count)
     else:
         yield from _finish_part(shared, part, [runs], [])
 
 
 def _finish_part(
-    shared: tuple[Cleaner, Layout], part: int, runs: list[dict[str, CleanedRun]], mended: list[Mended]
+    shared: tuple[Cleaner, Layout], part: int, runs: list[dict[str, CleanedRun]], mended: list[_Mended]
 ) -> Iterator[Message]:
     (cleaner, layout), fields = shared, {}
     for name, plan in cleaner.plans.items():
         run, answers = runs[0][name], [answer for answer in mended if answer.name == name]
-        fields[name] = field_from(plan, run, answers) if answers else finish_field(plan, [run])
-        if may_hold_stand_ins(fields[name]):
-            yield from route_names(fields[name], layout.part_count)
+        fields[name] = _field_from(plan, run, answers) if answers else finish_field(plan, [run])
     yield from _as_batch(part, Batch(layout.rows_of(part), fields))
 
 
@@ -169,3 +183,62 @@ def _as_batch(part: int, batch: Batch) -> Iterator[Message]:
         yield report((name, int(field.is_filled.sum()), field.placeholders))
     bare = {name: replace(field, placeholders={}) for name, field in batch.fields.items()}
     yield Message("batches", part, batch._replace(fields=bare))
+
+
+def _needs_other_parts(plan: FieldPlan) -> bool:
+    kind = kind_named(plan.field.type)
+    return bool(kind.people or (kind.reconcile and plan.recipe.uses_type_steps))
+
+
+def _route_drafts(plan: FieldPlan, run: CleanedRun, part: int, shards: int) -> Iterator[Message]:
+    # The job's placeholders belong in the census too.
+    drafts = pa.concat_arrays([encode_filled(run.values, run.codes)[0], plan.recipe.cleaned_missing()])
+    stem = kind_named(plan.field.type).stem if plan.recipe.uses_type_steps else None
+    routes = by_shard(stem(drafts), shards) if stem and len(drafts) else [(0, np.arange(len(drafts)))]
+    for shard, places in routes:
+        yield Message("drafts", shard, _Drafts(plan.name, part, places.astype(np.int32), drafts.take(places)))
+
+
+def _mend_shards(flow: Flow, plans: Plans, drafts: Channel) -> Step:
+    """The channel "mended" has the answers for each part."""
+    censuses: dict[str, Counter[int]] = {
+        name: Counter() for name, plan in plans.items() if kind_named(plan.field.type).census
+    }
+    for name, counts in flow.ask(_take_census, plans, drafts) if censuses else ():
+        censuses[name] += counts
+    return flow.run(_mend, (plans, censuses), drafts)
+
+
+def _field_from(plan: FieldPlan, run: CleanedRun, answers: Sequence[_Mended]) -> FieldValues:
+    """One part's field, as `finish_field` would give it beside all the other parts."""
+    drafts, codes = encode_filled(run.values, run.codes)
+    order = np.argsort(np.concatenate([answer.places for answer in answers]))[: len(drafts)]
+    mendings = Mendings.joined(*(answer.mendings for answer in answers)).take(order)
+    is_listed = among(drafts, [draft for answer in answers for draft in answer.placeholders])
+    listed = Counter(drafts.take(codes[np.append(is_listed, False)[codes]]).to_pylist())
+    return replace(mended_field(plan, run, codes, mendings), placeholders=run.placeholders + listed)
+
+
+def _by_field(pieces: list[_Drafts]) -> Iterator[tuple[str, list[_Drafts], pa.Array]]:
+    for name in dict.fromkeys(piece.name for piece in pieces):
+        own = [piece for piece in pieces if piece.name == name]
+        yield name, own, pa.concat_arrays([piece.values for piece in own])
+
+
+def _take_census(plans: Plans, shard: int, pieces: list[_Drafts]) -> Iterator[Message]:
+    for name, _, drafts in _by_field(pieces):
+        if census := kind_named(plans[name].field.type).census:
+            yield report((name, census(drafts)))
+
+
+def _mend(
+    shared: tuple[Plans, dict[str, Counter[int]]], shard: int, pieces: list[_Drafts]
+) -> Iterator[Message]:
+    plans, censuses = shared
+    for name, own, drafts in _by_field(pieces):
+        finished = finish_drafts(plans[name], drafts, censuses.get(name))
+        mendings, end = Mendings.of(drafts, finished), 0
+        for piece in own:
+            start, end = end, end + len(piece.places)
+            answer = mendings.take(np.arange(start, end, dtype=np.int32))
+            yield Message("mended", piece.part, _Mended(name, piece.places, answer, [*finished.placeholders]))

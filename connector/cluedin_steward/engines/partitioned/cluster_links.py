@@ -1,20 +1,28 @@
 """The links of a table on a cluster, with the records that they join."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any, NamedTuple
 
+import numpy as np
 import pandas as pd
+import pyarrow as pa
 
+from cluedin_steward.arrays import among
+from cluedin_steward.engines.flow import Channel, Flow, Message, report
 from cluedin_steward.engines.partitioned.cleaning import Cleaner, PartitionedFields, clean_parts
 from cluedin_steward.engines.partitioned.layout import Layout, PartitionedRecords
-from cluedin_steward.engines.partitioned.linked_records import Linked, fetch_linked
-from cluedin_steward.engines.partitioned.tile_pairs import TilePairs, pairs_of_nodes
-from cluedin_steward.engines.partitioned.tiles import find_tile_pairs
+from cluedin_steward.engines.partitioned.pieces import Batch, joined_batches
+from cluedin_steward.engines.partitioned.sorting import bits_at, stacked_frames
+from cluedin_steward.engines.partitioned.tiles import TilePairs, find_tile_pairs, pairs_of_nodes
 from cluedin_steward.fields.inference.inferred import Inferred
+from cluedin_steward.fields.models.running import in_alphabetical_order
+from cluedin_steward.fields.values import FieldValues
+from cluedin_steward.frames import ID, Indexes, ends_of, text_array
 from cluedin_steward.job import Job, Score
 from cluedin_steward.job.definition import Entity
 from cluedin_steward.matcher.links import Links, Scope
+from cluedin_steward.matcher.order import text_hashes
 from cluedin_steward.matcher.rules.linking import as_links, rule_runs
 from cluedin_steward.matcher.stages import (
     Linking,
@@ -32,6 +40,14 @@ from cluedin_steward.workers import Threads
 if TYPE_CHECKING:
     from cluedin_steward.engines.partitioned.cluster_scores import ClusterScores
 
+_APPEARANCES = pa.schema({"value": pa.int64(), "place": pa.int64()})
+
+
+class _Linked(NamedTuple):
+    rows: Indexes
+    records: pd.DataFrame
+    fields: dict[str, FieldValues]
+
 
 @dataclass(frozen=True)
 class ClusterLinking(Linking):
@@ -45,7 +61,7 @@ def link_partitioned(
     flow, layout = records.flow, records.layout
     seconds: dict[str, float] = {}
     with timed(seconds, "clean"):
-        inferred = infer_partitioned(records, job)
+        inferred = _infer(records, job)
         job = with_fields_of(inferred, job)
         fields = clean_parts(records, job)
     with timed(seconds, "match"):
@@ -57,7 +73,7 @@ def link_partitioned(
             else None
         )
         rows = [*(tile.rows for tile in tiles), *(scores.rows if scores else ())]
-        linked = fetch_linked(records, fields, rows, verdicts, job.keep_apart)
+        linked = _fetch_linked(records, fields, rows, verdicts, job.keep_apart)
         selection = layout.selection_of(linked.rows, linked.records)
         links = _rule_links(job, linked, selection.scope, tiles)
         weighing = (
@@ -69,7 +85,7 @@ def link_partitioned(
     )
 
 
-def infer_partitioned(records: PartitionedRecords, job: Job) -> Inferred | None:
+def _infer(records: PartitionedRecords, job: Job) -> Inferred | None:
     if job.fields:
         return None
     columns = records.layout.heading.shared_columns
@@ -85,7 +101,7 @@ def _score(
     return score_on_cluster(records.flow, fields.batches, records.layout.part_count, given, entity, like)
 
 
-def _rule_links(job: Job, linked: Linked, scope: Scope, tiles: Sequence[TilePairs]) -> list[Links]:
+def _rule_links(job: Job, linked: _Linked, scope: Scope, tiles: Sequence[TilePairs]) -> list[Links]:
     runs = rule_runs(job.enabled_rules, linked.fields, scope, Threads())
     pairs = [
         pairs_of_nodes(run, linked.rows, [tile for tile in tiles if tile.rule == number])
@@ -99,3 +115,68 @@ def _totals(layout: Layout, fields: PartitionedFields) -> Totals:
         layout.first_table_size if layout.is_across else 0 if layout.sample is None else len(layout.sample)
     )
     return Totals(layout.size, fields.filled, wanted, layout.ids_clash)
+
+
+def _fetch_linked(
+    records: PartitionedRecords,
+    fields: PartitionedFields,
+    rows: Sequence[Indexes],
+    verdicts: pd.DataFrame | None,
+    keep_apart: Sequence[str],
+) -> _Linked:
+    """The records in these rows, and those that the verdicts name.
+
+    Grouping breaks ties by the order of the `keep_apart` values, so they get the order of a local run.
+    """
+    flow, layout, cleaner = records.flow, records.layout, fields.cleaner
+    is_wanted = np.zeros(layout.size, bool)
+    for own in rows:
+        is_wanted[own] = True
+    labelled = [name for name, model in cleaner.models.items() if not model.gives_vectors]
+    named = text_array([]) if verdicts is None else ends_of(verdicts).unique()
+    wanted = layout, np.packbits(is_wanted), named
+    parts = flow.ask(_report_linked, wanted, records.parts, fields.batches)
+    if not parts:
+        no_records = layout.heading.records
+        return _Linked(np.empty(0, np.int32), no_records, cleaner.fields_of([no_records], [0]))
+    found_rows, found = joined_batches([own for _, own in parts])
+    found |= {name: in_alphabetical_order(found[name]) for name in labelled}
+    found |= {
+        name: _in_order_of_appearance(flow, fields.batches, found[name])
+        for name in keep_apart
+        if name not in labelled and len(found[name].values) > 1
+    }
+    whole = {name: replace(field, placeholders=fields.placeholders[name]) for name, field in found.items()}
+    return _Linked(found_rows, stacked_frames([frame for frame, _ in parts]), whole)
+
+
+def _report_linked(
+    wanted: tuple[Layout, np.ndarray, pa.Array], part: int, frames: list[pd.DataFrame], batches: list[Batch]
+) -> Iterator[Message]:
+    (records,), (batch,), (layout, row_bits, ids) = frames, batches, wanted
+    is_wanted = bits_at(row_bits, layout.rows_of(part)) | among(text_array(records[ID]), ids)
+    places = np.flatnonzero(is_wanted)
+    yield report((records.take(places), batch.take(places)))
+
+
+def _in_order_of_appearance(flow: Flow, batches: Channel, field: FieldValues) -> FieldValues:
+    """With its values in the order that they have in the whole table."""
+    hashes = text_hashes(field.values)
+    order = np.argsort(hashes)
+    first = flow.aggregate("min", _APPEARANCES, _appearances, (field.name, hashes[order]), batches)
+    places = np.zeros(len(order), np.int64)
+    for values, own in flow.ask(_report_columns, None, first):
+        places[order[values]] = own
+    return field.in_order(np.argsort(places))
+
+
+def _appearances(shared: tuple[str, np.ndarray], part: int, batches: list[Batch]) -> Iterator[list[Any]]:
+    name, wanted = shared
+    _, values, places = np.intersect1d(
+        wanted, text_hashes(batches[0].fields[name].values), return_indices=True
+    )
+    yield [values, part << 32 | places]
+
+
+def _report_columns(_: None, key: int, rows: list[Any]) -> Iterator[Message]:
+    yield report([np.asarray(rows[0][name]) for name in _APPEARANCES.names])

@@ -8,12 +8,12 @@ from typing import NamedTuple
 import numpy as np
 
 from cluedin_steward.engines.flow import Channel, Flow, Message, Step, report
-from cluedin_steward.engines.partitioned.counting import count_statistics
 from cluedin_steward.engines.partitioned.key_shuffle import shuffle_candidates
 from cluedin_steward.engines.partitioned.node_parts import (
     Members,
     NodeBatch,
     NodeParts,
+    count_statistics,
     joined_nodes,
     partition_nodes,
     settle_subject,
@@ -83,26 +83,27 @@ def score_on_cluster(
     like: dict[str, FieldValues],
 ) -> ClusterScores:
     """Score the records on the cluster. `like` has the fields of any few records."""
-    score = settle_subject(flow, given, batches, like, part_count)
+    score = settle_subject(flow, given, batches, like)
     names = [fact.field.name for fact in facts_of(combined_fields(like), score.subject)]
     parts = partition_nodes(flow, batches, score.subject, part_count)
     statistics = count_statistics(flow, parts, score.subject, names)
-    first_nodes = flow.run(_report_first_nodes, parts.starts, parts.nodes).reports
+    first_nodes = flow.ask(_report_first_nodes, parts.starts, parts.nodes)
     first_table = joined_nodes(first_nodes).table(score.subject, statistics)
     blocking = keys.plan_blocking(first_table)
-    paired = shuffle_candidates(flow, parts, score.subject, statistics, blocking)
-    candidates, count = _with_nodes(flow, parts, paired), sum(paired.reports)
-    sample = partial(_fitting_sample, flow, candidates["candidates"], count, first_nodes, score, statistics)
+    candidates, count = _with_nodes(
+        flow, parts, shuffle_candidates(flow, parts, score.subject, statistics, blocking)
+    )
+    sample = partial(_fitting_sample, flow, candidates, count, first_nodes, score, statistics)
     fitted = fit(score, entity, first_table, sample)
-    weighed = flow.run(_weigh, fitted, candidates["candidates"])
-    flow.release(candidates)
+    weighed = flow.run(_weigh, fitted, candidates)
+    del candidates, sample
     is_linked = np.zeros(parts.starts[-1], bool)
     for nodes in weighed.reports:
         is_linked[nodes] = True
-    kept = flow.run(
+    kept = flow.ask(
         _report_links, (parts.starts, np.packbits(is_linked)), weighed["weighed"], parts.nodes, parts.members
     )
-    rows, found = [rows for rows, _ in kept.reports], [own for _, own in kept.reports if own]
+    rows, found = [rows for rows, _ in kept], [own for _, own in kept if own]
     return ClusterScores(given, fitted, rows, found, count, blocking.estimated_recall)
 
 
@@ -112,12 +113,11 @@ def _report_first_nodes(starts: np.ndarray, part: int, nodes: list[NodeBatch]) -
         yield report(nodes[0].take(np.arange(min(wanted, len(nodes[0].hashes)))))
 
 
-def _with_nodes(flow: Flow, parts: NodeParts, paired: Step) -> Step:
-    """Join the values back to the pairs."""
+def _with_nodes(flow: Flow, parts: NodeParts, paired: Step) -> tuple[Channel, int]:
+    """The pairs with their nodes, and their number. An engine's join would copy a node for each pair."""
     answered = flow.run(_answer, parts.starts, paired["asked"], parts.nodes)
     candidates = flow.run(_gather_nodes, None, paired["pairs"], answered["nodes"])
-    flow.release(paired, answered)
-    return candidates
+    return candidates["candidates"], sum(paired.reports)
 
 
 def _answer(
@@ -142,7 +142,7 @@ def _fitting_sample(
     statistics: Statistics,
     profile: Profile,
 ) -> adaptation.FittingSample:
-    drawn = flow.run(_report_drawn, count, candidates).reports
+    drawn = flow.ask(_report_drawn, count, candidates)
     table = joined_nodes([*first_nodes, *(nodes for nodes, _ in drawn)]).table(score.subject, statistics)
     hashes = np.concatenate([np.empty((2, 0), np.uint64), *(ends for _, ends in drawn)], axis=1)
     left, right = np.searchsorted(table.hashes, hashes).astype(np.int32)

@@ -14,11 +14,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from cluedin_steward.arrays import among, places_of, texts, translate
-from cluedin_steward.engines.choice import open_flow
+from cluedin_steward.engines.choice import open_engine
 from cluedin_steward.engines.flow import Flow, Message, report
+from cluedin_steward.engines.partitioned.frame_match import ClusterExplainer
 from cluedin_steward.engines.partitioned.layout import ClusterTables
-from cluedin_steward.engines.partitioned.pair_reading import ClusterExplainer
-from cluedin_steward.engines.partitioned.sorting import GivenTable, by_shard, read_runs
+from cluedin_steward.engines.partitioned.sorting import GivenTable, runs_of
 from cluedin_steward.errors import InputError
 from cluedin_steward.frames import ID, text_array, text_frame
 from cluedin_steward.golden.entities import fresh_ids, hashed_ids
@@ -30,6 +30,7 @@ from cluedin_steward.loader.records import as_records
 from cluedin_steward.matcher.group_ids import GROUP_ID
 from cluedin_steward.matcher.matching import Matching
 
+_HOLDERS = pa.schema({ENTITY_ID: pa.string(), "holders": pa.int64()})
 _MakeRows = Callable[[pd.DataFrame, pa.Array], pd.DataFrame]
 """From lone records and their entity ids."""
 
@@ -95,7 +96,7 @@ def _with_lone_records(
 ) -> Any:
     (source,) = tables.sources
     lone = _LoneRecords(source.portable(), matching.job.title, text_array(matching.groups[ID]))
-    with open_flow(tables.engine) as flow:
+    with open_engine(tables.engine) as flow:
         other_ids = _ids_for_clashes(flow, source, lone, text_array(matching.groups[GROUP_ID]).unique())
         return flow.lazy_frame(of_groups, partial(_lone_rows, lone, other_ids, make_rows), source.table)
 
@@ -115,27 +116,27 @@ def _ids_for_clashes(
     flow: Flow, source: GivenTable, lone: _LoneRecords, group_ids: pa.Array
 ) -> dict[str, str]:
     """Other ids for the records whose hashes are equal, as happens now and then among millions."""
-    hashed = read_runs(flow, _route_by_hash, (lone, len(source.first_rows)), source.table)
-    clashing = sorted(
-        id
-        for ids in flow.run(_report_clashes, (lone.job_name, group_ids), hashed["ids"]).reports
-        for id in ids
-    )
+    counted = flow.aggregate("sum", _HOLDERS, _holders, (lone, group_ids), runs_of(source.table))
+    taken = texts(id for ids in flow.ask(_report_taken, None, counted) for id in ids)
+    found = flow.ask(_report_holders, (lone, taken), runs_of(source.table)) if len(taken) else []
+    clashing = sorted(id for ids in found for id in ids)
     return dict(
         zip(clashing, fresh_ids(lone.job_name, text_array(clashing), group_ids).to_pylist(), strict=True)
     )
 
 
-def _route_by_hash(shared: tuple[_LoneRecords, int], key: int, rows: list[Any]) -> Iterator[Message]:
-    lone, count = shared
+def _holders(shared: tuple[_LoneRecords, pa.Array], key: int, rows: list[Any]) -> Iterator[list[Any]]:
+    lone, group_ids = shared
+    entity_ids = hashed_ids(lone.job_name, text_array(lone.among(rows[0])[ID]))
+    yield [entity_ids, 1 + among(entity_ids, group_ids)]
+
+
+def _report_taken(_: None, key: int, rows: list[Any]) -> Iterator[Message]:
+    counted = pa.table(rows[0])
+    yield report(counted[ENTITY_ID].filter(pc.greater(counted["holders"], 1)).to_pylist())
+
+
+def _report_holders(shared: tuple[_LoneRecords, pa.Array], key: int, rows: list[Any]) -> Iterator[Message]:
+    lone, entity_ids = shared
     ids = text_array(lone.among(rows[0])[ID])
-    for bucket, places in by_shard(hashed_ids(lone.job_name, ids), count):
-        yield Message("ids", bucket, ids.take(places))
-
-
-def _report_clashes(shared: tuple[str, pa.Array], key: int, pieces: list[pa.Array]) -> Iterator[Message]:
-    job_name, group_ids = shared
-    ids = pa.concat_arrays(pieces)
-    hashed = hashed_ids(job_name, ids)
-    clashes = text_frame({ID: hashed})[ID].duplicated(keep=False).to_numpy() | among(hashed, group_ids)
-    yield report(ids.filter(pa.array(clashes)).to_pylist())
+    yield report(ids.filter(pa.array(among(hashed_ids(lone.job_name, ids), entity_ids))).to_pylist())

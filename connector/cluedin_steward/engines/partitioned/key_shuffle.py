@@ -52,9 +52,7 @@ def shuffle_candidates(
     shuffle = _Shuffle(parts.starts, blocking, candidates.least_bits(statistics))
     keyed = flow.run(_emit_keys, (shuffle, subject, statistics), parts.nodes, parts.members)
     searched = flow.run(_search_blocks, shuffle, keyed["keys"])
-    found = flow.run(_merge_pairs, parts.starts, keyed["pairs"], searched["pairs"])
-    flow.release(keyed, searched)
-    return found
+    return flow.run(_merge_pairs, parts.starts, keyed["pairs"], searched["pairs"])
 
 
 def _emit_keys(

@@ -7,13 +7,13 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from cluedin_steward.engines.choice import is_distributed
 from cluedin_steward.engines.flow import Channel, Flow, Message, report
 from cluedin_steward.engines.partitioned.sorting import (
     RECORDS,
     GivenTable,
-    by_shard,
     sort_table,
     stacked_frames,
 )
@@ -21,6 +21,8 @@ from cluedin_steward.frames import ID, Indexes, text_array, text_frame
 from cluedin_steward.loader.records import as_records, id_of_second_table
 from cluedin_steward.matcher.links import Scope
 from cluedin_steward.matcher.selection import Selection, sampled_records, select_across, select_all
+
+_IDS = pa.schema({"id": pa.string(), "records": pa.int64()})
 
 
 @dataclass(frozen=True)
@@ -115,23 +117,23 @@ class PartitionedRecords:
 
     def fetch(self, rows: np.ndarray, columns: Sequence[str]) -> pd.DataFrame:
         """Bring these sorted rows to the driver."""
-        found = self.flow.run(_fetch, (self.layout, rows, list(columns)), self.parts).reports
+        found = self.flow.ask(_fetch, (self.layout, rows, list(columns)), self.parts)
         return stacked_frames([self.layout.heading.records[list(columns)], *found])
 
 
 def partition_records(flow: Flow, tables: Sequence[Any], id: str | None) -> PartitionedRecords:
-    first = sort_table(flow, *_readable(tables[0], id))
+    first, sizes, parts = sort_table(flow, *_readable(tables[0], id))
     if len(tables) == 1:
-        layout = Layout(np.cumsum([0, *first.sizes]), [first.source.portable()], sum(first.sizes))
-        return PartitionedRecords(flow, layout, first.parts[RECORDS], [first.source])
-    second = sort_table(flow, *_readable(tables[1], id_of_second_table(id, tables[1])), len(first.sizes))
-    sources = [first.source, second.source]
-    starts = np.cumsum([0, *first.sizes, *second.sizes])
-    layout = Layout(starts, [source.portable() for source in sources], sum(first.sizes))
-    both = flow.run(_align, layout, first.parts[RECORDS], second.parts[RECORDS])
-    flow.release(first.parts, second.parts)
-    ids_clash = any(flow.run(_find_clash, None, both["ids"]).reports)
-    return PartitionedRecords(flow, replace(layout, ids_clash=ids_clash), both[RECORDS], sources)
+        return PartitionedRecords(
+            flow, Layout(np.cumsum([0, *sizes]), [first.portable()], sum(sizes)), parts, [first]
+        )
+    second, more_sizes, more_parts = sort_table(
+        flow, *_readable(tables[1], id_of_second_table(id, tables[1])), len(sizes)
+    )
+    layout = Layout(np.cumsum([0, *sizes, *more_sizes]), [first.portable(), second.portable()], sum(sizes))
+    both = flow.run(_align, layout, parts, more_parts)[RECORDS]
+    ids_clash = any(flow.ask(_find_clash, None, flow.aggregate("sum", _IDS, _ids, None, both)))
+    return PartitionedRecords(flow, replace(layout, ids_clash=ids_clash), both, [first, second])
 
 
 def _readable(table: Any, id: str | None) -> tuple[Any, str | None]:
@@ -147,12 +149,14 @@ def _align(
 ) -> Iterator[Message]:
     (records,) = first or second
     yield Message(RECORDS, part, layout.aligned(len(second), records))
-    for key, rows in by_shard(text_array(records[ID]), layout.part_count):
-        yield Message("ids", key, records[ID].take(rows))
 
 
-def _find_clash(_: None, key: int, ids: list[pd.Series]) -> Iterator[Message]:
-    yield report(not pd.concat(ids).is_unique)
+def _ids(_: None, part: int, frames: list[pd.DataFrame]) -> Iterator[list[Any]]:
+    yield [text_array(frames[0][ID]), 1]
+
+
+def _find_clash(_: None, key: int, rows: list[Any]) -> Iterator[Message]:
+    yield report(np.max(np.asarray(rows[0]["records"])) > 1)
 
 
 def _fetch(

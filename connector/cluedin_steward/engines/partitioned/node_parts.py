@@ -1,4 +1,7 @@
-"""Scoring's nodes on the cluster: records with the same values, shuffled into parts by their hash."""
+"""Scoring's nodes on the cluster, and their statistics.
+
+Records with the same values are one node. No two shards share a value, so the shards' counts add up.
+"""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -7,18 +10,36 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
+from cluedin_steward.arrays import MISSING, encode
 from cluedin_steward.engines.flow import Channel, Flow, Message, report
-from cluedin_steward.engines.partitioned.pieces import Batch, joined_batches
+from cluedin_steward.engines.partitioned.pieces import Batch, count_distinct, joined_batches
 from cluedin_steward.engines.partitioned.sorting import rows_by_key
-from cluedin_steward.engines.partitioned.value_shards import count_distinct
 from cluedin_steward.fields.values import FieldValues
-from cluedin_steward.frames import Indexes
+from cluedin_steward.frames import Flags, Indexes
 from cluedin_steward.job import Score
+from cluedin_steward.kinds.comparing.comparer import Comparer, Values
+from cluedin_steward.kinds.comparing.comparers import COMPARERS
+from cluedin_steward.kinds.comparing.counts import Numbers, added, repeated
+from cluedin_steward.kinds.comparing.phrases import Phrases
 from cluedin_steward.kinds.comparing.spelling import Hashes
+from cluedin_steward.kinds.comparing.topics import SUBJECTS, Topic
+from cluedin_steward.kinds.comparing.words import WordCounts, added_word_counts
+from cluedin_steward.matcher.order import text_hashes
 from cluedin_steward.matcher.scoring.facts import Fact, combined_fields, facts_of
-from cluedin_steward.matcher.scoring.statistics import Statistics
-from cluedin_steward.matcher.scoring.table import Table, hash_records, make_table
+from cluedin_steward.matcher.scoring.statistics import FieldStatistics, Statistics, count_holders
+from cluedin_steward.matcher.scoring.table import (
+    Table,
+    further_values,
+    hash_records,
+    make_table,
+    rarity_of,
+    whole_record_texts,
+)
 from cluedin_steward.matcher.scoring.weighing import needs_subject, with_subject
+
+_WHOLE_RECORD = ""
+_PARTS_IN_A_SHARD = 2
+_NOBODY = np.uint64(0)
 
 
 class NodeBatch(NamedTuple):
@@ -54,20 +75,43 @@ class NodeParts:
     """Part p has the nodes from starts[p] up to starts[p + 1]."""
 
 
+class _Holdings(NamedTuple):
+    """Some values of one field, and each time that a node holds one of them."""
+
+    name: str
+    topic: Topic
+    values: pa.Array
+    is_person: Flags | None
+    codes: Indexes
+    owners: Hashes
+    """The hash of the holder's subject. A holder with none is like no other."""
+
+
+class _Shard(NamedTuple):
+    name: str
+    topic: Topic
+    values: pa.Array
+    is_person: Flags | None
+    holders: Numbers
+
+    def comparer(self, words: WordCounts | None) -> Comparer:
+        # Counting needs no vectors, and so not the comparer that reads them.
+        kind = Comparer if self.topic is Topic.MEANING else COMPARERS[self.topic]
+        return kind(Values(self.values, self.is_person, word_counts=words, is_shard=True))
+
+
 def joined_nodes(pieces: Sequence[NodeBatch]) -> NodeBatch:
     """In order of hash. Of equal nodes, the first is kept."""
     hashes, places = np.unique(np.concatenate([piece.hashes for piece in pieces]), return_index=True)
     return NodeBatch(hashes, joined_batches([piece.batch for piece in pieces]).take(places))
 
 
-def settle_subject(
-    flow: Flow, score: Score, batches: Channel, like: dict[str, FieldValues], parts: int
-) -> Score:
+def settle_subject(flow: Flow, score: Score, batches: Channel, like: dict[str, FieldValues]) -> Score:
     """Choose the subject, by how many distinct values each field has. `like` has any few records' fields."""
     fields = combined_fields(like)
     if not needs_subject(score, fields):
         return score
-    counts = count_distinct(flow, batches, combined_fields, parts)
+    counts = count_distinct(flow, batches, combined_fields, like)
     return with_subject(
         score, {name: replace(own, values=pa.nulls(counts[name])) for name, own in fields.items()}
     )
@@ -76,7 +120,6 @@ def settle_subject(
 def partition_nodes(flow: Flow, batches: Channel, subject: str | None, parts: int) -> NodeParts:
     routed = flow.run(_route_nodes, (subject, parts), batches)
     merged = flow.run(_merge_nodes, None, routed["nodes"], routed["members"])
-    flow.release(routed)
     sizes = dict(merged.reports)
     return NodeParts(
         merged["nodes"], merged["members"], np.cumsum([0, *(sizes.get(p, 0) for p in range(parts))])
@@ -102,3 +145,87 @@ def _merge_nodes(_: None, part: int, pieces: list[NodeBatch], members: list[Memb
     yield Message("nodes", part, nodes)
     yield Message("members", part, Members(*map(np.concatenate, zip(*members, strict=True))))
     yield report((part, len(nodes.hashes)))
+
+
+def count_statistics(flow: Flow, parts: NodeParts, subject: str | None, names: Sequence[str]) -> Statistics:
+    records, shards = int(parts.starts[-1]), -(-(len(parts.starts) - 1) // _PARTS_IN_A_SHARD)
+    routed = flow.run(_route_holdings, (subject, shards), parts.nodes)
+    counted = flow.run(_count_shard, list(names), routed["holdings"])
+    summed = dict(flow.ask(_add_up, None, counted["counts"], routed["counts"]))
+    whole_record = summed.pop(_WHOLE_RECORD).words if _WHOLE_RECORD in summed else None
+    rarities = flow.ask(
+        _sum_rarities, {name: (own.total, own.words) for name, own in summed.items()}, counted["shards"]
+    )
+    fields = {}
+    for name in names:
+        usual = sum(own for field, own in rarities if field == name) / max(summed[name].total, 1)
+        filled = sum(own for field, own in routed.reports if field == name) / records
+        fields[name] = summed[name]._replace(filled=filled, usual_rarity=round(usual, 2))
+    return Statistics(records, fields, whole_record)
+
+
+def _route_holdings(shared: tuple[str | None, int], key: int, nodes: list[NodeBatch]) -> Iterator[Message]:
+    subject, shards = shared
+    facts = nodes[0].facts(subject)
+    for number, fact in enumerate(facts):
+        yield report((fact.field.name, int(fact.field.is_filled.sum())))
+        for shard, holdings in _holdings(fact, facts[0], shards):
+            yield Message("holdings", number * shards + shard, holdings)
+    if (texts := whole_record_texts(facts, np.arange(len(nodes[0].hashes)))) is not None:
+        words = Phrases(Values(texts, is_shard=True)).word_counts
+        yield Message("counts", len(facts), (_WHOLE_RECORD, FieldStatistics(added([]), 0, 0, 0, words)))
+
+
+def _holdings(fact: Fact, subject: Fact, shards: int) -> Iterator[tuple[int, _Holdings]]:
+    field, topic = fact
+    owners = np.full(len(field.codes), _NOBODY)
+    if subject.topic in SUBJECTS and topic not in SUBJECTS:
+        owners = np.append(text_hashes(subject.field.values), _NOBODY)[subject.field.codes]
+    further = further_values(field, np.arange(len(field.codes)))[1].ravel()
+    codes, owners = np.append(field.codes, further), np.append(owners, np.full(len(further), _NOBODY))
+    shard_of = np.append((text_hashes(field.values) % np.uint64(shards)).astype(np.int64), -1)
+    held = dict(rows_by_key(shard_of[codes]))
+    # A field with no values still needs its statistics.
+    for shard, places in ({0: np.arange(0)} | dict(rows_by_key(shard_of[:-1]))).items():
+        own, rows = field.of_values(places.astype(np.int32)), held.get(shard, np.arange(0))
+        own_codes = np.searchsorted(places, codes[rows]).astype(np.int32)
+        yield shard, _Holdings(field.name, topic, own.values, own.is_person, own_codes, owners[rows])
+
+
+def _count_shard(names: list[str], key: int, pieces: list[_Holdings]) -> Iterator[Message]:
+    values, places = encode(pa.concat_arrays([piece.values for piece in pieces]))
+    starts = np.cumsum([0, *(len(piece.values) for piece in pieces)])
+    codes = np.concatenate(
+        [places[start + piece.codes] for piece, start in zip(pieces, starts, strict=False)]
+    )
+    hashes = np.concatenate([piece.owners for piece in pieces])
+    owners = np.where(hashes == _NOBODY, MISSING, np.unique(hashes, return_inverse=True)[1]).astype(np.int32)
+    order = np.argsort(owners)
+    holders = count_holders(codes[order], owners[order], len(values))
+    is_person = None
+    if pieces[0].is_person is not None:
+        is_person = np.zeros(len(values), bool)
+        is_person[places] = np.concatenate([piece.is_person for piece in pieces])
+    shard = _Shard(pieces[0].name, pieces[0].topic, values, is_person, holders.clip(1))
+    comparer = shard.comparer(None)
+    counts = FieldStatistics(
+        repeated(comparer.hashes, shard.holders), int(holders.sum()), 0, 0, comparer.word_counts
+    )
+    yield Message("shards", key, shard)
+    yield Message("counts", names.index(shard.name), (shard.name, counts))
+
+
+def _add_up(_: None, key: int, *inboxes: list[tuple[str, FieldStatistics]]) -> Iterator[Message]:
+    names, shards = zip(*(own for inbox in inboxes for own in inbox), strict=True)
+    words = shards[0].words and added_word_counts([shard.words for shard in shards])
+    total = sum(shard.total for shard in shards)
+    yield report((names[0], FieldStatistics(added([shard.holders for shard in shards]), total, 0, 0, words)))
+
+
+def _sum_rarities(
+    shared: dict[str, tuple[int, WordCounts | None]], key: int, shards: list[_Shard]
+) -> Iterator[Message]:
+    (shard,) = shards
+    total, words = shared[shard.name]
+    rarity = rarity_of(shard.comparer(words), shard.topic, shard.holders, total)
+    yield report((shard.name, float(np.dot(rarity.astype(np.float64), shard.holders))))

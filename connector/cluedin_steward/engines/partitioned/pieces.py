@@ -1,15 +1,20 @@
 """The fields of some of a run's records, which can be cut up and put together again on any worker."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
 from cluedin_steward.arrays import encode
+from cluedin_steward.engines.flow import Channel, Flow, Message, report
 from cluedin_steward.fields.values import FieldValues, FurtherValues, stacked_sexes
 from cluedin_steward.frames import Indexes
+from cluedin_steward.matcher.order import text_hashes
+
+Fields = dict[str, FieldValues]
+_VALUES = pa.schema({"field": pa.int32(), "hash": pa.int64(), "parts": pa.int64()})
 
 
 class Batch(NamedTuple):
@@ -33,13 +38,33 @@ def joined_batches(batches: Sequence[Batch]) -> Batch:
     return Batch(np.concatenate([batch.rows for batch in batches]), fields)
 
 
+def count_distinct(
+    flow: Flow, batches: Channel, choose: Callable[[Fields], Fields], like: Fields
+) -> dict[str, int]:
+    """The number of distinct values in each of the chosen fields. `like` has any few records' fields."""
+    names, values = list(choose(like)), flow.aggregate("sum", _VALUES, _hashed_values, choose, batches)
+    counts = sum(flow.ask(_report_counts, len(names), values), np.zeros(len(names), np.int64))
+    return dict(zip(names, counts.tolist(), strict=True))
+
+
+def _hashed_values(
+    choose: Callable[[Fields], Fields], part: int, batches: list[Batch]
+) -> Iterator[list[Any]]:
+    for number, field in enumerate(choose(batches[0].fields).values()):
+        yield [number, text_hashes(field.values).view(np.int64), 1]
+
+
+def _report_counts(fields: int, key: int, rows: list[Any]) -> Iterator[Message]:
+    yield report(np.bincount(np.asarray(rows[0]["field"]), minlength=fields))
+
+
 def _joined(fields: Sequence[FieldValues]) -> FieldValues:
     stacked = _stacked(fields)
     codes = encode(stacked.values)[1]
-    return stacked.of_values(first_places(codes)).recoded(codes)
+    return stacked.of_values(_first_places(codes)).recoded(codes)
 
 
-def first_places(codes: Indexes) -> Indexes:
+def _first_places(codes: Indexes) -> Indexes:
     """Where each code first appears, if they count up from 0 in that order."""
     return np.flatnonzero(np.diff(np.maximum.accumulate(codes), prepend=-1)).astype(np.int32)
 

@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from cluedin_steward.engines import flow as flows
 from cluedin_steward.engines.choice import engine_of_frame
-from cluedin_steward.engines.flow import Flow, Message, Step, report
+from cluedin_steward.engines.flow import Channel, Flow, Message, report
 from cluedin_steward.errors import InputError
 from cluedin_steward.frames import ID, TEXT, text_array, text_frame
 from cluedin_steward.loader.records import as_records
@@ -56,17 +56,11 @@ class GivenTable:
         return GivenTable(None, self.id, self.columns, self.has_real_ids, self.first_rows)
 
 
-@dataclass(frozen=True)
-class SortedTable:
-    source: GivenTable
-    parts: Step
-    """Its channel RECORDS has a frame for each part."""
-    sizes: list[int]
-
-
-def sort_table(flow: Flow, table: Any, id: str | None, first_part: int = 0) -> SortedTable:
-    """Sort a table into parts. It is a Spark or Dask frame, or anything that a local run takes."""
-    read = read_runs(flow, _read_run, id, table)
+def sort_table(
+    flow: Flow, table: Any, id: str | None, first_part: int = 0
+) -> tuple[GivenTable, list[int], Channel]:
+    """Sort a Spark, Dask or pandas frame into parts. Gives their sizes, and a frame for each."""
+    read = flow.run(_read_run, id, runs_of(table))
     runs: list[_Run] = read.reports
     empty, has_real_ids = as_records(_without_rows(table), id) if not runs else (None, runs[0].has_real_ids)
     columns = (
@@ -86,18 +80,16 @@ def sort_table(flow: Flow, table: Any, id: str | None, first_part: int = 0) -> S
     )
     routed = flow.run(_route, (source.portable(), bounds, first_part), read[RECORDS])
     parts = flow.run(_sort_part, has_real_ids, routed[RECORDS])
-    flow.release(read, routed)
     sizes = dict(parts.reports)
-    return SortedTable(source, parts, [sizes.get(first_part + part, 0) for part in range(count)])
+    return source, [sizes.get(first_part + part, 0) for part in range(count)], parts[RECORDS]
 
 
-def read_runs(flow: Flow, task: flows.Task, shared: Any, table: Any) -> Step:
-    """`Flow.read`, also for a table that lies on the driver."""
+def runs_of(table: Any) -> Any:
+    """The table as a step's input, also if it lies on the driver."""
     if engine_of_frame(table):
-        return flow.read(task, shared, table)
+        return table
     starts = range(0, len(table), flows.ROWS_IN_A_PART)
-    runs = (table.take(np.arange(start, min(start + starts.step, len(table)))) for start in starts)
-    return flow.run(task, shared, flow.send(Message("rows", *run) for run in enumerate(runs))["rows"])
+    return [table.take(np.arange(start, min(start + starts.step, len(table)))) for start in starts]
 
 
 def _without_rows(table: Any) -> pd.DataFrame:

@@ -1,20 +1,16 @@
-"""Finds stand-in names on the cluster, from the same counts as one machine. No two shards share a name."""
+"""Finds stand-in names on the cluster, from the same counts as one machine."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from cluedin_steward.arrays import encode
-from cluedin_steward.engines.flow import Channel, Flow, Message, Step, report
+from cluedin_steward.engines.flow import Channel, Flow, Message, report
 from cluedin_steward.engines.partitioned.layout import PartitionedRecords
-from cluedin_steward.engines.partitioned.pieces import Batch, first_places
-from cluedin_steward.engines.partitioned.sorting import by_shard
-from cluedin_steward.engines.partitioned.value_shards import count_distinct
+from cluedin_steward.engines.partitioned.pieces import Batch, Fields, count_distinct
 from cluedin_steward.fields import stand_ins
 from cluedin_steward.fields.field_plan import FieldPlan
 from cluedin_steward.fields.stand_ins import HeldNames
@@ -22,7 +18,7 @@ from cluedin_steward.fields.values import FieldValues
 from cluedin_steward.frames import text_array
 from cluedin_steward.matcher.order import text_hashes
 
-Shards = list[tuple[str, HeldNames]]
+_NAMES = pa.schema({"name": pa.string(), "is_person": pa.bool_(), "holders": pa.int64()})
 
 
 class Suspect(NamedTuple):
@@ -36,24 +32,22 @@ class Suspect(NamedTuple):
     """The hashes of the holders' values in each field that identifies people."""
 
 
-def route_names(field: FieldValues, shards: int) -> Iterator[Message]:
-    held = HeldNames.of(field)
-    for shard, places in by_shard(held.names, shards):
-        yield Message("names", shard, (field.name, held.take(places)))
-
-
 def find_stand_ins(
-    records: PartitionedRecords, plans: Mapping[str, FieldPlan], finished: Step, filled: Mapping[str, int]
+    records: PartitionedRecords,
+    plans: Mapping[str, FieldPlan],
+    like: Fields,
+    batches: Channel,
+    filled: Mapping[str, int],
 ) -> list[Suspect]:
-    """`finished` has the channel "names" of `route_names`, and "batches"."""
-    flow, batches = records.flow, finished["batches"]
-    suspects = _suspects(flow, finished["names"], records.layout.size)
+    """`like` has the fields of any few records."""
+    flow, named = records.flow, [name for name, own in like.items() if stand_ins.may_hold_stand_ins(own)]
+    suspects = {name: _suspects(flow, batches, name, records.layout.size) for name in named}
     if not any(suspects.values()):
         return []
-    distinct = count_distinct(flow, batches, _identifying_fields, records.layout.part_count)
+    distinct = count_distinct(flow, batches, _identifying_fields, like)
     others = [name for name, count in distinct.items() if stand_ins.is_varied(count, filled[name])]
     by_name = defaultdict(list)
-    for own in flow.run(_report_holders, (plans, suspects, others), batches, records.parts).reports:
+    for own in flow.ask(_report_holders, (plans, suspects, others), batches, records.parts):
         by_name[own.field, own.name].append(own)
     return [
         own
@@ -62,38 +56,28 @@ def find_stand_ins(
     ]
 
 
-def _suspects(flow: Flow, names: Channel, records: int) -> dict[str, list[str]]:
-    tallied, tallies = flow.run(_tally, None, names), defaultdict(list)
-    for field, tally in tallied.reports:
-        tallies[field].append(tally)
+def _suspects(flow: Flow, batches: Channel, field: str, records: int) -> list[str]:
+    tallied = flow.run(_tally, None, flow.aggregate("sum", _NAMES, _held_names, field, batches))
 
-    def uses_of(field: str, words: pa.Array) -> np.ndarray:
-        return np.sum(flow.run(_count_uses, (field, words), tallied["shards"]).reports, axis=0)
+    def uses_of(words: pa.Array) -> np.ndarray:
+        return np.sum(flow.ask(_count_uses, words, tallied["names"]), axis=0)
 
-    found = {
-        field: stand_ins.suspects(own, records, partial(uses_of, field)) for field, own in tallies.items()
-    }
-    flow.release(tallied)
-    return found
+    return stand_ins.suspects(tallied.reports, records, uses_of) if tallied.reports else []
 
 
-def _tally(_: None, shard: int, pieces: Shards) -> Iterator[Message]:
-    for field in dict(pieces):
-        own = [piece for name, piece in pieces if name == field]
-        names, codes = encode(pa.concat_arrays([piece.names for piece in own]))
-        holders = np.bincount(codes, np.concatenate([piece.holders for piece in own])).astype(np.int64)
-        is_person = own[0].is_person
-        if is_person is not None:
-            is_person = np.concatenate([piece.is_person for piece in own])[first_places(codes)]
-        held = HeldNames(names, holders, is_person)
-        yield Message("shards", shard, (field, held))
-        yield report((field, held.tally()))
+def _held_names(field: str, part: int, batches: list[Batch]) -> Iterator[list[Any]]:
+    names, holders, is_person = HeldNames.of(batches[0].fields[field])
+    yield [names, 1 if is_person is None else is_person, holders]
 
 
-def _count_uses(shared: tuple[str, pa.Array], shard: int, shards: Shards) -> Iterator[Message]:
-    field, words = shared
-    if held := dict(shards).get(field):
-        yield report(stand_ins.count_uses(held.names, words))
+def _tally(_: None, key: int, rows: list[Any]) -> Iterator[Message]:
+    names, holders, is_person = text_array(rows[0]["name"]), rows[0]["holders"], rows[0]["is_person"]
+    yield Message("names", key, names)
+    yield report(HeldNames(names, np.asarray(holders), np.asarray(is_person)).tally())
+
+
+def _count_uses(words: pa.Array, key: int, names: list[pa.Array]) -> Iterator[Message]:
+    yield report(stand_ins.count_uses(names[0], words))
 
 
 def _identifying_fields(fields: dict[str, FieldValues]) -> dict[str, FieldValues]:

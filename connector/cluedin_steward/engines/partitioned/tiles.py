@@ -18,16 +18,28 @@ from cluedin_steward.engines.partitioned.buckets import Bucketing, choose_bucket
 from cluedin_steward.engines.partitioned.layout import Layout
 from cluedin_steward.engines.partitioned.pieces import Batch, joined_batches
 from cluedin_steward.engines.partitioned.sorting import rows_by_key
-from cluedin_steward.engines.partitioned.tile_pairs import TilePairs, by_part, fetch_pairs, pairs_of_tile
+from cluedin_steward.frames import Indexes, Scores
 from cluedin_steward.job import Rule
-from cluedin_steward.matcher.packed_pairs import Pairs, unpack
+from cluedin_steward.matcher.packed_pairs import Pairs, pack, pack_unordered, unpack
 from cluedin_steward.matcher.rules import limits
 from cluedin_steward.matcher.rules.comparisons import is_equivalence
+from cluedin_steward.matcher.rules.join import NodePairs, concatenate, strongest_first
 from cluedin_steward.matcher.rules.linking import RuleRun, rule_runs
 from cluedin_steward.workers import ThisThread
 
 RECORDS_FOR_A_SHARE = 10_000
 _TILES_TRIED = 16
+
+
+class TilePairs(NamedTuple):
+    """What a rule found. Each end of a pair is a record's row, packed with the number of its combination."""
+
+    rule: int
+    rows: Indexes
+    """Every record of a linked node."""
+    left: np.ndarray
+    right: np.ndarray
+    score: Scores
 
 
 class _Tile(NamedTuple):
@@ -68,17 +80,19 @@ def find_tile_pairs(
     cut = {(tile.rule, tile.bucket) for tile in tiles if len(tile.chunks) > 1}
     starts = {(rule, bucket): np.cumsum([0, *counts[rule][bucket]]) for rule, bucket in cut}
     tiling = _Tiling(rules, layout, tiles, starts, allow_slow)
+
+    def routed(chosen: _Tiling) -> Channel:
+        return flow.run(_route, chosen, batches, placed["placed"])["tiles"]
+
     if not allow_slow and (tried := list(_worth_trying(tiling))):
         trial = replace(tiling, tiles=tried)
-        some = flow.run(_route, trial, batches, placed["placed"])
-        _check_costs(tiling, bucketings, flow.count, flow.run(_estimate, trial, some["tiles"]).reports)
-        flow.release(some)
-    routed = flow.run(_route, tiling, batches, placed["placed"])
-    joined = flow.run(_join_tile, tiling, routed["tiles"])
-    flow.release(placed, routed)
-    found = fetch_pairs(flow, joined["pairs"], () if allow_slow else rules, layout.size)
-    flow.release(joined)
-    return found
+        _check_costs(tiling, bucketings, flow.count, flow.ask(_estimate, trial, routed(trial)))
+    # Several tiles may find one pair.
+    merged = flow.run(_merge, None, flow.run(_join_tile, tiling, routed(tiling))["pairs"])
+    for number, rule in enumerate(() if allow_slow else rules):
+        count = sum(own for other, own in merged.reports if other == number)
+        limits.check_cost(rule, {}, limits.Cost(0, 0, count), layout.size)
+    return flow.ask(_report_all, None, merged["pairs"])
 
 
 def _tiles(rule: int, counts: np.ndarray, room: int, cores: int) -> Iterator[_Tile]:
@@ -158,6 +172,60 @@ def _join_tile(tiling: _Tiling, key: int, batches: list[Batch]) -> Iterator[Mess
     tile, (run, batch) = tiling.tiles[key], _run_of(tiling, key, batches)
     plan = run.plan(ThisThread(), tiling.allow_slow, tile.shares)
     pairs = run.pairs(plan, ThisThread(), tiling.allow_slow, tile.share, tile.shares)
-    found = pairs_of_tile(tile.rule, run, batch.rows, pairs)
-    for part, own in by_part(found, tiling.layout):
+    found = _pairs_of_tile(tile.rule, run, batch.rows, pairs)
+    for part, own in _by_part(found, tiling.layout):
         yield Message("pairs", part, own)
+
+
+def _pairs_of_tile(rule: int, run: RuleRun, rows: Indexes, pairs: NodePairs) -> TilePairs:
+    """From the pairs of a run on the records with these rows."""
+    nodes, owners = run.nodes, run.nodes.rows.for_each_row(rows)
+    nth = (np.arange(len(owners)) - np.searchsorted(owners, owners)).astype(np.int32)
+    ends = pack(owners, nth)[nodes.examples]
+    is_linked = np.isin(nodes.node_of, np.concatenate([pairs.left, pairs.right]))
+    between = pairs.take(pairs.left != pairs.right)
+    return TilePairs(rule, owners[is_linked], ends[between.left], ends[between.right], between.score)
+
+
+def _by_part(found: TilePairs, layout: Layout) -> Iterator[tuple[int, TilePairs]]:
+    """The rows of each part, with the pairs whose left end is among them."""
+    pairs_of = dict(rows_by_key(layout.part_of(unpack(found.left)[0])))
+    for part, places in rows_by_key(layout.part_of(found.rows)):
+        own = pairs_of.get(part, places[:0])
+        yield (
+            part,
+            TilePairs(found.rule, found.rows[places], found.left[own], found.right[own], found.score[own]),
+        )
+
+
+def _merge(_: None, part: int, pieces: list[TilePairs]) -> Iterator[Message]:
+    for rule in {piece.rule for piece in pieces}:
+        own = [piece[1:] for piece in pieces if piece.rule == rule]
+        rows, left, right, score = map(np.concatenate, zip(*own, strict=True))
+        order = np.lexsort((right, left))
+        kept = order[(np.diff(left[order], prepend=-1) != 0) | (np.diff(right[order], prepend=-1) != 0)]
+        yield Message("pairs", part, TilePairs(rule, np.unique(rows), left[kept], right[kept], score[kept]))
+        yield report((rule, len(kept)))
+
+
+def _report_all(_: None, part: int, pieces: list[TilePairs]) -> Iterator[Message]:
+    return map(report, pieces)
+
+
+def pairs_of_nodes(run: RuleRun, rows: Indexes, found: Sequence[TilePairs]) -> NodePairs:
+    """The tiles' pairs among the nodes of a run on the linked records, which have these rows."""
+    if not run.check.conditions:
+        return run.pairs_within_nodes()
+    owners = run.nodes.rows.for_each_row(rows)
+
+    def nodes_at(ends: np.ndarray) -> Indexes:
+        records, nth = unpack(ends)
+        return run.nodes.node_of[np.searchsorted(owners, records) + nth]
+
+    between = concatenate(
+        [NodePairs(nodes_at(tile.left), nodes_at(tile.right), tile.score) for tile in found]
+    )
+    packed, places = np.unique(pack_unordered(between.left, between.right), return_index=True)
+    return strongest_first(
+        concatenate([run.pairs_within_nodes(), NodePairs(*unpack(packed), between.score[places])])
+    )

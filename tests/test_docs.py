@@ -14,6 +14,7 @@ from cluedin_steward.cli.entry import COMMANDS, steward
 from cluedin_steward.shipped import shipped_text
 from cluedin_steward.simulator import Simulator
 from cluedin_steward.simulator.made_up import customers
+from tests.support.made_up_tables import organizations
 from tests.support.runs import invoke
 
 ROOT = Path(__file__).parents[1]
@@ -53,6 +54,9 @@ def workplace(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     records.to_csv("customers.csv", index=False)
     records[:50].assign(id=[f"new-{row}" for row in range(50)]).to_csv("new.csv", index=False)
+    accounts = organizations(100, seed=1)[0]
+    accounts.to_csv("accounts.csv", index=False)
+    records[:100].assign(accountId=accounts["id"]).to_csv("contacts.csv", index=False)
     Path("customers.yaml").write_text(shipped_text("config", "customers.yaml"), encoding="utf-8")
     with Simulator(records, "/Customer") as simulator:
         Path("context.json").write_text(json.dumps(simulator.context))
@@ -68,10 +72,11 @@ def test_python_examples_run(page, workplace):
     assert names.keys() - {"__builtins__"}
 
 
-@pytest.mark.parametrize("page", ["README.md", "commands.md", "improving.md", "matching.md"])
+@pytest.mark.parametrize("page", ["README.md", "accounts.md", "commands.md", "improving.md", "matching.md"])
 def test_walk_throughs_run(page, workplace):
     for job in blocks(page, "yaml"):
-        Path("customers.yaml").write_text(job, encoding="utf-8")
+        name = re.match(r"name: (accounts|contacts)|", job)[1] if page == "accounts.md" else "customers"
+        Path(f"{name}.yaml").write_text(job, encoding="utf-8")
     for arguments, target in commands_in(page):
         if arguments[0] not in RUNS_UNTIL_STOPPED:
             ran = invoke(*arguments)

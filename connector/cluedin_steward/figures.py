@@ -66,6 +66,15 @@ class ScoringFigures:
 
 
 @dataclass(frozen=True)
+class EntityFigures:
+    """For organisations with addresses: what a duplicate was taken to be."""
+
+    taken: str
+    hinging_groups: int
+    """The companies that have several sites, and so would be grouped otherwise by the other choice."""
+
+
+@dataclass(frozen=True)
 class MatchFigures(GroupCounts):
     """What the matcher counted."""
 
@@ -81,6 +90,7 @@ class MatchFigures(GroupCounts):
     against: AgainstCounts | None = None
     sample: SampleEstimate | None = None
     scoring: ScoringFigures | None = None
+    entity: EntityFigures | None = None
 
     @property
     def is_partial(self) -> bool:
@@ -109,6 +119,8 @@ class LabelCounts:
 class GoldenCounts:
     entities: int
     moved_ids: int
+    relations: dict[str, int]
+    """How many households, companies and parents relations.csv names."""
 
 
 @dataclass(frozen=True)

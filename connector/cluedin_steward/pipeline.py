@@ -22,7 +22,7 @@ from cluedin_steward.overwriting import named_files
 from cluedin_steward.progress import log, timed
 from cluedin_steward.publisher.file_names import GOLDEN_REPORT
 from cluedin_steward.publisher.folder import OutputFolder, open_folder
-from cluedin_steward.publisher.last_run import checked_baseline
+from cluedin_steward.publisher.last_run import checked_baseline, read_scored_pairs
 from cluedin_steward.publisher.run_files import report_kinds
 from cluedin_steward.publisher.spot_checks import measure_quality
 from cluedin_steward.result import Result, index_renewal
@@ -33,6 +33,7 @@ from cluedin_steward.run_inputs import (
     expected_columns,
     select_records,
     with_decisions,
+    with_references,
 )
 from cluedin_steward.workers import Workers
 
@@ -54,6 +55,7 @@ def match(
     allow_slow: bool = False,
     sheet: str | None = None,
     encoding: str | None = None,
+    follows: FilePath | None = None,
 ) -> Result:
     """Find the duplicates in a table, which is left as it is.
 
@@ -68,6 +70,7 @@ def match(
         allow_slow: Run a rule even if it would take hours.
         sheet: The sheet to read, if `records` is a workbook.
         encoding: The encoding of text files, if it is not UTF-8, UTF-16 or Windows-1252.
+        follows: The last run's output folder. With saved weights, unchanged pairs then keep their scores.
     """
     if against is not None and sample is not None:
         raise InputError("A run is either against another table or on a sample. Leave one of the two out.")
@@ -83,7 +86,8 @@ def match(
             tables.append(as_table(against, None, encoding, expected))
         selection = None if any(map(is_distributed, tables)) else select_records(id, *tables)
     job = with_decisions(load_job(job, selection.columns if selection else None), decisions)
-    run = _MatchSettings(job, _decisions_of(job), sample, allow_slow)
+    last_run = None if follows is None else Path(follows).expanduser()
+    run = _MatchSettings(job, _decisions_of(job), sample, allow_slow, last_run)
     if selection is None:
         matching = run.on_cluster(tables, id, engine)
     else:
@@ -140,7 +144,7 @@ def sync(
             require_writable(job)
         kinds = report_kinds(report, job, sample is not None)
         renew_index = index_renewal(index, folder, inputs, sample is not None)
-        run = _MatchSettings(job, _decisions_of(job), sample, allow_slow)
+        run = _MatchSettings(job, _decisions_of(job), sample, allow_slow, folder.earlier if folder else None)
         seconds: dict[str, float] = {}
         with connect(context) as client:
             if folder and sample is None:
@@ -217,13 +221,16 @@ class _MatchSettings:
     decisions: "RunDecisions | None"
     sample: int | None
     allow_slow: bool
+    last_run: Path | None
 
     def on_selection(self, selection: Selection, workers: Workers) -> Matching:
         self._check(selection)
         if self.sample is not None:
             selection = select_sample(selection, self.sample)
         log.info("Matching %s records", f"{len(selection.records):,}")
-        return self._grouped(link_records(selection, self.job, workers, self.allow_slow))
+        return self._grouped(
+            link_records(with_references(selection, self.job), self.job, workers, self.allow_slow)
+        )
 
     def _check(self, selection: Selection) -> None:
         if self.decisions and not selection.has_real_ids:
@@ -240,9 +247,10 @@ class _MatchSettings:
         verdicts, doubts = (
             self.decisions.for_records(selection.records, self.job) if self.decisions else (None, [])
         )
-        matching = match_linked(
-            linking, self.job, verdicts, doubts, self.decisions.verdicts if self.decisions else None
-        )
+        is_steadied = self.job.score and self.job.score.weights and selection.has_real_ids
+        last_run = read_scored_pairs(self.last_run) if self.last_run and is_steadied else None
+        in_file = self.decisions.verdicts if self.decisions else None
+        matching = match_linked(linking, self.job, verdicts, doubts, in_file, last_run)
         if self.decisions:
             matching.merged_records = self.decisions.merges.records
             matching.merged_into = self.decisions.survivors(selection.records)

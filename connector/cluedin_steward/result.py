@@ -124,6 +124,19 @@ class Result(Matching):
         tables = self.cluster_tables
         return crosswalk_frame(self, tables) if tables else GoldenTables(self).crosswalk()
 
+    def relations(self) -> pd.DataFrame:
+        """`entity_id`, `relation` and `related_id`: for households, companies and parents.
+
+        After a match of a Spark or Dask frame, it brings the few columns that it needs to this machine.
+        """
+        from cluedin_steward.engines.partitioned.entity_frames import relations_table
+        from cluedin_steward.golden.golden_tables import GoldenTables
+
+        if self.cluster_tables:
+            return relations_table(self, self.cluster_tables)
+        tables = GoldenTables(self)
+        return tables.relations(tables.golden(), self.related_ids)[0]
+
     def save(
         self,
         folder: str | PathLike[str],

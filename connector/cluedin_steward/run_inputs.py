@@ -1,5 +1,6 @@
 """Reads what a run is given: its tables, and the job's decisions."""
 
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -8,6 +9,7 @@ from cluedin_steward.errors import InputError
 from cluedin_steward.job import Job, JobSource, load_job, parse_job
 from cluedin_steward.loader.files import read_table
 from cluedin_steward.loader.records import as_records, id_of_second_table
+from cluedin_steward.loader.references import read_crosswalks
 from cluedin_steward.matcher.selection import Selection, select_across, select_all
 
 FilePath = str | PathLike[str]
@@ -30,6 +32,10 @@ def select_records(id: str | None, table: Any, other: Any = None) -> Selection:
     if other is None:
         return selection
     return select_across(selection, select_all(*as_records(other, id_of_second_table(id, other))))
+
+
+def with_references(selection: Selection, job: Job) -> Selection:
+    return replace(selection, crosswalks=read_crosswalks(job, selection.records))
 
 
 def described_input(records: Any, against: Any, **options: str | None) -> dict[str, str]:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from os import PathLike
+from pathlib import Path
 from typing import Any
 
 import yaml
@@ -11,17 +12,20 @@ from cluedin_steward.decisions.decisions import read_verdicts
 from cluedin_steward.engines import is_distributed
 from cluedin_steward.golden.rules import Rules
 from cluedin_steward.job import Job, JobSource, Score, dump_job, load_job, parse_job
+from cluedin_steward.job.loading import with_paths_from
 from cluedin_steward.matcher.selection import Selection
 from cluedin_steward.matcher.stages import Linking, link_records, score_linked
 from cluedin_steward.progress import log
 from cluedin_steward.run_decisions import verdicts_that_hold
-from cluedin_steward.run_inputs import job_for, read_selection
+from cluedin_steward.run_inputs import job_for, read_selection, with_references
 from cluedin_steward.workers import Threads
 
 _SETTINGS = {"match", "review", "action", "subject", "waive"}
 _COMMENTS = {
     "name": "Group ids and the labels in CluedIn start with this.",
     "source": "The records that `steward sync` loads.",
+    "entity": "company: one organisation at any number of addresses. site: each address is an entity.",
+    "references": "Columns that hold ids: of each record's `parent`, or of the run in an output folder.",
     "fields": "What is compared. Delete a field to ignore it, or correct its type.",
     "rules": "A rule that holds wins over the score.",
     "decisions": "Stewards' verdicts, which outrank everything else.",
@@ -37,6 +41,7 @@ _COMMENTS = {
     "twins": "The share of pairs with one birth date and family name that have other given names.",
     "slips": "The share of pairs that agree on the rest, and have a slip or other words in the name.",
     "branches": "The share of pairs with like names at two addresses that have one tax id.",
+    "moves": "The share of pairs with like names and one phone that are at two addresses.",
     "crowding": "The share of duplicates that have several good matches.",
     "waive": "Conflicts to ignore, such as given_names or numbers. Such pairs can then be grouped unseen.",
     "shared": "For each field, the share of pairs with one value in it whose names are plainly different.",
@@ -77,7 +82,7 @@ def suggest(
     else:
         selection = read_selection(records, job, id, sheet, encoding)
         job = job_for(job, decisions, selection)
-        linking = link_records(selection, _unfitted(job), Threads())
+        linking = link_records(with_references(selection, job), _unfitted(job), Threads())
     scored = score_linked(linking, verdicts_that_hold(job, linking.selection.records))
     for warning in scored.warnings if scored else ():
         log.warning("%s", warning)
@@ -117,15 +122,13 @@ def _with_origin(job: Job, selection: Selection) -> Job:
 
 
 def _plain(job: Job) -> dict[str, Any]:
-    plain = dump_job(job)
+    # Where the job will be saved is unknown, and a relative path would be read from there.
+    plain = dump_job(with_paths_from(Path.cwd(), job))
     for field in plain.get("fields", {}).values():
         if len(field.get("column", ())) == 1:
             field["column"] = field["column"][0]
     if not plain.get("rules"):
         plain.pop("rules", None)
-    if job.decisions:
-        # Where the job will be saved is unknown, and a relative path would be read from there.
-        plain["decisions"] = str(job.decisions.resolve())
     # The weights are long, so they go last.
     return dict(sorted(plain.items(), key=lambda item: item[0] == "score"))
 

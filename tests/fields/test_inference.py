@@ -110,7 +110,7 @@ def test_keys_labels_and_bookkeeping_are_left_out():
         "codes": [f"/Customer#crm:{row}" for row in rows],
         "tags": ["PossibleDuplicate-customers"] * 80,
         "dedup.customers": ["anything"] * 80,
-        "our.label": [f"customers.{row // 2 + 10**6:010x}" for row in rows],
+        "our.label": [f"customers.{row + 10**6:010x}" for row in rows],
         "group_id": [str(row // 2) for row in rows],
         "n": [str(row + 1000) for row in rows],
         "column 1": [str(row * 9) for row in rows],

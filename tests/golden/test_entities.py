@@ -70,7 +70,11 @@ def test_ids_last_through_a_new_duplicate_a_merge_and_a_split(tmp_path):
     split = run(tmp_path, named(a="Di", m="Ada", x="Ada"))
     assert split["m"] == first["m"] != split["a"]
     assert [row for row in moves(tmp_path) if row[2] == "split"] == [[first["m"], split["a"], "split"]]
-    assert json.loads((tmp_path / "summary.json").read_bytes())["golden"] == {"entities": 2, "moved_ids": 1}
+    assert json.loads((tmp_path / "summary.json").read_bytes())["golden"] == {
+        "entities": 2,
+        "moved_ids": 1,
+        "relations": {},
+    }
 
 
 class Nights:

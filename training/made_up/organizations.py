@@ -40,7 +40,7 @@ class _Organizations:
         self.trades = maker.pool(lambda: maker.rng.choice(_TRADES), 80)
         self.rewording, self.moves = (
             maker.rng.choice([0.08, 0.15, 0.4, 0.7]),
-            maker.rng.choice([0.01, 0.04, 0.15]),
+            maker.rng.choice([0.01, 0.01, 0.04, 0.04, 0.15, 0.3]),
         )
         self.chains = maker.pool(lambda: f"{self.brands()} {self.trades()}", 1 + maker.size // 60)
         self.trade_comes_first = maker.chance(0.25)
@@ -92,7 +92,7 @@ class _Organizations:
             (3, neighbour | {"name": f"{self.maker.mistyped(brand)} {name.partition(' ')[2]}"}),
             (5 * self.has_franchises, site | {"name": name, "trade": one["trade"]}),
             (2, {"name": name, "city": one["city"]}),
-            (1, site | {"name": name, "phone": one["phone"]}),
+            (self.moves < 0.1, site | {"name": name, "phone": one["phone"]}),
             (
                 2 * self.has_franchises,
                 site | {"name": name, "city": one["city"], "place": self.nearby(one["place"], 0.03)},
@@ -184,7 +184,8 @@ class _Organizations:
 
     def steward_on(self, difference: str, agree: set[str], differ: set[str]) -> bool | None:
         """Whether to group two organisations unasked. None if that depends on the table."""
-        by_site, contacts = self.maker.entity == "site", agree & {"phone", "website"}
+        by_site = self.maker.entity == "site"
+        contacts = agree & ({"phone"} if by_site else {"phone", "website"})
         if (
             difference == "sister"
             or (by_site and difference == "branch")
@@ -198,7 +199,7 @@ class _Organizations:
         if not by_site and not self.has_franchises and (difference == "branch" or "street" in differ):
             return None
         if "street" in differ:
-            return "phone" in agree and "city" not in differ and None
+            return "phone" in agree and (self.moves > 0.1 or ((by_site or "city" not in differ) and None))
         if difference in ("longer", "branch"):
             return bool(contacts) and ("street" in agree or None)
         if differ & {"phone", "website"} and not contacts:
@@ -209,8 +210,11 @@ class _Organizations:
         if self.maker.entity == "company" and self.chance(3 * self.has_branches):
             row = self.branch(row)
         row = row | {"name": self.reworded(row) if self.chance(self.rewording) else row["name"]}
-        if self.chance(self.moves / (4 if self.maker.entity == "site" else 1)):
-            row |= {key: value for key, value in self.homes().items() if key != "phone" or self.chance(0.5)}
+        if self.chance(self.moves):  # A site stays where it is, but may be billed at another address.
+            new_phone = 0.1 if self.maker.entity == "site" else 0.5
+            row |= {
+                key: value for key, value in self.homes().items() if key != "phone" or self.chance(new_phone)
+            }
         elif row["street"] and self.chance(self.rewording):
             number, _, street = row["street"].partition(" ")
             row["street"] = self.rng.choice(

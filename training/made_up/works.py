@@ -24,6 +24,7 @@ def make(maker: Maker) -> tuple[list[Entity], dict[str, Any]]:
     sources = maker.pool(lambda: f"{words()} {words()} {words()}", 40 if longest > 5 else maker.size, 0.5)
     spilling, is_one_column = rng.choice([0, 0, 0.15, 0.4]), longest > 5 and chance(0.3)
 
+    has_editions = chance(0.5)
     unused = rng.choice(["length", "duration"])
 
     def title() -> str:
@@ -49,6 +50,8 @@ def make(maker: Maker) -> tuple[list[Entity], dict[str, Any]]:
                 series,
                 series,
                 {"title": one["title"]},
+                # A regular column, or a new edition, where the table's years are good enough to tell.
+                *[series | {"title": one["title"], "year": str(int(one["year"]) + len(rows))}] * has_editions,
                 {"title": f"{one['title']} {rng.choice(['2', 'II', words()])}", "makers": one["makers"]},
                 series
                 | {
@@ -74,14 +77,14 @@ def make(maker: Maker) -> tuple[list[Entity], dict[str, Any]]:
             "source": rng.choice(
                 ["".join(word[0] for word in row["source"].split()), sources(), f"{words()} {row['source']}"]
             ),
-            "year": str(int(row["year"]) + rng.choice([-1, 0, 0, 1])),
+            "year": str(int(row["year"]) + rng.choice([-1, 0, 0, 1]) * (not has_editions)),
             "length": str(int(row["length"]) + rng.randint(-3, 3)),
         }
         row = row | {key: value for key, value in changes.items() if chance(0.1 + maker.noise)}
         for key in ("makers", "source"):
             if chance(spilling):
                 row |= {"title": f"{row[key]} - {row['title']}", key: ""}
-        return maker.worn(row, keep=["title"])
+        return maker.worn(row, keep=["title"]) | ({"year": row["year"]} if has_editions else {})
 
     def entered(row: Row) -> Row:
         row = maker.with_gaps(row, ("source", "year", "length"))

@@ -40,7 +40,7 @@ def command(
     with open_folder(out, inputs, baseline) as folder:
         renew_index = index_renewal(index, folder, inputs, bool(options["sample"] or options["against"]))
         with loading_ahead(kinds):
-            result = match(file, parsed, id=id_column, **options)
+            result = match(file, parsed, id=id_column, follows=folder.earlier, **options)
         folder.save(result, kinds)
         renew_index(result)
     click.echo(f"{result}\nSaved in {out}")

@@ -29,6 +29,7 @@ def command(
     from cluedin_steward.job import parse_job
     from cluedin_steward.loader.files import read_table
     from cluedin_steward.loader.records import as_records
+    from cluedin_steward.loader.references import read_crosswalks, with_entity_ids
     from cluedin_steward.matcher.stages import with_inferred_fields
     from cluedin_steward.overwriting import refuse_to_overwrite
     from cluedin_steward.publisher.data_files import check_ending, write_table
@@ -43,6 +44,7 @@ def command(
     table = read_table(file, sheet=sheet, encoding=encoding, expected=expected_columns(parsed, id_column))
     records, _ = as_records(table, id_column)
     loaded = parsed.checked(list(records.columns))
+    records = with_entity_ids(records, read_crosswalks(loaded, records))
     with open_workers(engine) as workers:
         prepared = prepared_table(
             records, loaded if loaded.fields else with_inferred_fields(loaded, records), workers

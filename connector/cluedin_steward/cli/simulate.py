@@ -29,6 +29,14 @@ from cluedin_steward.shell import assignment
     metavar="FAULT[,KEY=VALUE...]",
     help="Such as throttled,route=modify,after=2,times=3.",
 )
+@click.option(
+    "--edge",
+    "edges",
+    multiple=True,
+    nargs=3,
+    metavar="COLUMN TYPE TO",
+    help="Serve a column of ids as edges, such as: employer /WorksFor /Organization.",
+)
 def command(
     file: Path | None,
     id_column: str | None,
@@ -39,8 +47,11 @@ def command(
     context_file: Path,
     switches: tuple[str, ...],
     faults: tuple[str, ...],
+    edges: tuple[tuple[str, str, str], ...],
 ) -> None:
     """Serve FILE, or made-up customers, as a local CluedIn."""
+    from cluedin_steward.errors import InputError
+    from cluedin_steward.job.definition import SEVERAL_IDS
     from cluedin_steward.loader.files import read_table
     from cluedin_steward.loader.records import as_records
     from cluedin_steward.simulator import Simulator
@@ -54,8 +65,14 @@ def command(
         table = read_table(file, sheet=sheet, encoding=encoding, expected=[id_column or "id"])
         records, has_real_ids = as_records(table, id_column)
         records = records if has_real_ids else records.drop(columns="id")
+    if lacking := [name for name, *_ in edges if not {name, "id"} <= set(records)]:
+        raise InputError(f"--edge needs a column of ids and the column '{lacking[0]}'. Check their names.")
 
-    with Simulator(records, entity_type, port=port, **chosen) as simulator:
+    properties = records.drop(columns=[name for name, *_ in edges])
+    with Simulator(properties, entity_type, port=port, **chosen) as simulator:
+        for column, edge_type, to_type in edges:
+            for id, ends in records[["id", column]].dropna().itertuples(index=False):
+                simulator.link(id, edge_type, to_type, *ends.split(SEVERAL_IDS))
         for fault in planned:
             simulator.fail(**fault)
         write_context(simulator, context_file)

@@ -32,7 +32,9 @@ def command(
     job = load_job(job_file)
     if entity_type is not None:
         kept = (
-            job.source.model_dump(include={"page_size", "include"}, exclude_unset=True) if job.source else {}
+            job.source.model_dump(include={"page_size", "include", "edges"}, exclude_unset=True)
+            if job.source
+            else {}
         )
         source = load_job({"source": {**kept, "entity_type": entity_type}}).source
         job = job.model_copy(update={"source": source})

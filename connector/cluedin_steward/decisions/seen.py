@@ -27,8 +27,9 @@ _LEAST_DIGITS_IN_FIGURES = 0.25
 
 def columns_to_fingerprint(job: Job, records: pd.DataFrame) -> tuple[str, ...]:
     """The compared columns, and the others that help to say who a record is, such as a birth date."""
-    compared = job.compared_columns
-    others = [name for name in records if name not in (ID, job.label_property, *compared)]
+    edges = job.source.edges if job.source else {}  # A merge, which reads each record again, reads no edges.
+    compared = [name for name in job.compared_columns if name not in edges]
+    others = [name for name in records if name not in (ID, job.label_property, *compared, *edges)]
     return (*compared, *(name for name in others if name == ENTITY_TYPE or _identifies(name, records[name])))
 
 

@@ -34,6 +34,7 @@ _EDITED = {
     *names.AS_PARQUET.values(),
     names.COMPARED_CODES,
     names.ENTITY_IDS,
+    names.RELATED_IDS,
     names.SUMMARY,
     WORKBOOK,
 }

@@ -9,15 +9,23 @@ import pyarrow.compute as pc
 
 from cluedin_steward.arrays import among, encode, places_of, texts
 from cluedin_steward.decisions.ledger import read_ledger
-from cluedin_steward.erasure.saved_run import CROSSWALK, GOLDEN, MOVES, SOURCES, SavedRun, decisions_of
+from cluedin_steward.erasure.saved_run import (
+    CROSSWALK,
+    GOLDEN,
+    MOVES,
+    RELATIONS,
+    SOURCES,
+    TABLES,
+    SavedRun,
+    decisions_of,
+)
 from cluedin_steward.frames import ID, text_array, text_frame, text_series
-from cluedin_steward.golden.entities import MOVES_COLUMNS
 from cluedin_steward.golden.entity_memory import ENTITY_ID, without_records
 from cluedin_steward.golden.rules import Rules
 from cluedin_steward.golden.survival import Outcome, surviving_values
 from cluedin_steward.matcher.selection import unused_name
 from cluedin_steward.publisher import file_names as names
-from cluedin_steward.publisher.golden_files import read_memory_table, write_memory
+from cluedin_steward.publisher.golden_files import read_memory_table, read_related_ids, write_memory
 from cluedin_steward.publisher.summary_text import counted
 
 
@@ -44,7 +52,8 @@ def erase_golden(run: SavedRun) -> set[str]:
             places_of(table[ENTITY_ID], ids),
         )
         table, is_remade = table.copy(), places >= 0
-        for heading in table.columns[1:] if len(ids) else ():
+        # The entity ids in a reference cannot be made again without the run.
+        for heading in table.columns[1:].difference(list(run.job.references)) if len(ids) else ():
             values, sources, *_ = outcomes.get(heading) or [pa.nulls(len(ids), ids.type)] * 2
             new = values if name == GOLDEN else pc.if_else(values.is_valid(), sources, None)
             old = text_array(table[heading])
@@ -56,7 +65,7 @@ def erase_golden(run: SavedRun) -> set[str]:
 
 
 def erase_memory(run: SavedRun, full_run: SavedRun, gone: set[str]) -> None:
-    """Also the moves of the ids that are `gone`, or that the memory then no longer has."""
+    """Also the moves and relations of the ids that are `gone`, or that the memory then no longer has."""
     if (run.folder / names.ENTITY_IDS).exists():
         memory = read_memory_table(run.folder, run.job)
         if ID in memory.column_names:
@@ -69,8 +78,14 @@ def erase_memory(run: SavedRun, full_run: SavedRun, gone: set[str]) -> None:
             gone = gone.union(
                 had.filter(pa.array(places_of(had, text_array(kept[ENTITY_ID])) < 0)).to_pylist()
             )
-    if (moves := run.table(MOVES)) is not None:
-        run.replace(MOVES, moves, moves[list(MOVES_COLUMNS[:2])].isin(gone).any(axis=1).to_numpy(bool))
+    for name in (MOVES, RELATIONS):
+        if (table := run.table(name)) is not None:
+            run.replace(name, table, table[TABLES[name]].isin(gone).any(axis=1).to_numpy(bool))
+    if (related := read_related_ids(run.folder)) and (
+        is_gone := among(text_array(related[ENTITY_ID]), texts(gone))
+    ).any():
+        run.writers[names.RELATED_IDS] = partial(write_memory, related.filter(pa.array(~is_gone)))
+        run.changes[names.RELATED_IDS] = f"{counted(int(is_gone.sum()), 'row')} out"
 
 
 def _golden_values(run: SavedRun, staying: pd.DataFrame) -> tuple[pa.Array, dict[str, Outcome]]:

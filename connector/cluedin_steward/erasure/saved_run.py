@@ -16,6 +16,7 @@ from cluedin_steward.errors import InputError
 from cluedin_steward.frames import ID, SIDES, Flags, text_array, text_frame
 from cluedin_steward.golden.entities import MOVES_COLUMNS
 from cluedin_steward.golden.entity_memory import ENTITY_ID
+from cluedin_steward.golden.relations import RELATED_ID
 from cluedin_steward.job import Job, load_job
 from cluedin_steward.loader.files import read_table
 from cluedin_steward.matcher.group_ids import GROUP_ID
@@ -26,7 +27,7 @@ from cluedin_steward.publisher.summary_file import read_summary
 from cluedin_steward.publisher.summary_text import counted
 from cluedin_steward.spreadsheet_text import restore
 
-GOLDEN, CROSSWALK, SOURCES, MOVES = names.GOLDEN
+GOLDEN, CROSSWALK, SOURCES, RELATIONS, MOVES = names.GOLDEN
 TABLES = {
     names.LINKED_RECORDS: [ID],
     names.PLAN: [ID],
@@ -37,6 +38,7 @@ TABLES = {
     CROSSWALK: [ID, ENTITY_ID],
     GOLDEN: [ENTITY_ID],
     SOURCES: [ENTITY_ID],
+    RELATIONS: [ENTITY_ID, RELATED_ID],
     MOVES: list(MOVES_COLUMNS),
 }
 """The tables that erasure edits, with the columns that it needs."""

@@ -12,8 +12,10 @@ from cluedin_steward.fields.alternatives import Alternatives
 from cluedin_steward.frames import text_frame
 from cluedin_steward.golden.entities import crosswalk, entity_moves, find_entities, refuse_a_sample
 from cluedin_steward.golden.entity_memory import ENTITY_ID
+from cluedin_steward.golden.relations import Relations
 from cluedin_steward.golden.rules import Rules
 from cluedin_steward.golden.survival import Outcome, lone_values, surviving_values
+from cluedin_steward.loader.references import parent_column_of, with_entity_ids, with_parent_entities
 from cluedin_steward.matcher.matching import Matching
 from cluedin_steward.matcher.selection import unused_name, with_unique_ids
 
@@ -22,10 +24,18 @@ class GoldenTables:
     def __init__(self, matching: Matching, alternatives: Mapping[str, Alternatives] | None = None) -> None:
         refuse_a_sample(matching.figures.sample is not None)
         self._matching = with_unique_ids(matching)
-        self._records = self._matching.records
         self.entities = find_entities(self._matching)
+        self.records = with_entity_ids(self._matching.records, matching.crosswalks)
+        self.parent_column = matching.job.parent_column
+        if matching.has_real_ids and not matching.cluster_tables:
+            self.parent_column = parent_column_of(matching.job, self.records)
+        if self.parent_column:
+            entity_ids = self.entities.ids.take(self.entities.of_record)
+            self.records = with_parent_entities(
+                self.records, self.parent_column, self.crosswalk(), entity_ids
+            )
         # A run against another table ends in a column that says which table each record is from.
-        columns = self._records.iloc[:, :-1] if matching.figures.against else self._records
+        columns = self.records.iloc[:, :-1] if matching.figures.against else self.records
         self.rules = Rules(columns, matching.job, alternatives)
 
     @property
@@ -34,7 +44,7 @@ class GoldenTables:
 
     def golden(self) -> pd.DataFrame:
         """`entity_id`, then the surviving values: a row for each group, and then for each lone record."""
-        lone = lone_values(self._records, self.entities.lone, self.rules)
+        lone = lone_values(self.records, self.entities.lone, self.rules)
         values = {
             self._heading(column): pa.concat_arrays([outcome.values, lone.pop(column)])
             for column, outcome in self._outcomes.items()
@@ -53,6 +63,17 @@ class GoldenTables:
         }
         return text_frame({ENTITY_ID: self.entities.ids[: self.entities.group_count], **sources})
 
+    def relations(
+        self, golden: pd.DataFrame, memory: pa.Table | None = None
+    ) -> tuple[pd.DataFrame, pa.Table]:
+        """`entity_id`, `relation` and `related_id`, and what the next run needs to keep the last."""
+        branches = (self.entities.ids.take(self.entities.of_record[end]) for end in self._matching.branches.T)
+        return self._relations.find(golden, self.parent_column, branches, memory)
+
+    def related_columns(self) -> list[str]:
+        """The columns of `golden` that `relations` reads."""
+        return self._relations.columns(self.parent_column)
+
     def moves(self) -> tuple[pd.DataFrame, int]:
         """`earlier_entity_id`, `entity_id` and `change`, and how many ids this run has moved."""
         return entity_moves(self.entities)
@@ -62,10 +83,14 @@ class GoldenTables:
         return self.entities.memory.as_table(self.entities.following)
 
     @cached_property
+    def _relations(self) -> Relations:
+        return Relations(self._matching.job, self.rules.field_headings)
+
+    @cached_property
     def _outcomes(self) -> dict[str, Outcome]:
         job, members = self._matching.job, self.entities.members
         picks = read_ledger(job.decisions).picks if job.decisions else []
-        return surviving_values(self._records, members, self.entities.of_record[members], self.rules, picks)
+        return surviving_values(self.records, members, self.entities.of_record[members], self.rules, picks)
 
     def _heading(self, column: str) -> str:
-        return unused_name(column, self._records) if column == ENTITY_ID else column
+        return unused_name(column, self.records) if column == ENTITY_ID else column

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from cluedin_steward.column_names import DISPLACED_ID, column_key, find_column
 from cluedin_steward.errors import InputError, nearest_hint
+from cluedin_steward.job.definition import PARENT
 from cluedin_steward.job.origin import Mistake
 from cluedin_steward.job.part import Part
 from cluedin_steward.job.references import (
@@ -39,6 +40,7 @@ def check_meaning(job: Part) -> Iterator[Mistake]:
     yield from _check_source(job["source"])
     for name, field in job["fields"].entries.items():
         yield from _check_field(name, field)
+    yield from _check_references(job["references"])
     yield from check_rules(job["rules"], job["fields"])
     yield from _check_keep_apart(job["keep_apart"], job["fields"])
     yield from _check_score(job["score"], job["fields"])
@@ -52,7 +54,7 @@ def check_meaning(job: Part) -> Iterator[Mistake]:
 
 def check_columns_exist(job: Part, columns: Sequence[str]) -> Iterator[Mistake]:
     yield from check_survivorship_columns(job["survivorship"], columns, list(job["fields"].entries))
-    for column, part in _compared_columns(job):
+    for column, part in (*_compared_columns(job), *job["references"].entries.items()):
         try:
             if find_column(column, columns) is None:
                 yield part.mistake(f"Unknown column '{column}'. {nearest_hint(column, columns)}")
@@ -86,6 +88,20 @@ def _check_source(source: Part) -> Iterator[Mistake]:
     yield from _check_spelling(source["query"], r"(?s)\s*\S.*", "Write a search, or '*' for every record.")
     yield from _check_spelling(source["record_url"], *_RECORD_URL)
     yield from check_range(source["page_size"], 1, MAX_PAGE_SIZE)
+    for column, edge in source["edges"].entries.items():
+        if column_key(column) in ("", "id"):
+            yield edge.mistake(f"An edge's column cannot be called '{column}'. Name it, as in 'employer'.")
+        yield from _check_spelling(edge["type"], _ENTITY_TYPE[0], "Write it as /WorksFor.")
+        yield from _check_spelling(edge["to"], _ENTITY_TYPE[0], "Write an entity type, as in /Organization.")
+
+
+def _check_references(references: Part) -> Iterator[Mistake]:
+    for target in references.entries.values():
+        yield from _check_spelling(target, r"\s*\S.*", f"Write '{PARENT}', or name an output folder.")
+    for second in [target for target in references.entries.values() if target.text == PARENT][1:]:
+        yield second.mistake(
+            f"A record has one parent, so only one column can be '{PARENT}'. Remove this one."
+        )
 
 
 def _check_field(name: str, field: Part) -> Iterator[Mistake]:

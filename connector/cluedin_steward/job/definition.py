@@ -23,6 +23,9 @@ Comparison = Literal[
     "contains", "starts_with", "ends_with", "first_token", "nickname",
 ]  # fmt: skip
 Entity = Literal["company", "site"]
+PARENT = "parent"
+SEVERAL_IDS = "; "
+"""What stands between the ids in one cell of a reference."""
 Action = Literal["match", "review"]
 StepName = Literal[
     "lower", "strip_urls", "strip_html", "drop_non_ascii", "transliterate", "drop_control",
@@ -43,12 +46,21 @@ class Separator(Section):
     pattern: str
 
 
+class Edge(Section):
+    """The edges of one type that lead from a record to records of one entity type."""
+
+    type: str
+    to: str
+
+
 class Source(Section):
     entity_type: str | None = None
     query: str | None = None
     page_size: int = 10_000
     include: Listed[str] = ()
     record_url: str | None = None
+    edges: dict[str, Edge] = pydantic.Field(default_factory=dict)
+    """By the column that gets the ids at their other end."""
 
 
 class Model(Section):
@@ -113,6 +125,8 @@ class Job(Section):
     id: str | None = None
     entity: Entity | None = None
     """What an organisation's duplicate is. With none, it is the same company."""
+    references: dict[str, str] = pydantic.Field(default_factory=dict)
+    """For each column that holds ids of records: PARENT, or the output folder of those records' run."""
     fields: dict[str, Field] = pydantic.Field(default_factory=dict)
     rules: Listed[Rule] = ()
     score: Score | None = None
@@ -144,6 +158,14 @@ class Job(Section):
         if "tag" in self.publish.model_fields_set:
             return self.publish.tag
         return f"PossibleDuplicate-{self.title}"
+
+    @property
+    def parent_column(self) -> str | None:
+        return next((column for column, target in self.references.items() if target == PARENT), None)
+
+    @property
+    def referenced_folders(self) -> dict[str, Path]:
+        return {column: Path(target) for column, target in self.references.items() if target != PARENT}
 
     @property
     def enabled_rules(self) -> tuple[Rule, ...]:

@@ -77,9 +77,17 @@ def parse_job(source: JobSource) -> ParsedJob:
     mistakes += [*validated.mistakes, *check_meaning(Part(validated.data))]
     if job := validated.job:
         job._origin = origin
-        if job.decisions and origin.file and not isinstance(source, Job):
-            job = job.model_copy(update={"decisions": _folder_of(origin.file) / job.decisions.expanduser()})
+        if origin.file and not isinstance(source, Job):
+            job = with_paths_from(_folder_of(origin.file), job)
     return ParsedJob(origin, validated._replace(job=job, mistakes=mistakes))
+
+
+def with_paths_from(folder: Path, job: Job) -> Job:
+    """The job with the paths in it made absolute."""
+    changes: dict[str, Any] = {"decisions": folder / job.decisions.expanduser()} if job.decisions else {}
+    if folders := {name: str(folder / path.expanduser()) for name, path in job.referenced_folders.items()}:
+        changes["references"] = job.references | folders
+    return job.model_copy(update=changes)
 
 
 def check_columns(job: Job, columns: Sequence[str]) -> Job:
@@ -157,6 +165,8 @@ def _spelt_as(job: Job, columns: Sequence[str]) -> Job:
             name if name in columns else by_key.get(column_key(name), name) for name in job.source.include
         ]
         changes["source"] = job.source.model_copy(update={"include": tuple(include)})
+    if job.references:
+        changes["references"] = {find_column(name, columns): to for name, to in job.references.items()}
     if job.survivorship:
         changes["survivorship"] = job.survivorship.spelt_as(columns)
     return job.model_copy(update=changes)

@@ -9,7 +9,6 @@ from cluedin_steward.job.score_upgrade import upgraded
 
 ConflictName = Literal[
     "given_names", "suffixes", "sexes", "birth_dates", "tax_ids", "numbers", "sister_names", "parties",
-    "addresses",
 ]  # fmt: skip
 LIKENESS = "likeness"
 """In `taught`, the weight that is multiplied by a field's similarity, from -1 to 1."""
@@ -69,6 +68,7 @@ class Score(Section):
     twins: Share | None = None
     slips: Share | None = None
     branches: Share | None = None
+    moves: Share | None = None
     crowding: Share | None = None
     waive: tuple[ConflictName, ...] = ()
     shared: dict[str, Share] = Field(default_factory=dict)

@@ -16,6 +16,7 @@ from cluedin_steward.frames import ID, text_array
 from cluedin_steward.golden.golden_tables import GoldenTables
 from cluedin_steward.golden.survival import lone_values
 from cluedin_steward.job import Job, JobSource, parse_job
+from cluedin_steward.loader.references import Crosswalks, with_entity_ids
 from cluedin_steward.lookup.by_rules import RuleSearch
 from cluedin_steward.lookup.contents import Contents, check_record_count
 from cluedin_steward.lookup.entities import Shown, ValueSources, as_one_text
@@ -28,7 +29,7 @@ from cluedin_steward.matcher.stages import given_score, infer, with_fields_of
 from cluedin_steward.overwriting import named_files
 from cluedin_steward.progress import log
 from cluedin_steward.run_decisions import verdicts_that_hold
-from cluedin_steward.run_inputs import job_for, read_selection
+from cluedin_steward.run_inputs import job_for, read_selection, with_references
 
 
 def index(
@@ -58,8 +59,9 @@ def index(
     inputs = named_files(records, decisions, *job.files)
     id = id or job.id_column
     selection = read_selection(records, job, id, sheet, encoding)
-    table, job = selection.records, job_for(job, decisions, selection)
-    verdicts = verdicts_that_hold(job, table)
+    job = job_for(job, decisions, selection)
+    selection, verdicts = with_references(selection, job), verdicts_that_hold(job, selection.records)
+    table = selection.compared
     check_record_count(len(table))
     log.info("Indexing %s records", f"{len(table):,}")
     inferred = None if job.fields else infer(job, table)
@@ -69,7 +71,8 @@ def index(
     sources: ValueSources = {name: ((name,),) for name in job.compared_columns}
     shown = Shown.alone(text_array(table[ID]), {name: text_array(table[name]) for name in sources}, sources)
     learn = partial(learn_table, given_score(job, inferred), job.entity, verdicts=verdicts)
-    return RecordIndex(_contents(table, job, id, selection.has_real_ids, shown, sources, learn), inputs)
+    contents = _contents(table, job, id, selection.has_real_ids, shown, sources, learn)
+    return RecordIndex(replace(contents, entity_ids=_entity_ids(selection.crosswalks)), inputs)
 
 
 def index_of_run(matching: Matching) -> RecordIndex:
@@ -78,7 +81,7 @@ def index_of_run(matching: Matching) -> RecordIndex:
         raise InputError(
             "An index is made on this machine. Match frame.toPandas() or frame.compute() for it."
         )
-    job, table = matching.job, matching.records
+    job, table = matching.job, with_entity_ids(matching.records, matching.crosswalks)
     if not job.fields:
         raise InputError("No column of these records can be compared. Give a job that names their fields.")
     check_record_count(len(table))
@@ -89,14 +92,18 @@ def index_of_run(matching: Matching) -> RecordIndex:
     )
     id = matching.input.get("id")
     contents = _contents(table, job, id, matching.has_real_ids, shown, sources, learn)
-    return RecordIndex(replace(contents, has_entities=True))
+    return RecordIndex(replace(contents, has_entities=True, entity_ids=_entity_ids(matching.crosswalks)))
+
+
+def _entity_ids(crosswalks: Crosswalks) -> dict[str, dict[str, str]]:
+    return {column: dict(table.itertuples(index=False)) for column, table in crosswalks.items()}
 
 
 def _shown_of_run(matching: Matching) -> tuple[Shown, ValueSources]:
     tables = GoldenTables(matching)
     (_, entity_ids), *golden = ((name, text_array(values)) for name, values in tables.golden().items())
     entities = tables.entities
-    own = lone_values(matching.records, entities.members, tables.rules)
+    own = lone_values(tables.records, entities.members, tables.rules)
     places = np.full(len(matching.records), -1)
     places[entities.members] = np.arange(len(entities.members))
     shown = Shown(

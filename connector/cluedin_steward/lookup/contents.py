@@ -1,6 +1,7 @@
 """All that an index holds at one moment. It never changes, so any number of threads may read it."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -8,6 +9,7 @@ import pyarrow.compute as pc
 from cluedin_steward.arrays import lengths
 from cluedin_steward.errors import InputError
 from cluedin_steward.job import Job
+from cluedin_steward.job.definition import SEVERAL_IDS
 from cluedin_steward.lookup.by_rules import RuleSearch
 from cluedin_steward.lookup.entities import Shown, ValueSources
 from cluedin_steward.lookup.known import CleanedRecords, KnownRecords, Segment, id_entries
@@ -36,6 +38,13 @@ class Contents:
     value_sources: ValueSources
     has_entities: bool = False
     """Whether a run has grouped the records. Otherwise each is an entity by itself."""
+    entity_ids: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
+    """For each column that refers to another run, the entity id of each of its records."""
+
+    def as_compared(self, column: str, value: str) -> str:
+        if not (known := self.entity_ids.get(column)):
+            return value
+        return SEVERAL_IDS.join(known.get(id, id) for id in value.split(SEVERAL_IDS))
 
     def holding(self, records: CleanedRecords) -> "Contents":
         """With these records in place of all the others."""

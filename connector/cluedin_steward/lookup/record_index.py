@@ -160,6 +160,9 @@ class RecordIndex:
             named = _spelt_as_indexed(contents, list(table), ())
             _require_compared(contents, named.values())
             columns = {column: text_array(table[name]) for name, column in named.items()}
+            for name in columns.keys() & contents.entity_ids.keys():
+                cells = columns[name].to_pylist()
+                columns[name] = text_array([cell and contents.as_compared(name, cell) for cell in cells])
             filled = {name: values for name, values in columns.items() if values.null_count < len(values)}
             shown = Shown.alone(ids, filled, contents.value_sources)
             self._contents = contents.with_added(contents.reader.read(ids, filled, contents.known, shown))
@@ -207,7 +210,9 @@ def _best(contents: Contents, record: Any, limit: int, may_be_empty: bool = Fals
     named = _spelt_as_indexed(contents, values, fields)
     if not may_be_empty:
         _require_compared(contents, named.values())
-    given = {spelt: value for name, spelt in named.items() if (value := values[name])}
+    given = {
+        spelt: contents.as_compared(spelt, value) for name, spelt in named.items() if (value := values[name])
+    }
     wholes = {name: given.pop(name) for name in fields if name in given and name not in contents.columns}
     return best_candidates(contents, contents.reader.read_query(given, wholes, contents.known), int(limit))
 

@@ -35,6 +35,7 @@ def stored_form(contents: Contents) -> tuple[dict[str, Any], Arrays]:
         "last_row_number": contents.last_row_number,
         "value_sources": contents.value_sources,
         "has_entities": contents.has_entities,
+        "entity_ids": contents.entity_ids,
         "reader": packed(contents.reader.as_plain(), arrays),
         "scores": [own.model_dump(mode="json", exclude_none=True) for own in (learned.given, learned.score)],
         "telling": learned.telling,
@@ -61,6 +62,7 @@ def restored_contents(header: dict[str, Any], arrays: Arrays) -> Contents:
         KnownRecords(tuple(_segment(job, *parts) for parts in unpacked(header["segments"], arrays))),
         {name: tuple(map(tuple, sources)) for name, sources in value_sources.items()},
         header.get("has_entities", False),
+        header.get("entity_ids", {}),
     )
 
 

@@ -67,6 +67,8 @@ class Explainer:
             return "in the same group."
         if rows_among(self.verdicts.different):
             return "left apart, because a steward decided that they, or their groups, are different."
+        if rows_among(self.verdicts.related):
+            return "left apart, because one of them, or of their groups, is the other's parent."
         if rows := rows_among(np.column_stack([reviews.left, reviews.right])):
             return f"offered for review, because {self._why_reviewed(rows[0])}."
         if name := self._separating_field(left, right):

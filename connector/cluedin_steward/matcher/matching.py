@@ -4,12 +4,14 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
 import pandas as pd
 
 from cluedin_steward.fields.values import FieldValues
 from cluedin_steward.figures import GoldenCounts, LabelCounts, MatchFigures, SavedRun
-from cluedin_steward.frames import Flags
+from cluedin_steward.frames import Flags, Indexes
 from cluedin_steward.job import Job
+from cluedin_steward.loader.references import Crosswalks
 from cluedin_steward.matcher.changes import GroupChanges, PairChanges
 from cluedin_steward.matcher.explanation import Explanation
 from cluedin_steward.quality import Quality
@@ -48,6 +50,9 @@ class Matching:
     """The `attrs` of the frame that was matched, where `load` leaves its receipt."""
     input: dict[str, str] = field(default_factory=dict)
     """The `file`, `against`, `id`, `sheet` and `encoding` of a match, as far as it was given them."""
+    crosswalks: Crosswalks = field(default_factory=dict)
+    branches: Indexes = field(default_factory=lambda: np.empty((0, 2), np.int32))
+    """The rows of each branch and of its parent."""
     merged_records: frozenset[str] = frozenset()
     """The ids in the merges that have followed the job's decisions, survivors included."""
     merged_into: Mapping[str, str] = field(default_factory=dict)
@@ -57,6 +62,8 @@ class Matching:
     pair_changes: PairChanges | None = None
     entity_memory: Any = None
     """The `Memory` of the output folder's golden reports, if it has one."""
+    related_ids: Any = None
+    """The output folder's table of the ids of households and companies, if it has one."""
     forecaster: "Forecaster | None" = None
     """For a scored run: its weighed pairs, from which questions are chosen."""
     cluster_tables: Any = None

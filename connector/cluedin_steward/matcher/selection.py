@@ -1,6 +1,6 @@
 """A run's records, and which pairs it looks for: all, a sample's, or those across two tables."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from numbers import Integral
 
 import numpy as np
@@ -12,6 +12,7 @@ from cluedin_steward.column_names import column_key
 from cluedin_steward.errors import InputError
 from cluedin_steward.frames import ID, TEXT, text_array, text_frame, text_series
 from cluedin_steward.job import Job
+from cluedin_steward.loader.references import Crosswalks, with_entity_ids
 from cluedin_steward.matcher.links import Scope
 from cluedin_steward.matcher.matching import Matching
 from cluedin_steward.matcher.order import in_canonical_order
@@ -29,6 +30,12 @@ class Selection:
     shared_columns: list[str]
     """The columns that every table of the run has."""
     scope: Scope
+    crosswalks: Crosswalks = field(default_factory=dict)
+
+    @property
+    def compared(self) -> pd.DataFrame:
+        """The records, with entity ids in the columns that refer to another run."""
+        return with_entity_ids(self.records, self.crosswalks)
 
     @property
     def columns(self) -> list[str]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -10,9 +11,12 @@ import pandas as pd
 from cluedin_steward.fields.alternatives import sampled_rows
 from cluedin_steward.fields.preparation import prepare_fields
 from cluedin_steward.fields.values import FieldValues
+from cluedin_steward.figures import EntityFigures
 from cluedin_steward.frames import ID, text_array
 from cluedin_steward.job import Job, Score
 from cluedin_steward.job.apart_names import with_apart_names_resolved
+from cluedin_steward.job.definition import PARENT
+from cluedin_steward.loader.references import parent_column_of
 from cluedin_steward.matcher.estimates import estimate_totals
 from cluedin_steward.matcher.explainer import Explainer
 from cluedin_steward.matcher.grouping import bind_verdicts, group_records, values_kept_apart
@@ -20,6 +24,14 @@ from cluedin_steward.matcher.links import Links, Scope
 from cluedin_steward.matcher.match_figures import count_figures, warnings_about
 from cluedin_steward.matcher.matching import Matching
 from cluedin_steward.matcher.packed_pairs import pack
+from cluedin_steward.matcher.related import (
+    branch_links,
+    branches_among,
+    count_companies_with_sites,
+    is_of_organizations,
+    parent_pairs,
+    with_relations,
+)
 from cluedin_steward.matcher.rules import find_links
 from cluedin_steward.matcher.selection import Selection
 from cluedin_steward.matcher.suspension import Doubt, reconsider
@@ -31,6 +43,7 @@ from cluedin_steward.workers import Workers
 if TYPE_CHECKING:
     from cluedin_steward.fields.inference.inferred import Inferred
     from cluedin_steward.matcher.scoring.scored import Scored
+    from cluedin_steward.matcher.scoring.teacher import Teacher
     from cluedin_steward.matcher.scoring.weighing import Weighing
 
 _MOST_ROWS_FOR_INFERENCE, _FEWEST_ROWS_FOR_INFERENCE = 1_000_000, 100_000
@@ -54,7 +67,7 @@ class Linking:
 
 def link_records(selection: Selection, job: Job, workers: Workers, allow_slow: bool = False) -> Linking:
     """Clean the records and find their links, by the job's fields or else by inferred ones."""
-    records, scope = selection.records, selection.scope
+    records, scope = selection.compared, selection.scope
     seconds: dict[str, float] = {}
     with timed(seconds, "clean"):
         inferred = None if job.fields else infer(job, records[selection.shared_columns])
@@ -75,21 +88,29 @@ def match_linked(
     verdicts: pd.DataFrame | None = None,
     doubts: Sequence[Doubt] = (),
     in_file: pd.DataFrame | None = None,
+    last_run: "Teacher | None" = None,
 ) -> Matching:
     """Group the records by their links and the verdicts. `in_file` has those that are in doubt too."""
     selection, job, fields = linking.selection, linking.job, linking.fields
     records, scope, links, seconds = selection.records, selection.scope, linking.rule_links, linking.seconds
     bound = bind_verdicts(verdicts, text_array(records[ID]), scope)
     with timed(seconds, "group"):
-        if scored := score_linked(linking, verdicts, in_file):
-            job, links = job.model_copy(update={"score": scored.fitted.score}), [*links, *scored.links()]
+        if scored := score_linked(linking, verdicts, in_file, last_run):
+            job = job.model_copy(update={"score": scored.fitted.score})
+        parents = parent_pairs(records, job.parent_column)
+        branches = branches_among(parents, records, job, scored)
+        by_company = is_of_organizations(job) and job.entity != "site"
+        bound = bound.keeping_apart(parents[:0] if by_company else parents)
+        last_links = [branch_links(branches, len(records))] if by_company and len(branches) else []
+        links = [*links, *(scored.links() if scored else ()), *last_links]
         kept_apart = [fields[name] for name in job.keep_apart]
         apart = values_kept_apart(kept_apart, len(records))
         grouping = group_records(links, apart, bound, scope, job)
         if doubts:
             bound, asked_again = reconsider(doubts, text_array(records[ID]), bound, grouping)
             grouping = group_records([*asked_again, *links], apart, bound, scope, job)
-        groups, pairs = make_tables(selection, grouping, job.title)
+        note = partial(with_relations, parents=parents, job=job, fields=fields)
+        groups, pairs = make_tables(selection, grouping, job.title, note)
 
     figures = count_figures(job, fields, grouping, selection, linking.totals)
     warnings = (*warnings_about(job, figures, linking.totals), *bound.warnings)
@@ -97,10 +118,14 @@ def match_linked(
         changed = 0
         if scored.fitted.score.taught:
             untaught = group_records(
-                [*linking.rule_links, *scored.links(taught=False)], apart, bound, scope, job
+                [*linking.rule_links, *scored.links(taught=False), *last_links], apart, bound, scope, job
             )
             changed = _count_changed(untaught.root_of, grouping.root_of)
         figures, warnings = replace(figures, scoring=scored.figures(changed)), (*warnings, *scored.warnings)
+        if is_of_organizations(job) and any(field.type == "address" for field in fields.values()):
+            sites = np.concatenate([branches, scored.sites_of_companies(grouping.root_of)])
+            hinging = count_companies_with_sites(sites, grouping.root_of)
+            figures = replace(figures, entity=EntityFigures(job.entity or "company", hinging))
     if scope.wanted is not None and not scope.across:
         unscoped = group_records([own for own in links if own.action == "match"], apart, bound, Scope(), job)
         sample = estimate_totals(scope.wanted, grouping, unscoped.root_of, linking.totals)
@@ -120,7 +145,9 @@ def match_linked(
         is_linked=grouping.is_linked(),
         has_real_ids=selection.has_real_ids,
         origin=dict(records.attrs),
-        forecaster=scored.forecaster(grouping, kept_apart, scope) if scored else None,
+        forecaster=scored.forecaster(grouping, kept_apart, bound.related, scope) if scored else None,
+        crosswalks=selection.crosswalks,
+        branches=branches,
     )
 
 
@@ -138,7 +165,9 @@ def infer(job: Job, records: pd.DataFrame) -> "Inferred":
 
     rows = rows_for_inference(*records.shape)
     records = records if len(rows) == len(records) else records.take(rows).reset_index(drop=True)
-    return infer_fields(records.drop(columns=job.label_property, errors="ignore"))
+    records = records.drop(columns=job.label_property, errors="ignore")
+    parent, edges = parent_column_of(job, records), job.source.edges if job.source else {}
+    return infer_fields(records, parent, [*job.referenced_folders, *edges])
 
 
 def rows_for_inference(count: int, width: int) -> np.ndarray:
@@ -148,7 +177,10 @@ def rows_for_inference(count: int, width: int) -> np.ndarray:
 
 
 def with_fields_of(inferred: "Inferred | None", job: Job) -> Job:
-    return with_apart_names_resolved(job.model_copy(update={"fields": inferred.fields})) if inferred else job
+    if inferred is None:
+        return job
+    parent = {"references": job.references | {column: PARENT}} if (column := inferred.parent_column) else {}
+    return with_apart_names_resolved(job.model_copy(update={"fields": inferred.fields, **parent}))
 
 
 def with_inferred_fields(job: Job, records: pd.DataFrame) -> Job:
@@ -166,13 +198,18 @@ def given_score(job: Job, inferred: "Inferred | None") -> Score:
 
 
 def score_linked(
-    linking: Linking, verdicts: pd.DataFrame | None, in_file: pd.DataFrame | None = None
+    linking: Linking,
+    verdicts: pd.DataFrame | None,
+    in_file: pd.DataFrame | None = None,
+    last_run: "Teacher | None" = None,
 ) -> "Scored | None":
     if linking.weighing is None:
         return None
     from cluedin_steward.matcher.scoring.scored import score_links
 
-    return score_links(linking.weighing, text_array(linking.selection.records[ID]), verdicts, in_file)
+    return score_links(
+        linking.weighing, text_array(linking.selection.records[ID]), verdicts, in_file, last_run
+    )
 
 
 def is_scored(job: Job) -> bool:

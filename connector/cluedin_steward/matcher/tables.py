@@ -1,5 +1,6 @@
 """A grouping as the two tables that users read."""
 
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
@@ -19,15 +20,19 @@ DECISION = "decision"
 _DECISION_REASON = "a steward decided that they are the same"
 
 
-def make_tables(selection: Selection, grouping: Grouping, job_name: str) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """The groups and the pairs."""
+def make_tables(
+    selection: Selection, grouping: Grouping, job_name: str, annotate: Callable[[pa.Array, Indexes], pa.Array]
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The groups and the pairs. `annotate` adds to the reasons of the pairs that are for review."""
     records, rank = selection.records, selection.rank
     pairs = _all_pairs(grouping, rank)
     with ThreadPoolExecutor(1) as other_thread:
         reasons = other_thread.submit(_reasons, pairs, grouping.sources)
         groups = _groups_table(records, grouping.root_of, rank, job_name)
         table = _pairs_table(text_array(records[ID]), pairs, grouping)
-        table["reason"] = text_series(reasons.result())
+        matches, reviews = len(table) - len(grouping.reviews.left), np.column_stack(grouping.reviews[:2])
+        of_reviews = annotate(reasons.result()[matches:], reviews)
+        table["reason"] = text_series(pa.concat_arrays([reasons.result()[:matches], of_reviews]))
     return groups, table
 
 

@@ -7,7 +7,7 @@ HISTORY = "history.csv"
 PLAN = "plan.csv"
 REPORTS = {"html": "report.html", "xlsx": "report.xlsx", "json": "duplicates.json"}
 GOLDEN_REPORT = "golden"
-GOLDEN = ("golden.csv", "crosswalk.csv", "golden-sources.csv", "entity-moves.csv")
+GOLDEN = ("golden.csv", "crosswalk.csv", "golden-sources.csv", "relations.csv", "entity-moves.csv")
 PARQUET_REPORT = "parquet"
 AS_PARQUET = {name: name.replace(".csv", ".parquet") for name in (GROUPS, *GOLDEN)}
 # Named so that they will not be a file that a user keeps in the same folder.
@@ -16,5 +16,6 @@ CHANGES = "changes-since-last-run.csv"
 SCORED_PAIRS = "scored-pairs.parquet"
 JOB_AS_RUN = "job-as-run.json"
 ENTITY_IDS = ".entity-ids.parquet"
+RELATED_IDS = ".related-ids.parquet"
 EVENTS = ".unanswered-changes.parquet"
 COMPARED_CODES = ".compared-codes.parquet"

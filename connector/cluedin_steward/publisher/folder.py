@@ -27,7 +27,12 @@ from cluedin_steward.permissions import copy_permissions, keep_to_writers, remed
 from cluedin_steward.progress import log, timed
 from cluedin_steward.publisher import file_names
 from cluedin_steward.publisher.earlier_groups import compare_with_last_run
-from cluedin_steward.publisher.golden_files import memory_upgrade, memory_writer, read_memory
+from cluedin_steward.publisher.golden_files import (
+    memory_upgrade,
+    memory_writer,
+    read_memory,
+    read_related_ids,
+)
 from cluedin_steward.publisher.history import add_to_history
 from cluedin_steward.publisher.last_run import (
     LastRun,
@@ -146,6 +151,7 @@ class OutputFolder:
     def recall_entity_ids(self, matching: Matching) -> None:
         """A run that plans labels calls this first, so that they are the ids of the folder's entities."""
         matching.entity_memory, self._recalled_for = read_memory(matching, self.earlier), matching
+        matching.related_ids = read_related_ids(self.earlier) if matching.entity_memory else None
 
     def save(
         self,

@@ -13,6 +13,7 @@ from cluedin_steward.figures import GoldenCounts
 from cluedin_steward.frames import ID, text_frame
 from cluedin_steward.golden.entities import MOVES_COLUMNS
 from cluedin_steward.golden.entity_memory import ENTITY_ID, Memory, is_outdated, upgraded
+from cluedin_steward.golden.relations import RELATED_ID
 from cluedin_steward.job import Job
 from cluedin_steward.loader.files import read_table
 from cluedin_steward.matcher.matching import Matching
@@ -26,6 +27,11 @@ def read_memory(matching: Matching, folder: Path) -> Memory | None:
     return Memory(matching, read_memory_table(folder, matching.job))
 
 
+def read_related_ids(folder: Path) -> pa.Table | None:
+    path = folder / file_names.RELATED_IDS
+    return _read_ids(path, "households and companies") if path.exists() else None
+
+
 def golden_writers(matching: Matching, as_parquet: bool) -> dict[str, Callable[[Path], None]]:
     from cluedin_steward.golden.golden_tables import GoldenTables
 
@@ -36,11 +42,15 @@ def golden_writers(matching: Matching, as_parquet: bool) -> dict[str, Callable[[
         )
     tables = GoldenTables(matching)
     moves, moved = tables.moves()
-    matching.golden_counts = GoldenCounts(tables.entity_count, moved)
-    frames = (tables.golden(), tables.crosswalk(), tables.sources(), moves)
+    golden = tables.golden()
+    relations, related_ids = tables.relations(golden, matching.related_ids)
+    counts = relations.groupby("relation")[RELATED_ID].nunique()
+    matching.golden_counts = GoldenCounts(tables.entity_count, moved, {k: int(n) for k, n in counts.items()})
+    frames = (golden, tables.crosswalk(), tables.sources(), relations, moves)
     writers = table_writers(dict(zip(file_names.GOLDEN, frames, strict=True)), as_parquet)
     if not matching.figures.is_partial:
         writers[file_names.ENTITY_IDS] = partial(write_memory, tables.memory())
+        writers[file_names.RELATED_IDS] = partial(write_memory, related_ids)
     return writers
 
 
@@ -59,8 +69,7 @@ def memory_upgrade(matching: Matching, folder: Path) -> dict[str, Callable[[Path
     return {file_names.ENTITY_IDS: partial(write_memory, read_memory_table(folder, matching.job))}
 
 
-def read_memory_table(folder: Path, job: Job) -> pa.Table:
-    path = folder / file_names.ENTITY_IDS
+def _read_ids(path: Path, whose: str) -> pa.Table:
     try:
         memory = parquet.read_table(path)
         memory.field(ENTITY_ID)
@@ -68,8 +77,13 @@ def read_memory_table(folder: Path, job: Job) -> pa.Table:
         is_closed = isinstance(error, PermissionError)
         raise InputError(
             f"{path} cannot be read ({error}). {'Ask its owner to share' if is_closed else 'Restore'} it to "
-            "keep the entity ids, or delete it to start afresh."
+            f"keep the ids of the {whose}, or delete it to start afresh."
         ) from None
+    return memory
+
+
+def read_memory_table(folder: Path, job: Job) -> pa.Table:
+    memory = _read_ids(folder / file_names.ENTITY_IDS, "entities")
     if not is_outdated(memory.schema):
         return memory
     records, moves = text_frame({ID: []}), text_frame({name: [] for name in MOVES_COLUMNS})

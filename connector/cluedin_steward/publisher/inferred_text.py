@@ -9,6 +9,7 @@ _REASONS = {
     "repeat": "repeats of other columns",
     "someone_else": "about someone else, such as an owner",
     "unrelated": "no more alike in near-duplicates than in other records",
+    "parent": "the id of each record's parent",
     "unproven": "not shown to identify a record",
 }
 _MOST_NAMED = 8

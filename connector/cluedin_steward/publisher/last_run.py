@@ -2,11 +2,12 @@
 
 import shutil
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from os import PathLike
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import pandas as pd
 import pyarrow.parquet as pq
@@ -22,6 +23,9 @@ from cluedin_steward.permissions import copy_permissions
 from cluedin_steward.publisher import file_names
 from cluedin_steward.publisher.result_rows import Rows
 from cluedin_steward.publisher.summary_file import read_summary
+
+if TYPE_CHECKING:
+    from cluedin_steward.matcher.scoring.teacher import Teacher
 
 # A trial with --sample or --against must not cost the folder the memory of its last full run.
 OF_LAST_FULL_RUN = {
@@ -49,6 +53,15 @@ class LastRun:
     has_row_number_ids: bool
     started: str
     events: pd.DataFrame | None
+
+
+def read_scored_pairs(folder: Path) -> "Teacher | None":
+    """None if the folder has none that can be read. They only steady the next run's scores."""
+    from cluedin_steward.matcher.scoring.forecast import Forecaster
+
+    with suppress(OSError, ValueError, KeyError, TypeError):
+        return Forecaster.from_table(pq.read_table(folder / file_names.SCORED_PAIRS)).teacher
+    return None
 
 
 def checked_baseline(baseline: str | PathLike[str] | None, out: str | PathLike[str] | None) -> Path | None:

@@ -14,6 +14,7 @@ from cluedin_steward.arrays import among
 from cluedin_steward.frames import ID, TEXT, Flags, ends_of, text_array
 from cluedin_steward.golden.entities import refuse_a_sample
 from cluedin_steward.job import Job, dump_job
+from cluedin_steward.job.loading import with_paths_from
 from cluedin_steward.matcher.changes import GroupChanges
 from cluedin_steward.matcher.matching import Matching
 from cluedin_steward.matcher.selection import with_unique_ids
@@ -117,6 +118,5 @@ def _write(columns: pa.Table | dict, path: Path) -> None:
 
 
 def _write_job(job: Job, path: Path) -> None:
-    if job.decisions:
-        job = job.model_copy(update={"decisions": job.decisions.resolve()})
+    job = with_paths_from(Path.cwd(), job)
     path.write_text(json.dumps(dump_job(job), indent=2, ensure_ascii=False) + "\n", encoding="utf-8")

@@ -62,6 +62,8 @@ def _of_the_match(figures: MatchFigures) -> dict[str, Any]:
         if scoring
         else None,
     }
+    if figures.entity:
+        summary["entity"] = asdict(figures.entity)
     if figures.against:
         summary["against"] = asdict(figures.against)
     if sample := figures.sample:

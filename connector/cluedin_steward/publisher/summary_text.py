@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from cluedin_steward.figures import GroupCounts, ScoringFigures
+from cluedin_steward.figures import EntityFigures, GroupCounts, ScoringFigures
 from cluedin_steward.matcher.matching import Matching
 from cluedin_steward.publisher.inferred_text import inferred_lines
 
@@ -30,6 +30,7 @@ def summary_text(matching: Matching) -> str:
             f"Since {matching.group_changes.earlier_run}: {counted(changes['new_groups'], 'new group')}, "
             f"{changes['changed_groups']:,} changed, {changes['dissolved_groups']:,} dissolved."
         )
+    lines += [what_an_entity_is(figures.entity)] if figures.entity else ()
     lines += what_was_taught(figures.scoring) if figures.scoring else ()
     if matching.measured_quality:
         lines.append(str(matching.measured_quality))
@@ -38,6 +39,21 @@ def summary_text(matching: Matching) -> str:
     if not matching.inferred or matching.inferred.subject:
         lines += filter(None, [why_nothing_is_grouped(matching)])
     return "\n".join(lines)
+
+
+def what_an_entity_is(entity: EntityFigures) -> str:
+    meaning, other = (
+        ("one site of a company", "company")
+        if entity.taken == "site"
+        else ("one company, at any address", "site")
+    )
+    if not (count := entity.hinging_groups):
+        return f"An entity is {meaning}. No group hinges on that."
+    hinge = "hinges" if count == 1 else "hinge"
+    return (
+        f"An entity is {meaning}. {counted(count, 'group')} {hinge} on that, and would differ with "
+        f"`entity: {other}` in a job."
+    )
 
 
 def what_was_taught(scoring: ScoringFigures) -> Iterator[str]:

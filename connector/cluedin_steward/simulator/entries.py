@@ -28,6 +28,9 @@ _FIELDS = (
 STAND_IN = {
     **{field: field for field in _FIELDS},
     "properties": lambda info, propertyNames=None: {"keys": propertyNames},
+    "edges": {
+        "outgoingOfType": lambda info, entityType, edgeType: {"entries": [{"id": (edgeType, entityType)}]}
+    },
 }
 
 
@@ -36,8 +39,10 @@ def build_entries(
 ) -> list[dict]:
     entries: list[dict] = [{} for _ in rows]
     for alias, field in chosen.items():
-        if isinstance(field, dict):
+        if isinstance(field, dict) and list(field) == ["keys"]:
             values = _properties(index, rows, field["keys"], switches)
+        elif isinstance(field, dict):
+            values = [{name: _ends(ends, index, row) for name, ends in field.items()} for row in rows]
         else:
             values = _field(index, rows, field, switches)
         for entry, value in zip(entries, values, strict=True):
@@ -57,6 +62,14 @@ def _field(index: SearchIndex, rows: Sequence[int], field: str, switches: Switch
     if field in _DATES:
         return [_date(index.dates.get(row), field) for row in rows]
     return [None if field in _FIELDS else field] * len(rows)  # what is no field is __typename
+
+
+def _ends(chosen: Mapping[str, Any], index: SearchIndex, row: int) -> dict | None:
+    """Null, and no empty list, if the record has no such edge."""
+    ((entries, (end,)),) = chosen.items()
+    ((alias, sort),) = end.items()
+    ids = index.edges.get((index.ids[row], *sort))
+    return {entries: [{alias: id} for id in ids]} if ids else None
 
 
 def _date(own: Mapping[str, str] | None, field: str) -> str | None:

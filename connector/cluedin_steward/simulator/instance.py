@@ -125,6 +125,11 @@ class Simulator:
                 record.dates = dates | {"modifiedDate": modified}
             self._store.put(id, record if tags is None else replace(record, tags=list(tags)))
 
+    def link(self, id: str, edge_type: str, to_type: str, *to_ids: str) -> None:
+        """Set the ids that a record's edges of one type lead to. Those records need not be here."""
+        with self._lock:
+            self._store.index.edges[id, edge_type, to_type] = list(to_ids)
+
     def define_key(self, key: str, data_type: str = "Text", maps_to: str | None = None) -> None:
         """Add a vocabulary key, or change one. Later edits of a mapped key are stored under `maps_to`."""
         with self._lock:

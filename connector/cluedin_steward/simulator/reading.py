@@ -102,6 +102,7 @@ class _Root:
             return None
         alone = SearchIndex([], "", [], {})
         alone.put(id, record)
+        alone.edges = self._store.index.edges
         self._stand_ins.append((info.path.as_list(), alone, [0]))
         return STAND_IN
 

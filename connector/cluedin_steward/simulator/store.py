@@ -42,6 +42,8 @@ class SearchIndex:
         self.properties: dict[str, list[str | None]] = dict(values)
         self.dates: dict[int, dict[str, str]] = {}
         """By row, for the records that have dates of their own."""
+        self.edges: dict[tuple[str, ...], list[str]] = {}
+        """The ids at the other end, by a record's id, the type of edge and the entity type there."""
         self.row_of = {id: row for row, id in enumerate(ids)}
         self.rows_by_id = sorted(range(len(ids)), key=ids.__getitem__)
         self.results: dict[str, list[int]] = {}

@@ -16,7 +16,6 @@ HOME = {"street": "4 Elm Row", "city": "Ely", "postcode": "71001"}
 ADA = {"first_name": "Ada", "last_name": "Quillfeather", "phone": "614-555-0101", **HOME}
 BORN = {"birth_date": "1984-05-16"}
 MILL = {"name": "Oldacre Mills", "phone": "614-555-0102", "website": "oldacre.example", **HOME}
-ELSEWHERE = {"street": "80 Ring St", "postcode": "72002", "phone": ""}
 
 # For each conflict: what both records have, and then what each has alone.
 CASES = {
@@ -28,7 +27,6 @@ CASES = {
     "numbers": (MILL, {"name": "Oldacre Mills 14"}, {"name": "Oldacre Mills 15"}),
     "sister_names": (MILL, {}, {"name": "Oldacre Mills Foundation"}),
     "parties": (MILL, {"name": "Pellucid Dental Ltd"}, {"name": "Mary Johnson"}),
-    "addresses": (MILL, {}, ELSEWHERE),
 }
 
 
@@ -51,7 +49,6 @@ def test_a_conflict_sends_a_match_to_review_until_the_job_waives_it(conflict, jo
         job = job.model_copy(
             update={"fields": job.fields | {"name": job.fields["name"].model_copy(update={"type": "party"})}}
         )
-    job = job.model_copy(update={"entity": "site" if conflict.name == "addresses" else None})
 
     def run(*waived):
         score = job.score.model_copy(update={"match": 1e-5, "review": 1e-5, "waive": waived})

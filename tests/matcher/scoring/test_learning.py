@@ -176,3 +176,19 @@ def test_answers_lift_only_the_conflict_that_they_overrule(tmp_path):
     result = table.teach(tmp_path / "decisions.csv", 30)
     assert result.summary["scoring"]["lifted"] == ["given_names"] and table.f1(result) > 0.9
     assert "son" not in set(result.groups["id"])
+
+
+def test_with_saved_weights_unchanged_pairs_keep_their_scores_in_one_folder(customers, tmp_path):
+    def scores_of(result):
+        return result.pairs.set_index(["left_id", "right_id"])["score"]
+
+    job, fewer = customers.first.job, customers.records[:-25]
+    steward.match(customers.records, job).save(tmp_path, report="")
+    steadied = steward.match(fewer, job, follows=tmp_path)
+    kept, drifted = (
+        (scores_of(result) - scores_of(customers.first)).dropna()
+        for result in (steadied, steward.match(fewer, job))
+    )
+    assert (kept != 0).mean() < 0.01 < (drifted != 0).mean()
+    pair = drifted[kept.index.intersection(drifted.index)].abs().mul(kept == 0).idxmax()
+    assert steadied.explain(*pair).score.probability == pytest.approx(scores_of(steadied)[pair], abs=1e-4)

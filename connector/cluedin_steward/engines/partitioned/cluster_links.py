@@ -21,6 +21,7 @@ from cluedin_steward.fields.values import FieldValues
 from cluedin_steward.frames import ID, Indexes, ends_of, text_array
 from cluedin_steward.job import Job, Score
 from cluedin_steward.job.definition import Entity
+from cluedin_steward.loader.references import read_crosswalks
 from cluedin_steward.matcher.links import Links, Scope
 from cluedin_steward.matcher.order import text_hashes
 from cluedin_steward.matcher.rules.linking import as_links, rule_runs
@@ -57,13 +58,15 @@ class ClusterLinking(Linking):
 def link_partitioned(
     records: PartitionedRecords, job: Job, verdicts: pd.DataFrame | None, allow_slow: bool
 ) -> ClusterLinking:
-    """Find the links on the cluster, and fetch the linked records and those that verdicts name."""
+    """Find the links on the cluster, and fetch the linked records and those that are named."""
     flow, layout = records.flow, records.layout
     seconds: dict[str, float] = {}
     with timed(seconds, "clean"):
-        inferred = _infer(records, job)
+        crosswalks = read_crosswalks(job, layout.heading.records)
+        compared = records.compared(crosswalks)
+        inferred = _infer(compared, job)
         job = with_fields_of(inferred, job)
-        fields = clean_parts(records, job)
+        fields = clean_parts(compared, job)
     with timed(seconds, "match"):
         rules = job.enabled_rules
         tiles = find_tile_pairs(flow, layout, fields.batches, rules, allow_slow) if rules else []
@@ -73,8 +76,8 @@ def link_partitioned(
             else None
         )
         rows = [*(tile.rows for tile in tiles), *(scores.rows if scores else ())]
-        linked = _fetch_linked(records, fields, rows, verdicts, job.keep_apart)
-        selection = layout.selection_of(linked.rows, linked.records)
+        linked = _fetch_linked(records, fields, rows, _named(records, job, verdicts), job.keep_apart)
+        selection = replace(layout.selection_of(linked.rows, linked.records), crosswalks=crosswalks)
         links = _rule_links(job, linked, selection.scope, tiles)
         weighing = (
             scores.weighing(linked.fields) if scores else weigh(job, inferred, linked.fields, Threads())
@@ -117,14 +120,29 @@ def _totals(layout: Layout, fields: PartitionedFields) -> Totals:
     return Totals(layout.size, fields.filled, wanted, layout.ids_clash)
 
 
+def _named(records: PartitionedRecords, job: Job, verdicts: pd.DataFrame | None) -> pa.Array:
+    """The ids of the records that have a verdict, a parent or a child."""
+    named = [text_array([]) if verdicts is None else ends_of(verdicts)]
+    if job.parent_column:
+        named += records.flow.ask(_report_parents_and_children, job.parent_column, records.parts)
+    return pa.concat_arrays(named).unique()
+
+
+def _report_parents_and_children(column: str, part: int, frames: list[pd.DataFrame]) -> Iterator[Message]:
+    parents = text_array(frames[0][column])
+    yield report(
+        pa.concat_arrays([parents.drop_null(), text_array(frames[0][ID]).filter(parents.is_valid())])
+    )
+
+
 def _fetch_linked(
     records: PartitionedRecords,
     fields: PartitionedFields,
     rows: Sequence[Indexes],
-    verdicts: pd.DataFrame | None,
+    named: pa.Array,
     keep_apart: Sequence[str],
 ) -> _Linked:
-    """The records in these rows, and those that the verdicts name.
+    """The records in these rows, and those with the `named` ids.
 
     Grouping breaks ties by the order of the `keep_apart` values, so they get the order of a local run.
     """
@@ -133,7 +151,6 @@ def _fetch_linked(
     for own in rows:
         is_wanted[own] = True
     labelled = [name for name, model in cleaner.models.items() if not model.gives_vectors]
-    named = text_array([]) if verdicts is None else ends_of(verdicts).unique()
     wanted = layout, np.packbits(is_wanted), named
     parts = flow.ask(_report_linked, wanted, records.parts, fields.batches)
     if not parts:

@@ -18,7 +18,7 @@ from cluedin_steward.engines.choice import open_engine
 from cluedin_steward.engines.flow import Flow, Message, report
 from cluedin_steward.engines.partitioned.frame_match import ClusterExplainer
 from cluedin_steward.engines.partitioned.layout import ClusterTables
-from cluedin_steward.engines.partitioned.sorting import GivenTable, runs_of
+from cluedin_steward.engines.partitioned.sorting import GivenTable, runs_of, stacked_frames
 from cluedin_steward.errors import InputError
 from cluedin_steward.frames import ID, text_array, text_frame
 from cluedin_steward.golden.entities import fresh_ids, hashed_ids
@@ -27,6 +27,7 @@ from cluedin_steward.golden.golden_tables import GoldenTables
 from cluedin_steward.golden.rules import Rules
 from cluedin_steward.golden.survival import lone_values
 from cluedin_steward.loader.records import as_records
+from cluedin_steward.loader.references import Crosswalks, with_entity_ids, with_parent_entities
 from cluedin_steward.matcher.group_ids import GROUP_ID
 from cluedin_steward.matcher.matching import Matching
 
@@ -54,14 +55,40 @@ def crosswalk_frame(matching: Matching, tables: ClusterTables) -> Any:
 
 
 def golden_frame(matching: Matching, tables: ClusterTables) -> Any:
+    _, of_groups, rows = _golden_parts(matching, tables)
+    return _with_lone_records(matching, tables, of_groups, rows)
+
+
+def relations_table(matching: Matching, tables: ClusterTables) -> pd.DataFrame:
+    """Brings to the driver the few columns of the golden records that say how they are related."""
+    golden, of_groups, rows = _golden_parts(matching, tables)
+    columns = golden.related_columns()
+    with open_engine(tables.engine) as flow:
+        convert = _lone_row_maker(flow, matching, tables, rows)
+        lone = flow.ask(_report_columns, (convert, columns), runs_of(tables.sources[0].table))
+    return golden.relations(stacked_frames([of_groups[columns], *lone]))[0]
+
+
+def _golden_parts(matching: Matching, tables: ClusterTables) -> tuple[GoldenTables, pd.DataFrame, _MakeRows]:
+    """The driver's tables, the golden records of the groups, and what makes those of lone records."""
     _check(tables)
     assert isinstance(matching.explainer, ClusterExplainer)
     plans = matching.explainer.cleaner.plans
     golden = GoldenTables(matching, {name: plan.alternatives for name, plan in plans.items()})
     of_groups = golden.golden()[: matching.figures.groups]
-    return _with_lone_records(
-        matching, tables, of_groups, partial(_golden_rows, golden.rules, list(of_groups))
+    parents = {golden.parent_column: golden.crosswalk()} if golden.parent_column else {}
+    return (
+        golden,
+        of_groups,
+        partial(_golden_rows, golden.rules, list(of_groups), matching.crosswalks, parents),
     )
+
+
+def _report_columns(
+    shared: tuple[Callable[[Any], pd.DataFrame], list[str]], key: int, rows: list[Any]
+) -> Iterator[Message]:
+    convert, columns = shared
+    yield report(convert(rows[0])[columns])
 
 
 def _crosswalk_rows(
@@ -77,8 +104,16 @@ def _crosswalk_rows(
 
 
 def _golden_rows(
-    rules: Rules, headings: list[str], records: pd.DataFrame, entity_ids: pa.Array
+    rules: Rules,
+    headings: list[str],
+    others: Crosswalks,
+    parents: Crosswalks,
+    records: pd.DataFrame,
+    entity_ids: pa.Array,
 ) -> pd.DataFrame:
+    records = with_entity_ids(records, others)
+    for column, crosswalk in parents.items():
+        records = with_parent_entities(records, column, crosswalk, entity_ids)
     values = lone_values(records, np.arange(len(records), dtype=np.int32), rules)
     return text_frame(dict(zip(headings, (entity_ids, *values.values()), strict=True)))
 
@@ -94,11 +129,18 @@ def _check(tables: ClusterTables) -> None:
 def _with_lone_records(
     matching: Matching, tables: ClusterTables, of_groups: pd.DataFrame, make_rows: _MakeRows
 ) -> Any:
+    with open_engine(tables.engine) as flow:
+        convert = _lone_row_maker(flow, matching, tables, make_rows)
+        return flow.lazy_frame(of_groups, convert, tables.sources[0].table)
+
+
+def _lone_row_maker(
+    flow: Flow, matching: Matching, tables: ClusterTables, make_rows: _MakeRows
+) -> Callable[[Any], pd.DataFrame]:
     (source,) = tables.sources
     lone = _LoneRecords(source.portable(), matching.job.title, text_array(matching.groups[ID]))
-    with open_engine(tables.engine) as flow:
-        other_ids = _ids_for_clashes(flow, source, lone, text_array(matching.groups[GROUP_ID]).unique())
-        return flow.lazy_frame(of_groups, partial(_lone_rows, lone, other_ids, make_rows), source.table)
+    other_ids = _ids_for_clashes(flow, source, lone, text_array(matching.groups[GROUP_ID]).unique())
+    return partial(_lone_rows, lone, other_ids, make_rows)
 
 
 def _lone_rows(

@@ -19,11 +19,13 @@ from cluedin_steward.errors import InputError
 from cluedin_steward.fields.values import FieldValues
 from cluedin_steward.frames import ID, Indexes
 from cluedin_steward.loader.records import as_records
+from cluedin_steward.loader.references import Crosswalks, with_entity_ids
 from cluedin_steward.matcher.explainer import Explainer
 from cluedin_steward.matcher.explanation import Explanation, ScoreOutcome
 from cluedin_steward.matcher.grouping import Verdicts, group_records, values_kept_apart
 from cluedin_steward.matcher.links import Scope
 from cluedin_steward.matcher.matching import Matching
+from cluedin_steward.matcher.related import parent_pairs
 
 if TYPE_CHECKING:
     from cluedin_steward.matcher.scoring.weighing import Weighing
@@ -41,17 +43,24 @@ def on_cluster(tables: Sequence[Any], id: str | None, engine: object = None) -> 
 def as_cluster_result(
     matching: Matching, records: PartitionedRecords, linking: ClusterLinking, engine: object
 ) -> Matching:
-    """Cut down to the records in a group or a pair, and able to explain the others too."""
+    """Cut down to the records with a group, pair, parent or child, and able to explain the others too."""
     assert isinstance(matching.explainer, Explainer)
     engine = engine_for([source.table for source in records.sources], engine)
     tables = ClusterTables(records.layout, records.sources, engine)
-    linked = np.flatnonzero(matching.is_linked).astype(np.int32)
+    is_kept = matching.is_linked.copy()
+    if column := matching.job.parent_column:
+        is_kept |= matching.records[column].notna().to_numpy()
+        is_kept[parent_pairs(matching.records, column)] = True
+    linked = np.flatnonzero(is_kept).astype(np.int32)
     return replace(
         matching,
         records=matching.records.take(linked).reset_index(drop=True),
         fields={name: field.take(linked) for name, field in matching.fields.items()},
         is_linked=matching.is_linked[linked],
-        explainer=ClusterExplainer(matching.explainer, linking.cleaner, linking.weighing, tables),
+        branches=np.searchsorted(linked, matching.branches).astype(np.int32),
+        explainer=ClusterExplainer(
+            matching.explainer, linking.cleaner, linking.weighing, tables, matching.crosswalks
+        ),
         cluster_tables=tables,
     )
 
@@ -83,6 +92,7 @@ class ClusterExplainer:
     cleaner: Cleaner
     weighing: "Weighing | None"
     tables: ClusterTables
+    crosswalks: Crosswalks
 
     def __call__(self, left_id: object, right_id: object) -> Explanation:
         ids = str(left_id), str(right_id)
@@ -92,7 +102,8 @@ class ClusterExplainer:
             found = self._read(flow, ids)
         # Two tables may share an id. The left one then means the first table.
         tables, frames = zip(_with_id(found, ids[0]), _with_id(found[::-1], ids[1]), strict=True)
-        job, fields = self.linked.job, self.cleaner.fields_of(frames, tables)
+        compared = [with_entity_ids(frame, self.crosswalks) for frame in frames]
+        job, fields = self.linked.job, self.cleaner.fields_of(compared, tables)
         apart = values_kept_apart([], 2)
         unlinked = group_records([], apart, Verdicts(), Scope(), job)
         records = stacked_frames(list(frames))

@@ -19,6 +19,7 @@ from cluedin_steward.engines.partitioned.sorting import (
 )
 from cluedin_steward.frames import ID, Indexes, text_array, text_frame
 from cluedin_steward.loader.records import as_records, id_of_second_table
+from cluedin_steward.loader.references import Crosswalks, with_entity_ids
 from cluedin_steward.matcher.links import Scope
 from cluedin_steward.matcher.selection import Selection, sampled_records, select_across, select_all
 
@@ -120,6 +121,12 @@ class PartitionedRecords:
         found = self.flow.ask(_fetch, (self.layout, rows, list(columns)), self.parts)
         return stacked_frames([self.layout.heading.records[list(columns)], *found])
 
+    def compared(self, crosswalks: Crosswalks) -> "PartitionedRecords":
+        """With entity ids in the columns that refer to other runs."""
+        if not crosswalks:
+            return self
+        return replace(self, parts=self.flow.run(_with_entity_ids, crosswalks, self.parts)[RECORDS])
+
 
 def partition_records(flow: Flow, tables: Sequence[Any], id: str | None) -> PartitionedRecords:
     first, sizes, parts = sort_table(flow, *_readable(tables[0], id))
@@ -149,6 +156,10 @@ def _align(
 ) -> Iterator[Message]:
     (records,) = first or second
     yield Message(RECORDS, part, layout.aligned(len(second), records))
+
+
+def _with_entity_ids(crosswalks: Crosswalks, part: int, frames: list[pd.DataFrame]) -> Iterator[Message]:
+    yield Message(RECORDS, part, with_entity_ids(frames[0], crosswalks))
 
 
 def _ids(_: None, part: int, frames: list[pd.DataFrame]) -> Iterator[list[Any]]:

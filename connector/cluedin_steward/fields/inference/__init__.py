@@ -1,8 +1,15 @@
 """Works out a table's fields from how its columns' values behave, with their headings as hints."""
 
+from collections.abc import Collection
+
 import pandas as pd
 
-from cluedin_steward.fields.inference.bookkeeping import holds_bookkeeping, is_bookkeeping_name, is_row_key
+from cluedin_steward.fields.inference.bookkeeping import (
+    holds_entity_ids,
+    holds_moments,
+    is_bookkeeping_name,
+    is_row_key,
+)
 from cluedin_steward.fields.inference.column import Column
 from cluedin_steward.fields.inference.details import mark_shared_identifiers, place_details
 from cluedin_steward.fields.inference.draft import Draft
@@ -10,6 +17,7 @@ from cluedin_steward.fields.inference.hints import read_hint
 from cluedin_steward.fields.inference.inferred import Inferred, LeftOut, Omission
 from cluedin_steward.fields.inference.meanings import meaning_of
 from cluedin_steward.fields.inference.naming import name_fields
+from cluedin_steward.fields.inference.near_duplicates import share_of_strangers
 from cluedin_steward.fields.inference.personal import find_names, join_date_parts
 from cluedin_steward.fields.inference.places import find_places
 from cluedin_steward.fields.inference.relevance import leave_out_owners, leave_out_unrelated
@@ -20,8 +28,12 @@ from cluedin_steward.frames import ID, text_array
 from cluedin_steward.vocabulary import VocabularyKey, vocabulary_in
 
 
-def infer_fields(records: pd.DataFrame) -> Inferred:
-    draft = _read_columns(records)
+def infer_fields(records: pd.DataFrame, parent: str | None = None, shared: Collection[str] = ()) -> Inferred:
+    """`parent` and `shared` are columns of ids: of each record's parent, and of what records belong to."""
+    draft = _read_columns(records.drop(columns=[parent] if parent else []))
+    draft.left_out += [LeftOut(parent, Omission.PARENT)] if parent else []
+    ids = [column for column in draft.meanings if column.names[0] in shared or holds_entity_ids(column)]
+    draft.meanings = {column: meaning for column, meaning in draft.meanings.items() if column not in ids}
     align(draft, by_looks=False)
     join_date_parts(draft)
     find_names(draft)
@@ -34,6 +46,12 @@ def infer_fields(records: pd.DataFrame) -> Inferred:
         leave_out_owners(draft, subject)
         leave_out_unrelated(draft, subject)
         mark_shared_identifiers(draft, subject)
+    for column in ids:
+        # An earlier run's groups of these very records are no evidence, and only alike names share those.
+        if column.names[0] in shared or (subject and share_of_strangers(column, subject)[1] > 0.5):
+            draft.meanings[column] = "shared"
+        else:
+            draft.leave_out(column, Omission.BOOKKEEPING)
     fields = name_fields(draft, subject)
     position = {name: at for at, name in enumerate(records.columns)}
     left_out = sorted(draft.left_out, key=lambda own: position[own.column])
@@ -51,7 +69,7 @@ def _read_columns(records: pd.DataFrame) -> Draft:
         column = Column(((name,),), read_hint(name, vocabulary.get(name, VocabularyKey())), position, sample)
         if not column.filled:
             draft.leave_out(column, Omission.EMPTY)
-        elif holds_bookkeeping(column, meaning := meaning_of(column)):
+        elif (meaning := meaning_of(column)) == "date" and holds_moments(column):
             draft.leave_out(column, Omission.BOOKKEEPING)
         else:
             draft.meanings[column] = meaning

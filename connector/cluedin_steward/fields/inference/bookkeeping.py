@@ -35,10 +35,12 @@ def is_bookkeeping_name(column: str) -> bool:
     return bool(column == DISPLACED_ID or whole in _CLUEDIN or is_label or _AUDIT_OR_LABEL.fullmatch(own))
 
 
-def holds_bookkeeping(column: Column, meaning: str) -> bool:
-    """Group ids, or the moments at which something was stored."""
-    if meaning == "date":
-        return column.share(r"\d:\d\d") - column.share(r"(?:00|12):00") > 0.5
+def holds_moments(column: Column) -> bool:
+    """Whether its dates are those at which something was stored."""
+    return column.share(r"\d:\d\d") - column.share(r"(?:00|12):00") > 0.5
+
+
+def holds_entity_ids(column: Column) -> bool:
     return column.share(_GROUP_ID) > 0.9 and column.share(r"\.\d*[a-f]") > 0.5
 
 

@@ -21,6 +21,8 @@ class Omission(Enum):
     """It holds a few people's names or addresses, each on many records, as an owner's would."""
     UNRELATED = "unrelated"
     """Near-duplicates agree on it no more than other records do."""
+    PARENT = "parent"
+    """It holds the id of each record's parent."""
     UNPROVEN = "unproven"
     """Nothing shows that it tells who or what a record is about."""
 
@@ -37,6 +39,10 @@ class Inferred:
     subject: str | None
     """The field that says who or what a record is about. None if no column does."""
     left_out: tuple[LeftOut, ...] = ()
+
+    @property
+    def parent_column(self) -> str | None:
+        return next((column for column, reason in self.left_out if reason is Omission.PARENT), None)
 
     def as_summary(self) -> dict[str, Any]:
         return {

@@ -8,6 +8,7 @@ import orjson
 import pyarrow as pa
 
 from cluedin_steward.frames import ID, TEXT
+from cluedin_steward.job.definition import SEVERAL_IDS
 from cluedin_steward.loader.cell_text import empty_as_null
 
 Entry = Mapping[str, Any]
@@ -40,6 +41,13 @@ def flatten(entries: Sequence[Entry], fields: Iterable[str], keys: Iterable[str]
         keys = [key.removeprefix(_WIRE_PREFIX) for key in found if key.startswith(_WIRE_PREFIX)]
     columns = {field: _texts(entries, field) for field in fields}
     return pa.table(columns | {column_of(key): _texts(properties, _WIRE_PREFIX + key) for key in keys})
+
+
+def ends_of_edges(entries: Sequence[Entry], alias: str) -> pa.Array:
+    """For each entry, the ids that its edges under this alias lead to, in order."""
+    found = (((entry.get("edges") or {}).get(alias) or {}).get("entries") or () for entry in entries)
+    ids = (sorted({end[ID] for end in ends if end and end.get(ID)}) for ends in found)
+    return pa.array([SEVERAL_IDS.join(own) or None for own in ids], TEXT)
 
 
 def properties_of(entry: Entry) -> dict[str, Any]:

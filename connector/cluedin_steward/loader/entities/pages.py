@@ -1,7 +1,8 @@
 """One pass over the pages of a search."""
 
+import json
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass, replace
 from itertools import chain
@@ -12,9 +13,10 @@ import pyarrow.compute as pc
 
 from cluedin_steward.api import Client, RefusedQueryError
 from cluedin_steward.arrays import encode
-from cluedin_steward.errors import CluedInError
+from cluedin_steward.errors import CluedInError, JobError
 from cluedin_steward.frames import ID, text_array
-from cluedin_steward.loader.entities.columns import RECORD_FIELDS, Entry, flatten, key_of
+from cluedin_steward.job.definition import Edge
+from cluedin_steward.loader.entities.columns import RECORD_FIELDS, Entry, ends_of_edges, flatten, key_of
 from cluedin_steward.progress import track
 from cluedin_steward.shipped import shipped_text
 
@@ -33,7 +35,7 @@ class IncompleteLoadError(CluedInError):
 class PagedSearch:
     query: str
     document: str
-    """The name of a file in `queries/`. A user's text only ever travels in the variables."""
+    """The name of a file in `queries/`. A user's search only ever travels in the variables."""
     keys: Sequence[str] | None
     """The properties to ask for, if the document takes any."""
     flatten: Callable[[Sequence[Entry]], pa.Table]
@@ -41,6 +43,29 @@ class PagedSearch:
     label: str = "Loading"
     filter: str | None = None
     """A further condition in Lucene's syntax, for the documents that take one."""
+
+    further_fields: str = ""
+    """More to select on each entry."""
+
+    def with_edges(self, edges: Mapping[str, Edge]) -> "PagedSearch":
+        """With a column for each. They go into the query's text, as a variable needs a documented type."""
+        if not edges:
+            return self
+        selections = " ".join(
+            f"e{at}: outgoingOfType(entityType: {json.dumps(edge.to)}, edgeType: {json.dumps(edge.type)}) "
+            "{ entries { id } }"
+            for at, edge in enumerate(edges.values())
+        )
+
+        def flatten(entries: Sequence[Entry]) -> pa.Table:
+            table = self.flatten(entries)
+            for at, column in enumerate(edges):
+                if column in table.column_names:
+                    raise JobError(f"The records have a '{column}' of their own. Give the edge another name.")
+                table = table.append_column(column, ends_of_edges(entries, f"e{at}"))
+            return table
+
+        return replace(self, flatten=flatten, further_fields=f"edges {{ {selections} }}")
 
     def for_ids(self) -> "PagedSearch":
         return replace(search_ids(self.query), filter=self.filter, label=f"{self.label}, second look")
@@ -81,6 +106,7 @@ def read_pages(client: Client, search: PagedSearch) -> Iterator[Page]:
     A short page need not be the last. The last one's cursor may be new, null, empty or the same again.
     """
     document = shipped_text("queries", f"{search.document}.graphql")
+    document = document.replace("entries {", f"entries {{ {search.further_fields}".rstrip(), 1)
     variables: dict[str, Any] = {"query": search.query, "pageSize": search.page_size, "cursor": None}
     if search.keys is not None:
         variables["propertyNames"] = list(search.keys)

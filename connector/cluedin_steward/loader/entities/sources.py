@@ -1,6 +1,6 @@
 """`load`, and the load of a job's source."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 
 import pandas as pd
@@ -62,6 +62,7 @@ def load_source(job: Job, client: Client, for_golden: bool = False) -> pd.DataFr
     selection = selection_of(job)
     rows = _read_records(client, _search_for(job, dates), selection)
     filled = _filled_columns(rows)
+    _refuse_absent_edges(job, filled)
     if not set(_needed_columns(job)) <= set(filled):
         _refuse_mapped_columns(job, client, filled)
         known = _known_columns(client, selection, filled)
@@ -89,6 +90,7 @@ def check_source(job: Job, client: Client) -> int | None:
         filled.update(_filled_columns(search.flatten(page.entries)))
         if set(_needed_columns(job)) <= filled:
             return page.total
+    _refuse_absent_edges(job, filled)
     _refuse_mapped_columns(job, client, filled)
     known = _known_columns(client, selection, filled)
     if absent := set(_needed_columns(check_columns(job, known))) - set(known):
@@ -111,13 +113,17 @@ def _needed_columns(job: Job) -> list[str]:
     named = job.survivorship.named_columns(job.fields) if job.survivorship else ()
     # A job with no fields loads every property, and its other names may be those of inferred fields.
     for_survivorship = (name for name in named if job.fields or name in RECORD_FIELDS)
-    return list(dict.fromkeys((*job.compared_columns, *_source_of(job).include, *for_survivorship)))
+    source = _source_of(job)
+    columns = (*job.compared_columns, *source.include, *source.edges, *job.references, *for_survivorship)
+    return list(dict.fromkeys(columns))
 
 
 def _search_for(job: Job, dates: Sequence[str] = ()) -> PagedSearch:
+    source = _source_of(job)
     columns = [*([] if job.fields else ["name"]), *_needed_columns(job), *dates]
+    columns = [column for column in columns if column not in source.edges]
     search = search_columns(selection_of(job).query, columns, all_properties=not job.fields)
-    return replace(search, page_size=_source_of(job).page_size)
+    return replace(search, page_size=source.page_size).with_edges(source.edges)
 
 
 def _read_records(client: Client, search: PagedSearch, selection: SourceQuery) -> pa.Table:
@@ -152,6 +158,15 @@ def _absences(client: Client, columns: Iterable[str], known: Sequence[str]) -> l
         mapped.get(column) or f"No record has '{column}'. {nearest_hint(column, known)}"
         for column in sorted(columns)
     ]
+
+
+def _refuse_absent_edges(job: Job, filled: Collection[str]) -> None:
+    for column, edge in _source_of(job).edges.items():
+        if column not in filled:
+            raise JobError(
+                f"No record has an edge {edge.type} to a record of type {edge.to}, so '{column}' is empty. "
+                "Check both under source.edges. An edge is read from the record at which it starts."
+            )
 
 
 def _refuse_mapped_columns(job: Job, client: Client, filled: Iterable[str]) -> None:

@@ -23,6 +23,15 @@ class Verdicts(NamedTuple):
     warnings: tuple[str, ...] = ()
     parted: Indexes = _NO_PAIRS
     """Kept apart like `different`, but only until a steward answers."""
+    related: Indexes = _NO_PAIRS
+    """Kept apart like `different`, because one is the other's parent."""
+
+    def keeping_apart(self, related: Indexes) -> "Verdicts":
+        """A steward who has joined two such records outranks their relation."""
+        if len(related) and len(self.same):
+            set_of = connect(max(self.same.max(), related.max()) + 1, self.same)
+            related = related[np.not_equal(*set_of[related].T)]
+        return self._replace(related=related)
 
 
 def bind_verdicts(verdicts: pd.DataFrame | None, ids: pa.Array, scope: Scope) -> Verdicts:

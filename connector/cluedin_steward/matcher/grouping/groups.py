@@ -54,9 +54,8 @@ class Grouping(NamedTuple):
 def group_records(
     all_links: Sequence[Links], apart: Apart, verdicts: Verdicts, scope: Scope, job: Job
 ) -> Grouping:
-    grouper = _Grouper(
-        *plant(apart, np.concatenate([verdicts.different, verdicts.parted])), job.max_group_size
-    )
+    different = np.concatenate([verdicts.different, verdicts.related])
+    grouper = _Grouper(*plant(apart, np.concatenate([different, verdicts.parted])), job.max_group_size)
     grouper.apply_verdicts(verdicts.same)
     splitter = Splitter(apart, scope)
     for links in all_links:
@@ -70,7 +69,7 @@ def group_records(
             )
         elif len(links.left):
             grouper.ask(LinkSource(links, links.doubt), splitter.split(links))
-    return grouper.finish(verdicts.different, job.max_review_pairs)
+    return grouper.finish(different, job.max_review_pairs)
 
 
 class _Grouper:

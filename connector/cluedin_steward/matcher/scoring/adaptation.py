@@ -116,6 +116,7 @@ def _with_look_alikes(sample: FittingSample, weights: Weights) -> Weights:
         _share(_twins(sample), usual.twins),
         _share(((names < Level.FULLER.agreement) & ~are_two)[rest_agrees & is_named], usual.slips),
         _share(_branches(sample), usual.branches),
+        _share(_moves(sample), usual.moves),
     )
     is_shared = (found.levels == Level.SAME) & is_named
     shared = [_share(are_two[row], start) for row, start in zip(is_shared, weights.shared, strict=True)]
@@ -137,6 +138,15 @@ def _branches(sample: FittingSample) -> Flags:
         agreement[sample.profile.rows((topic,))].sum(axis=0) for topic in (Topic.TAX_ID, Topic.ADDRESS)
     )
     return tax_ids[(agreement[0] >= Level.LONGER.agreement) & (addresses < 0) & (tax_ids != 0)] > 0
+
+
+def _moves(sample: FittingSample) -> Flags:
+    agreement = AGREEMENT[sample.found.levels]
+    is_one = (agreement[0] >= Level.TYPO.agreement) & (
+        agreement[sample.profile.rows((Topic.PHONE,))] == 1
+    ).any(axis=0)
+    addresses = agreement[sample.profile.rows((Topic.ADDRESS,))].sum(axis=0)
+    return addresses[is_one & (addresses != 0)] < Level.SAME_STREET.agreement
 
 
 def _share(is_so: Flags, usual: float) -> float:

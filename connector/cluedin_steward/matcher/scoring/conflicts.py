@@ -172,17 +172,6 @@ def parties(pairs: _Pairs) -> Flags:
     return (pairs.found.persons == 1) & (AGREEMENT[pairs.found.levels[0]] < 0)
 
 
-@_conflict("they are at two addresses, and the job's entity is a site")
-def addresses(pairs: _Pairs) -> Flags:
-    is_elsewhere = pairs.at((Topic.ADDRESS,), Level.DIFFERENT) & ~pairs.at((Topic.PHONE,), Level.SAME)
-    return (
-        pairs.are_organizations
-        & pairs.profile.by_site
-        & is_elsewhere
-        & ~pairs.at((Topic.POSTCODE,), Level.SAME)
-    )
-
-
 def find_conflicts(profile: Profile, found: PairComparisons) -> ConflictBits:
     pairs, bits = _Pairs(profile, found), np.zeros(len(found.are_people), np.uint16)
     skipped = _NEVER_OF_PEOPLE if pairs.are_people.all() else ()

@@ -90,7 +90,9 @@ def table_features(profile: Profile, weights: Weights) -> Iterator[Feature]:
     yield Feature("sites", EITHER, profile.by_site)
     yield Feature("duplicates in the table", RISES, weights.prior + profile.size_in_bits)
     for name, share in weights.look_alikes._asdict().items():
-        yield Feature(f"{name} in the table", RISES if name in ("slips", "branches") else FALLS, share)
+        yield Feature(
+            f"{name} in the table", RISES if name in ("slips", "branches", "moves") else FALLS, share
+        )
     telling = sum(profile.fields[row].filled for row in profile.rows(TELLING))
     yield Feature("telling fields in the table", EITHER, min(telling, 2))
 

@@ -40,6 +40,8 @@ class _Run(NamedTuple):
     """A row for each pair of records that a rule linked, as in `matches`."""
     apart: Indexes
     """A row for each record, with its value in each field of `keep_apart` if it has just one."""
+    related: Indexes
+    """The pairs that are kept apart as parent and child."""
     wanted: Flags
     root_of: Indexes
 
@@ -52,7 +54,9 @@ class Forecaster:
     queue: int
 
     @classmethod
-    def of(cls, teacher: Teacher, grouping: Grouping, apart: list[FieldValues], scope: Scope) -> "Forecaster":
+    def of(
+        cls, teacher: Teacher, grouping: Grouping, apart: list[FieldValues], related: Indexes, scope: Scope
+    ) -> "Forecaster":
         is_rule = np.array(
             [links is not None and links.rule != SCORE for links, _ in grouping.sources], np.bool_
         )
@@ -70,7 +74,7 @@ class Forecaster:
             [np.where(field.further_counts(), MISSING, field.codes) for field in apart], np.int32
         )
         wanted = np.ones(count, bool) if scope.wanted is None else scope.wanted
-        run = _Run(matches, reviews, codes.reshape(len(apart), count).T, wanted, grouping.root_of)
+        run = _Run(matches, reviews, codes.reshape(len(apart), count).T, related, wanted, grouping.root_of)
         return cls(teacher, run, scope.across, len(grouping.reviews.left))
 
     def forecast(self, score: Score, verdicts: pd.DataFrame, job: Job) -> Forecast:
@@ -86,7 +90,9 @@ class Forecaster:
         decided = decide_pairs(teacher.nodes, teacher.pairs, score, teacher.fields)
         links += as_links(decided, teacher.pairs, teacher.node_of, _no_reasons)
         fields = [FieldValues("", "raw", pa.nulls(codes.max(initial=0) + 1), codes) for codes in run.apart.T]
-        bound = bind_verdicts(teacher.without_suspended(verdicts), teacher.ids, scope)
+        bound = bind_verdicts(teacher.without_suspended(verdicts), teacher.ids, scope).keeping_apart(
+            run.related
+        )
         grouping = group_records(links, values_kept_apart(fields, len(everyone)), bound, scope, job)
         kept = _pairs_within(pack(grouping.root_of, run.root_of))
         queue_change = len(grouping.reviews.left) - self.queue
@@ -100,12 +106,13 @@ class Forecaster:
         has_pair = np.zeros(teacher.nodes, bool)
         has_pair[pairs.left] = has_pair[pairs.right] = True
         is_kept = has_pair[teacher.node_of] | (np.bincount(run.root_of)[run.root_of] > 1)
-        is_kept[run.reviews] = True
+        is_kept[run.reviews] = is_kept[run.related] = True
         place_of = np.cumsum(is_kept, dtype=np.int32) - 1
         kept = _Run(
             place_of[run.matches],
             place_of[run.reviews],
             run.apart[is_kept],
+            place_of[run.related],
             run.wanted[is_kept],
             run.root_of[is_kept],
         )
@@ -162,7 +169,7 @@ def _from_version_2(table: pa.Table) -> Forecaster:
     grouping = group_records(
         links, values_kept_apart([], len(nodes)), bind_verdicts(None, teacher.ids, Scope()), Scope(), Job()
     )
-    return Forecaster.of(teacher, grouping, [], Scope())
+    return Forecaster.of(teacher, grouping, [], np.empty((0, 2), np.int32), Scope())
 
 
 def _no_reasons(left: Indexes, right: Indexes) -> pa.Array:

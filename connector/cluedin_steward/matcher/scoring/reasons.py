@@ -41,13 +41,21 @@ def field_parts(fitted: FittedMatcher, pairs: WeighedPairs) -> tuple[Scores, Sco
 
 
 def explain_pairs(
-    fitted: FittedMatcher, table: Table, surroundings: Surroundings, left: Indexes, right: Indexes
+    fitted: FittedMatcher,
+    table: Table,
+    surroundings: Surroundings,
+    left: Indexes,
+    right: Indexes,
+    of_the_run: WeighedPairs | None = None,
 ) -> list[ScoreOutcome]:
     """For any pairs of the table's records, whether they were candidates or not."""
     ends = unpack(pack_unordered(table.node_of[left], table.node_of[right]))
     found = compare_pairs(table, *ends)
     alone = fitted.weigh(*ends, found)
     among_others = fitted.in_context(alone, surroundings)
+    if of_the_run:
+        near = np.flatnonzero(np.isin(of_the_run.left, ends[0]))
+        among_others = among_others.steadied_by(of_the_run.take(near))
     taught = among_others.as_taught(fitted.score.taught, fitted.fields)
     (priors, parts), doubts = (
         field_parts(fitted, alone),

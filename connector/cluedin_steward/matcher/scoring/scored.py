@@ -1,6 +1,6 @@
 """The last step of scoring: from weighed pairs and verdicts to links for grouping, each with its reason."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -10,11 +10,17 @@ import pyarrow as pa
 
 from cluedin_steward.fields.values import FieldValues
 from cluedin_steward.figures import ScoringFigures
-from cluedin_steward.frames import Indexes
+from cluedin_steward.frames import Flags, Indexes
+from cluedin_steward.job.score import Score
+from cluedin_steward.kinds.comparing.comparer import AGREEMENT
+from cluedin_steward.kinds.comparing.levels import Level
+from cluedin_steward.kinds.comparing.topics import Topic
 from cluedin_steward.matcher.explanation import ScoreOutcome
 from cluedin_steward.matcher.grouping import Grouping
 from cluedin_steward.matcher.links import Links, Scope
 from cluedin_steward.matcher.packed_pairs import pack, pack_unordered
+from cluedin_steward.matcher.scoring.comparisons import compare_pairs
+from cluedin_steward.matcher.scoring.conflicts import find_conflicts
 from cluedin_steward.matcher.scoring.context import Surroundings, without_strays
 from cluedin_steward.matcher.scoring.decision import as_links
 from cluedin_steward.matcher.scoring.fitted import FittedMatcher
@@ -47,8 +53,10 @@ class Scored:
             fitted.decide(teacher.nodes, teacher.pairs), teacher.pairs, teacher.node_of, self._reasons
         )
 
-    def forecaster(self, grouping: Grouping, apart: list[FieldValues], scope: Scope) -> Forecaster:
-        return Forecaster.of(self.teacher, grouping, apart, scope)
+    def forecaster(
+        self, grouping: Grouping, apart: list[FieldValues], related: Indexes, scope: Scope
+    ) -> Forecaster:
+        return Forecaster.of(self.teacher, grouping, apart, related, scope)
 
     def figures(self, groups_changed: int) -> ScoringFigures:
         score, weighing = self.fitted.score, self.weighing
@@ -67,7 +75,33 @@ class Scored:
             yield f"About {1 - recall:.0%} of duplicates were never compared. Add a rule, which misses none."
 
     def explain(self, left: Indexes, right: Indexes) -> list[ScoreOutcome]:
-        return explain_pairs(self.fitted, self.weighing.table, self.surroundings, left, right)
+        return explain_pairs(
+            self.fitted, self.weighing.table, self.surroundings, left, right, self.teacher.pairs
+        )
+
+    def may_be_one_company(self, pairs: Indexes, has_qualifier: Flags, countries: Sequence[str]) -> Flags:
+        """Whether two records have one name, but for a qualifier, and no conflict or country parts them."""
+        table, profile = self.weighing.table, self.fitted.profile
+        found = compare_pairs(table, table.node_of[pairs[:, 0]], table.node_of[pairs[:, 1]])
+        agreement = AGREEMENT[found.levels]
+        has_one_name = agreement[0] >= AGREEMENT[np.where(has_qualifier, Level.LONGER, Level.TYPO)]
+        is_abroad = (agreement[np.isin(self.fitted.fields, countries)] < 0).any(axis=0)
+        return has_one_name & ~is_abroad & ~found.are_people & (find_conflicts(profile, found) == 0)
+
+    def sites_of_companies(self, root_of: Indexes) -> Indexes:
+        """Pairs of records at two addresses that are, or by `entity: company` would be, in one group."""
+        pairs, rows = self.teacher.pairs, self.fitted.profile.rows
+        agreement, record_of = AGREEMENT[pairs.levels], np.empty(self.teacher.nodes, np.int32)
+        record_of[self.teacher.node_of] = np.arange(len(root_of))
+        ends = record_of[np.column_stack(pairs[:2])]
+        is_elsewhere = (agreement[rows((Topic.ADDRESS,))] < 0).any(axis=0)
+        is_elsewhere &= ~(agreement[rows((Topic.PHONE,))] > 0).any(axis=0)
+        marks = agreement[rows((Topic.TAX_ID, Topic.SHARED_IDENTIFIER, Topic.WEBSITE))]
+        is_marked = (
+            (marks == 1).any(axis=0) & (agreement[0] >= Level.LONGER.agreement) & (pairs.conflicts == 0)
+        )
+        is_one = np.equal(*root_of[ends].T) != (is_by_site := self.fitted.profile.by_site)
+        return ends[is_elsewhere & ~pairs.are_people & is_one & (is_marked | (not is_by_site))]
 
     @cached_property
     def _packed(self) -> np.ndarray:
@@ -84,6 +118,7 @@ def score_links(
     ids: pa.Array,
     verdicts: pd.DataFrame | None = None,
     in_file: pd.DataFrame | None = None,
+    last_run: Teacher | None = None,
 ) -> Scored:
     """`ids` are those of the table's records. `in_file` also has the verdicts that are suspended."""
     suspended = []
@@ -94,7 +129,19 @@ def score_links(
     surroundings = Surroundings.of(len(table), pairs)
     fitted = weighing.fitted.with_crowding_of(surroundings)
     in_context, is_saved = fitted.in_context(pairs, surroundings), bool(given.weights or given.taught)
+    if (
+        last_run
+        and given.weights
+        and _weighs_alike(last_run.score, fitted.score)
+        and last_run.fields == fitted.fields
+    ):
+        in_context = in_context.steadied_by(last_run.pairs_among(ids, table.node_of))
     teacher = Teacher(ids, table.node_of, fitted.fields, in_context, fitted.score, is_saved, suspended)
     lesson = teacher.lesson(verdicts)
     weighing = weighing._replace(fitted=fitted.taught_by(lesson.score.taught), pairs=pairs)
     return Scored(weighing, surroundings, teacher, lesson.answers)
+
+
+def _weighs_alike(one: Score, other: Score) -> bool:
+    settings = {"match", "review", "action", "waive", "taught"}
+    return one.model_dump(exclude=settings) == other.model_dump(exclude=settings)

@@ -106,6 +106,15 @@ class Teacher:
             verdicts[~np.isin(digests_of(verdicts, "when"), self.suspended)] if self.suspended else verdicts
         )
 
+    def pairs_among(self, ids: pa.Array, node_of: Indexes) -> WeighedPairs:
+        """Its pairs, by the nodes that their records have in a later run."""
+        nodes = np.append(node_of, np.int32(-1))[places_of(self.ids.take(self._first_ids), ids)]
+        left, right = nodes[self.pairs.left], nodes[self.pairs.right]
+        is_new = ~pd.Index(pack_unordered(left, right)).duplicated()
+        return self.pairs._replace(left=left, right=right).take(
+            np.flatnonzero(is_new & ((left | right) >= 0))
+        )
+
     def askable_ids(self) -> pa.Array:
         return self.ids.take(
             self._first_ids[np.concatenate([side[self._strata.pairs] for side in self.pairs[:2]])]

@@ -74,6 +74,8 @@ class LookAlikes(NamedTuple):
     """Of the pairs whose other fields would make a match, the share with a slip or more in the name."""
     branches: float = 0.2
     """Of the pairs with like names, two addresses and two tax ids, the share whose tax ids are the same."""
+    moves: float = 0.03
+    """Of the pairs with like names and one phone, the share at two addresses."""
 
 
 class Weights(NamedTuple):

@@ -10,7 +10,12 @@ from cluedin_steward.figures import LabelCounts
 from cluedin_steward.matcher.matching import Matching
 from cluedin_steward.publisher.record_links import source_of
 from cluedin_steward.publisher.reports.charts import percent
-from cluedin_steward.publisher.summary_text import counted, why_nothing_is_grouped
+from cluedin_steward.publisher.summary_text import (
+    counted,
+    what_an_entity_is,
+    what_was_taught,
+    why_nothing_is_grouped,
+)
 
 _FIGURES = {
     "records": "Records",
@@ -28,6 +33,7 @@ _CHANGES = {
     "changed_pairs": "Changed pairs",
     "dissolved_pairs": "Pairs no longer asked",
 }
+_RELATIONS = {"household": "Households", "company": "Companies with several sites", "parent": "Parents"}
 _PLANNED = {"add": "To add", "change": "To change", "remove": "To remove", "unchanged": "Unchanged"}
 _WRITTEN = {"written": "Written", "unchanged": "Unchanged", "skipped": "Records deleted meanwhile"}
 
@@ -102,6 +108,16 @@ class Overview:
         return quality.findings if (quality := self._matching.measured_quality) else []
 
     @property
+    def settings(self) -> list[str]:
+        """What the groups rest on, besides the records."""
+        entity, scoring = self.figures.entity, self.figures.scoring
+        lines = [
+            *([what_an_entity_is(entity)] if entity else ()),
+            *(what_was_taught(scoring) if scoring else ()),
+        ]
+        return [line.replace("`", "") for line in lines]
+
+    @property
     def found(self) -> Figures:
         return _figures("Found in the sample" if self.figures.sample else "Found", _FIGURES, self.figures)
 
@@ -112,6 +128,8 @@ class Overview:
             pair_changes = self._matching.pair_changes
             changes = group_changes.summary | (pair_changes.summary if pair_changes else {})
             yield _figures(f"Since {self.since}", _CHANGES, SimpleNamespace(**changes))
+        if (golden := self._matching.golden_counts) and golden.relations:
+            yield Figures("Relations", {_RELATIONS[name]: count for name, count in golden.relations.items()})
         if (labels := self._matching.label_counts) and labels.applied:
             yield _figures("Labels in CluedIn", _WRITTEN, labels)
         elif labels:

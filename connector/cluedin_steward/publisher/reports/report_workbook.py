@@ -80,7 +80,7 @@ def _write_summary(sheet: Sheet, overview: Overview, left_out: list[str]) -> Non
     styles, figures = sheet.styles, overview.figures
     sheet.start_page([44, 16, 16, 30])
     sheet.add_paragraph(overview.headline, styles.title)
-    for text in filter(None, (overview.caption, overview.meaning, *overview.quality)):
+    for text in filter(None, (overview.caption, overview.meaning, *overview.settings, *overview.quality)):
         sheet.add_paragraph(text, styles.note)
     for text in (*left_out, *overview.warnings):
         sheet.add_paragraph(text, styles.caution)

@@ -113,6 +113,12 @@ class Screens:
         name = self._teach.save()
         return self._next(sent) | {"said": f"Saved into {name}"}
 
+    def by_company(self, sent: FromTab) -> Screen:
+        return {"said": f"Saved into {self._teach.save_entity('company')}"} | self._next(sent)
+
+    def by_site(self, sent: FromTab) -> Screen:
+        return {"said": f"Saved into {self._teach.save_entity('site')}"} | self._next(sent)
+
     def undo(self, sent: Undo) -> Screen:
         if not self.desk.undo_log.has(sent.step, sent.who if sent.is_signed_in else None):
             return self._next(sent) | {"problem": _TOO_LATE_TO_UNDO}

@@ -49,6 +49,8 @@ _MESSAGES = {
     "stay": Stay,
     "pick": Picked,
     "save": FromTab,
+    "by_company": FromTab,
+    "by_site": FromTab,
 }
 _reader = cache(TypeAdapter)
 

@@ -1,10 +1,12 @@
 """The job file into which a steward saves what their answers have taught, and the run that uses it."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from cluedin_steward.errors import InputError
 from cluedin_steward.job import Job, Score, dump_job, load_job
+from cluedin_steward.job.definition import Entity
 from cluedin_steward.publisher import file_names
 from cluedin_steward.review.job_editing import save_into_job
 from cluedin_steward.review.page.findings import RunFindings
@@ -30,6 +32,21 @@ class TaughtJob:
     def as_run(self) -> Job:
         return self.run.job
 
+    @property
+    def entity(self) -> Entity | None:
+        """As the run had it, or else as the file has been given it since."""
+        with suppress(InputError):
+            return self.as_run.entity or load_job(self.path).entity
+        return None
+
+    def save_entity(self, entity: Entity) -> Path | None:
+        """Saves nothing else, as the weights for sites are not those for companies."""
+        if self.path.exists() and load_job(self.path).title != self.as_run.title:
+            raise InputError(f"{self.path} is another job's. Name a new file with `steward review --job`.")
+        settings = () if self.path.exists() else ("name", "source", "references")
+        kept = {key: value for key, value in dump_job(self.as_run).items() if key in settings}
+        return save_into_job(self.path, kept | {"entity": entity})
+
     def save(self, score: Score) -> Path | None:
         """Returns the copy that was kept of the old file, if there was one."""
         job, section = dump_job(self.as_run), score.model_dump(mode="json", exclude_none=True)
@@ -37,7 +54,9 @@ class TaughtJob:
         decisions = self.decisions.relative_to(self.path.parent) if is_near else self.decisions
         # Weights are saved by field, so fields that were inferred must not change any more.
         needed = {"id": self._input.get("id"), "decisions": decisions.as_posix(), "fields": job["fields"]}
-        needed = {key: value for key, value in needed.items() if value}
+        needed = {
+            key: value for key, value in (needed | {"references": job.get("references")}).items() if value
+        }
         if not self.path.exists():
             job.pop("score", None)
             return save_into_job(self.path, job | needed | {"score": section})

@@ -13,6 +13,7 @@ from cluedin_steward.decisions.decisions import standing_verdicts
 from cluedin_steward.decisions.verdicts import DIFFERENT, Pair, Verdict, pair_of
 from cluedin_steward.errors import InputError
 from cluedin_steward.job import Score
+from cluedin_steward.job.definition import Entity
 from cluedin_steward.publisher import file_names
 from cluedin_steward.review.page.desk import Desk
 from cluedin_steward.review.page.filters import Filter
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
 
 _QUESTIONS_IN_STOCK = 60
 _SECONDS_TO_WAIT_FOR_A_LESSON = 0.5
+_GROUPS_THAT_MATTER = 5
 
 
 class _Round(NamedTuple):
@@ -48,7 +50,7 @@ class TeachView:
         self._command = ""
 
     def questions(self, chosen: Filter) -> Iterator[int]:
-        if self._desk.findings.scored_pairs is None:
+        if self._desk.findings.scored_pairs is None or self._about_the_entity():
             return iter(())
         latest = self._catch_up(_SECONDS_TO_WAIT_FOR_A_LESSON)
         if not any(map(self._is_open, latest.questions)):
@@ -59,6 +61,8 @@ class TeachView:
         as_run = self._job.as_run.score
         if self._desk.findings.scored_pairs is None:
             return {"lesson": None, "is_scored": as_run is not None}
+        if about_the_entity := self._about_the_entity():
+            return about_the_entity
         # `questions` has usually just waited for this lesson, but not after an undo.
         has_waited = self._learning is not None
         lesson, forecast, is_enough, _ = self._catch_up(0 if has_waited else _SECONDS_TO_WAIT_FOR_A_LESSON)
@@ -93,6 +97,18 @@ class TeachView:
         self._backup, self._saved = self._job.save(lesson.score), lesson.score
         self._command = self._job.next_command()
         return self._job.path.name
+
+    def save_entity(self, entity: Entity) -> str:
+        self._job.save_entity(entity)
+        return self._job.path.name
+
+    def _about_the_entity(self) -> dict[str, Any]:
+        """The panel that asks what an entity is, or for a run by site. Every other answer rests on that."""
+        hinging = self._desk.findings.summary.get("entity", {}).get("hinging_groups", 0)
+        if self._job.as_run.entity or hinging < _GROUPS_THAT_MATTER or self._job.entity == "company":
+            return {}
+        command = self._job.next_command() if self._job.entity else ""
+        return {"hinging": hinging, "job": self._job.path, "command": command}
 
     def _is_open(self, pair: Pair) -> bool:
         if not all(record in self._desk.findings.row_of for record in pair):

@@ -1,0 +1,115 @@
+"""Columns that hold the ids of records: this table's parents, or the records of another run."""
+
+import re
+from collections.abc import Mapping
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from cluedin_steward.arrays import among, flags, matches, places_of
+from cluedin_steward.errors import InputError
+from cluedin_steward.frames import ID, TEXT, text_array, text_frame, text_series
+from cluedin_steward.job import Job
+from cluedin_steward.job.definition import SEVERAL_IDS
+from cluedin_steward.kinds.headings import last_part, words_of
+from cluedin_steward.loader.files import read_table
+from cluedin_steward.progress import log
+from cluedin_steward.spreadsheet_text import restore
+
+Crosswalks = Mapping[str, pd.DataFrame]
+"""For each column that refers to records, a table of their ids and, beside those, their entity ids."""
+
+CROSSWALK = "crosswalk.csv"
+_SAMPLED_VALUES = 500
+_NAMES_A_PARENT = re.compile("parent|mother|mutter|moeder|headoffice|headquarter|^hq|belongsto|partof")
+_NAMES_A_DUPLICATE = re.compile(
+    "dup|master|merge|surviv|golden|same|orig|prev|old|legacy|replac|success|prim"
+)
+
+
+def read_crosswalks(job: Job, records: pd.DataFrame) -> Crosswalks:
+    """`records` may be any few of the run's."""
+    crosswalks = {column: _read(column, folder) for column, folder in job.referenced_folders.items()}
+    for column, crosswalk in crosswalks.items():
+        ids = pc.split_pattern(
+            text_array(records[column]).drop_null()[:_SAMPLED_VALUES], SEVERAL_IDS
+        ).flatten()
+        if len(ids) and not any(among(text_array(known), ids).any() for _, known in crosswalk.items()):
+            log.warning(
+                "The ids in '%s', such as '%s', are not those of the run in %s. Is that the right folder?",
+                *(column, ids[0], job.references[column]),
+            )
+    return crosswalks
+
+
+def with_entity_ids(records: pd.DataFrame, crosswalks: Crosswalks) -> pd.DataFrame:
+    """An id that its crosswalk lacks stays as it is."""
+    return (
+        records.assign(
+            **{
+                column: text_series(_as_entity_ids(text_array(records[column]), crosswalk)).array
+                for column, crosswalk in crosswalks.items()
+            }
+        )
+        if crosswalks
+        else records
+    )
+
+
+def with_parent_entities(
+    records: pd.DataFrame, column: str, crosswalk: pd.DataFrame, entity_ids: pa.Array
+) -> pd.DataFrame:
+    """`entity_ids` are those of the records. One whose parent is in its own entity has none."""
+    parents = _as_entity_ids(text_array(records[column]), crosswalk)
+    parents = pc.if_else(pc.equal(parents, entity_ids), None, parents)
+    return records.assign(**{column: text_series(parents).array})
+
+
+def parent_column_of(job: Job, records: pd.DataFrame) -> str | None:
+    """The job's, or else one that holds the ids of other records. With `references: {}`, none."""
+    if job.parent_column or ("references" in job.model_fields_set and not job.references):
+        return job.parent_column
+    ids, samples = text_array(records[ID]), {}
+    for name in records.columns.drop([ID, *job.references]):
+        rows = np.flatnonzero(flags(text_array(records[name]).is_valid()))[:_SAMPLED_VALUES]
+        values = text_array(records[name]).take(rows)
+        samples[name] = values, flags(pc.not_equal(values, ids.take(rows)))
+    known = ids.filter(pa.array(among(ids, pa.concat_arrays([ids[:0], *(v for v, _ in samples.values())]))))
+
+    def fitness(name: str) -> float:
+        values, is_another = samples[name]
+        share = float((among(values, known) & is_another).sum()) / max(len(values), 1)
+        heading = "".join(words_of(last_part(name)))
+        if _NAMES_A_PARENT.search(heading):
+            return (share > 0) + share
+        # A count or an age is often some record's number, and a record may well point to its duplicate.
+        is_plain = share > 0.9 and not matches(values, r"^\d+$").any()
+        return share if is_plain and not _NAMES_A_DUPLICATE.search(heading) else 0
+
+    return max(filter(fitness, samples), key=fitness, default=None)
+
+
+def _read(column: str, folder: Path) -> pd.DataFrame:
+    if not (path := folder.expanduser() / CROSSWALK).is_file():
+        raise InputError(
+            f"The column '{column}' refers to the run in {folder}, which has no {CROSSWALK}. "
+            "Match those records first, with --report golden and that folder as --out."
+        )
+    table = read_table(path, expected=(ID, "entity_id")).rename(columns=str.lower)
+    if not {ID, "entity_id"} <= set(table):
+        raise InputError(
+            f"{path} lacks the columns id and entity_id. Run its job again, with --report golden."
+        )
+    return text_frame({name: restore(text_array(table[name])) for name in (ID, "entity_id")})
+
+
+def _as_entity_ids(cells: pa.Array, crosswalk: pd.DataFrame) -> pa.Array:
+    lists = pc.split_pattern(cells.fill_null(""), SEVERAL_IDS)
+    ids, (known, entity_ids) = lists.flatten(), (text_array(column) for _, column in crosswalk.items())
+    places = places_of(ids, known)
+    found = pc.coalesce(entity_ids.take(pa.array(places, mask=places < 0)), ids)
+    joined = pc.binary_join(pa.ListArray.from_arrays(lists.offsets, found), pa.scalar(SEVERAL_IDS, TEXT))
+    return pc.if_else(cells.is_valid(), joined, cells)

@@ -23,7 +23,7 @@ def distance(first, second, ordered):
 
 
 def plain_simhash(text, run):
-    """The method as docs/rules.md gives it."""
+    """The hash in plain Python. Users store these hashes, so no release may change it."""
     words = []
     for word in text.split():
         words.append(0xCBF29CE484222325)

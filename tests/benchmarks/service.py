@@ -96,9 +96,8 @@ def main():
     parser.add_argument("--seconds", type=int, default=30)
     options = parser.parse_args()
     records, _ = made_up_people(read_names(options.folder), options.size)
-    damaged = with_errors(
-        random.Random(1), records.sample(5000, random_state=1)[list(FIELDS)].to_numpy().tolist()
-    )
+    complete = records[list(FIELDS)][records.ne("").all(axis=1)]
+    damaged = with_errors(random.Random(1), complete.sample(5000, random_state=1).to_numpy().tolist())
     with tempfile.TemporaryDirectory() as name:
         file, out, index = (Path(name, part) for part in ("people.parquet", "out", "index"))
         records.to_parquet(file)

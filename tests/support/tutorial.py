@@ -68,7 +68,7 @@ class Reader:
         return ""
 
     def _teach(self, folder, decisions):
-        cluster_of = read_csv("export-truth.csv").set_index("id")["cluster"]
+        cluster_of = read_csv("truth.csv").set_index("id")["cluster"]
         with serving(folder, decisions, who="Finance desk") as address:
             screen = _post(address + "look")
             for _ in range(_ANSWERS):

@@ -26,14 +26,20 @@ def command(out: Path) -> None:
     job, (records, truth) = yaml.safe_load(job_text), customers(_RECORDS)
     click.echo(f"Serving {len(records):,} made-up customers from a simulated CluedIn on this machine.\n")
     with Simulator(records, "/Customer") as simulator:
-        result = sync(job, write=True, out=out, report="html,xlsx", context=simulator.context)
+        result = sync(job, write=True, out=out / "cluedin", report="html,xlsx", context=simulator.context)
         click.echo(f"{result}\n{result.plan}\n\nA second run:")
         click.echo(sync(job, write=True, context=simulator.context).plan)
 
     export, export_truth = messy_export(_RECORDS, seed=1)
-    tables = {"customers": records, "truth": truth, "export": export, "export-truth": export_truth}
+    tables = {
+        "cluedin/customers": records,
+        "cluedin/truth": truth,
+        "export/export": export,
+        "export/truth": export_truth,
+    }
     texts = {f"{name}.csv": table.to_csv(index=False, lineterminator="\n") for name, table in tables.items()}
-    for name, text in {"customers.yaml": job_text, **texts}.items():
+    (out / "export").mkdir(exist_ok=True)
+    for name, text in {"cluedin/customers.yaml": job_text, **texts}.items():
         # Files that are there already may have been edited, or be the user's own.
         if not (out / name).exists():
             (out / name).write_text(text, encoding="utf-8")
@@ -43,19 +49,18 @@ def command(out: Path) -> None:
 
 
 def _next_steps(out: Path, someone: str) -> str:
-    from cluedin_steward.publisher import file_names
-
     def path(name: str) -> str:
         return command_line((out / name).as_posix())
 
     return f"""
-Open {path(file_names.REPORTS["html"])} in a browser. That run followed the rules in {path("customers.yaml")}.
+Open {path("cluedin/report.html")} in a browser.
+That run followed the rules in {path("cluedin/customers.yaml")}.
 
 Next, match a messy export with no rules, measure the result, and teach it on the review page:
-  steward match {path("export.csv")} --out {path("out")} --report html,golden
-  steward evaluate {path("out")} --truth {path("export-truth.csv")}
-  steward review {path("out")} --decisions {path("export.decisions.csv")}
+  steward match {path("export/export.csv")} --out {path("export/out")} --report html,golden
+  steward evaluate {path("export/out")} --truth {path("export/truth.csv")}
+  steward review {path("export/out")} --decisions {path("export/export.decisions.csv")}
 Or look a customer up:
-  steward index {path("customers.csv")} --out {path("customers.index")}
-  steward look-up {path("customers.index")} {someone}
+  steward index {path("cluedin/customers.csv")} --out {path("cluedin/customers.index")}
+  steward look-up {path("cluedin/customers.index")} {someone}
 The tutorial, docs/tutorial.md, takes that export on to golden records and labels."""

@@ -43,8 +43,8 @@ def desk(page, address):
 
 
 def test_the_demo_reviewed_by_keyboard_changes_the_labels_and_what_is_merged(page, tmp_path, path):
-    out = tmp_path / "demo"
-    assert invoke("demo", "--out", out).exit_code == 0
+    assert invoke("demo", "--out", tmp_path / "demo").exit_code == 0
+    out = tmp_path / "demo/cluedin"
     job = yaml.safe_load((out / "customers.yaml").read_text())
     with Simulator(pd.read_csv(out / "customers.csv", dtype=str)) as simulator, serving(out, path) as address:
         steward.sync(job, write=True, context=simulator.context)

@@ -2,6 +2,7 @@ import json
 
 import pandas as pd
 import pytest
+import yaml
 
 import cluedin_steward as steward
 from cluedin_steward.simulator import Simulator
@@ -31,6 +32,11 @@ def test_the_suggested_job_gives_the_same_groups_and_pairs(make, tmp_path):
     assert len(without.groups) > 100
     pd.testing.assert_frame_equal(with_job.groups, without.groups)
     pd.testing.assert_frame_equal(with_job.pairs, without.pairs)
+
+
+def test_the_weights_come_after_all_that_a_person_would_edit():
+    job = yaml.safe_load(job_as_yaml(steward.suggest(people(100, seed=1)[0], {"max_group_size": 50})))
+    assert (list(job)[-1], list(job["score"])[-1]) == ("score", "weights")
 
 
 def test_any_column_name_survives_the_yaml(tmp_path):

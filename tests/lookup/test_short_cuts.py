@@ -1,5 +1,6 @@
 """What a look-up does in its own way, because it has few values, gives what the usual way gives."""
 
+import re
 from unittest.mock import patch
 
 import numpy as np
@@ -12,7 +13,7 @@ from cluedin_steward import arrays
 from cluedin_steward.arrays import texts, utf8_buffers
 from cluedin_steward.fields.recipe import join_columns
 from cluedin_steward.folding import fold
-from cluedin_steward.kinds.comparing.measures import _date_parts, _figures
+from cluedin_steward.kinds.comparing.measures import _date_parts
 from cluedin_steward.kinds.comparing.spelling import combine
 from tests.support import made_up_tables
 
@@ -40,9 +41,12 @@ def test_python_does_to_few_values_what_arrow_does_to_many(values):
 
 @given(st.lists(st.from_regex(r"[12x][09]\d\d([-/][01x]\d(-[0-4]\d0?)?)?", fullmatch=True)).map(texts))
 def test_a_kernel_reads_dates_as_a_pattern_does(values):
-    expected = _figures(values, r"^\d{4}-\d\d-\d\d$", "-", 3)
-    expected[(expected[:, 1] > 12) | (expected[:, 2] > 31)] = np.nan
-    expected = np.hstack([expected, _figures(values, r"^\d{4}$", "-", 1)])
+    expected = np.full((len(values), 4), np.nan)
+    for row, text in zip(expected, values.to_pylist(), strict=True):
+        if re.fullmatch(r"\d{4}", text, re.ASCII):
+            row[3] = int(text)
+        elif re.fullmatch(r"\d{4}-(0\d|1[0-2])-([0-2]\d|3[01])", text, re.ASCII):
+            row[:3] = list(map(int, text.split("-")))
     assert np.array_equal(_date_parts(*utf8_buffers(values)), expected, equal_nan=True)
 
 

@@ -4,7 +4,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cluedin_steward.matcher.order import _order_of
+from cluedin_steward.matcher.order import stable_order
 from cluedin_steward.matcher.rules.join import NodePairs, strongest_first
 
 NODES = st.integers(0, 5) | st.integers(0, 2**31 - 1)
@@ -12,7 +12,7 @@ NODES = st.integers(0, 5) | st.integers(0, 2**31 - 1)
 
 @given(st.lists(st.integers(0, 9) | st.integers(0, 2**64 - 1)))
 def test_hashes_are_ordered_with_ties_in_place(hashes):
-    assert _order_of(np.array(hashes, np.uint64)).tolist() == sorted(
+    assert stable_order(np.array(hashes, np.uint64)).tolist() == sorted(
         range(len(hashes)), key=hashes.__getitem__
     )
 

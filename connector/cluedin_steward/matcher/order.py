@@ -19,7 +19,7 @@ def in_canonical_order(records: pd.DataFrame, has_real_ids: bool) -> pd.DataFram
     ids = columns[ID]
     if len(ids) < 2 or (has_real_ids and pc.all(pc.less(ids[:-1], ids[1:])).as_py()):
         return records
-    order = pc.sort_indices(ids).to_numpy() if has_real_ids else _order_of(value_hashes(records))
+    order = pc.sort_indices(ids).to_numpy() if has_real_ids else stable_order(value_hashes(records))
     ordered = text_frame(dict(zip(columns, Threads().map(_reorder, order, columns.values()), strict=True)))
     ordered.attrs = records.attrs
     return ordered
@@ -42,7 +42,7 @@ def text_hashes(values: pa.Array | pd.Series) -> NDArray[np.uint64]:
     return hashes ^ (hashes >> np.uint64(32))
 
 
-def _order_of(hashes: NDArray[np.uint64]) -> np.ndarray:
+def stable_order(hashes: NDArray[np.uint64]) -> np.ndarray:
     """A stable argsort. A plain sort, with the place in the low bits, is far quicker and nearly does it."""
     low = np.uint64((1 << len(hashes).bit_length()) - 1)
     order = (np.sort(hashes & ~low | np.arange(len(hashes), dtype=np.uint64)) & low).astype(np.int64)

@@ -1,4 +1,3 @@
-import logging
 import pickle
 
 import numpy as np
@@ -20,19 +19,17 @@ def random_words(count, length, alphabet="abcdefghijklmnopqrstuvwxyz"):
     return letters.view(f"U{length}").ravel().tolist()
 
 
-def plan_of(caplog, columns, rule, **options):
-    caplog.clear()
-    with caplog.at_level(logging.DEBUG, "cluedin_steward"):
-        links_of(columns, rule, **options)
-    return caplog.messages[0]
+def plan_of(columns, rule):
+    (run,) = linking.rule_runs(job_of(rule).rules, fields_of(columns), Scope(), Threads(1))
+    return run.plan(Threads(1), allow_slow=False)
 
 
-def test_the_most_selective_condition_proposes(caplog):
+def test_the_most_selective_condition_proposes():
     count = 4000
     distinct_names = {"name": random_words(count, 12), "number": [str(n % 3) for n in range(count)]}
     distinct_numbers = {"name": random_words(count, 12, "ab"), "number": [str(n) for n in range(count)]}
-    assert "by pieces of name" in plan_of(caplog, distinct_names, [NEAR, SPELT_ALIKE])
-    assert "by ranges of number" in plan_of(caplog, distinct_numbers, [SPELT_ALIKE, NEAR])
+    assert plan_of(distinct_names, [NEAR, SPELT_ALIKE]).name == "pieces of name"
+    assert plan_of(distinct_numbers, [SPELT_ALIKE, NEAR]).name == "ranges of number"
 
 
 def test_no_piece_is_only_the_ending_that_all_values_share():
@@ -43,10 +40,10 @@ def test_no_piece_is_only_the_ending_that_all_values_share():
     assert index.shelf(20, np.array([20]), 5000).bounds[-2] <= 8
 
 
-def test_small_blocks_need_no_index(caplog):
+def test_small_blocks_need_no_index():
     columns = {"name": random_words(4000, 12), "email": [str(n // 2) for n in range(4000)]}
-    plan = plan_of(caplog, columns, [SPELT_ALIKE, {"field": "email", "compare": "exact"}])
-    assert "every pair in a block: about 2,000 candidates" in plan
+    plan = plan_of(columns, [SPELT_ALIKE, {"field": "email", "compare": "exact"}])
+    assert (plan.name, plan.candidates) == ("every pair in a block", 2000)
 
 
 def test_a_rule_that_would_run_for_hours_is_refused_before_any_rule_runs(monkeypatch):

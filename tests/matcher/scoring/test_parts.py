@@ -9,9 +9,10 @@ import pandas as pd
 import pytest
 
 import cluedin_steward as steward
+from cluedin_steward.kinds.comparing.comparer import SKETCH_BITS
 from cluedin_steward.matcher.packed_pairs import unpack
 from cluedin_steward.matcher.scoring import candidates, linkage, model
-from cluedin_steward.matcher.scoring.candidates import find_candidates, is_promising, least_bits, sketches_of
+from cluedin_steward.matcher.scoring.candidates import find_candidates, sketches_of
 from cluedin_steward.matcher.scoring.comparisons import compare_pairs
 from cluedin_steward.matcher.scoring.context import Surroundings
 from cluedin_steward.matcher.scoring.features import as_matrix, kinds_of, pair_features
@@ -39,10 +40,28 @@ def test_any_few_records_compare_as_they_do_in_the_whole_table(run):
         np.testing.assert_allclose(ours, theirs, atol=1e-5)
 
 
-def test_candidates_are_the_promising_pairs_that_share_a_key(run):
+def is_promising(one, other, least):
+    """The test of two records' sketches, with sets of bits."""
+    found = possible = 0
+    for sketches in zip(one, other, strict=True):
+        rarity = min(sketches) >> SKETCH_BITS
+        ours, theirs = ({bit for bit in range(SKETCH_BITS) if sketch >> bit & 1} for sketch in sketches)
+        fewer, more = sorted([len(ours), len(theirs)])
+        by_chance = fewer * more / SKETCH_BITS
+        likeness = (len(ours & theirs) - by_chance + 0.01) / ((3 * fewer + more) / 4 - by_chance + 0.01)
+        share = min(max(1.3 * (likeness - 0.15), 0), 1)
+        found += share * rarity - (max(1.2, 0.35 * least - 3) if share < 0.2 and rarity else 0)
+        possible += rarity
+    return found >= min(least, 0.55 * possible)
+
+
+@pytest.mark.parametrize("least", [None, 15.0, 30.0])
+def test_candidates_are_the_promising_pairs_that_share_a_key(run, least, monkeypatch):
     table = run[1].table
+    if least:  # As in a large table. In a small one, nearly every pair is promising.
+        monkeypatch.setattr(candidates, "least_bits", lambda statistics: least)
     blocking, rows = plan_blocking(table)._replace(block_limit=len(table) * 100), key_rows(table)
-    sketches, expected = sketches_of(table, rows), set()
+    sketches, expected = sketches_of(table, rows).tolist(), set()
     for own in blocking.passes:
         blocks = {}
         sets = [keys_of(table.fields[field], key_set, rows.codes[field]) for field, key_set in own.sources]
@@ -52,8 +71,8 @@ def test_candidates_are_the_promising_pairs_that_share_a_key(run):
         expected.update(
             pair for block in blocks.values() for pair in itertools.combinations(sorted(block), 2)
         )
-    flat, width, least = sketches.ravel(), sketches.shape[1], least_bits(table.statistics)
-    expected = {(a, b) for a, b in expected if is_promising(flat, a * width, b * width, width, least)}
+    least = candidates.least_bits(table.statistics)
+    expected = {(a, b) for a, b in expected if is_promising(sketches[a], sketches[b], least)}
     assert {
         (a, b) for a, b in zip(*unpack(find_candidates(table, blocking)), strict=True) if a != b
     } == expected

@@ -8,9 +8,8 @@ import pandas as pd
 import yaml
 
 import cluedin_steward as steward
-from cluedin_steward.shipped import shipped_text
-from cluedin_steward.simulator.made_up import customers
-from cluedin_steward.simulator.two_systems import messy_export
+from cluedin_steward.runtime.installation import shipped_text
+from cluedin_steward.simulator.made_up import customers, messy_export
 
 CONDITIONS = [
     *({"compare": name} for name in ("exact", "phonetic", "nickname", "first_token", "simhash")),

@@ -1,7 +1,7 @@
 import pytest
 from hypothesis import HealthCheck, settings
 
-from cluedin_steward.progress import log
+from cluedin_steward.runtime.progress import log
 
 pytest_plugins = ["tests.support.browser"]
 

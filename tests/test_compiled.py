@@ -5,7 +5,7 @@ import sys
 import pytest
 
 KERNEL = """
-from cluedin_steward.compiled import kernel
+from cluedin_steward.runtime.compiled import kernel
 
 @kernel
 def double(x):
@@ -46,7 +46,7 @@ def test_cached_code_is_used_until_a_kernel_or_constant_that_it_holds_changes(tm
         for name, text in MODULES.items():
             path = tmp_path / f"{name}.py"
             if not path.exists():
-                path.write_text(text.format("from cluedin_steward.compiled import kernel\n"))
+                path.write_text(text.format("from cluedin_steward.runtime.compiled import kernel\n"))
             elif name == module:
                 path.write_text(path.read_text().replace(old, new))
         return subprocess.check_output([sys.executable, "-B", tmp_path / "outer.py"], text=True).strip()

@@ -11,7 +11,7 @@ import pytest
 
 import cluedin_steward
 from cluedin_steward.cli.entry import COMMANDS, steward
-from cluedin_steward.shipped import shipped_text
+from cluedin_steward.runtime.installation import shipped_text
 from cluedin_steward.simulator import Simulator
 from cluedin_steward.simulator.made_up import customers
 from tests.support.made_up_tables import organizations

@@ -13,11 +13,11 @@ import pytest
 import cluedin_steward as steward
 from cluedin_steward.decisions.ledger import read_ledger
 from cluedin_steward.erasure import from_decisions
-from cluedin_steward.golden.preview import pick_value
+from cluedin_steward.golden.golden_tables import pick_value
 from cluedin_steward.publisher import run_files
 from cluedin_steward.publisher.folder import open_folder
-from cluedin_steward.review.page.desk import Desk
-from cluedin_steward.review.page.findings import read_findings
+from cluedin_steward.review.desk import Desk
+from cluedin_steward.review.findings import read_findings
 from cluedin_steward.simulator import Simulator
 from tests.support.desk import Tab, client_at
 from tests.support.runs import invoke, members, read_csv

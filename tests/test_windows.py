@@ -9,8 +9,9 @@ from types import SimpleNamespace
 import pytest
 
 import cluedin_steward as steward
-from cluedin_steward import atomic, shell
-from cluedin_steward.review.page.findings import read_findings
+from cluedin_steward.disk import atomic
+from cluedin_steward.review.findings import read_findings
+from cluedin_steward.runtime import wording
 from tests.support.desk import client_of
 from tests.support.runs import SAME_NAME, named, read_csv
 
@@ -75,8 +76,9 @@ def test_the_review_page_ignores_the_types_in_the_registry(name, kind, tmp_path)
 
 
 def test_shown_commands_are_quoted_for_its_shells(monkeypatch):
-    monkeypatch.setattr(shell, "sys", WINDOWS)
+    monkeypatch.setattr(wording, "sys", WINDOWS)
     assert (
-        shell.command_line("steward", r"C:\My data\a.csv", r"C:\out") == r'steward "C:\My data\a.csv" C:\out'
+        wording.command_line("steward", r"C:\My data\a.csv", r"C:\out")
+        == r'steward "C:\My data\a.csv" C:\out'
     )
-    assert shell.assignment("NAME", r"C:\O'Neil\a.json") == r"$env:NAME = 'C:\O''Neil\a.json'"
+    assert wording.assignment("NAME", r"C:\O'Neil\a.json") == r"$env:NAME = 'C:\O''Neil\a.json'"

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import lightgbm
 import numpy as np
 
-from cluedin_steward.frames import Flags, Scores
+from cluedin_steward.columns.frames import Flags, Scores
 from cluedin_steward.matcher.scoring.features import Feature
 from cluedin_steward.matcher.scoring.model import Trees, trees_from
 

@@ -5,11 +5,11 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from cluedin_steward.columns.frames import Flags, Indexes
 from cluedin_steward.fields.preparation import prepare_fields
-from cluedin_steward.frames import Flags, Indexes
 from cluedin_steward.job import Score, load_job
 from cluedin_steward.loader.records import as_records
-from cluedin_steward.matcher.packed_pairs import unpack
+from cluedin_steward.matcher.links import unpack
 from cluedin_steward.matcher.scoring.adaptation import draw_sample
 from cluedin_steward.matcher.scoring.candidates import find_candidates
 from cluedin_steward.matcher.scoring.comparisons import PairComparisons, compare_pairs
@@ -17,7 +17,7 @@ from cluedin_steward.matcher.scoring.fitted import FittedMatcher, fit
 from cluedin_steward.matcher.scoring.keys import plan_blocking
 from cluedin_steward.matcher.scoring.table import make_table
 from cluedin_steward.matcher.scoring.weighing import with_facts
-from cluedin_steward.workers import Threads
+from cluedin_steward.runtime.workers import Threads
 from training.labelled import LabelledTable
 
 

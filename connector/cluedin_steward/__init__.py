@@ -59,7 +59,7 @@ __all__ = [
 
 
 def __getattr__(name: str) -> Any:
-    from cluedin_steward.installation import explained_imports
+    from cluedin_steward.runtime.installation import explained_imports
 
     for module, names in _NAMES_BY_MODULE.items():
         if name in names:

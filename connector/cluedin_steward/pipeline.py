@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from cluedin_steward.decisions.seen import with_fingerprints
+from cluedin_steward.disk.user_files import named_files
 from cluedin_steward.engines import check_engine, is_distributed, open_workers
 from cluedin_steward.errors import InputError, StewardError
 from cluedin_steward.job import Job, JobSource, check_columns, load_job, parse_job, require_writable
@@ -18,8 +19,6 @@ from cluedin_steward.matcher.selection import (
     select_sample,
 )
 from cluedin_steward.matcher.stages import Linking, link_records, match_linked
-from cluedin_steward.overwriting import named_files
-from cluedin_steward.progress import log, timed
 from cluedin_steward.publisher.file_names import GOLDEN_REPORT
 from cluedin_steward.publisher.folder import OutputFolder, open_folder
 from cluedin_steward.publisher.last_run import checked_baseline, read_scored_pairs
@@ -28,6 +27,7 @@ from cluedin_steward.publisher.spot_checks import measure_quality
 from cluedin_steward.result import Result, index_renewal
 from cluedin_steward.run_inputs import (
     FilePath,
+    RunDecisions,
     as_table,
     described_input,
     expected_columns,
@@ -35,12 +35,12 @@ from cluedin_steward.run_inputs import (
     with_decisions,
     with_references,
 )
-from cluedin_steward.workers import Workers
+from cluedin_steward.runtime.progress import log, timed
+from cluedin_steward.runtime.workers import Workers
 
 if TYPE_CHECKING:
     from cluedin_steward.api import Client
     from cluedin_steward.publisher.labels import Plan
-    from cluedin_steward.run_decisions import RunDecisions
 
 
 def match(
@@ -208,7 +208,6 @@ def _write_back(result: Result, plan: "Plan", client: "Client", force: bool) -> 
 def _decisions_of(job: Job) -> "RunDecisions | None":
     if job.decisions is None:
         return None
-    from cluedin_steward.run_decisions import RunDecisions
 
     return RunDecisions(job.decisions)
 

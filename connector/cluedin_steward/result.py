@@ -27,7 +27,7 @@ class _ShownExplanation(Explanation):
     job: Job
 
     def _repr_html_(self) -> str:
-        from cluedin_steward.publisher.reports.evidence import thresholds_of
+        from cluedin_steward.publisher.reports.cards import thresholds_of
         from cluedin_steward.publisher.reports.notebook import explanation_html
 
         return explanation_html(self, thresholds_of(self.job))

@@ -15,10 +15,9 @@ from cluedin_steward.job import Job, JobSource, Score, dump_job, load_job, parse
 from cluedin_steward.job.loading import with_paths_from
 from cluedin_steward.matcher.selection import Selection
 from cluedin_steward.matcher.stages import Linking, link_records, score_linked
-from cluedin_steward.progress import log
-from cluedin_steward.run_decisions import verdicts_that_hold
-from cluedin_steward.run_inputs import job_for, read_selection, with_references
-from cluedin_steward.workers import Threads
+from cluedin_steward.run_inputs import job_for, read_selection, verdicts_that_hold, with_references
+from cluedin_steward.runtime.progress import log
+from cluedin_steward.runtime.workers import Threads
 
 _SETTINGS = {"match", "review", "action", "subject", "waive"}
 _COMMENTS = {

@@ -102,7 +102,7 @@ def test_a_403_renews_the_token_only_if_it_is_due(serve, monkeypatch):
     simulator.fail("forbidden")
     with pytest.raises(CluedInError, match="permission"):
         load_from(simulator)
-    monkeypatch.setattr("cluedin_steward.simulator.logins._LIFETIME", -1)
+    monkeypatch.setattr("cluedin_steward.simulator.instance._LIFETIME", -1)
     simulator.fail("forbidden")
     assert len(load_from(simulator)) == 5
 

@@ -6,8 +6,8 @@ python -m tests.benchmarks.encoding
 import numpy as np
 import pyarrow as pa
 
-from cluedin_steward.arrays import encode, joined
-from cluedin_steward.frames import TEXT
+from cluedin_steward.columns.arrays import encode, joined
+from cluedin_steward.columns.frames import TEXT
 from tests.benchmarks.measure import seconds_of
 
 

@@ -22,7 +22,7 @@ print(steward.load("/Person", properties=sys.argv[1:]).shape)
 SDK = """
 import os, sys
 import cluedin, pandas
-from cluedin_steward.shipped import shipped_text
+from cluedin_steward.runtime.installation import shipped_text
 context = cluedin.Context.from_json_file(os.environ["CLUEDIN_CONTEXT"])
 context.get_token()
 query = shipped_text("queries", "chosen_properties.graphql")

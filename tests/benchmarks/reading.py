@@ -12,8 +12,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from cluedin_steward.frames import text_frame
-from cluedin_steward.publisher.data_files import write_table
+from cluedin_steward.columns.frames import text_frame
+from cluedin_steward.publisher.table_files import write_table
 from tests.benchmarks.measure import measure
 
 OURS = "as_records(read_table(path))"

@@ -19,8 +19,8 @@ import numpy as np
 import pandas as pd
 import requests
 
-from cluedin_steward.decisions.fingerprint import fingerprints, pack
 from cluedin_steward.decisions.ledger import Ledger
+from cluedin_steward.decisions.seen import fingerprints, pack
 from cluedin_steward.decisions.verdicts import Verdict
 from cluedin_steward.publisher import file_names
 from cluedin_steward.simulator.made_up import customers

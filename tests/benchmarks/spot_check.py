@@ -13,10 +13,10 @@ from itertools import islice
 import numpy as np
 
 import cluedin_steward as steward
-from cluedin_steward.frames import text_array
+from cluedin_steward.columns.frames import text_array
+from cluedin_steward.matcher.figures import quality_of
 from cluedin_steward.publisher.result_rows import group_starts, id_hashes
 from cluedin_steward.publisher.spot_checks import random_pairs
-from cluedin_steward.quality import quality_of
 from cluedin_steward.simulator.made_up import customers
 
 SAMPLES = 1000

@@ -11,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cluedin_steward.decisions.decisions import decide, read_verdicts
-from cluedin_steward.decisions.fingerprint import changed_columns, fingerprint, fingerprints, pack, unpack
+from cluedin_steward.decisions.seen import changed_columns, fingerprint, fingerprints, pack, unpack
 from cluedin_steward.decisions.verdicts import Standing, Verdict
 from cluedin_steward.errors import InputError
 from tests.support.desk import standing

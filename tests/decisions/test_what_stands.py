@@ -8,9 +8,9 @@ import pytest
 
 import cluedin_steward as steward
 from cluedin_steward.decisions.decisions import decide, read_verdicts
-from cluedin_steward.decisions.durable import locked
 from cluedin_steward.decisions.ledger import Ledger
 from cluedin_steward.decisions.seen import columns_to_fingerprint
+from cluedin_steward.disk.atomic import locked
 from tests.support.runs import invoke, members, read_csv
 from tests.support.volumes import refuse_appends, refuse_locks
 

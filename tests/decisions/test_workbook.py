@@ -3,9 +3,9 @@ import pandas as pd
 import pytest
 
 import cluedin_steward as steward
-from cluedin_steward.decisions.fingerprint import fingerprint, unpack
+from cluedin_steward.decisions.decisions import pending_verdicts
 from cluedin_steward.decisions.ledger import read_history
-from cluedin_steward.decisions.workbook import pending_verdicts
+from cluedin_steward.decisions.seen import fingerprint, unpack
 from tests.support.desk import JOB, standing
 
 REVIEW = JOB | {

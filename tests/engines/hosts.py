@@ -25,7 +25,7 @@ import pytest
 import cluedin_steward as steward
 from cluedin_steward.engines import flow
 from cluedin_steward.job import Score
-from cluedin_steward.progress import log
+from cluedin_steward.runtime.progress import log
 from cluedin_steward.simulator.made_up import customers
 from tests.support.engines import ROOT, RULES, assert_same, assert_same_rows, spark_frame
 

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 import cluedin_steward as steward
 from cluedin_steward.evaluation import Accuracy
-from cluedin_steward.evaluation.overlap import Overlap
+from cluedin_steward.evaluation.outcome import Overlap
 from cluedin_steward.evaluation.truth import read_truth
 from tests.support.reports import HOSTILE, exact_rule, hostile_run, keyed_run, people_run
 

@@ -3,10 +3,10 @@ import uuid
 
 import pytest
 
+from cluedin_steward.columns.frames import text_array, text_frame
 from cluedin_steward.fields.inference import infer_fields
-from cluedin_steward.fields.inference.sample import Sample
+from cluedin_steward.fields.inference.column import Sample
 from cluedin_steward.fields.roles import role_of
-from cluedin_steward.frames import text_array, text_frame
 from cluedin_steward.job.definition import Field
 from tests.support.fields import per_record, prepared
 

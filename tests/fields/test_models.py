@@ -6,12 +6,12 @@ import numpy as np
 import pytest
 
 import cluedin_steward as steward
+from cluedin_steward.columns.frames import text_frame
 from cluedin_steward.errors import InputError
 from cluedin_steward.fields.models import pinning, predicting, running
 from cluedin_steward.fields.preparation import prepare_fields
-from cluedin_steward.frames import text_frame
 from cluedin_steward.job import Job
-from cluedin_steward.workers import Threads
+from cluedin_steward.runtime.workers import Threads
 from tests.support.fields import per_record, prepared
 
 needs_extra = pytest.mark.skipif(not find_spec("sentence_transformers"), reason="needs the models extra")

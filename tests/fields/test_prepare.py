@@ -7,10 +7,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from cluedin_steward.arrays import texts
+from cluedin_steward.columns.arrays import texts
+from cluedin_steward.columns.folding import fold, fold_one
+from cluedin_steward.columns.frames import text_frame
 from cluedin_steward.fields import preparation
-from cluedin_steward.folding import fold, fold_one
-from cluedin_steward.frames import text_frame
 from cluedin_steward.job import Job
 from cluedin_steward.job.definition import FieldType
 from cluedin_steward.kinds import email, person_name

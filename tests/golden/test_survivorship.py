@@ -7,11 +7,11 @@ import pytest
 
 import cluedin_steward as steward
 from cluedin_steward.decisions.ledger import Ledger, read_ledger
-from cluedin_steward.golden.preview import pick_value, preview_golden, withdraw_pick
+from cluedin_steward.golden.golden_tables import pick_value, preview_golden, withdraw_pick
 from cluedin_steward.golden.rules import Rules
-from cluedin_steward.review.page.desk import Desk
-from cluedin_steward.review.page.findings import read_findings
-from cluedin_steward.simulator.two_systems import messy_export
+from cluedin_steward.review.desk import Desk
+from cluedin_steward.review.findings import read_findings
+from cluedin_steward.simulator.made_up import messy_export
 from tests.support.desk import Tab, client_at
 from tests.support.engines import assert_same_rows
 from tests.support.in_parts import in_parts

@@ -3,7 +3,7 @@ from typing import get_args
 
 from cluedin_steward.job import definition
 from cluedin_steward.job.base_section import Section
-from cluedin_steward.job.rule_checks import OPTIONS
+from cluedin_steward.job.checks import OPTIONS
 
 PAGE = (Path(__file__).parents[2] / "docs" / "job-file.md").read_text(encoding="utf-8")
 

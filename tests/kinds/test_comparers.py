@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from cluedin_steward.frames import text_array
+from cluedin_steward.columns.frames import text_array
 from cluedin_steward.kinds.comparing.codes import Codes, Emails
 from cluedin_steward.kinds.comparing.comparer import Values
 from cluedin_steward.kinds.comparing.comparers import COMPARERS

@@ -2,8 +2,8 @@
 
 import pytest
 
-from cluedin_steward.arrays import texts
-from cluedin_steward.folding import fold
+from cluedin_steward.columns.arrays import texts
+from cluedin_steward.columns.folding import fold
 from cluedin_steward.kinds.kind import Conventions
 from cluedin_steward.kinds.registry import KIND_NAMES, kind_named
 

@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from rapidfuzz.distance import OSA
 
-from cluedin_steward.arrays import utf8_buffers
-from cluedin_steward.frames import text_array
+from cluedin_steward.columns.arrays import utf8_buffers
+from cluedin_steward.columns.frames import text_array
 from cluedin_steward.kinds.comparing.alignment import Detail, align
 from cluedin_steward.kinds.comparing.comparer import Values
 from cluedin_steward.kinds.comparing.counts import repeated, tally

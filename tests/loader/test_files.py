@@ -8,11 +8,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from pyarrow import parquet
 
+from cluedin_steward.columns.frames import text_frame
 from cluedin_steward.errors import InputError
-from cluedin_steward.frames import text_frame
 from cluedin_steward.loader import file_limits
 from cluedin_steward.loader.files import read_table
-from cluedin_steward.publisher.data_files import write_table
+from cluedin_steward.publisher.table_files import write_table
 from tests.support.inputs import refusal, rows_of, saved
 
 ENDINGS = ["csv", "TSV", "csv.gz", "json", "jsonl", "JSONL.GZ", "parquet", "xlsx"]

@@ -11,7 +11,7 @@ import cluedin_steward as steward
 from cluedin_steward.fields.models.pinning import PinnedModel
 from cluedin_steward.fields.preparation import prepare_fields
 from cluedin_steward.loader.records import as_records
-from cluedin_steward.workers import Threads
+from cluedin_steward.runtime.workers import Threads
 from tests.support import made_up_tables
 from tests.support.made_up_tables import mistype
 
@@ -114,7 +114,7 @@ def varied_records(count, seed):
 def test_a_rule_finds_what_it_finds_in_a_full_run(number, tmp_path, monkeypatch):
     # With no help from the scorer's keys, the rule's own search must find every record.
     monkeypatch.setattr(
-        "cluedin_steward.lookup.ranking.nearest_places", lambda *_: (np.empty(0, np.int32), 0)
+        "cluedin_steward.lookup.contents.nearest_places", lambda *_: (np.empty(0, np.int32), 0)
     )
     known, new = split(varied_records(200, number), 8)
     other = random.Random(number).choice([{"field": "town", "compare": "exact"}, CONDITIONS[14]])

@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import cluedin_steward as steward
-from cluedin_steward.arrays import MISSING, texts
+from cluedin_steward.columns.arrays import MISSING, texts
 from cluedin_steward.fields.values import FieldValues
 from cluedin_steward.lookup.postings import MOST_RECORDS, Postings
 from cluedin_steward.lookup.stacking import stack_field, stacked_below

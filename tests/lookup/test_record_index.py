@@ -80,7 +80,7 @@ def test_with_no_job_the_fields_are_inferred():
 
 
 def test_a_common_value_picks_among_namesakes(monkeypatch):
-    monkeypatch.setattr("cluedin_steward.lookup.nearest._ENTRIES_READ", 1)
+    monkeypatch.setattr("cluedin_steward.lookup.by_score._ENTRIES_READ", 1)
     records = pd.DataFrame({"name": ["Ada Hall"] * 150 + ["Bo Lund"] * 600, "town": "York"})
     records.loc[149:, "town"] = "Leeds"
     index = steward.index(records, {"fields": {"name": {"type": "person_name"}, "town": {"type": "text"}}})

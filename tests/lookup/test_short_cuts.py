@@ -9,10 +9,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import cluedin_steward as steward
-from cluedin_steward import arrays
-from cluedin_steward.arrays import texts, utf8_buffers
+from cluedin_steward.columns import arrays
+from cluedin_steward.columns.arrays import texts, utf8_buffers
+from cluedin_steward.columns.folding import fold
 from cluedin_steward.fields.recipe import join_columns
-from cluedin_steward.folding import fold
 from cluedin_steward.kinds.comparing.measures import _date_parts
 from cluedin_steward.kinds.comparing.spelling import combine
 from tests.support import made_up_tables

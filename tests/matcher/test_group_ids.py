@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import cluedin_steward as steward
-from cluedin_steward.matcher.group_ids import compare_groups, ids_of_job, with_earlier_ids
+from cluedin_steward.matcher.changes import compare_groups, ids_of_job, with_earlier_ids
 from tests.support.runs import SAME_NAME, named
 
 

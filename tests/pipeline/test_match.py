@@ -3,9 +3,9 @@ import pytest
 
 import cluedin_steward as steward
 from cluedin_steward.loader.files import read_table
-from cluedin_steward.shipped import shipped_text
+from cluedin_steward.runtime.installation import shipped_text
+from cluedin_steward.runtime.workers import Threads
 from cluedin_steward.simulator.made_up import customers
-from cluedin_steward.workers import Threads
 from tests.support.runs import SAME_NAME, members, named
 
 
@@ -22,7 +22,7 @@ def job(request, tmp_path):
 
 def test_row_order_and_thread_count_change_nothing(records, job, monkeypatch):
     first = steward.match(records, job)
-    monkeypatch.setattr("cluedin_steward.workers.Threads", lambda: Threads(5))
+    monkeypatch.setattr("cluedin_steward.runtime.workers.Threads", lambda: Threads(5))
     second = steward.match(records.sample(frac=1, random_state=1), job)
     assert len(first.groups) > 100
     pd.testing.assert_frame_equal(first.groups, second.groups)

@@ -10,8 +10,8 @@ from cluedin_steward.errors import JobError
 from cluedin_steward.fields.preparation import prepared_table
 from cluedin_steward.job import dump_job, load_job
 from cluedin_steward.loader.records import as_records
+from cluedin_steward.runtime.workers import Threads
 from cluedin_steward.simulator import Simulator
-from cluedin_steward.workers import Threads
 from tests.support.runs import members
 
 

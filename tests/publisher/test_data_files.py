@@ -6,14 +6,14 @@ import threading
 import pytest
 
 from cluedin_steward.loader.files import read_table
-from cluedin_steward.publisher.data_files import write_table
+from cluedin_steward.publisher.table_files import write_table
 from tests.support.runs import named
 
 PEOPLE = named(a="Ann", b="Bo")
 WITH_NO_ROOM = """
 import resource, signal, sys, pandas
 from cluedin_steward import InputError
-from cluedin_steward.publisher.data_files import write_table
+from cluedin_steward.publisher.table_files import write_table
 signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
 resource.setrlimit(resource.RLIMIT_FSIZE, (3000, 3000))
 for rows in (2, 2000):

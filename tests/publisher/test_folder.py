@@ -9,7 +9,7 @@ import pytest
 
 import cluedin_steward as steward
 from cluedin_steward.publisher.folder import open_folder
-from cluedin_steward.review.page.findings import read_findings
+from cluedin_steward.review.findings import read_findings
 from tests.support.runs import SAME_NAME, named, read_csv
 from tests.support.volumes import refuse_locks
 

@@ -9,8 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import cluedin_steward as steward
+from cluedin_steward.matcher.figures import Quality
 from cluedin_steward.publisher.spot_checks import random_pairs
-from cluedin_steward.quality import Quality
 from tests.support.reports import exact_rule, keyed_run
 
 KEYS = [str(n // 2) for n in range(120)]

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 import reconciler
 
-from cluedin_steward.web import LOOPBACK, Server
+from cluedin_steward.runtime.web import LOOPBACK, Server
 from tests.support.runs import running
 from tests.support.service import KEY
 

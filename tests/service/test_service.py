@@ -10,9 +10,9 @@ import jsonschema
 import pytest
 import requests
 
+from cluedin_steward.runtime.web import LOOPBACK, Server
 from cluedin_steward.service.app import create_app
 from cluedin_steward.service.live_index import LiveIndex
-from cluedin_steward.web import LOOPBACK, Server
 from tests.support.runs import invoke, read_csv, running, start
 from tests.support.service import CUSTOMERS, KEY, WITH_KEY, save_index
 

@@ -9,11 +9,11 @@ import requests
 
 from cluedin_steward import load
 from cluedin_steward.errors import CluedInError, InputError
-from cluedin_steward.shipped import SHIPPED
+from cluedin_steward.runtime.installation import SHIPPED
 from cluedin_steward.simulator import FAULTS, Switches
+from cluedin_steward.simulator.instance import parse_fault, parse_switches, write_context
 from cluedin_steward.simulator.made_up import customers
 from cluedin_steward.simulator.reading import schema
-from cluedin_steward.simulator.setup import parse_fault, parse_switches, write_context
 from tests.support.cluedin import client_of
 
 MODIFY = "/v1/entityModification/ModifyEntityPropertiesByEntityId"

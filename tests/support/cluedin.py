@@ -1,5 +1,6 @@
 """Simulators, clients that never really wait, and a small job whose right labels are easy to work out."""
 
+import time
 from collections import defaultdict
 from contextlib import ExitStack
 from random import Random
@@ -20,7 +21,9 @@ EMAIL = "customer.email"
 def pauses(monkeypatch):
     """The seconds that clients would have slept."""
     asked = []
-    monkeypatch.setattr("cluedin_steward.api.client.time", SimpleNamespace(sleep=asked.append))
+    monkeypatch.setattr(
+        "cluedin_steward.api.client.time", SimpleNamespace(sleep=asked.append, time=time.time)
+    )
     monkeypatch.delenv("CLUEDIN_CONTEXT", raising=False)
     monkeypatch.delenv("CLUEDIN_REQUEST_TIMEOUT_IN_SECONDS", raising=False)
     monkeypatch.delenv("STEWARD_TIMEOUT_SECONDS", raising=False)

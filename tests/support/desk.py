@@ -11,9 +11,9 @@ from jinja2 import MemcachedBytecodeCache
 from cluedin_steward.decisions.decisions import read_verdicts
 from cluedin_steward.decisions.ledger import Ledger
 from cluedin_steward.job import load_job
-from cluedin_steward.review.page.desk import Desk
-from cluedin_steward.review.page.findings import RunFindings, read_findings
-from cluedin_steward.review.page.server import create_app, review_server
+from cluedin_steward.review.desk import Desk
+from cluedin_steward.review.findings import RunFindings, read_findings
+from cluedin_steward.review.server import create_app, review_server
 from tests.support.browser import QUICK
 from tests.support.runs import running
 

@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from cluedin_steward.columns.frames import text_frame
 from cluedin_steward.fields.preparation import prepare_fields
-from cluedin_steward.frames import text_frame
 from cluedin_steward.job import Job
-from cluedin_steward.workers import Threads
+from cluedin_steward.runtime.workers import Threads
 
 
 def prepared(columns, **job):

@@ -4,7 +4,7 @@ import json
 
 from cluedin_steward.api import connect
 from cluedin_steward.decisions.decisions import decide
-from cluedin_steward.decisions.fingerprint import fingerprint, pack
+from cluedin_steward.decisions.seen import fingerprint, pack
 from cluedin_steward.publisher.merge import merge
 
 JOB = {"name": "people", "source": {"entity_type": "/Customer"}, "fields": {"who": {}}}

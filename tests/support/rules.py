@@ -19,7 +19,7 @@ from cluedin_steward.kinds.comparing.given_names import nickname_pairs
 from cluedin_steward.matcher.links import Scope
 from cluedin_steward.matcher.rules import find_links
 from cluedin_steward.matcher.rules.comparisons.simhash import simhash, simhash_distance
-from cluedin_steward.workers import Threads
+from cluedin_steward.runtime.workers import Threads
 
 
 def field_of(name, values):

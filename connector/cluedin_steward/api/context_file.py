@@ -12,8 +12,8 @@ from urllib.parse import urlsplit
 
 from cluedin import Context
 
+from cluedin_steward.disk.user_files import decode, read_bytes, without_code_fence
 from cluedin_steward.errors import InputError, nearest_hint
-from cluedin_steward.user_files import decode, read_bytes, without_code_fence
 
 ContextLike: TypeAlias = Context | Mapping[str, Any] | str | os.PathLike[str] | None
 

@@ -2,7 +2,6 @@
 
 import atexit
 import gc
-import importlib
 import signal
 import sys
 from types import FrameType
@@ -10,27 +9,40 @@ from typing import Any
 
 import click
 
-from cluedin_steward.cli.logs import add_log_options
+from cluedin_steward.cli import cluedin, look_up, matching, simulation, stewarding
+from cluedin_steward.cli.options import add_log_options
 from cluedin_steward.errors import StewardError, Terminated, exit_code_of, nearest_hint
-from cluedin_steward.installation import explained_imports
-from cluedin_steward.progress import log
+from cluedin_steward.runtime.installation import explained_imports
+from cluedin_steward.runtime.progress import log
 
-COMMANDS = (
-    "demo", "match", "sync", "suggest", "check", "pull", "prepare",
-    "review", "decide", "evaluate", "merge", "retract", "forget", "index", "look-up", "serve", "simulate",
-)  # fmt: skip
+# Each imports what it needs only when it runs, because start-up is much of a small run.
+COMMANDS = {
+    str(command.name): add_log_options(command)
+    for command in (
+        simulation.demo_command,
+        matching.match_command,
+        matching.sync_command,
+        matching.suggest_command,
+        cluedin.check_command,
+        cluedin.pull_command,
+        matching.prepare_command,
+        stewarding.review_command,
+        stewarding.decide_command,
+        matching.evaluate_command,
+        cluedin.merge_command,
+        cluedin.retract_command,
+        stewarding.forget_command,
+        look_up.index_command,
+        look_up.look_up_command,
+        look_up.serve_command,
+        simulation.simulate_command,
+    )
+}
 
 
 class Steward(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(COMMANDS)
-
-    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in COMMANDS:
-            return None
-        # One module for each command, imported on demand: start-up time is much of a small run.
-        module = importlib.import_module(f"cluedin_steward.cli.{cmd_name.replace('-', '_')}")
-        return add_log_options(module.command)
 
     def resolve_command(self, ctx: click.Context, args: list[str]) -> Any:
         if args[0] not in COMMANDS and not ctx.resilient_parsing:
@@ -56,7 +68,7 @@ def _message(error: BaseException) -> str:
     return str(error)
 
 
-@click.group(cls=Steward, context_settings={"help_option_names": ["-h", "--help"]})
+@click.group(cls=Steward, commands=COMMANDS, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(package_name="cluedin-steward")
 def steward() -> None:
     """Find duplicate records in CluedIn or in a file. Try `steward demo` first."""

@@ -5,12 +5,11 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, Literal, get_args
 
-from cluedin_steward.clock import now
-from cluedin_steward.decisions.durable import append_durably
 from cluedin_steward.decisions.ledger import Ledger, current_user
-from cluedin_steward.decisions.past_merges import PastMerges, SentMerge
-from cluedin_steward.decisions.verdicts import pair_of
+from cluedin_steward.decisions.verdicts import PastMerges, SentMerge, pair_of
+from cluedin_steward.disk.atomic import append_durably
 from cluedin_steward.errors import InputError
+from cluedin_steward.runtime.wording import now
 
 Event = Literal["sending", "queued", "held", "refused", "lost", "merged"]
 Request = tuple[str, ...]

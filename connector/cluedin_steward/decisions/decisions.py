@@ -1,20 +1,107 @@
 """Stewards' decisions: adding to them, and reading the ones that stand."""
 
-from collections.abc import Sequence
+import zlib
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 from os import PathLike
 from pathlib import Path
+from typing import Any, NamedTuple, TypeAlias
 
 import pandas as pd
 
-from cluedin_steward.decisions.chronology import is_earlier
-from cluedin_steward.decisions.given import Given, given_verdicts
+from cluedin_steward.columns.frames import text_array, text_frame
+from cluedin_steward.decisions.decisions_file import COLUMNS, REQUIRED, column_name, tidied, to_verdict
 from cluedin_steward.decisions.ledger import Ledger, read_history
-from cluedin_steward.decisions.rows import REQUIRED
-from cluedin_steward.decisions.verdicts import Pair, Verdict
-from cluedin_steward.decisions.workbook import from_copy, not_yet_imported, overrules_unseen
-from cluedin_steward.frames import text_frame
-from cluedin_steward.overwriting import refuse_to_overwrite
-from cluedin_steward.progress import log
+from cluedin_steward.decisions.verdicts import (
+    SAME,
+    UNSURE,
+    Pair,
+    Standing,
+    Verdict,
+    in_time_order,
+    is_earlier,
+)
+from cluedin_steward.disk.user_files import refuse_to_overwrite
+from cluedin_steward.errors import InputError
+from cluedin_steward.loader.files import read_table
+from cluedin_steward.loader.records import as_records
+from cluedin_steward.matcher.links import SUSPENDED
+from cluedin_steward.runtime.progress import log
+
+Given: TypeAlias = str | PathLike[str] | pd.DataFrame | Iterable[Sequence[Any] | Mapping[str, Any]]
+
+_MOST_PROBLEMS_NAMED = 10
+
+
+class Handed(NamedTuple):
+    verdicts: list[Verdict]
+    asked_again: set[Pair]
+    """The pairs whose rows told the steward that an earlier verdict was suspended."""
+
+
+def _given_verdicts(given: Given) -> Handed:
+    if isinstance(given, str | PathLike):
+        return _verdicts_in_file(Path(given))
+    frame = given if isinstance(given, pd.DataFrame) else _frame_of(given)
+    return _verdicts(_rows(frame, "The table of verdicts"), "The table of verdicts")
+
+
+def _verdicts_in_file(path: Path, sheet: str | None = None) -> Handed:
+    table = read_table(path, sheet=sheet, expected=REQUIRED)
+    rows = _rows(table, str(path))
+    # The ids of a workbook, or of a copy of pairs.csv, are exact as they come.
+    if path.suffix.lower() in (".csv", ".tsv", ".txt") and "action" not in table:
+        rows = {number: tidied(row) for number, row in rows.items()}
+    return _verdicts(rows, str(path))
+
+
+def _frame_of(items: Iterable[Sequence[Any] | Mapping[str, Any]]) -> pd.DataFrame:
+    rows = []
+    for item in [items] if isinstance(items, Mapping) else items:
+        if isinstance(item, Mapping):
+            rows.append(dict(item))
+        elif isinstance(item, tuple | list) and len(item) == len(REQUIRED):
+            rows.append(dict(zip(REQUIRED, item, strict=True)))
+        else:
+            raise InputError(f"{item!r} is not a verdict. Give a list of (left_id, right_id, verdict).")
+    return pd.DataFrame(rows, columns=None if rows else REQUIRED, dtype=object)
+
+
+def _rows(table: pd.DataFrame, source: str) -> dict[int, Mapping[str, str]]:
+    """The rows that hold a verdict, by their place in the table."""
+    if any(table.index.names):
+        table = table.reset_index(allow_duplicates=True)
+    headers = {column_name(header): header for header in table.columns}
+    if missing := [name for name in REQUIRED if name not in headers]:
+        raise InputError(f"{source} has no column {', '.join(missing)}. It needs {', '.join(REQUIRED)}.")
+    if repeated := [name for name in REQUIRED if f"{name}.1" in headers]:
+        raise InputError(f"{source} has the column {repeated[0]} twice. Keep one of them.")
+    read = [name for name in (*COLUMNS, "rule") if name in headers]
+    known = pd.DataFrame({name: table[headers[name]].array for name in read})
+    known = known[known["verdict"].notna()]
+    if known.empty:
+        return {}
+    text, _ = as_records(known.reset_index(drop=True))
+    cells = zip(*(text_array(text[name]).fill_null("").to_pylist() for name in known), strict=True)
+    return {n + 1: dict(zip(known, row, strict=True)) for n, row in zip(known.index, cells, strict=True)}
+
+
+def _verdicts(rows: Mapping[int, Mapping[str, str]], source: str) -> Handed:
+    verdicts, asked_again, problems = [], set(), []
+    for number, row in rows.items():
+        try:
+            if verdict := to_verdict(row):
+                verdicts.append(verdict)
+                if row.get("rule") == SUSPENDED:
+                    asked_again.add(verdict.pair)
+        except ValueError as error:
+            problems.append(f"{source}, row {number} below the header: {error}")
+    if problems:
+        unnamed = len(problems) - _MOST_PROBLEMS_NAMED
+        more = f"{unnamed:,} more rows are wrong. " if unnamed > 0 else ""
+        raise InputError("\n".join([*problems[:_MOST_PROBLEMS_NAMED], f"{more}Nothing was saved."]))
+    return Handed(in_time_order(verdicts), asked_again)
+
 
 _MOST_CONFLICTS_NAMED = 10
 
@@ -50,17 +137,17 @@ def decide(verdicts: Given, decisions: str | PathLike[str], *, who: str | None =
     others, InputError is raised and none is added.
     """
     refuse_to_overwrite([Path(decisions)], [verdicts])
-    handed = given_verdicts(verdicts)
+    handed = _given_verdicts(verdicts)
     signed = (verdict._replace(who=verdict.who or (who or "").strip()) for verdict in handed.verdicts)
-    given = from_copy(signed, Path(verdicts) if isinstance(verdicts, str | PathLike) else None)
+    given = _from_copy(signed, Path(verdicts) if isinstance(verdicts, str | PathLike) else None)
     ledger = Ledger(Path(decisions))
     with ledger.locked():
         accepted, conflicts, renews = [], [], False
-        for new in not_yet_imported(given, ledger.history):
+        for new in _not_yet_imported(given, ledger.history):
             old = ledger.standing.on(*new.pair)
             if old and new.pair in handed.asked_again and ledger.was_merged(old):
                 old, renews = None, True  # its merge was undone
-            if old and overrules_unseen(new, old, new.pair in handed.asked_again):
+            if old and _overrules_unseen(new, old, new.pair in handed.asked_again):
                 conflicts.append((new, old))
             elif not (old and is_earlier(new.when, old.when)):
                 accepted.append(new)
@@ -86,3 +173,59 @@ def _describe_conflicts(conflicts: list[tuple[Verdict, Verdict]]) -> str:
 
 def _as_frame(verdicts: list[Verdict], columns: Sequence[str]) -> pd.DataFrame:
     return text_frame({name: [getattr(verdict, name) for verdict in verdicts] for name in columns})
+
+
+# Verdicts that a steward has typed into report.xlsx, which shows nobody else's.
+
+
+_COPY = "-"
+
+
+def _from_copy(verdicts: Iterable[Verdict], path: Path | None) -> list[Verdict]:
+    """Add to a workbook's mark which copy it is, and whose. Stewards often get copies of one workbook."""
+    place = str(path.expanduser().resolve()) if path else ""
+
+    def marked(verdict: Verdict) -> Verdict:
+        copy = zlib.crc32(f"{place}\n{verdict.who}".encode(errors="replace"))
+        return verdict._replace(workbook=f"{verdict.workbook}{_COPY}{copy:08x}")
+
+    return [marked(each) if each.workbook and _COPY not in each.workbook else each for each in verdicts]
+
+
+def _not_yet_imported(given: Iterable[Verdict], history: Iterable[Verdict]) -> list[Verdict]:
+    """Leave out what a workbook has said before, so that it cannot overrule what was decided since."""
+    said: defaultdict[tuple[str, Pair], dict[str, str]] = defaultdict(dict)
+    for old in (old for old in history if old.workbook):
+        said[_original(old), old.pair][old.workbook] = old.verdict
+
+    def is_imported(new: Verdict) -> bool:
+        by_copy = said.get((_original(new), new.pair), {})
+        return new.verdict in ([by_copy[new.workbook]] if new.workbook in by_copy else by_copy.values())
+
+    return [new for new in {verdict.pair: verdict for verdict in given}.values() if not is_imported(new)]
+
+
+def _overrules_unseen(new: Verdict, standing: Verdict, was_asked_again: bool) -> bool:
+    """Whether a workbook's verdict goes against one that was given elsewhere."""
+    if not new.workbook or standing.verdict in (new.verdict, UNSURE) or standing.workbook == new.workbook:
+        return False
+    return not (was_asked_again and standing.verdict == SAME and standing.seen != new.seen)
+
+
+def pending_verdicts(workbook: Path, decisions: Path | None) -> int:
+    """How many of a workbook's verdicts would be lost with it.
+
+    Raises InputError if the workbook or one of its verdicts cannot be read, in which case it may well hold
+    a steward's work.
+    """
+    typed = _from_copy(_verdicts_in_file(workbook, "Review").verdicts, workbook)
+    history = read_history(decisions) if typed and decisions and decisions.is_file() else []
+    standing, pending = Standing(history), 0
+    for verdict in _not_yet_imported(typed, history):
+        known = standing.on(*verdict.pair)
+        pending += known is None or known.is_withdrawal or known.verdict != verdict.verdict
+    return pending
+
+
+def _original(verdict: Verdict) -> str:
+    return verdict.workbook.partition(_COPY)[0]

@@ -7,7 +7,7 @@ import math
 import re
 from decimal import Decimal
 
-from cluedin_steward.decisions.fingerprint import pack, unpack
+from cluedin_steward.decisions.seen import pack, unpack
 
 _STURDY = re.compile(
     r"""[1-9]\d{0,10} | [0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}

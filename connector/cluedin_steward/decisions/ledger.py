@@ -6,12 +6,23 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from cluedin_steward.decisions.chronology import in_time_order, is_dated, is_earlier, time_after
 from cluedin_steward.decisions.decisions_file import DecisionsFile
-from cluedin_steward.decisions.durable import locked
-from cluedin_steward.decisions.past_merges import MergeNote
-from cluedin_steward.decisions.picks import Pick, standing_picks
-from cluedin_steward.decisions.verdicts import DIFFERENT, SAME, UNSURE, Pair, Standing, Verdict
+from cluedin_steward.decisions.verdicts import (
+    DIFFERENT,
+    SAME,
+    UNSURE,
+    MergeNote,
+    Pair,
+    Pick,
+    Standing,
+    Verdict,
+    in_time_order,
+    is_dated,
+    is_earlier,
+    standing_picks,
+    time_after,
+)
+from cluedin_steward.disk.atomic import locked
 from cluedin_steward.errors import InputError
 
 _SECONDS_TO_WAIT_FOR_THE_LOCK = 60

@@ -1,10 +1,16 @@
-"""Verdicts, and what follows from the ones that stand."""
+"""Verdicts and picks: which of them stand, and what follows from those."""
 
-from collections.abc import Iterable, Iterator
+import re
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from datetime import datetime, timedelta, timezone
+from functools import lru_cache
 from typing import NamedTuple
 
 from cluedin_steward.errors import InputError
 from cluedin_steward.matcher.links import CONFIRMED_IN_BULK, WITHDRAWN
+from cluedin_steward.runtime.wording import now
 
 SAME, DIFFERENT, UNSURE = VERDICTS = ("same", "different", "unsure")
 
@@ -171,3 +177,212 @@ class Standing:
                     reached_from[other] = record
                     queue.append(other)
         return reached_from
+
+
+# A steward's pick of one value for a golden record.
+
+
+class Pick(NamedTuple):
+    """The golden record that holds this record takes its value of this column, while that value lasts."""
+
+    record_id: str
+    column: str
+    seen: str
+    """The fingerprint of the value. Empty to take an earlier pick back."""
+    who: str = ""
+    when: str = ""
+    note: str = ""
+    undoes: str = ""
+    """The time of the row that this one takes back, as if it had never been written."""
+    partner: str = ""
+    """For a pick on a pair: it holds only in a golden record that has this record too."""
+
+    @property
+    def subject(self) -> tuple[str, str, str]:
+        return self.record_id, self.column, self.partner
+
+    def withdrawal(self, who: str) -> "Pick":
+        return Pick(self.record_id, self.column, "", who, partner=self.partner)
+
+
+def standing_picks(rows: list[Pick]) -> list[Pick]:
+    """The last pick of each record and column that has not been taken back, oldest first."""
+    undone = {(pick.subject, pick.undoes) for pick in rows if pick.undoes}
+    last: dict[tuple[str, str, str], Pick] = {}
+    for pick in sorted(rows, key=lambda pick: pick.when or "undated"):
+        if not pick.undoes and (pick.subject, pick.when) not in undone:
+            last.pop(pick.subject, None)
+            last[pick.subject] = pick
+    return [pick for pick in last.values() if pick.seen]
+
+
+# Which of several rows on one pair is the last.
+#
+# Time decides where it is recorded, so that sorting the file changes nothing. Every row that we write is
+# later than the others on its pair, and gives a time to any of them that lacks one.
+
+
+_FORMAT = "%Y-%m-%dT%H:%M:%SZ"
+_OUR_FORM = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\dZ")
+_HAS_A_YEAR = re.compile(r"\b(?:19|20)\d\d\b|^\d\d?[-./]\d\d?[-./]\d\d\b")
+# These fill in the parts that a written time leaves out.
+_FIRST_AND_LAST = (datetime(2000, 1, 1), datetime(2000, 12, 28, 23, 59, 59))
+_SECOND = timedelta(seconds=1)
+_WIDEST_OFFSET = timedelta(hours=14)
+
+
+class _Span(NamedTuple):
+    """The moments that a written time may stand for."""
+
+    first: datetime
+    last: datetime
+    has_zone: bool
+
+
+def is_dated(when: str) -> bool:
+    return bool(_readings(when))
+
+
+def is_earlier(one: str, other: str) -> bool:
+    """Whether one time is before the other, however they are read. False if either is no time."""
+    ones, others = _readings(one), _readings(other)
+    # Two times in one file put their days and months the same way round.
+    spans = list(zip(ones, others, strict=False))
+    return bool(spans) and all(
+        a.last + _WIDEST_OFFSET * (a.has_zone != b.has_zone) < b.first for a, b in spans
+    )
+
+
+def time_after(earlier: Iterable[str]) -> str:
+    """Now, or just after these times: answers may fall in one second, and machines' clocks differ."""
+    spans = [span for when in earlier for span in _readings(when) if span.has_zone]
+    return max([now(), *((span.last + _SECOND).strftime(_FORMAT) for span in spans)])
+
+
+def in_time_order(rows: Sequence[Verdict]) -> list[Verdict]:
+    """The rows, with those of each pair changing places so that the one that stands is the last."""
+    places: defaultdict[Pair, list[int]] = defaultdict(list)
+    for place, row in enumerate(rows):
+        places[row.pair].append(place)
+    ordered = list(rows)
+    times = [row.when for row in rows if _OUR_FORM.fullmatch(row.when)]
+    is_newest_first = bool(times) and times[0] > times[-1] and times[0] == max(times)
+    for own in (own for own in places.values() if len(own) > 1):
+        for place, row in zip(own, _ordered([rows[at] for at in own], is_newest_first), strict=True):
+            ordered[place] = row
+    return ordered
+
+
+def _ordered(rows: list[Verdict], is_newest_first: bool) -> list[Verdict]:
+    if is_newest_first:
+        # Places say nothing here. A row with no time was added by hand, and of a tie the safer one stands.
+        dated = sorted((row for row in rows if is_dated(row.when)), key=lambda row: row.verdict != SAME)
+        rows = dated + [row for row in rows if not is_dated(row.when)]
+    ordered: list[Verdict] = []
+    for row in rows:
+        later = (at for at, other in enumerate(ordered) if is_earlier(row.when, other.when))
+        ordered.insert(next(later, len(ordered)), row)
+    return ordered
+
+
+@lru_cache(maxsize=4096)
+def _readings(when: str) -> tuple[_Span, ...]:
+    """A written time, read with the month first and with the day first."""
+    if not _HAS_A_YEAR.search(when):
+        return ()
+    from dateutil.parser import parse
+
+    def read(is_day_first: bool) -> _Span:
+        first, last = (parse(when, default=default, dayfirst=is_day_first) for default in _FIRST_AND_LAST)
+        return _Span(_in_utc(first), _in_utc(last), first.tzinfo is not None)
+
+    try:
+        return (read(False),) * 2 if when[:4].isdigit() else (read(False), read(True))
+    except (ValueError, OverflowError):
+        return ()
+
+
+def _in_utc(moment: datetime) -> datetime:
+    return moment.astimezone(timezone.utc).replace(tzinfo=None) if moment.tzinfo else moment
+
+
+# What the merges that were sent mean for the verdicts that still stand.
+
+
+MERGED_INTO = "merged into "
+
+
+class MergeNote(NamedTuple):
+    """The decisions file's row about a merged-away record. It goes wherever the verdicts go."""
+
+    record_id: str
+    survivor: str
+    when: str
+
+
+@dataclass(frozen=True)
+class SentMerge:
+    ids: tuple[str, ...]
+    """The survivor first."""
+    when: str
+    verdicts: dict[Pair, str] | None
+    """The time of each verdict that it followed. None if no audit file says."""
+
+    def followed(self, verdict: Verdict) -> bool:
+        if self.verdicts is not None:
+            return verdict.pair in self.verdicts and not is_earlier(self.verdicts[verdict.pair], verdict.when)
+        if not is_dated(verdict.when):
+            return set(verdict.pair) <= set(self.ids)
+        return not set(verdict.pair).isdisjoint(self.ids) and not is_earlier(self.when, verdict.when)
+
+    @property
+    def notes(self) -> list[MergeNote]:
+        # The clock of a steward's machine may be ahead of this one's.
+        when = max(
+            [self.when, *(when for when in (self.verdicts or {}).values() if is_earlier(self.when, when))]
+        )
+        return [MergeNote(record, self.ids[0], when) for record in self.ids[1:]]
+
+
+class PastMerges:
+    def __init__(
+        self, completed: Iterable[SentMerge], notes: Iterable[MergeNote] = (), pending: Iterable[str] = ()
+    ) -> None:
+        """`pending` are the records of the requests that nobody has seen to their end."""
+        self._merges = list(completed)
+        audited = {note for merge in self._merges for note in merge.notes}
+        noted: defaultdict[tuple[str, str], list[str]] = defaultdict(list)
+        for note in (note for note in notes if note not in audited):
+            noted[note.survivor, note.when].append(note.record_id)
+        self._merges += [SentMerge((survivor, *ids), when, None) for (survivor, when), ids in noted.items()]
+        self.records = frozenset(pending).union(*(merge.ids for merge in self._merges))
+        self.merged_away: dict[str, list[SentMerge]] = {}
+        for merge in self._merges:
+            for record in merge.ids[1:]:
+                self.merged_away.setdefault(record, []).append(merge)
+
+    def leave_work(self, members: list[str], standing: Standing) -> bool:
+        """Whether two of a set's records were never merged, or one that was has a newer verdict."""
+        away = [record for record in members if record in self.merged_away]
+        verdicts = (each for record in away for each in standing.about(record).values())
+        is_news = (each.verdict == SAME and not self.followed(each) for each in verdicts)
+        return len(members) - len(away) > 1 or any(is_news)
+
+    def followed(self, verdict: Verdict) -> bool:
+        merges = (merge for record in verdict.pair for merge in self.merged_away.get(record, ()))
+        return any(merge.followed(verdict) for merge in merges)
+
+    def undone_verdicts(self, present: Collection[str], verdicts: Iterable[Verdict]) -> list[Verdict]:
+        """The verdicts behind merges that were undone, as shown by a merged-away record that is back."""
+        merges = [merge for record in present for merge in self.merged_away.get(record, ())]
+        return [verdict for verdict in verdicts if any(merge.followed(verdict) for merge in merges)]
+
+    def parted(self, record: str, present: Collection[str]) -> Iterator[str]:
+        """The records that hold what a merged-away record, which is back, was once merged with."""
+        reached = list(dict.fromkeys(other for merge in self.merged_away[record] for other in merge.ids))
+        for other in reached:
+            if other not in present:
+                survivors = {merge.ids[0] for merge in self.merged_away.get(other, ())}
+                reached += survivors.difference(reached)
+            elif other != record:
+                yield other

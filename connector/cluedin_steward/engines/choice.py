@@ -13,7 +13,7 @@ from typing import Any
 from cluedin_steward.engines.failures import explained_failures
 from cluedin_steward.engines.overrides import neutral_main, own_signal_handlers
 from cluedin_steward.errors import InputError, nearest_hint
-from cluedin_steward.workers import Threads, Workers
+from cluedin_steward.runtime.workers import Threads, Workers
 
 _MODULES_NEEDED = {"dask": ("dask", "distributed"), "spark": ("pyspark",), "ray": ("ray",)}
 # Set by spark-submit and for Spark Connect: a cluster is chosen, though no session is open yet.

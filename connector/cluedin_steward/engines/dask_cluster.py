@@ -21,7 +21,7 @@ from cluedin_steward.engines.dask_results import gather
 from cluedin_steward.engines.failures import explained_failures, for_workers
 from cluedin_steward.engines.flow import REPORTS, Channel, Combine, Flow, dumps, perform, rows_of
 from cluedin_steward.engines.overrides import environment
-from cluedin_steward.workers import Threads
+from cluedin_steward.runtime.workers import Threads
 
 Address = tuple[str, int]
 Outbox = dict[Address, list[bytes]]

@@ -9,8 +9,9 @@ from importlib.util import find_spec
 from typing import Any
 
 from cluedin_steward.errors import InputError, StewardError
-from cluedin_steward.installation import source_digest
-from cluedin_steward.progress import log
+from cluedin_steward.runtime.installation import source_digest
+from cluedin_steward.runtime.installation import source_digest as own_digest
+from cluedin_steward.runtime.progress import log
 
 _NAMED_CAUSE = re.compile(r"\b\w*(?:Error|Exception): .+")
 _OTHER_VERSION = re.compile(r"A worker on \S+ has (?:no|another version of) cluedin-steward")
@@ -23,8 +24,6 @@ def for_workers(function: Callable[..., Any]) -> Callable[..., Any]:
     # Engines send an inner function whole, so this also runs on a worker that has none of our code.
     def checked(*arguments: Any) -> Any:
         try:
-            from cluedin_steward.installation import source_digest as own_digest
-
             is_same = own_digest() == expected
         except ImportError:
             is_same = False

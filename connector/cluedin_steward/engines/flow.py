@@ -15,8 +15,8 @@ import pyarrow as pa
 
 from cluedin_steward.engines.failures import explained_failures
 from cluedin_steward.errors import StewardError
-from cluedin_steward.progress import log
-from cluedin_steward.workers import Outcome, Part, Shared
+from cluedin_steward.runtime.progress import log
+from cluedin_steward.runtime.workers import Outcome, Part, Shared
 
 REPORTS = "reports"
 ROWS_IN_A_PART = 200_000

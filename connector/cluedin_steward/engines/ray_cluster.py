@@ -19,8 +19,8 @@ from cluedin_steward.engines.failures import explained_failures, for_workers
 from cluedin_steward.engines.flow import Cluster, dumps, perform
 from cluedin_steward.engines.overrides import environment, neutral_main
 from cluedin_steward.errors import StewardError
-from cluedin_steward.progress import log
-from cluedin_steward.workers import Outcome, Threads
+from cluedin_steward.runtime.progress import log
+from cluedin_steward.runtime.workers import Outcome, Threads
 
 # Not through multiprocessing, which the tasks of some schedulers may not use.
 _HOST = f"import sys; sys.path[:] = sys.argv[1:]; from {__name__} import serve; serve()"

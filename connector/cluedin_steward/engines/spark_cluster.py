@@ -23,15 +23,15 @@ from pyspark.errors import PySparkException
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql.pandas.types import from_arrow_schema
 
+from cluedin_steward.columns.frames import text_array
 from cluedin_steward.engines import flow
 from cluedin_steward.engines.choice import NO_SPARK, SIGNS_OF_A_SPARK_CLUSTER
 from cluedin_steward.engines.failures import explained_failures, for_workers
 from cluedin_steward.engines.flow import REPORTS, Channel, Combine, Flow, dumps, perform, rows_of
 from cluedin_steward.engines.overrides import environment
 from cluedin_steward.errors import InputError
-from cluedin_steward.frames import text_array
-from cluedin_steward.progress import log
-from cluedin_steward.workers import Threads
+from cluedin_steward.runtime.progress import log
+from cluedin_steward.runtime.workers import Threads
 
 _ORDER = ("sender", "number", "piece")
 _PIECES = pa.schema(

@@ -9,11 +9,10 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from cluedin_steward.clock import now
 from cluedin_steward.decisions.audit import ENDING, Audit, audit_path_of, audits_beside
-from cluedin_steward.decisions.durable import locked, replace_durably
 from cluedin_steward.decisions.ledger import Ledger, read_ledger
 from cluedin_steward.decisions.verdicts import PSEUDONYM_PREFIX
+from cluedin_steward.disk.atomic import locked, replace_durably
 from cluedin_steward.erasure.from_decisions import from_audit, from_decisions
 from cluedin_steward.erasure.from_folder import from_folder, require_output_folder
 from cluedin_steward.erasure.receipt import UNFINISHED_COPY, Erasure, FileChange, Receipt
@@ -23,6 +22,7 @@ from cluedin_steward.loader.cell_text import texts_of
 from cluedin_steward.lookup.record_index import open_index
 from cluedin_steward.publisher.folder import OutputFolder, holding_folder
 from cluedin_steward.publisher.summary_text import counted
+from cluedin_steward.runtime.wording import now
 
 Place = str | PathLike[str]
 

@@ -12,20 +12,27 @@ from pathlib import Path
 from typing import Any
 
 from cluedin_steward.decisions import exact_ids
-from cluedin_steward.decisions.decisions_file import DecisionsFile
-from cluedin_steward.decisions.durable import replace_durably
+from cluedin_steward.decisions.decisions_file import (
+    Decision,
+    DecisionsFile,
+    tidied,
+    to_cells,
+    to_merge_note,
+    to_pick,
+    to_verdict,
+)
 from cluedin_steward.decisions.ledger import Ledger
-from cluedin_steward.decisions.past_merges import MergeNote
-from cluedin_steward.decisions.picks import Pick
-from cluedin_steward.decisions.rows import Decision, tidied, to_cells, to_merge_note, to_pick, to_verdict
 from cluedin_steward.decisions.verdicts import (
     PASSED_ON_FROM,
     PSEUDONYM_PREFIX,
     SAME,
     UNSURE,
+    MergeNote,
+    Pick,
     Standing,
     Verdict,
 )
+from cluedin_steward.disk.atomic import replace_durably
 from cluedin_steward.erasure.receipt import Erasure, FileChange
 from cluedin_steward.matcher.links import CONFIRMED_IN_BULK
 from cluedin_steward.publisher.summary_text import counted

@@ -9,25 +9,85 @@ import shutil
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as parquet
+from python_calamine import CalamineError, CalamineWorkbook
 
-from cluedin_steward.arrays import encode
-from cluedin_steward.erasure.from_golden import erase_golden, erase_memory
-from cluedin_steward.erasure.from_workbook import WORKBOOK, erase_workbook
+from cluedin_steward.columns.arrays import among, encode, places_of, texts
+from cluedin_steward.columns.frames import ID, SIDES, text_array, text_frame, text_series
+from cluedin_steward.decisions.ledger import read_ledger
+from cluedin_steward.decisions.verdicts import VERDICTS
+from cluedin_steward.disk.sheets import Sheet, Styles, new_workbook
 from cluedin_steward.erasure.receipt import UNFINISHED_COPY, Erasure, FileChange
-from cluedin_steward.erasure.saved_run import TABLES, SavedRun
+from cluedin_steward.erasure.saved_run import (
+    CROSSWALK,
+    GOLDEN,
+    MOVES,
+    RELATIONS,
+    SOURCES,
+    TABLES,
+    SavedRun,
+    decisions_of,
+)
 from cluedin_steward.errors import InputError
-from cluedin_steward.frames import ID, SIDES, text_array, text_series
-from cluedin_steward.matcher.group_ids import GROUP_ID
+from cluedin_steward.golden.entity_memory import ENTITY_ID, without_records
+from cluedin_steward.golden.rules import Rules
+from cluedin_steward.golden.survival import Outcome, surviving_values
+from cluedin_steward.loader.cell_text import cell_text
+from cluedin_steward.matcher.changes import GROUP_ID
+from cluedin_steward.matcher.selection import unused_name
+from cluedin_steward.publisher import file_names
 from cluedin_steward.publisher import file_names as names
 from cluedin_steward.publisher.folder import OutputFolder
 from cluedin_steward.publisher.last_run import OF_LAST_FULL_RUN
-from cluedin_steward.publisher.summary_file import read_summary, write_summary
+from cluedin_steward.publisher.run_files import read_memory_table, read_related_ids, write_memory
+from cluedin_steward.publisher.run_summary import read_summary, write_summary
 from cluedin_steward.publisher.summary_text import counted
+
+_WORKBOOK = file_names.REPORTS["xlsx"]
+_SUMMARY = "Summary"
+
+
+def _erase_workbook(run: SavedRun) -> None:
+    """It may be of an earlier run than the other files. Its summary shows values, and so is left out."""
+    if not (path := run.folder / _WORKBOOK).exists():
+        return
+    try:
+        with path.open("rb") as file:
+            workbook = CalamineWorkbook.from_filelike(file)
+            sheets = {name: workbook.get_sheet_by_name(name).to_python() for name in workbook.sheet_names}
+    except CalamineError as error:
+        raise run.damaged(_WORKBOOK, error) from None
+    has_summary, count = sheets.pop(_SUMMARY, None) is not None, 0
+    for name, (header, *rows) in [each for each in sheets.items() if each[1]]:
+        # In a sheet that a steward has added or rearranged, the ids may be anywhere.
+        columns = [at for at, heading in enumerate(header) if heading in (ID, *SIDES)] or range(len(header))
+        named = [run.ids.intersection(cell_text(row[at]) for at in columns) for row in rows]
+        sheets[name] = [header, *(row for row, ids in zip(rows, named, strict=True) if not ids)]
+        count += sum(map(bool, named))
+        run.found.update(*named)
+    if count or (has_summary and run.may_hold_them):
+        run.writers[_WORKBOOK] = partial(_write, sheets)
+        run.changes[_WORKBOOK] = f"{counted(count, 'row')} {'and the summary ' * has_summary}out"
+
+
+def _write(sheets: dict[str, list[list[Any]]], path: Path) -> None:
+    with new_workbook(path) as book:
+        styles = Styles(book)
+        for name, (header, *rows) in [each for each in sheets.items() if each[1]]:
+            sheet, headings = Sheet(book, name, styles), [cell_text(cell) or "" for cell in header]
+            columns = [pa.array([str(row[at]) for row in rows], pa.string()) for at in range(len(header))]
+            sheet.start_list(headings, columns)
+            if headings[0] == "verdict":
+                sheet.offer_choices(list(VERDICTS), len(rows))
+            for row in rows:
+                sheet.add([cell if isinstance(cell, float) else cell_text(cell) or None for cell in row])
+
 
 _EDITED = {
     *TABLES,
@@ -36,7 +96,7 @@ _EDITED = {
     names.ENTITY_IDS,
     names.RELATED_IDS,
     names.SUMMARY,
-    WORKBOOK,
+    _WORKBOOK,
 }
 _IMPERSONAL = {names.HISTORY, names.JOB_AS_RUN}
 _LISTS_OF_RECORDS = (names.LINKED_RECORDS, names.PLAN, names.EVENTS)
@@ -60,10 +120,10 @@ def from_folder(folder: OutputFolder, ids: set[str]) -> Erasure:
         erasure.duplicates |= _erase_groups(each)
         _erase_pairs(each)
         _erase_codes(each)
-        gone = erase_golden(each)
+        gone = _erase_golden(each)
         _erase_summary(each)
-    erase_workbook(run)
-    erase_memory(run, set_aside if set_aside.summary else run, gone)
+    _erase_workbook(run)
+    _erase_memory(run, set_aside if set_aside.summary else run, gone)
 
     writers, changes = set_aside.writers | run.writers, set_aside.changes | run.changes
     changes |= {draft.name: UNFINISHED_COPY for draft in path.glob(f".draft-[0-9]*-{names.SUMMARY}")}
@@ -163,3 +223,95 @@ def _erase_summary(run: SavedRun) -> None:
 
 def _copy(source: Path, target: Path) -> None:
     shutil.copyfile(source, target)
+
+
+# Erases records from the golden tables, and from the memory of entity ids.
+
+
+def _erase_golden(run: SavedRun) -> set[str]:
+    """An entity that keeps some records gets the values that those give. Returns the ids of the others."""
+    if (crosswalk := run.table(CROSSWALK)) is None:
+        return set()
+    is_erased, entities = run.names_them(crosswalk), text_array(crosswalk[ENTITY_ID])
+    is_record = np.arange(len(crosswalk)) < run.summary["records"]  # and not merged away
+    touched = entities.filter(pa.array(is_erased & is_record)).unique()
+    staying = crosswalk[among(entities, touched) & is_record & ~is_erased]
+    gone, sizes = set(touched.to_pylist()) - set(staying[ENTITY_ID]), staying[ENTITY_ID].value_counts()
+    run.replace(CROSSWALK, crosswalk, is_erased | among(entities, texts(gone)))
+    if not len(touched):
+        return gone
+    run.figures["records"] = int((is_record & ~is_erased).sum())
+    run.figures["golden"] = run.summary["golden"] | {"entities": len(entities.unique()) - len(gone)}
+    ids, outcomes = _golden_values(run, staying)
+    for name, dropped in ((GOLDEN, gone), (SOURCES, {*gone, *sizes.index[sizes < 2]})):
+        if (table := run.table(name)) is None:
+            continue
+        is_dropped, places = (
+            among(text_array(table[ENTITY_ID]), texts(dropped)),
+            places_of(table[ENTITY_ID], ids),
+        )
+        table, is_remade = table.copy(), places >= 0
+        # The entity ids in a reference cannot be made again without the run.
+        for heading in table.columns[1:].difference(list(run.job.references)) if len(ids) else ():
+            values, sources, *_ = outcomes.get(heading) or [pa.nulls(len(ids), ids.type)] * 2
+            new = values if name == GOLDEN else pc.if_else(values.is_valid(), sources, None)
+            old = text_array(table[heading])
+            table[heading] = text_series(
+                pc.replace_with_mask(old, pa.array(is_remade), new.take(places[is_remade]))
+            )
+        run.replace(name, table, is_dropped, int((is_remade & ~is_dropped).sum()))
+    return gone
+
+
+def _erase_memory(run: SavedRun, full_run: SavedRun, gone: set[str]) -> None:
+    """Also the moves and relations of the ids that are `gone`, or that the memory then no longer has."""
+    if (run.folder / names.ENTITY_IDS).exists():
+        memory = read_memory_table(run.folder, run.job)
+        if ID in memory.column_names:
+            run.names_them(text_frame({ID: memory[ID]}))
+        kept = without_records(memory, run.ids, _erased_records(full_run, gone))
+        if len(kept) < len(memory):
+            run.writers[names.ENTITY_IDS] = partial(write_memory, kept)
+            run.changes[names.ENTITY_IDS] = f"{counted(len(memory) - len(kept), 'row')} out"
+            had = text_array(memory[ENTITY_ID])
+            gone = gone.union(
+                had.filter(pa.array(places_of(had, text_array(kept[ENTITY_ID])) < 0)).to_pylist()
+            )
+    for name in (MOVES, RELATIONS):
+        if (table := run.table(name)) is not None:
+            run.replace(name, table, table[TABLES[name]].isin(gone).any(axis=1).to_numpy(bool))
+    if (related := read_related_ids(run.folder)) and (
+        is_gone := among(text_array(related[ENTITY_ID]), texts(gone))
+    ).any():
+        run.writers[names.RELATED_IDS] = partial(write_memory, related.filter(pa.array(~is_gone)))
+        run.changes[names.RELATED_IDS] = f"{counted(int(is_gone.sum()), 'row')} out"
+
+
+def _golden_values(run: SavedRun, staying: pd.DataFrame) -> tuple[pa.Array, dict[str, Outcome]]:
+    (ids, groups), records = encode(text_array(staying[ENTITY_ID])), run.records
+    if not len(ids):
+        return ids, {}
+    if (rows := places_of(staying[ID], records[ID])).min() < 0:
+        raise run.damaged(GOLDEN, f"{names.LINKED_RECORDS} lacks its records")
+    picks = read_ledger(decisions).picks if (decisions := decisions_of(run.folder)) else []
+    outcomes = surviving_values(records, rows.astype(np.int32), groups, Rules(records, run.job), picks)
+    return ids, {
+        unused_name(name, records) if name == ENTITY_ID else name: outcomes[name] for name in outcomes
+    }
+
+
+def _erased_records(run: SavedRun, gone: set[str]) -> pd.DataFrame:
+    """Of a large run's lone records, only golden.csv has the values."""
+    tables = [run.records[run.names_them(run.records)]]
+    if (
+        len(run.records) < run.summary.get("records", 0)
+        and gone
+        and (golden := run.table(GOLDEN)) is not None
+    ):
+        tables.append(golden[golden[ENTITY_ID].isin(gone)])
+    return text_frame(
+        {
+            name: pa.concat_arrays([text_array(table.get(name, [None] * len(table))) for table in tables])
+            for name in run.records
+        }
+    )

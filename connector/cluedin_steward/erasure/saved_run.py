@@ -11,21 +11,21 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as parquet
 
-from cluedin_steward.arrays import among, texts
+from cluedin_steward.columns.arrays import among, texts
+from cluedin_steward.columns.frames import ID, SIDES, Flags, text_array, text_frame
+from cluedin_steward.disk.spreadsheet_text import restore
 from cluedin_steward.errors import InputError
-from cluedin_steward.frames import ID, SIDES, Flags, text_array, text_frame
 from cluedin_steward.golden.entities import MOVES_COLUMNS
 from cluedin_steward.golden.entity_memory import ENTITY_ID
 from cluedin_steward.golden.relations import RELATED_ID
 from cluedin_steward.job import Job, load_job
 from cluedin_steward.loader.files import read_table
-from cluedin_steward.matcher.group_ids import GROUP_ID
+from cluedin_steward.matcher.changes import GROUP_ID
 from cluedin_steward.matcher.selection import OTHER_TABLE
 from cluedin_steward.publisher import file_names as names
-from cluedin_steward.publisher.csv_reports import write_report_csv, write_report_parquet
-from cluedin_steward.publisher.summary_file import read_summary
+from cluedin_steward.publisher.run_summary import read_summary
 from cluedin_steward.publisher.summary_text import counted
-from cluedin_steward.spreadsheet_text import restore
+from cluedin_steward.publisher.table_files import write_report_csv, write_report_parquet
 
 GOLDEN, CROSSWALK, SOURCES, RELATIONS, MOVES = names.GOLDEN
 TABLES = {

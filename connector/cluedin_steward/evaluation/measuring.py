@@ -1,28 +1,74 @@
 """Measures a run's groups against the truth."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+import orjson
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from cluedin_steward.columns.frames import ID, Indexes, text_array
+from cluedin_steward.disk.atomic import FileSet
 from cluedin_steward.errors import InputError
-from cluedin_steward.evaluation.evaluated_run import EvaluatedRun, read_run
-from cluedin_steward.evaluation.mistakes import worst_missed, wrongly_joined
-from cluedin_steward.evaluation.outcome import Accuracy, Evaluation
-from cluedin_steward.evaluation.overlap import Overlap
+from cluedin_steward.evaluation.outcome import Accuracy, Evaluation, MisjudgedPair, Overlap
 from cluedin_steward.evaluation.truth import GivenTruth, Truth, distinct_pairs, read_truth
-from cluedin_steward.frames import ID, Indexes, text_array
-from cluedin_steward.matcher.group_ids import GROUP_ID
+from cluedin_steward.loader.files import read_table
+from cluedin_steward.matcher.changes import GROUP_ID
 from cluedin_steward.matcher.grouping import connect
 from cluedin_steward.matcher.links import SCORE
 from cluedin_steward.matcher.matching import Matching
 from cluedin_steward.matcher.selection import with_unique_ids
 from cluedin_steward.matcher.tables import DECISION
+from cluedin_steward.publisher import file_names
 from cluedin_steward.publisher.run_summary import summary_of
+
+_PAIR_COLUMNS = ("left_id", "right_id", "action", "score", "rule", "reason")
+
+
+@dataclass(frozen=True)
+class EvaluatedRun:
+    groups: pd.DataFrame
+    pairs: pd.DataFrame
+    records: pd.DataFrame
+    """Every record of a small run; of a large one's folder, only those in a group or a pair."""
+    summary: dict[str, Any]
+
+    @property
+    def has_every_record(self) -> bool:
+        return len(self.records) == self.summary.get("records")
+
+
+def _read_run(folder: Path) -> EvaluatedRun:
+    FileSet(folder).require_whole()
+    groups = _read_report(folder / file_names.GROUPS, (GROUP_ID, ID))
+    pairs = _read_report(folder / file_names.PAIRS, _PAIR_COLUMNS)
+    # A spreadsheet may have saved the scores with a decimal comma.
+    pairs["score"] = pd.to_numeric(pairs["score"].str.replace(",", "."), errors="coerce").astype(float)
+    records_file = folder / file_names.LINKED_RECORDS
+    records = read_table(records_file) if records_file.is_file() else groups.iloc[:, 1:]
+    return EvaluatedRun(groups, pairs, records, _read_summary(folder / file_names.SUMMARY))
+
+
+def _read_report(path: Path, columns: tuple[str, ...]) -> pd.DataFrame:
+    if not path.is_file():
+        raise InputError(f"{path.parent} has no {path.name}. Give the --out folder of a match or a sync.")
+    table = read_table(path, expected=columns)
+    if absent := [name for name in columns if name not in table.columns]:
+        raise InputError(f"{path} has lost its column {absent[0]}. Run the match again.")
+    return table
+
+
+def _read_summary(path: Path) -> dict[str, Any]:
+    try:
+        return orjson.loads(path.read_bytes()) if path.is_file() else {}
+    except orjson.JSONDecodeError as error:
+        raise InputError(f"{path} is damaged ({error}). Run the match again.") from None
+
 
 _THRESHOLDS = (0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.85, 0.9, 0.95, 0.99, 0.999)
 _UNKNOWN = -1
@@ -37,7 +83,7 @@ def evaluate(result: Matching | str | PathLike[str], truth: GivenTruth) -> Evalu
         result = with_unique_ids(result)
         run = EvaluatedRun(result.groups, result.pairs, result.records, summary_of(result))
     else:
-        run = read_run(Path(result).expanduser())
+        run = _read_run(Path(result).expanduser())
     given = read_truth(truth)
     known = _within_run(given, run)
     group_of, links = _numbered(run, known)
@@ -133,3 +179,59 @@ def _notes(run: EvaluatedRun, given: Truth, known: Truth, matches: pd.DataFrame)
         yield f"The truth covers {len(known.ids):,} of the {records:,} records. Only pairs of those count."
     if run.summary.get("sample") or run.summary.get("against"):
         yield "This run looked for only some of the pairs (--sample or --against), which lowers the recall."
+
+
+# The groups with the most wrong pairs and the clusters with the most missed ones, each shown by one pair.
+
+
+_MOST_LISTED = 5
+
+
+def wrongly_joined(
+    run: EvaluatedRun, truth: Truth, overlap: Overlap, links: pd.DataFrame
+) -> Iterator[MisjudgedPair]:
+    wrong_links = links[links["is_match"] & links["is_different"]]
+    for group, pairs in _worst(overlap.wrong_by_group()):
+        if len(own := wrong_links[wrong_links["group"] == group]):
+            yield _by_link(run, pairs, own.iloc[0], "joined by")
+            continue
+        if truth.apart is None:
+            records = _two_largest(overlap.cells, "group", group)
+        else:
+            known = overlap.wrong_cell_pairs()
+            records = known.loc[known["group"] == group, ["first_one", "first_other"]].iloc[0].tolist()
+        yield _mistake(run, pairs, truth.ids.take(records).to_pylist(), "joined through other records")
+
+
+def worst_missed(
+    run: EvaluatedRun, truth: Truth, overlap: Overlap, links: pd.DataFrame
+) -> Iterator[MisjudgedPair]:
+    waiting = links[~links["is_match"] & links["is_same"]]
+    for cluster, pairs in _worst(overlap.missed_by_cluster()):
+        if len(own := waiting[waiting["cluster"] == cluster]):
+            yield _by_link(run, pairs, own.iloc[0], "awaiting review, from")
+        else:
+            records = _two_largest(overlap.cells, "cluster", cluster)
+            yield _mistake(run, pairs, truth.ids.take(records).to_pylist(), "not matched")
+
+
+def _worst(pairs: pd.Series) -> Iterator[tuple[int, int]]:
+    return iter(pairs[pairs > 0].nlargest(_MOST_LISTED).to_dict().items())
+
+
+def _two_largest(cells: pd.DataFrame, key: str, number: int) -> list[int]:
+    return cells[cells[key] == number].nlargest(2, "size")["first"].tolist()
+
+
+def _by_link(run: EvaluatedRun, pairs: int, link: pd.Series, how: str) -> MisjudgedPair:
+    reason = f"{how} '{link['rule']}' at {link['score']:.3f}: {link['reason']}"
+    return _mistake(run, pairs, [link["left_id"], link["right_id"]], reason)
+
+
+def _mistake(run: EvaluatedRun, pairs: int, ids: list[str], reason: str) -> MisjudgedPair:
+    found = run.records[run.records[ID].isin(ids)].drop_duplicates(ID).set_index(ID)
+    if len(found) < 2:
+        reason += "; a large run's folder keeps no values of records that are in no pair"
+    both = found.astype(object).reindex(ids).dropna(axis="columns", how="all")
+    values = {name: (left, right) for name, (left, right) in both.where(both.notna(), "").items()}
+    return MisjudgedPair(pairs, ids[0], ids[1], reason, values)

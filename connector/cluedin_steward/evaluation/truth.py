@@ -12,11 +12,11 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from cluedin_steward.column_names import find_column
+from cluedin_steward.columns.frames import ID, Flags, Indexes, ends_of, text_array
+from cluedin_steward.columns.names import find_column
 from cluedin_steward.decisions.decisions import read_verdicts
 from cluedin_steward.decisions.verdicts import DIFFERENT, SAME
 from cluedin_steward.errors import InputError
-from cluedin_steward.frames import ID, Flags, Indexes, ends_of, text_array
 from cluedin_steward.kinds.placeholders import is_filler
 from cluedin_steward.loader.files import read_table
 from cluedin_steward.loader.records import as_records

@@ -8,10 +8,10 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from cluedin_steward.arrays import blank, flags, joined, lengths, rewrite
+from cluedin_steward.columns.arrays import blank, flags, joined, lengths, rewrite
+from cluedin_steward.columns.folding import fold
+from cluedin_steward.columns.frames import text_array
 from cluedin_steward.fields.recipe import join_columns
-from cluedin_steward.folding import fold
-from cluedin_steward.frames import text_array
 from cluedin_steward.job.definition import Job
 from cluedin_steward.kinds.placeholders import is_filler
 

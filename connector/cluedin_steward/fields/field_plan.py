@@ -1,5 +1,6 @@
 """How to read one field from any run of records. Making the plan needs the table; following it does not."""
 
+import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -10,14 +11,19 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from cluedin_steward.arrays import MISSING, lengths, matches
+from cluedin_steward.columns.arrays import MISSING, Clean, among, blank, flags, lengths, matches, texts
+from cluedin_steward.columns.folding import fold
+from cluedin_steward.columns.frames import Indexes, text_array
+from cluedin_steward.columns.patterns import split_at_matches
+from cluedin_steward.errors import InputError
 from cluedin_steward.fields.alternatives import Alternatives, sampled_rows
-from cluedin_steward.fields.conventions import Spellings, cleaners_for
-from cluedin_steward.fields.recipe import Cleaned, Recipe, join_columns
-from cluedin_steward.fields.splitting import split_cells
-from cluedin_steward.frames import Indexes, text_array
+from cluedin_steward.fields.recipe import Cleaned, Recipe, apply_steps, join_columns, steps_around_type
+from cluedin_steward.fields.roles import role_of
 from cluedin_steward.job.definition import Field, Job
+from cluedin_steward.kinds.kind import Conventions
+from cluedin_steward.kinds.placeholders import is_filler
 from cluedin_steward.kinds.registry import kind_named
+from cluedin_steward.runtime.progress import log
 
 Columns = Mapping[str, pa.Array]
 
@@ -114,7 +120,7 @@ def plan_field(
         for own in spellings
         for names, values in zip(alternatives, own, strict=True)
     ]
-    cleaners = iter(cleaners_for(name, job, sources, shown))
+    cleaners = iter(_cleaners_for(name, job, sources, shown))
 
     def recipe(real_values: tuple[str, ...]) -> Recipe:
         clean, *otherwise = next(cleaners)
@@ -145,3 +151,109 @@ def _count_placeholders(columns: Sequence[pa.Array], cleaned: Cleaned) -> Counte
         found = pc.value_counts(written.filter(pa.array(matches(written, r"\S"))))
         counts.update(dict(zip(*(side.to_pylist() for side in found.flatten()), strict=True)))
     return counts
+
+
+# Picks a field's cleaner, with the choices that only the whole column can make.
+
+
+class Spellings(NamedTuple):
+    """The distinct values, as written, of one alternative of a field in one table."""
+
+    heading: str
+    values: pa.Array
+
+
+def _cleaners_for(name: str, job: Job, sources: Sequence[Spellings], shown: bool) -> list[list[Clean]]:
+    """Those of each source: one, or two for dates in doubt that only the score compares.
+
+    Otherwise, a source whose own values leave a doubt is read as all of them suggest.
+    `shown` says that the cleaned values are themselves the result, so that no reading may be a guess.
+    """
+    field = job.fields[name]
+    kind, role = kind_named(field.type), role_of(name, field)
+    if (read := kind.readings) is None:
+        return [[kind.cleaner_for(role)]] * len(sources)
+
+    is_only_scored = not (shown or name in job.keep_apart or _comparisons(name, job))
+    keeps_both = is_only_scored and field.type == "date"
+
+    def prepared(written: pa.Array) -> pa.Array:
+        return _folded(apply_steps(written, steps_around_type(field)[0], None))
+
+    def readings_of(heading: str, values: pa.Array) -> list[Clean]:
+        return read(values, Conventions(role, heading, field.date_order, field.decimal_mark, keeps_both))
+
+    own = [readings_of(heading, prepared(values)) for heading, values in sources]
+    if keeps_both:
+        return own
+    if all(
+        len(readings) == 1 or not len(source.values) for readings, source in zip(own, sources, strict=True)
+    ):
+        return [readings[:1] for readings in own]
+    written = pa.concat_arrays([source.values for source in sources]).unique()
+    folded = prepared(written)
+    shared = readings_of(sources[0].heading, folded)
+    if len(shared) > 1 and (field.normalize is None or "type" in field.normalize):
+        _refuse_to_guess(name, job, written, [read(folded) for read in shared], shown)
+    return [readings if len(readings) == 1 else shared[:1] for readings in own]
+
+
+def _comparisons(name: str, job: Job) -> set[str]:
+    return {part.compare for rule in job.enabled_rules for part in rule.all if part.field == name}
+
+
+def _folded(written: pa.Array) -> pa.Array:
+    folded = fold(written)
+    return blank(folded, is_filler(folded))
+
+
+def _refuse_to_guess(name: str, job: Job, written: pa.Array, readings: list[pa.Array], shown: bool) -> None:
+    """Raise if an ambiguous date order or decimal mark would change what a rule finds.
+
+    If one reading is applied to all the values, equal ones stay equal.
+    """
+    first, second = readings
+    doubtful = flags(pc.not_equal(first, second))
+    if not doubtful.any():
+        return
+    comparisons = _comparisons(name, job)
+    if not shown and comparisons <= {"exact"}:
+        certain = first.filter(pa.array(~doubtful))
+        doubtful &= among(first, certain) | among(second, certain)
+    if not doubtful.any():
+        return
+    at = int(doubtful.argmax())
+    remedy = kind_named(job.fields[name].type).remedy_for_doubt
+    problem = (
+        f"In column '{', '.join(job.columns_of(name))}', '{written[at]}' is ambiguous: it may be {first[at]} "
+        f"or {second[at]}, and the other values do not settle it. Give the job's field '{name}' {remedy}."
+    )
+    if shown or comparisons or name in job.keep_apart:
+        raise InputError(problem)
+    # Scoring weighs the number beside the other fields.
+    log.warning("%s It is read as %s. `steward suggest` prints a job to edit.", problem, first[at])
+
+
+# Cuts cells that hold several values, as a field's `split` says.
+
+
+def split_cells(columns: Sequence[pa.Array], field: Field) -> tuple[list[pa.Array], np.ndarray]:
+    """The columns with a row for each value, and each row's record. Every record keeps at least one row."""
+    records = np.arange(len(columns[0]))
+    if not field.split:
+        return list(columns), records
+    pattern = "|".join(
+        re.escape(mark) if isinstance(mark, str) else f"(?:{mark.pattern})" for mark in field.split
+    )
+    cells = join_columns(columns)
+    several, pieces = split_at_matches(cells, pattern)
+    # Cut at its slash, N/A would become two values.
+    folded = fold(cells.take(several))
+    is_real = ~is_filler(folded) & ~among(folded, fold(texts(field.missing)))
+    several, pieces = several[is_real], pieces.filter(pa.array(is_real))
+    values, whole = pc.utf8_trim_whitespace(pieces.flatten()), np.delete(records, several)
+    others = [pa.nulls(len(values), values.type)] * (len(columns) - 1)
+    owners = np.concatenate([whole, several[pc.list_parent_indices(pieces).to_numpy()]])
+    order = np.argsort(owners, kind="stable")
+    rows = zip(columns, [values, *others], strict=True)
+    return [pa.concat_arrays([column.take(whole), new]).take(order) for column, new in rows], owners[order]

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from cluedin_steward.columns.frames import ID, text_array, text_frame
 from cluedin_steward.errors import InputError
 from cluedin_steward.fields.alternatives import alternatives_of
 from cluedin_steward.fields.field_plan import CleanedRun, Columns, FieldPlan, plan_field, spellings_in
@@ -14,10 +15,9 @@ from cluedin_steward.fields.models.pinning import pin
 from cluedin_steward.fields.models.running import apply_model
 from cluedin_steward.fields.stand_ins import without_stand_ins
 from cluedin_steward.fields.values import FieldValues
-from cluedin_steward.frames import ID, text_array, text_frame
 from cluedin_steward.job.definition import Job
-from cluedin_steward.progress import track
-from cluedin_steward.workers import Threads, Workers
+from cluedin_steward.runtime.progress import track
+from cluedin_steward.runtime.workers import Threads, Workers
 
 _PART_SIZE = 100_000
 

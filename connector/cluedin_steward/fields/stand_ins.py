@@ -13,9 +13,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from cluedin_steward.arrays import MISSING, among, blank, encode, texts
+from cluedin_steward.columns.arrays import MISSING, among, blank, encode, texts
+from cluedin_steward.columns.frames import Flags
 from cluedin_steward.fields.values import FieldValues, commonest_first
-from cluedin_steward.frames import Flags
 from cluedin_steward.kinds.role import Role
 
 _FEWEST_RECORDS = 20

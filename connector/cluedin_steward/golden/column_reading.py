@@ -1,19 +1,19 @@
 """What survivorship needs to know of a column's values: which are real, and how they are ordered."""
 
+import re
 from functools import cached_property
+from typing import Literal
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from cluedin_steward.arrays import Clean, among, encode, lengths, matches, or_else, rewrite, texts
-from cluedin_steward.fields.splitting import split_cells
-from cluedin_steward.folding import fold
-from cluedin_steward.frames import Flags
-from cluedin_steward.golden.marks import forbids_contact, mark_of
-from cluedin_steward.golden.moments import read_moments
+from cluedin_steward.columns.arrays import Clean, among, encode, lengths, matches, or_else, rewrite, texts
+from cluedin_steward.columns.folding import fold
+from cluedin_steward.columns.frames import Flags
+from cluedin_steward.fields.field_plan import split_cells
 from cluedin_steward.job import Field, Job
-from cluedin_steward.kinds.headings import read_heading
+from cluedin_steward.kinds.headings import last_part, read_heading, words_of
 from cluedin_steward.kinds.kind import Conventions
 from cluedin_steward.kinds.placeholders import is_filler
 from cluedin_steward.kinds.registry import kind_named
@@ -59,7 +59,7 @@ class ColumnReading:
 
     def moments(self) -> list[np.ndarray]:
         """Seconds since 1970, or NaN. There are two readings if days and months could be either way round."""
-        return [read_moments(self._folded, clean)[self._codes] for clean in self._cleaners("date")]
+        return [_read_moments(self._folded, clean)[self._codes] for clean in self._cleaners("date")]
 
     @cached_property
     def magnitudes(self) -> list[np.ndarray]:
@@ -70,7 +70,7 @@ class ColumnReading:
         may_be_dates = self._kind == "date" or (
             self._kind != "number" and not _most(matches(sample, _PLAIN_NUMBER))
         )
-        if may_be_dates and _most(~np.isnan(read_moments(sample, self._cleaners("date")[0]))):
+        if may_be_dates and _most(~np.isnan(_read_moments(sample, self._cleaners("date")[0]))):
             return self.moments()
         cleaners = self._cleaners("number")
         if self._kind == "number" or _most(lengths(cleaners[0](sample)) > 0):
@@ -147,3 +147,97 @@ def _most(flags: Flags) -> bool:
 def _as_floats(cleaned: pa.Array) -> np.ndarray:
     numbers = pc.if_else(pa.array(lengths(cleaned) > 0), cleaned, None).cast(pa.float64())
     return numbers.to_numpy(zero_copy_only=False)
+
+
+# Dates and times in any spelling, as seconds since 1970.
+
+
+_CLOCK = (
+    r"(?:t| |^)(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d(?:\.\d+)?))?(?: ?(?P<half>[ap])\.?m\.?)?"
+    r"(?: ?(?:z|[a-z]{3,4}))?(?: ?(?P<sign>[+-])(?P<zone_hours>\d\d):?(?P<zone_minutes>\d\d)?\b)?"
+)
+_COMPACT_TIME = (r"^(\d{8})t?(\d\d)(\d\d)(\d\d)z?$", r"\1 \2:\3:\4")
+_UNIX_TIME = r"^(?:/date\()?(?P<count>\d{9,10}|\d{12,13})(?:\.\d+|(?:[+-]\d{4})?\)/)?$"
+_PART_OF_A_SERIAL_DAY = r"^\d{5}[.,](?P<digits>\d+)$"
+_WHOLE_YEAR_OR_MONTH = ((r"^(\d{4})$", r"\1-01"), (r"^(\d{4}-\d\d)$", r"\1-01"))
+_LEAST_MILLISECONDS = 1e11
+_HOUR, _DAY = 3600, 86_400
+
+
+def _read_moments(folded: pa.Array, clean_date: Clean) -> np.ndarray:
+    """Each value in seconds, or NaN if it is no date. `clean_date` reads the day, and this adds the time."""
+    folded = rewrite(folded, _COMPACT_TIME)
+    days = rewrite(clean_date(folded), *_WHOLE_YEAR_OR_MONTH)
+    midnights = pc.strptime(days, format="%Y-%m-%d", unit="s", error_is_null=True).cast(pa.int64())
+    moments = midnights.to_numpy(zero_copy_only=False) + _seconds_of_day(folded)
+    if matches(folded, _UNIX_TIME).any():
+        counts = _numbers(pc.extract_regex(folded, _UNIX_TIME).field("count"))
+        moments = np.where(counts > 0, np.where(counts < _LEAST_MILLISECONDS, counts, counts / 1000), moments)
+    return moments
+
+
+def _seconds_of_day(folded: pa.Array) -> np.ndarray:
+    clock = pc.extract_regex(folded, _CLOCK)
+    hour, minute, second, zone_hours, zone_minutes = (
+        _numbers(clock.field(name)) for name in ("hour", "minute", "second", "zone_hours", "zone_minutes")
+    )
+    half = clock.field("half")
+    hour = np.where(matches(half, "."), hour % 12 + 12 * matches(half, "p"), hour)
+    offset = np.where(matches(clock.field("sign"), "-"), -1, 1) * (zone_hours * _HOUR + zone_minutes * 60)
+    digits = pc.extract_regex(folded, _PART_OF_A_SERIAL_DAY).field("digits")
+    part_of_day = _numbers(pc.binary_replace_slice(digits, 0, 0, "0."))
+    return hour * _HOUR + minute * 60 + second - offset + part_of_day * _DAY
+
+
+def _numbers(texts: pa.Array) -> np.ndarray:
+    """A part of each time as a number, or 0 where it was not written."""
+    return pc.binary_replace_slice(texts.fill_null(""), 0, 0, "0").cast(pa.float64()).to_numpy()
+
+
+# Marks that forbid contact, such as a yes under do_not_email or a no under marketing_opt_in.
+
+
+Mark = Literal["ban", "permission", "status"]
+
+_CHANNEL = (
+    r"(?:(?:bulk|direct|postal|third party|to|be) ?)*"
+    r"(?:e ?mail|mail|post|call|phone|tele|sms|text|fax|contact|market|solicit|newsletter|promo|advert)"
+)
+# These say the same as a heading and as a value.
+_BAN = (
+    rf"\b(?:not|no|never|stop|cannot) ?(?:{_CHANNEL}|consent|permi|allow|subscri|opt)"
+    r"|\b(?:do ?not|don ?t\b|ne ?pas)|\b(?:dn[cems]|[tm]ps|dead|died|unsub|unsubbed)\b"
+    r"|opt(?:ed)? ?out|unsubscri|deceased|death|suppress|(?:black|block) ?list|bounced|gone ?away|robinson"
+    r"|sperr|widerspr|abgemeldet|verstorben|keine? ?werbung|decede|desinscri|desabonn|fallecid|falecid"
+    r"|decedut|overleden|afgemeld|afmeldt|avliden"
+)
+_PERMISSION = (
+    rf"\b(?:can|may|ok|accepts?|wants?|receives?|send) ?{_CHANNEL}|{_CHANNEL}\w* ?(?:able|ok)\b"
+    r"|opt(?:ed)? ?in\b|consent|permission|permitted|\ballow(?:s|ed)?\b|subscribed?\b|newsletter|\balive\b"
+    r"|^(?:\w+ )?marketing(?: flag)?$|einwillig|erlaubt|zustimmung|toestemming|samtykke|samtycke|consenso"
+)
+_REFUSED = r"blocked|\bblock\b|objection|objected|withdrawn|revoked|denied|declined|refused|widerruf"
+_NO_BAN = r"\bnot? ?(?:deceased|opt(?:ed)? ?out|blocked|suppressed)"
+_STATUS = rf"^(?:(?:{_CHANNEL}\w*|customer|member|life|vital|subscription) ?)*(?:status|preferences?)$"
+_NO = r"^(?:false|f|no|n|0(?: 0+)?|off|unchecked|nein|nee|nej|nei|non|nao|nie|falsch|faux|falso|нет)$"
+_PERMITS = rf"^(?:allow|ok\b|opt(?:ed)? ?in|subscribed|alive|active)|{_NO_BAN}"
+
+
+def mark_of(column: str) -> Mark | None:
+    """What a heading says of its values: that a yes forbids contact, that a no does, or that a word may."""
+    words = " ".join(words_of(last_part(column)))
+    if re.search(_NO_BAN, words):
+        return "permission"
+    is_about_contact = re.search(f"{_PERMISSION}|{_CHANNEL}|^(?:is )?blocked$", words)
+    if re.search(_BAN, words) or (is_about_contact and re.search(_REFUSED, words)):
+        return "ban"
+    return "permission" if re.search(_PERMISSION, words) else "status" if re.search(_STATUS, words) else None
+
+
+def forbids_contact(folded: pa.Array, column: str) -> np.ndarray:
+    """Under a ban, or a heading that says nothing, any value but a no does, such as a date of death."""
+    words, mark = rewrite(folded, (r"[^\pL\pN]+", " "), ("^ | $", "")), mark_of(column)
+    if mark in ("ban", None):
+        return ~matches(words, f"{_PERMITS}|{_NO}")
+    forbidding = f"{_BAN}|{_REFUSED}|{_NO}" if mark == "permission" else _BAN
+    return matches(words, forbidding) & ~matches(words, _PERMITS)

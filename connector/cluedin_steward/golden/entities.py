@@ -7,12 +7,12 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from cluedin_steward.arrays import encode, flags, joined, places_of, texts
+from cluedin_steward.columns.arrays import encode, flags, joined, places_of, texts
+from cluedin_steward.columns.frames import ID, TEXT, Indexes, text_array, text_frame, text_series
 from cluedin_steward.errors import InputError
-from cluedin_steward.frames import ID, TEXT, Indexes, text_array, text_frame, text_series
 from cluedin_steward.golden.entity_memory import ENTITY_ID, Memory
 from cluedin_steward.golden.lasting_ids import NONE, Past, hand_down
-from cluedin_steward.matcher.group_ids import GROUP_ID, Earlier, ids_of_job, new_ids, with_earlier_ids
+from cluedin_steward.matcher.changes import GROUP_ID, Earlier, ids_of_job, new_ids, with_earlier_ids
 from cluedin_steward.matcher.matching import Matching
 
 MOVES_COLUMNS = ("earlier_entity_id", ENTITY_ID, "change")

@@ -11,8 +11,8 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from cluedin_steward.arrays import encode, flags, places_of
-from cluedin_steward.frames import Flags, Indexes, text_array
+from cluedin_steward.columns.arrays import encode, flags, places_of
+from cluedin_steward.columns.frames import Flags, Indexes, text_array
 
 RUNS_REMEMBERED = 100
 """A record that has been absent for longer is forgotten, so that the past does not grow without end."""

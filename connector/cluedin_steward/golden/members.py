@@ -8,11 +8,11 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from cluedin_steward.arrays import lengths, matches
-from cluedin_steward.decisions.fingerprint import fingerprints
-from cluedin_steward.decisions.picks import Pick
+from cluedin_steward.columns.arrays import lengths, matches
+from cluedin_steward.columns.frames import ID, Indexes, text_array, text_frame
+from cluedin_steward.decisions.seen import fingerprints
+from cluedin_steward.decisions.verdicts import Pick
 from cluedin_steward.errors import InputError
-from cluedin_steward.frames import ID, Indexes, text_array, text_frame
 from cluedin_steward.golden.column_reading import ColumnReading
 from cluedin_steward.golden.rules import Rules
 from cluedin_steward.job.survivorship import Strategy, date_columns

@@ -7,11 +7,11 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from cluedin_steward.arrays import MISSING, encode_filled, places_of, rewrite, texts
+from cluedin_steward.columns.arrays import MISSING, encode_filled, places_of, rewrite, texts
+from cluedin_steward.columns.frames import Indexes, text_array, text_frame
 from cluedin_steward.fields.preparation import prepare_fields
 from cluedin_steward.fields.roles import role_of
 from cluedin_steward.fields.values import FieldValues
-from cluedin_steward.frames import Indexes, text_array, text_frame
 from cluedin_steward.golden.entities import fresh_ids
 from cluedin_steward.golden.entity_memory import ENTITY_ID
 from cluedin_steward.golden.lasting_ids import NONE, Inheritance, Past, hand_down
@@ -19,7 +19,7 @@ from cluedin_steward.job import Job
 from cluedin_steward.job.definition import PARENT
 from cluedin_steward.matcher.grouping import connect
 from cluedin_steward.matcher.related import family_names, name_field
-from cluedin_steward.workers import Threads
+from cluedin_steward.runtime.workers import Threads
 
 HOUSEHOLD, COMPANY, RELATED_ID = "household", "company", "related_id"
 _DETAILS = ("address", "postcode", "city", "country", "url", "tax_id")

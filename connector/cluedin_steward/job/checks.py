@@ -1,23 +1,14 @@
-"""Finds the mistakes in a job's values. Its rules are checked in rule_checks.py."""
+"""Finds the mistakes in a job's values."""
 
 import re
 from collections.abc import Iterator, Sequence
+from typing import get_args
 
-from cluedin_steward.column_names import DISPLACED_ID, column_key, find_column
+from cluedin_steward.columns.names import DISPLACED_ID, column_key, find_column
 from cluedin_steward.errors import InputError, nearest_hint
-from cluedin_steward.job.definition import PARENT
-from cluedin_steward.job.origin import Mistake
-from cluedin_steward.job.part import Part
-from cluedin_steward.job.references import (
-    check_field_name,
-    check_range,
-    check_share,
-    is_embedding,
-    named_columns,
-)
-from cluedin_steward.job.rule_checks import check_rules
-from cluedin_steward.job.score import LIKENESS
-from cluedin_steward.job.score_upgrade import EARLIER_LEVELS
+from cluedin_steward.job.definition import PARENT, FieldType
+from cluedin_steward.job.origin import Mistake, Part
+from cluedin_steward.job.score import EARLIER_LEVELS, LIKENESS
 from cluedin_steward.job.structure import shown
 from cluedin_steward.job.survivorship import check_survivorship, check_survivorship_columns
 from cluedin_steward.kinds.comparing.levels import LEVEL_KEYS
@@ -41,13 +32,13 @@ def check_meaning(job: Part) -> Iterator[Mistake]:
     for name, field in job["fields"].entries.items():
         yield from _check_field(name, field)
     yield from _check_references(job["references"])
-    yield from check_rules(job["rules"], job["fields"])
+    yield from _check_rules(job["rules"], job["fields"])
     yield from _check_keep_apart(job["keep_apart"], job["fields"])
     yield from _check_score(job["score"], job["fields"])
     if job["decisions"].text is not None and not job["decisions"].text.strip():
         yield job["decisions"].mistake("'decisions' is empty. Name a CSV file, or remove the key.")
-    yield from check_range(job["max_group_size"], 2)
-    yield from check_range(job["max_review_pairs"], 0)
+    yield from _check_range(job["max_group_size"], 2)
+    yield from _check_range(job["max_review_pairs"], 0)
     yield from _check_publish(job)
     yield from check_survivorship(job["survivorship"])
 
@@ -87,7 +78,7 @@ def _check_source(source: Part) -> Iterator[Mistake]:
     yield from _check_spelling(source["entity_type"], *_ENTITY_TYPE)
     yield from _check_spelling(source["query"], r"(?s)\s*\S.*", "Write a search, or '*' for every record.")
     yield from _check_spelling(source["record_url"], *_RECORD_URL)
-    yield from check_range(source["page_size"], 1, MAX_PAGE_SIZE)
+    yield from _check_range(source["page_size"], 1, MAX_PAGE_SIZE)
     for column, edge in source["edges"].entries.items():
         if column_key(column) in ("", "id"):
             yield edge.mistake(f"An edge's column cannot be called '{column}'. Name it, as in 'employer'.")
@@ -148,7 +139,7 @@ def _can_match_nothing(pattern: str | None) -> bool:
         return False
     import pyarrow as pa
 
-    from cluedin_steward.user_patterns import replace_matches
+    from cluedin_steward.columns.patterns import replace_matches
 
     # Each match is put between brackets, so an empty one shows as [].
     marked = replace_matches(pa.array(["", "a b", " a\n"]), pattern, r"[\0]")
@@ -161,7 +152,7 @@ def _check_replacement(step: Part) -> Iterator[Mistake]:
         return
     import pyarrow as pa
 
-    from cluedin_steward.user_patterns import replace_matches
+    from cluedin_steward.columns.patterns import replace_matches
 
     try:
         samples = pa.array(["", "é", "aé 日1"])
@@ -177,10 +168,10 @@ def _check_replacement(step: Part) -> Iterator[Mistake]:
 
 def _check_score(score: Part, fields: Part) -> Iterator[Mistake]:
     if score["subject"].text is not None:
-        yield from check_field_name(score["subject"].text, score["subject"], fields)
+        yield from _check_field_name(score["subject"].text, score["subject"], fields)
     for section, also_known in ((score, EARLIER_LEVELS), (score["taught"], [LIKENESS])):
         for name, weights in section["weights"].entries.items():
-            yield from check_field_name(name, weights, fields)
+            yield from _check_field_name(name, weights, fields)
             for level, weight in weights.entries.items():
                 if level not in LEVEL_KEYS and level not in also_known:
                     yield weight.mistake(f"Unknown level '{level}'. {nearest_hint(level, LEVEL_KEYS)}")
@@ -191,8 +182,8 @@ def _check_keep_apart(keep_apart: Part, fields: Part) -> Iterator[Mistake]:
         # With no fields, the name is checked against the inferred ones.
         if entry.text is None or not fields.entries:
             continue
-        yield from check_field_name(entry.text, entry, fields)
-        if is_embedding(fields[entry.text]):
+        yield from _check_field_name(entry.text, entry, fields)
+        if _is_embedding(fields[entry.text]):
             yield entry.mistake(
                 f"'{entry.text}' is an embedding, and has no values to keep apart. Name another field."
             )
@@ -202,7 +193,7 @@ def _check_publish(job: Part) -> Iterator[Mistake]:
     publish = job["publish"]
     yield from _check_spelling(publish["tag"], *_LABEL)
     yield from _check_spelling(publish["property"], *_LABEL)
-    yield from check_share(publish["max_removed"])
+    yield from _check_share(publish["max_removed"])
     label = publish["property"].text or f"dedup.{job['name'].text}"
     for column, part in _compared_columns(job):
         if column_key(column).removeprefix("properties.") == column_key(label):
@@ -210,3 +201,144 @@ def _check_publish(job: Part) -> Iterator[Mistake]:
                 f"The job compares '{column}' and would also write its labels there, over the data. "
                 "Give publish.property a key of its own."
             )
+
+
+# Finds the mistakes in a job's rules.
+
+
+THRESHOLDS = ("at_least", "above")
+OPTIONS: dict[str, tuple[str, ...]] = {
+    "exact": (),
+    "phonetic": ("alternate",),
+    "levenshtein": (*THRESHOLDS, "max_edits", "max_length_difference"),
+    "jaro_winkler": THRESHOLDS,
+    "tokens": THRESHOLDS,
+    "simhash": ("max_bits", "ordered"),
+    "within": ("distance",),
+    "cosine": THRESHOLDS,
+    "contains": ("min_length",),
+    "starts_with": ("min_length",),
+    "ends_with": ("min_length",),
+    "first_token": (),
+    "nickname": (),
+}
+_TYPES_WITHOUT_DISTANCE = set(get_args(FieldType)) - {"number", "date", "location"}
+
+
+def _check_rules(rules: Part, fields: Part) -> Iterator[Mistake]:
+    names = set()
+    for rule in rules.items:
+        name = rule["name"].text
+        if name is not None and not name.strip():
+            yield rule["name"].mistake(
+                "This rule's name is empty. Name it: the reports say which rule linked a pair."
+            )
+        elif name is not None and name in names:
+            yield rule["name"].mistake(f"Two rules are named '{name}'. Give each a name of its own.")
+        names.add(name)
+        if rule["all"].value == []:
+            yield rule["all"].mistake("This rule has no conditions. List at least one under 'all'.")
+        for condition in rule["all"].items:
+            yield from _check_condition(condition, fields)
+
+
+def _check_condition(condition: Part, fields: Part) -> Iterator[Mistake]:
+    name, compare = condition["field"].text, condition["compare"].text
+    if name is not None:
+        yield from _check_field_name(name, condition["field"], fields)
+    for threshold in THRESHOLDS:
+        yield from _check_share(condition[threshold])
+    for limit in ("max_edits", "max_length_difference", "distance"):
+        yield from _check_range(condition[limit], 0)
+    yield from _check_range(condition["min_length"], 1)
+    yield from _check_range(condition["max_bits"], 0, 64)
+    if compare in OPTIONS:
+        yield from _check_foreign_options(condition, compare)
+        yield from _check_needed_options(condition, compare)
+        if name is not None and fields[name].is_section:
+            yield from _check_field_suits(condition["compare"], name, fields[name])
+
+
+def _check_foreign_options(condition: Part, compare: str) -> Iterator[Mistake]:
+    for key, option in condition.entries.items():
+        owners = [comparison for comparison, options in OPTIONS.items() if key in options]
+        is_switched_off = str(option.value).lower() == "false"
+        if owners and compare not in owners and not is_switched_off:
+            yield option.mistake(
+                f"'{compare}' takes no '{key}'. Remove it: it belongs to {', '.join(owners)}."
+            )
+
+
+def _check_needed_options(condition: Part, compare: str) -> Iterator[Mistake]:
+    if compare == "within" and not condition["distance"].is_given:
+        yield condition.mistake("'within' needs a 'distance'. Add one, such as `distance: 1`.")
+    if "at_least" not in OPTIONS[compare]:
+        return
+    given = [key for key in THRESHOLDS if condition[key].is_given]
+    if len(given) == 2:
+        yield condition["above"].mistake(
+            "This condition has both 'at_least' and 'above'. Keep one threshold."
+        )
+    elif not given and not (compare == "levenshtein" and condition["max_edits"].is_given):
+        or_edits = " or `max_edits: 1`" if compare == "levenshtein" else ""
+        yield condition.mistake(
+            f"'{compare}' needs a threshold. Add one, such as `at_least: 0.85`{or_edits}."
+        )
+
+
+def _check_field_suits(compare: Part, name: str, field: Part) -> Iterator[Mistake]:
+    if _is_embedding(field):
+        if compare.text != "cosine":
+            yield compare.mistake(
+                f"'{name}' is an embedding, which only 'cosine' compares. For '{compare.text}', "
+                "add a field with the same column and no model."
+            )
+    elif compare.text == "cosine":
+        yield compare.mistake(f"'cosine' compares embeddings. Give '{name}' `model: {{task: embedding}}`.")
+    elif compare.text == "within" and (field["type"].text or "text") in _TYPES_WITHOUT_DISTANCE:
+        yield compare.mistake(
+            f"'within' compares numbers, dates or places. Give '{name}' `type: number`, `type: date` "
+            "or `type: location`."
+        )
+
+
+# Checks that several sections of a job need: names of fields, and ranges of numbers.
+
+
+def _is_embedding(field: Part) -> bool:
+    return field["model"]["task"].text == "embedding"
+
+
+def named_columns(field: Part) -> list[Part]:
+    return [*field["column"].items, *(column for own in field["any_of"].items for column in own.items)]
+
+
+def _check_field_name(name: str, part: Part, fields: Part) -> Iterator[Mistake]:
+    is_malformed = fields.is_given and not fields.is_section
+    if name in fields.entries or is_malformed:
+        return
+    readers = [
+        key for key, field in fields.entries.items() if name in (own.text for own in named_columns(field))
+    ]
+    if readers:
+        hint = f"That is a column: did you mean its field, '{readers[0]}'?"
+    elif fields.entries:
+        hint = nearest_hint(name, fields.entries)
+    else:
+        hint = "The job has no 'fields': add that section, and list the field in it."
+    yield part.mistake(f"Unknown field '{name}'. {hint}")
+
+
+def _check_range(part: Part, lowest: int, highest: int | None = None) -> Iterator[Mistake]:
+    number = part.number
+    if number is not None and (number < lowest or (highest is not None and number > highest)):
+        allowed = f"{lowest} or more" if highest is None else f"from {lowest} to {highest}"
+        yield part.mistake(f"'{part.place[-1]}' cannot be {part.text}. Make it {allowed}.")
+
+
+def _check_share(part: Part) -> Iterator[Mistake]:
+    if part.number is not None and 1 < part.number <= 100:
+        meant = f"{part.number / 100:g}"
+        yield part.mistake(f"'{part.place[-1]}' is from 0 to 1, not {part.number:g}. Did you mean {meant}?")
+    else:
+        yield from _check_range(part, 0, 1)

@@ -5,8 +5,9 @@ from typing import TYPE_CHECKING, Literal
 
 import pydantic
 
+from cluedin_steward.columns.names import column_key
 from cluedin_steward.job.base_section import Listed, Section
-from cluedin_steward.job.origin import Origin
+from cluedin_steward.job.origin import Mistake, Origin
 from cluedin_steward.job.score import Score
 from cluedin_steward.job.survivorship import Survivorship
 from cluedin_steward.kinds.registry import KIND_NAMES
@@ -177,3 +178,23 @@ class Job(Section):
     @property
     def compared_columns(self) -> tuple[str, ...]:
         return tuple(dict.fromkeys(column for field in self.fields for column in self.columns_of(field)))
+
+
+# Finds the inferred fields that `keep_apart` names.
+
+
+def with_apart_names_resolved(job: Job) -> Job:
+    """The job, with each column that `keep_apart` names replaced by the field that was inferred from it."""
+    if not job.keep_apart:
+        return job
+    by_key = {column_key(column): name for name in job.fields for column in job.columns_of(name)}
+    by_key |= {column_key(name): name for name in job.fields}
+    remedy = f"The inferred fields are: {', '.join(job.fields)}. `steward suggest` prints a job to edit."
+    mistakes = [
+        Mistake(("keep_apart", at), f"'keep_apart' names '{name}', which is not compared. {remedy}")
+        for at, name in enumerate(job.keep_apart)
+        if column_key(name) not in by_key
+    ]
+    if mistakes:
+        raise job._origin.error(mistakes)
+    return job.model_copy(update={"keep_apart": tuple(by_key[column_key(name)] for name in job.keep_apart)})

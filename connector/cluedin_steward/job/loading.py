@@ -6,14 +6,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from cluedin_steward.column_names import column_key, find_column
+from cluedin_steward.columns.names import column_key, find_column
+from cluedin_steward.disk.user_files import decode, read_bytes, without_code_fence
 from cluedin_steward.errors import InputError, JobError
 from cluedin_steward.job.checks import check_columns_exist, check_meaning
 from cluedin_steward.job.definition import Job
-from cluedin_steward.job.origin import Mistake, Origin
-from cluedin_steward.job.part import Part
+from cluedin_steward.job.origin import Mistake, Origin, Part
 from cluedin_steward.job.structure import Validated, validate
-from cluedin_steward.user_files import decode, read_bytes, without_code_fence
 
 
 @dataclass(frozen=True)

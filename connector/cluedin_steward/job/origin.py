@@ -1,9 +1,10 @@
-"""Where each part of a job was written, so that a mistake can name its file and line."""
+"""A job's data with where each part was written, so that a mistake can name its file and line."""
 
+import math
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from cluedin_steward.errors import JobError
 
@@ -45,3 +46,54 @@ class Origin:
         if self.file:
             return f"{self.file}:{self._line_of(mistake)}"
         return "job" + "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in mistake.place)
+
+
+# A part of a job's data that can be read whatever shape it has.
+
+
+@dataclass(frozen=True)
+class Part:
+    """A value in a job's data, with its place.
+
+    What is malformed reads as absent, so the checks of meaning can run on a job of any structure.
+    """
+
+    value: Any
+    place: Place = ()
+
+    def __getitem__(self, key: str) -> "Part":
+        return Part(self.value.get(key) if isinstance(self.value, dict) else None, (*self.place, key))
+
+    @property
+    def is_given(self) -> bool:
+        return self.value is not None
+
+    @property
+    def is_section(self) -> bool:
+        return isinstance(self.value, dict)
+
+    @property
+    def entries(self) -> dict[str, "Part"]:
+        return {key: self[key] for key in self.value} if self.is_section else {}
+
+    @property
+    def items(self) -> list["Part"]:
+        """The items of a list. A lone value counts as a list of one."""
+        if not isinstance(self.value, list):
+            return [self] if self.is_given else []
+        return [Part(value, (*self.place, at)) for at, value in enumerate(self.value)]
+
+    @property
+    def text(self) -> str | None:
+        return str(self.value) if isinstance(self.value, str | int | float) else None
+
+    @property
+    def number(self) -> float | None:
+        try:
+            number = float(self.value)
+        except (ValueError, TypeError, OverflowError):
+            return None
+        return number if math.isfinite(number) else None
+
+    def mistake(self, message: str) -> Mistake:
+        return Mistake(self.place, message)

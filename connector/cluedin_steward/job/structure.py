@@ -8,7 +8,7 @@ from typing import Any, Literal, NamedTuple, get_origin
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
-from cluedin_steward.column_names import column_key
+from cluedin_steward.columns.names import column_key
 from cluedin_steward.errors import nearest_hint
 from cluedin_steward.job.base_section import Section
 from cluedin_steward.job.definition import Job

@@ -6,11 +6,10 @@ from typing import Literal, get_args
 
 import pydantic
 
-from cluedin_steward.column_names import column_key, find_column
+from cluedin_steward.columns.names import column_key, find_column
 from cluedin_steward.errors import InputError, nearest_hint
 from cluedin_steward.job.base_section import Listed, Section
-from cluedin_steward.job.origin import Mistake
-from cluedin_steward.job.part import Part
+from cluedin_steward.job.origin import Mistake, Part
 
 RecordStrategy = Literal["newest", "oldest", "trusted", "fullest"]
 Strategy = Literal[RecordStrategy, "commonest", "longest", "greatest", "least", "strictest", "sum", "all"]

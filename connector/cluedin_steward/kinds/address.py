@@ -2,8 +2,17 @@
 
 import pyarrow as pa
 
-from cluedin_steward.arrays import among, any_of, blank, change_words, matches, rewrite, translate, where
-from cluedin_steward.frames import Flags
+from cluedin_steward.columns.arrays import (
+    among,
+    any_of,
+    blank,
+    change_words,
+    matches,
+    rewrite,
+    translate,
+    where,
+)
+from cluedin_steward.columns.frames import Flags
 from cluedin_steward.kinds.comparing.topics import Topic
 from cluedin_steward.kinds.kind import Kind, Recognition
 from cluedin_steward.kinds.text import AMPERSAND, PLAIN_WORDS, bare_words, join_letters

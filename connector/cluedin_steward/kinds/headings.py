@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from cluedin_steward.folding import fold_one
+from cluedin_steward.columns.folding import fold_one
 from cluedin_steward.kinds.registry import KIND_NAMES
 from cluedin_steward.kinds.word_lists import word_lists
 

@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from cluedin_steward.arrays import (
+from cluedin_steward.columns.arrays import (
     WORD_CHARACTER,
     adopt,
     any_of,

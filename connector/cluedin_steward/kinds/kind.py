@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import pyarrow as pa
 
-from cluedin_steward.arrays import Clean
-from cluedin_steward.frames import Flags, Indexes
+from cluedin_steward.columns.arrays import Clean
+from cluedin_steward.columns.frames import Flags, Indexes
 from cluedin_steward.kinds.comparing.topics import Topic
 from cluedin_steward.kinds.role import Role
 

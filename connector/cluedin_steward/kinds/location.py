@@ -6,8 +6,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from cluedin_steward.arrays import blank, each, joined, matches, rewrite, where
-from cluedin_steward.frames import TEXT
+from cluedin_steward.columns.arrays import blank, each, joined, matches, rewrite, where
+from cluedin_steward.columns.frames import TEXT
 from cluedin_steward.kinds.comparing.topics import Topic
 from cluedin_steward.kinds.kind import Kind, Recognition
 

@@ -7,8 +7,8 @@ from functools import partial
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from cluedin_steward.arrays import Clean, any_of, blank, each, matches, rewrite, where
-from cluedin_steward.frames import Flags
+from cluedin_steward.columns.arrays import Clean, any_of, blank, each, matches, rewrite, where
+from cluedin_steward.columns.frames import Flags
 from cluedin_steward.kinds.comparing.topics import Topic
 from cluedin_steward.kinds.kind import Conventions, Kind
 from cluedin_steward.kinds.word_lists import word_lists

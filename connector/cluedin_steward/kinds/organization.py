@@ -6,7 +6,7 @@ from functools import cache
 import pyarrow as pa
 from cleanco.termdata import terms_by_country, terms_by_type
 
-from cluedin_steward.arrays import (
+from cluedin_steward.columns.arrays import (
     among,
     any_of,
     blank,
@@ -19,8 +19,8 @@ from cluedin_steward.arrays import (
     translate,
     where,
 )
-from cluedin_steward.folding import fold, fold_one
-from cluedin_steward.frames import Flags
+from cluedin_steward.columns.folding import fold, fold_one
+from cluedin_steward.columns.frames import Flags
 from cluedin_steward.kinds.comparing.topics import Topic
 from cluedin_steward.kinds.kind import Kind
 from cluedin_steward.kinds.placeholders import without_marks

@@ -10,8 +10,8 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from cluedin_steward.arrays import joined, lengths, matches, utf8_buffers
-from cluedin_steward.frames import Flags
+from cluedin_steward.columns.arrays import joined, lengths, matches, utf8_buffers
+from cluedin_steward.columns.frames import Flags
 from cluedin_steward.kinds.organization import has_legal_form, has_trade_word
 from cluedin_steward.kinds.person_name import as_spoken, has_known_family_name, has_known_given_name
 

@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from cluedin_steward.arrays import (
+from cluedin_steward.columns.arrays import (
     MISSING,
     WORD_CHARACTER,
     among,
@@ -18,7 +18,7 @@ from cluedin_steward.arrays import (
     texts,
     where,
 )
-from cluedin_steward.frames import Flags, Indexes
+from cluedin_steward.columns.frames import Flags, Indexes
 from cluedin_steward.kinds.comparing.topics import Topic
 from cluedin_steward.kinds.kind import Kind
 from cluedin_steward.kinds.placeholders import names_like_fillers, without_marks

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from cluedin_steward.arrays import (
+from cluedin_steward.columns.arrays import (
     adopt,
     among,
     any_of,
@@ -25,7 +25,7 @@ from cluedin_steward.arrays import (
     texts,
     where,
 )
-from cluedin_steward.frames import Flags
+from cluedin_steward.columns.frames import Flags
 from cluedin_steward.kinds.comparing.topics import Topic
 from cluedin_steward.kinds.identifier import MASKED
 from cluedin_steward.kinds.kind import Kind, Recognition

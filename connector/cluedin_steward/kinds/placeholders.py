@@ -2,8 +2,8 @@
 
 import pyarrow as pa
 
-from cluedin_steward.arrays import among, any_of, matches, rewrite, squeeze, trimmed, where
-from cluedin_steward.frames import Flags
+from cluedin_steward.columns.arrays import among, any_of, matches, rewrite, squeeze, trimmed, where
+from cluedin_steward.columns.frames import Flags
 from cluedin_steward.kinds.word_lists import word_lists
 
 _LISTS = word_lists("placeholders")

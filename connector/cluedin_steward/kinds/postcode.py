@@ -3,7 +3,7 @@
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from cluedin_steward.arrays import blank, flags, matches, rewrite, where
+from cluedin_steward.columns.arrays import blank, flags, matches, rewrite, where
 from cluedin_steward.kinds.comparing.topics import Topic
 from cluedin_steward.kinds.identifier import letters_and_digits
 from cluedin_steward.kinds.kind import Kind, Recognition

@@ -5,8 +5,8 @@ from decimal import Decimal
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from cluedin_steward.arrays import adopt, each, flags, matches, rewrite, where
-from cluedin_steward.frames import Flags
+from cluedin_steward.columns.arrays import adopt, each, flags, matches, rewrite, where
+from cluedin_steward.columns.frames import Flags
 
 _SCIENTIFIC = r"^\d(?:[.,]\d+e\+?|e\+)\d\d?$"
 

@@ -2,7 +2,7 @@
 
 import pyarrow as pa
 
-from cluedin_steward.arrays import (
+from cluedin_steward.columns.arrays import (
     WORD_CHARACTER,
     blank,
     change_words,

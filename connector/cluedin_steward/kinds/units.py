@@ -5,7 +5,7 @@ from decimal import Decimal
 
 import pyarrow as pa
 
-from cluedin_steward.arrays import any_of, each, matches, rewrite, where
+from cluedin_steward.columns.arrays import any_of, each, matches, rewrite, where
 from cluedin_steward.kinds.word_lists import word_lists
 
 _SIZES = {

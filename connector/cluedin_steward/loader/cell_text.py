@@ -14,8 +14,8 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from cluedin_steward.columns.frames import TEXT, text_array
 from cluedin_steward.errors import InputError
-from cluedin_steward.frames import TEXT, text_array
 
 NamedColumns = list[tuple[str, pa.Array]]
 

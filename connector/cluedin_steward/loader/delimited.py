@@ -3,18 +3,73 @@
 import re
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import csv
 
+from cluedin_steward.columns.frames import TEXT, text_array
 from cluedin_steward.errors import InputError
-from cluedin_steward.frames import TEXT, text_array
 from cluedin_steward.loader import header
-from cluedin_steward.loader.arrow_buffers import arrow_copy
 from cluedin_steward.loader.cell_text import NamedColumns, columns_of_rows, empty_as_null
-from cluedin_steward.loader.csv_rows import NO_SEPARATOR, Row, read_rows
+from cluedin_steward.loader.file_limits import MAX_COLUMNS
+from cluedin_steward.loader.parquet import arrow_copy
+
+# The one reader of rows of separated text, for tables and for the decisions file.
+#
+# Arrow reads regular files, but does not count lines, and lets a stray quote swallow the rows after it.
+# This reader finds the header, and takes over when a file is irregular, to mend it or to name the line.
+
+
+# The separator of a file of one column: a character that text does not hold.
+_NO_SEPARATOR = "\x1f"
+
+_LINE = re.compile(rb"([^\r\n]*)(?:\r\n?|\n|\Z)")
+_QUOTED = rb'"([^"]*(?:""[^"]*)*)"'
+
+
+@dataclass(slots=True)
+class Row:
+    cells: list[str]
+    line: int
+    end: int  # the offset of the next row
+    has_open_quote: bool = False
+
+
+def read_rows(data: bytes, separator: str, start: int = 0, line: int = 1) -> Iterator[Row]:
+    """The rows of UTF-8 text, from the offset `start`, which is on line `line`.
+
+    A cell is quoted only if quotes enclose all of it. Other quotes are text, as in `"Bud" Abbott`.
+    """
+    mark = re.escape(separator.encode())
+    cell = re.compile(rb"(?: *%b *|([^%b\r\n]*))(?:(%b)|\r\n?|\n|\Z)" % (_QUOTED, mark, mark))
+    while start < len(data):
+        whole_line = _LINE.match(data, start)
+        assert whole_line
+        if b'"' in whole_line[1]:
+            row = _quoted_row(data, cell, start, line)
+            line += data.count(b"\n", start, row.end) or 1
+        else:
+            row = Row(whole_line[1].decode().split(separator, MAX_COLUMNS), line, whole_line.end())
+            line += 1
+        start = row.end
+        yield row
+
+
+def _quoted_row(data: bytes, cell: re.Pattern[bytes], start: int, line: int) -> Row:
+    row = Row([], line, start)
+    for match in islice(cell.finditer(data, start), MAX_COLUMNS + 1):
+        quoted, plain, more = match.groups()
+        if quoted is None:
+            row.has_open_quote |= plain.startswith(b'"') and plain.count(b'"') % 2 == 1
+        row.cells.append((plain if quoted is None else quoted.replace(b'""', b'"')).decode())
+        row.end = match.end()
+        if not more:
+            break
+    return row
+
 
 _SEPARATORS = {"\t": "tabs", ";": "semicolons", ",": "commas", "|": "bars"}
 _SEP_LINE = re.compile(rb'"?sep=([\t -~])"?[,;\t]*(?:\r\n?|\n)', re.IGNORECASE)
@@ -71,7 +126,7 @@ def _find_layout(data: bytes, path: Path, expected: Collection[str]) -> _TableLa
 
     present = [separator for separator in _SEPARATORS if data.find(separator.encode(), 0, _SAMPLE_BYTES) >= 0]
     layouts = [_layout_for(separator, data, path, expected) for separator in present]
-    one_column = _layout_for(NO_SEPARATOR, data, path, expected)
+    one_column = _layout_for(_NO_SEPARATOR, data, path, expected)
     best = max(
         (layout for layout in layouts if _is_a_table(layout, expected)), key=likeness, default=one_column
     )
@@ -170,7 +225,7 @@ def _evened_rows(data: bytes, layout: _TableLayout, path: Path) -> Iterator[list
 def _check_quotes(row: Row, layout: _TableLayout, data: bytes, path: Path) -> None:
     # Tab-separated files and plain lists are often written with no quoting, so there a quote is text.
     is_cut_short = row.end == len(data) and not data.endswith((b"\n", b"\r"))
-    if row.has_open_quote and (is_cut_short or layout.separator not in ("\t", NO_SEPARATOR)):
+    if row.has_open_quote and (is_cut_short or layout.separator not in ("\t", _NO_SEPARATOR)):
         raise InputError(
             f"{path}, line {row.line}: a quote is opened and not closed. If the file is truncated, export it "
             'again. Otherwise put the whole value in quotes, and double ("") each quote inside it.'

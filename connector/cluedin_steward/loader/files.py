@@ -12,17 +12,17 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from cluedin_steward.column_names import column_key, numbered_apart
+from cluedin_steward.columns.frames import text_array, text_frame
+from cluedin_steward.columns.names import column_key, numbered_apart
+from cluedin_steward.disk.spreadsheet_text import restore
+from cluedin_steward.disk.user_files import decode, read_bytes, without_code_fence
 from cluedin_steward.errors import InputError
-from cluedin_steward.frames import text_array, text_frame
 from cluedin_steward.loader.cell_text import NamedColumns
 from cluedin_steward.loader.delimited import read_delimited
 from cluedin_steward.loader.file_limits import MAX_CELL_BYTES, check_unpacked_size
 from cluedin_steward.loader.json_records import read_json
 from cluedin_steward.loader.parquet import read_parquet
-from cluedin_steward.progress import log
-from cluedin_steward.spreadsheet_text import restore
-from cluedin_steward.user_files import decode, read_bytes, without_code_fence
+from cluedin_steward.runtime.progress import log
 
 _GZIP, _ZIP, _OLD_OFFICE, _PARQUET = b"\x1f\x8b", b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"PAR1\x15"
 _STARTS_AS_JSON = re.compile(r'\s*(?:\[\s*)?\{\s*"')

@@ -6,7 +6,6 @@ from pathlib import Path
 import pyarrow as pa
 
 from cluedin_steward.errors import InputError
-from cluedin_steward.loader.arrow_buffers import arrow_copy
 from cluedin_steward.loader.cell_text import NamedColumns, column_text
 from cluedin_steward.loader.file_limits import check_column_count, check_unpacked_size
 
@@ -35,3 +34,18 @@ def table_columns(table: pa.Table) -> NamedColumns:
         for name, column in named
         if not _UNNAMED_PANDAS_INDEX.fullmatch(name)
     ]
+
+
+# Hands a file's bytes to Arrow's threaded readers.
+
+
+def arrow_copy(data: bytes, start: int = 0) -> pa.Buffer:
+    """A copy in Arrow's own memory.
+
+    A reader's thread may be the last to let go of its input. Releasing Python's bytes needs the GIL, and
+    asking for that while Python exits aborts the process.
+    """
+    copy = pa.allocate_buffer(len(data) - start)
+    with pa.FixedSizeBufferWriter(copy) as writer:
+        writer.write(memoryview(data)[start:])
+    return copy

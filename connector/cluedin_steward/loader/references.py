@@ -9,15 +9,15 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from cluedin_steward.arrays import among, flags, matches, places_of
+from cluedin_steward.columns.arrays import among, flags, matches, places_of
+from cluedin_steward.columns.frames import ID, TEXT, text_array, text_frame, text_series
+from cluedin_steward.disk.spreadsheet_text import restore
 from cluedin_steward.errors import InputError
-from cluedin_steward.frames import ID, TEXT, text_array, text_frame, text_series
 from cluedin_steward.job import Job
 from cluedin_steward.job.definition import SEVERAL_IDS
 from cluedin_steward.kinds.headings import last_part, words_of
 from cluedin_steward.loader.files import read_table
-from cluedin_steward.progress import log
-from cluedin_steward.spreadsheet_text import restore
+from cluedin_steward.runtime.progress import log
 
 Crosswalks = Mapping[str, pd.DataFrame]
 """For each column that refers to records, a table of their ids and, beside those, their entity ids."""

@@ -12,12 +12,12 @@ from typing import IO, Any
 import pyarrow as pa
 from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
-from cluedin_steward.column_names import find_column
+from cluedin_steward.columns.names import find_column
 from cluedin_steward.errors import InputError, nearest_hint
 from cluedin_steward.loader import header
 from cluedin_steward.loader.cell_text import NamedColumns, cell_text, columns_of_rows, empty_as_null
 from cluedin_steward.loader.file_limits import MAX_SHEET_CELLS, check_unpacked_size
-from cluedin_steward.progress import log
+from cluedin_steward.runtime.progress import log
 
 _FILLED_CELL = re.compile(rb' r="([A-Z]+)(\d{1,12})"[^<>/]*><[^/]')
 _ROWS_OF_NOTES = 30

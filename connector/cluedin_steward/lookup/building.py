@@ -9,27 +9,25 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from cluedin_steward.columns.frames import ID, text_array
+from cluedin_steward.disk.user_files import named_files
 from cluedin_steward.engines import is_distributed
 from cluedin_steward.errors import InputError
 from cluedin_steward.fields.values import values_at
-from cluedin_steward.frames import ID, text_array
 from cluedin_steward.golden.golden_tables import GoldenTables
 from cluedin_steward.golden.survival import lone_values
 from cluedin_steward.job import Job, JobSource, parse_job
 from cluedin_steward.loader.references import Crosswalks, with_entity_ids
 from cluedin_steward.lookup.by_rules import RuleSearch
+from cluedin_steward.lookup.by_score import Learned, learn_table
 from cluedin_steward.lookup.contents import Contents, check_record_count
-from cluedin_steward.lookup.entities import Shown, ValueSources, as_one_text
-from cluedin_steward.lookup.known import CleanedRecords, KnownRecords
-from cluedin_steward.lookup.learned import Learned, learn_table
+from cluedin_steward.lookup.known import CleanedRecords, KnownRecords, Shown, ValueSources, as_one_text
 from cluedin_steward.lookup.reader import settle_reader
 from cluedin_steward.lookup.record_index import RecordIndex
 from cluedin_steward.matcher.matching import Matching
 from cluedin_steward.matcher.stages import given_score, infer, with_fields_of
-from cluedin_steward.overwriting import named_files
-from cluedin_steward.progress import log
-from cluedin_steward.run_decisions import verdicts_that_hold
-from cluedin_steward.run_inputs import job_for, read_selection, with_references
+from cluedin_steward.run_inputs import job_for, read_selection, verdicts_that_hold, with_references
+from cluedin_steward.runtime.progress import log
 
 
 def index(

@@ -7,13 +7,13 @@ from zlib import crc32
 import numpy as np
 import pyarrow as pa
 
-from cluedin_steward.arrays import MISSING, utf8_buffers
-from cluedin_steward.bits import mix
-from cluedin_steward.compiled import kernel
+from cluedin_steward.columns.arrays import MISSING, utf8_buffers
+from cluedin_steward.columns.frames import Indexes, Scores
 from cluedin_steward.fields.values import FieldValues
-from cluedin_steward.frames import Indexes, Scores
 from cluedin_steward.kinds.comparing.spelling import Hashes, Offsets, hash_ranges
 from cluedin_steward.lookup.stacking import entry_records
+from cluedin_steward.runtime.bits import mix
+from cluedin_steward.runtime.compiled import kernel
 
 _ROW_BITS = 26
 MOST_RECORDS = 1 << _ROW_BITS

@@ -12,27 +12,28 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from cluedin_steward.arrays import among, texts
-from cluedin_steward.column_names import find_column
+from cluedin_steward.columns.arrays import among, texts
+from cluedin_steward.columns.frames import ID, text_array, text_cells, text_series
+from cluedin_steward.columns.names import find_column
 from cluedin_steward.errors import InputError, nearest_hint
 from cluedin_steward.fields.roles import role_of
-from cluedin_steward.frames import ID, text_array, text_cells, text_series
 from cluedin_steward.kinds.role import Role
 from cluedin_steward.loader.cell_text import texts_of
-from cluedin_steward.loader.dicts import flatten_records
+from cluedin_steward.loader.json_records import flatten_records
 from cluedin_steward.loader.records import as_records
-from cluedin_steward.lookup.contents import Contents
-from cluedin_steward.lookup.entities import Shown, values_in
+from cluedin_steward.lookup.contents import Candidate, Contents, best_candidates
 from cluedin_steward.lookup.index_file import (
     check_destination,
     damaged,
     is_of_this_version,
     read_index_file,
+    renewed,
+    restored_contents,
+    stored_form,
     write_index_file,
 )
-from cluedin_steward.lookup.ranking import Candidate, best_candidates
-from cluedin_steward.lookup.stored_form import renewed, restored_contents, stored_form
-from cluedin_steward.progress import log
+from cluedin_steward.lookup.known import Shown, values_in
+from cluedin_steward.runtime.progress import log
 
 _MOST_CANDIDATES = 10_000
 _HEADINGS = pd.Index(["id", "score", "action", "reason", "entity_id", "ids", "values"])

@@ -6,11 +6,11 @@ from dataclasses import replace
 import numpy as np
 import pyarrow as pa
 
-from cluedin_steward.arrays import MISSING, encode, utf8_buffers
-from cluedin_steward.compiled import kernel
+from cluedin_steward.columns.arrays import MISSING, encode, utf8_buffers
+from cluedin_steward.columns.frames import TEXT, Indexes
 from cluedin_steward.fields.values import FieldValues, FurtherValues, stacked_sexes
-from cluedin_steward.frames import TEXT, Indexes
 from cluedin_steward.kinds.comparing.spelling import Bytes, Offsets
+from cluedin_steward.runtime.compiled import kernel
 
 Fields = dict[str, FieldValues]
 

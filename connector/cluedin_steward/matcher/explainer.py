@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 import pyarrow.compute as pc
 
+from cluedin_steward.columns.frames import ID, Indexes, text_array
 from cluedin_steward.errors import InputError
 from cluedin_steward.fields.alternatives import alternatives_of, as_written
 from cluedin_steward.fields.values import MISSING, FieldValues
-from cluedin_steward.frames import ID, Indexes, text_array
 from cluedin_steward.job import Job
 from cluedin_steward.matcher.explanation import ComparedValues, Explanation, RuleOutcome, ScoreOutcome
 from cluedin_steward.matcher.grouping import Grouping, Verdicts

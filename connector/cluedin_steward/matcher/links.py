@@ -5,8 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
+from numpy.typing import NDArray
 
-from cluedin_steward.frames import Flags, Indexes, Scores
+from cluedin_steward.columns.frames import Flags, Indexes, Scores
 from cluedin_steward.job.definition import Action
 
 NO_NODE = -1
@@ -61,3 +62,35 @@ class Links:
 
     doubt: str = ""
     """Why these pairs are for review, though they would otherwise be matches."""
+
+
+# Pairs of indexes, each packed into one number so that they sort and deduplicate quickly.
+
+
+Pairs = NDArray[np.int64]
+
+_HALF = 32
+
+
+def pack(left: Indexes, right: Indexes) -> Pairs:
+    return (left.astype(np.int64) << _HALF) | right
+
+
+def pack_unordered(one: Indexes, other: Indexes) -> Pairs:
+    return pack(np.minimum(one, other), np.maximum(one, other))
+
+
+def unpack(pairs: Pairs) -> tuple[Indexes, Indexes]:
+    return (pairs >> _HALF).astype(np.int32), pairs.astype(np.int32)
+
+
+def distinct_pairs(pairs: Pairs) -> Pairs:
+    pairs = np.sort(pairs)
+    return pairs[np.diff(pairs, prepend=-1) != 0]
+
+
+def among(numbers: NDArray, ordered: NDArray) -> Flags:
+    """Which of the numbers are in a sorted array."""
+    if not len(ordered):
+        return np.zeros(len(numbers), np.bool_)
+    return ordered.take(np.searchsorted(ordered, numbers), mode="clip") == numbers

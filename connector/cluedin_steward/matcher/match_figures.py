@@ -1,17 +1,47 @@
 """Counts what a match found, and warns of what the counts show."""
 
 from collections import Counter
+from collections.abc import Mapping
 from itertools import islice
+from typing import NamedTuple
 
 import numpy as np
 
+from cluedin_steward.columns.frames import ID, Flags, Indexes
 from cluedin_steward.fields.values import FieldValues
-from cluedin_steward.figures import AgainstCounts, MatchFigures, OversizedGroup, RuleCounts
 from cluedin_steward.job import Job
+from cluedin_steward.matcher.figures import (
+    AgainstCounts,
+    GroupCounts,
+    MatchFigures,
+    OversizedGroup,
+    RuleCounts,
+    SampleEstimate,
+)
 from cluedin_steward.matcher.grouping import Grouping, Oversized
 from cluedin_steward.matcher.selection import Selection
 from cluedin_steward.matcher.tables import DECISION
-from cluedin_steward.matcher.totals import Totals
+
+
+class Totals(NamedTuple):
+    records: int
+    filled: Mapping[str, int]
+    """For each field, the records that have a value."""
+    wanted: int
+    """The records of the sample, or of the first of two tables."""
+    ids_clash: bool
+    """Whether two tables share an id."""
+
+
+def count_totals(selection: Selection, fields: Mapping[str, FieldValues]) -> Totals:
+    scope = selection.scope
+    return Totals(
+        len(selection.records),
+        {name: int(field.is_filled.sum()) for name, field in fields.items()},
+        0 if scope.wanted is None else int(scope.wanted.sum()),
+        scope.across and not selection.has_real_ids and not selection.records[ID].is_unique,
+    )
+
 
 _MOST_NAMED = 100
 
@@ -90,3 +120,26 @@ def warnings_about(job: Job, figures: MatchFigures, totals: Totals) -> list[str]
         if totals.records and not count
     ]
     return warnings
+
+
+# The totals of a full run, estimated from the matches of a sample.
+
+
+def estimate_totals(sampled: Flags, grouping: Grouping, root_of: Indexes, totals: Totals) -> SampleEstimate:
+    """Estimate a full run's totals.
+
+    Each sampled record stands for its share of its group, and of each review pair that its group is in.
+
+    `root_of` also groups records outside the sample, as far as the links that were found allow. Without
+    that, a sampled record's link to five namesakes would count as five pairs, where a full run has one.
+    """
+    scale = totals.records / totals.wanted
+    all_sizes = np.bincount(root_of)
+    sizes = all_sizes[root_of[sampled]]
+    groups, grouped = round(scale * (1 / sizes[sizes > 1]).sum()), round(scale * (sizes > 1).sum())
+
+    ends = root_of[np.column_stack([grouping.reviews.left, grouping.reviews.right])]
+    ends = np.unique(np.sort(ends[ends[:, 0] != ends[:, 1]], axis=1), axis=0)
+    sampled_share = np.bincount(root_of, sampled)[ends] / all_sizes[ends]
+    review_pairs = round(scale * (sampled_share.sum() + grouping.reviews_left_out) / 2)
+    return SampleEstimate(totals.wanted, GroupCounts(groups, grouped, review_pairs))

@@ -7,17 +7,16 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from cluedin_steward.columns.frames import Flags, Indexes
 from cluedin_steward.fields.values import FieldValues
-from cluedin_steward.figures import GoldenCounts, LabelCounts, MatchFigures, SavedRun
-from cluedin_steward.frames import Flags, Indexes
 from cluedin_steward.job import Job
 from cluedin_steward.loader.references import Crosswalks
 from cluedin_steward.matcher.changes import GroupChanges, PairChanges
 from cluedin_steward.matcher.explanation import Explanation
-from cluedin_steward.quality import Quality
+from cluedin_steward.matcher.figures import GoldenCounts, LabelCounts, MatchFigures, Quality, SavedRun
 
 if TYPE_CHECKING:
-    from cluedin_steward.fields.inference.inferred import Inferred
+    from cluedin_steward.fields.inference.draft import Inferred
     from cluedin_steward.matcher.scoring.forecast import Forecaster
 
 

@@ -6,11 +6,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from cluedin_steward.arrays import taken
-from cluedin_steward.compiled import kernel
-from cluedin_steward.frames import ID, text_array, text_frame
+from cluedin_steward.columns.arrays import taken
+from cluedin_steward.columns.frames import ID, text_array, text_frame
 from cluedin_steward.matcher.kernels.flat_text import utf8_buffers
-from cluedin_steward.workers import Threads
+from cluedin_steward.runtime.compiled import kernel
+from cluedin_steward.runtime.workers import Threads
 
 
 def in_canonical_order(records: pd.DataFrame, has_real_ids: bool) -> pd.DataFrame:

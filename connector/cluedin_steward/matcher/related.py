@@ -7,9 +7,9 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from cluedin_steward.arrays import MISSING, encode_filled, matches, places_of, rewrite, texts
+from cluedin_steward.columns.arrays import MISSING, encode_filled, matches, places_of, rewrite, texts
+from cluedin_steward.columns.frames import ID, TEXT, Flags, Indexes, text_array
 from cluedin_steward.fields.values import FieldValues
-from cluedin_steward.frames import ID, TEXT, Flags, Indexes, text_array
 from cluedin_steward.job import Job
 from cluedin_steward.kinds.role import Role
 from cluedin_steward.matcher.grouping import connect

@@ -8,9 +8,9 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from cluedin_steward.column_names import column_key
+from cluedin_steward.columns.frames import ID, TEXT, text_array, text_frame, text_series
+from cluedin_steward.columns.names import column_key
 from cluedin_steward.errors import InputError
-from cluedin_steward.frames import ID, TEXT, text_array, text_frame, text_series
 from cluedin_steward.job import Job
 from cluedin_steward.loader.references import Crosswalks, with_entity_ids
 from cluedin_steward.matcher.links import Scope

@@ -8,22 +8,25 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
+from cluedin_steward.columns.frames import ID, text_array
 from cluedin_steward.fields.alternatives import sampled_rows
 from cluedin_steward.fields.preparation import prepare_fields
 from cluedin_steward.fields.values import FieldValues
-from cluedin_steward.figures import EntityFigures
-from cluedin_steward.frames import ID, text_array
 from cluedin_steward.job import Job, Score
-from cluedin_steward.job.apart_names import with_apart_names_resolved
-from cluedin_steward.job.definition import PARENT
+from cluedin_steward.job.definition import PARENT, with_apart_names_resolved
 from cluedin_steward.loader.references import parent_column_of
-from cluedin_steward.matcher.estimates import estimate_totals
 from cluedin_steward.matcher.explainer import Explainer
+from cluedin_steward.matcher.figures import EntityFigures
 from cluedin_steward.matcher.grouping import bind_verdicts, group_records, values_kept_apart
-from cluedin_steward.matcher.links import Links, Scope
-from cluedin_steward.matcher.match_figures import count_figures, warnings_about
+from cluedin_steward.matcher.links import Links, Scope, pack
+from cluedin_steward.matcher.match_figures import (
+    Totals,
+    count_figures,
+    count_totals,
+    estimate_totals,
+    warnings_about,
+)
 from cluedin_steward.matcher.matching import Matching
-from cluedin_steward.matcher.packed_pairs import pack
 from cluedin_steward.matcher.related import (
     branch_links,
     branches_among,
@@ -36,12 +39,11 @@ from cluedin_steward.matcher.rules import find_links
 from cluedin_steward.matcher.selection import Selection
 from cluedin_steward.matcher.suspension import Doubt, reconsider
 from cluedin_steward.matcher.tables import make_tables
-from cluedin_steward.matcher.totals import Totals, count_totals
-from cluedin_steward.progress import timed
-from cluedin_steward.workers import Workers
+from cluedin_steward.runtime.progress import timed
+from cluedin_steward.runtime.workers import Workers
 
 if TYPE_CHECKING:
-    from cluedin_steward.fields.inference.inferred import Inferred
+    from cluedin_steward.fields.inference.draft import Inferred
     from cluedin_steward.matcher.scoring.scored import Scored
     from cluedin_steward.matcher.scoring.teacher import Teacher
     from cluedin_steward.matcher.scoring.weighing import Weighing

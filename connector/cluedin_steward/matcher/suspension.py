@@ -8,10 +8,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from cluedin_steward.frames import TEXT, Indexes, text_array
+from cluedin_steward.columns.frames import TEXT, Indexes, text_array
 from cluedin_steward.matcher.grouping import Grouping, Verdicts, connect
-from cluedin_steward.matcher.links import SUSPENDED, Links
-from cluedin_steward.matcher.packed_pairs import pack_unordered
+from cluedin_steward.matcher.links import SUSPENDED, Links, pack_unordered
 
 _REASON = "a steward decided that they are the same"
 _DOUBT = "one has changed since, and they no longer look alike"

@@ -9,9 +9,9 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from cluedin_steward.arrays import taken
-from cluedin_steward.frames import ID, TEXT, Indexes, text_array, text_frame, text_series
-from cluedin_steward.matcher.group_ids import GROUP_ID, new_ids
+from cluedin_steward.columns.arrays import taken
+from cluedin_steward.columns.frames import ID, TEXT, Indexes, text_array, text_frame, text_series
+from cluedin_steward.matcher.changes import GROUP_ID, new_ids
 from cluedin_steward.matcher.grouping import Grouping, RecordPairs
 from cluedin_steward.matcher.grouping.groups import LinkSource
 from cluedin_steward.matcher.selection import Selection, unused_name

@@ -12,39 +12,50 @@ from pathlib import Path
 
 import pandas as pd
 
-from cluedin_steward.atomic import FileSet
-from cluedin_steward.clock import now
+from cluedin_steward.disk.atomic import FileSet
+from cluedin_steward.disk.sharing import (
+    NoLocksError,
+    copy_permissions,
+    holding,
+    keep_to_writers,
+    remedy_for,
+    share_with_writers,
+)
+from cluedin_steward.disk.user_files import refuse_to_overwrite
 from cluedin_steward.errors import (
     InputError,
     SafeguardError,
 )
-from cluedin_steward.figures import SavedRun
 from cluedin_steward.golden.entities import keep_group_ids
-from cluedin_steward.locks import NoLocksError, holding
+from cluedin_steward.matcher.figures import SavedRun
 from cluedin_steward.matcher.matching import Matching
-from cluedin_steward.overwriting import refuse_to_overwrite
-from cluedin_steward.permissions import copy_permissions, keep_to_writers, remedy_for, share_with_writers
-from cluedin_steward.progress import log, timed
 from cluedin_steward.publisher import file_names
-from cluedin_steward.publisher.earlier_groups import compare_with_last_run
-from cluedin_steward.publisher.golden_files import (
-    memory_upgrade,
-    memory_writer,
-    read_memory,
-    read_related_ids,
-)
-from cluedin_steward.publisher.history import add_to_history
 from cluedin_steward.publisher.last_run import (
     LastRun,
     checked_baseline,
+    compare_with_last_run,
     copies_of_last_full_run,
     outdated_copies,
     read_last_run,
 )
-from cluedin_steward.publisher.run_files import file_writers, report_kinds
-from cluedin_steward.publisher.run_summary import summary_of
-from cluedin_steward.publisher.summary_file import read_summary, write_failure, write_summary
-from cluedin_steward.workers import in_background
+from cluedin_steward.publisher.run_files import (
+    file_writers,
+    memory_upgrade,
+    memory_writer,
+    read_memory,
+    read_related_ids,
+    report_kinds,
+)
+from cluedin_steward.publisher.run_summary import (
+    add_to_history,
+    read_summary,
+    summary_of,
+    write_failure,
+    write_summary,
+)
+from cluedin_steward.runtime.progress import log, timed
+from cluedin_steward.runtime.wording import now
+from cluedin_steward.runtime.workers import in_background
 
 _LOCK = ".steward-lock"
 _USUAL_FILES = {
@@ -237,7 +248,7 @@ class OutputFolder:
         workbook = self.path / file_names.REPORTS["xlsx"]
         if not workbook.exists():
             return set()
-        from cluedin_steward.decisions.workbook import pending_verdicts
+        from cluedin_steward.decisions.decisions import pending_verdicts
 
         try:
             if not (pending := pending_verdicts(workbook, matching.job.decisions)):

@@ -1,31 +1,57 @@
-"""The groups and review pairs that the last full run left in an output folder."""
+"""The last full run of an output folder, and what has changed since."""
 
 import shutil
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from cluedin_steward.arrays import places_of
-from cluedin_steward.atomic import FileSet
+from cluedin_steward.columns.arrays import among, flags, places_of, taken
+from cluedin_steward.columns.frames import (
+    ID,
+    SIDES,
+    TEXT,
+    Flags,
+    ends_of,
+    text_array,
+    text_frame,
+    text_series,
+)
+from cluedin_steward.disk.atomic import FileSet
+from cluedin_steward.disk.sharing import copy_permissions
 from cluedin_steward.errors import InputError
-from cluedin_steward.frames import ID, SIDES, ends_of, text_frame
+from cluedin_steward.golden.entities import keep_group_ids
 from cluedin_steward.loader.files import read_table
-from cluedin_steward.matcher.changes import Event
-from cluedin_steward.matcher.group_ids import GROUP_ID
-from cluedin_steward.permissions import copy_permissions
+from cluedin_steward.matcher.changes import (
+    EDITED,
+    GROUP_ID,
+    PAIRED,
+    Change,
+    Event,
+    PairChanges,
+    compare_groups,
+    event_table,
+)
+from cluedin_steward.matcher.links import Pairs, pack_unordered
+from cluedin_steward.matcher.matching import Matching
+from cluedin_steward.matcher.tables import DECISION
 from cluedin_steward.publisher import file_names
-from cluedin_steward.publisher.result_rows import Rows
-from cluedin_steward.publisher.summary_file import read_summary
+from cluedin_steward.publisher.result_rows import Rows, group_starts, match_count
+from cluedin_steward.publisher.run_summary import read_summary, started_of
+from cluedin_steward.runtime.progress import log
 
 if TYPE_CHECKING:
     from cluedin_steward.matcher.scoring.teacher import Teacher
+
 
 # A trial with --sample or --against must not cost the folder the memory of its last full run.
 OF_LAST_FULL_RUN = {
@@ -105,11 +131,6 @@ def read_last_run(folder: Path) -> LastRun | None:
     )
 
 
-def started_of(summary: Mapping[str, Any]) -> str:
-    """When the run started whose files are in the folder, even if a later one has failed."""
-    return summary.get("files_from") or summary.get("started") or ""
-
-
 def read_events(path: Path) -> pd.DataFrame | None:
     try:
         table = pq.read_table(path)
@@ -165,3 +186,176 @@ def _read_pairs(pairs_file: Path, records_file: Path) -> EarlierPairs | None:
     except (InputError, OSError, ValueError, KeyError):
         return None
     return EarlierPairs(records, rows[(rows >= 0).all(axis=1)])
+
+
+# Sets a run beside the last one: its groups keep their ids, and what has changed is noted.
+
+
+def compare_with_last_run(matching: Matching, last: LastRun, baseline: Path | None = None) -> None:
+    """Let the groups keep their ids, and note which groups and pairs are new, changed or dissolved."""
+    # Row numbers shift when a row is added or deleted, so such records are known by their values.
+    by_values = not matching.has_real_ids or last.has_row_number_ids
+
+    def ids_of_today(earlier: pd.DataFrame) -> pd.Series:
+        return text_series(_ids_by_values(earlier, matching) if by_values else text_array(earlier[ID]))
+
+    # Labels in CluedIn outrank the folder, and have been adopted by the time they are planned.
+    has_its_ids = matching.label_counts is not None
+    if isinstance(last.groups, InputError):
+        if not has_its_ids:
+            raise last.groups
+        log.warning("%s cannot be read, so the reports do not say what has changed.", last.groups_file)
+        return
+    group_ids = last.groups[GROUP_ID].set_axis(pd.Index(ids_of_today(last.groups)))
+    if not has_its_ids:
+        keep_group_ids(matching, group_ids)
+    cases = Cases(matching)
+    matching.group_changes = replace(
+        compare_groups(matching.groups, group_ids),
+        since=last.started,
+        baseline=str(baseline or ""),
+        # Beside a baseline, new and changed must mean only what this run does differently.
+        unanswered=None if by_values or baseline or last.events is None else cases.unanswered(last.events),
+    )
+    if last.pairs is None:
+        log.info("The last run's pairs cannot be read, so the reports do not say which pairs are new.")
+        return
+    records, rows = last.pairs
+    cases.compare(records.assign(**{ID: ids_of_today(records)}), rows)
+
+
+def _ids_by_values(earlier: pd.DataFrame, matching: Matching) -> pa.Array:
+    """Today's id of each earlier record: of one with all the same values, or else the same compared ones."""
+    records = matching.records
+    shared = [name for name in records.columns if name in earlier.columns and name not in (ID, GROUP_ID)]
+    rows, is_free = np.full(len(earlier), -1), np.ones(len(records), bool)
+    for columns in (shared, [name for name in matching.job.compared_columns if name in shared]):
+        if columns and len(unknown := np.flatnonzero(rows < 0)):
+            free = np.flatnonzero(is_free)
+            found = _line_up(_joined(earlier, columns).take(unknown), _joined(records, columns).take(free))
+            rows[unknown] = np.append(free, -1)[found]
+            is_free[rows[rows >= 0]] = False
+    gone = pc.binary_replace_slice(text_array(earlier[ID]), 0, 0, "was ")
+    return pc.coalesce(text_array(records[ID]).take(pa.array(rows, mask=rows < 0)), gone)
+
+
+def _joined(records: pd.DataFrame, columns: Sequence[str]) -> pa.Array:
+    values = (pc.utf8_trim_whitespace(text_array(records[name]).fill_null("")) for name in columns)
+    return pc.binary_join_element_wise(*values, pa.scalar("\0", TEXT))
+
+
+def _line_up(wanted: pa.Array, among: pa.Array) -> np.ndarray:
+    """Where each wanted text is among the others, or -1. The second of a repeated text finds the second."""
+    codes = pa.concat_arrays([wanted, among]).dictionary_encode().indices.to_numpy().astype(np.int64)
+    sides = (pd.Series(side) for side in np.split(codes, [len(wanted)]))
+    own, others = (side * len(codes) + side.groupby(side).cumcount() for side in sides)
+    return pd.Index(others).get_indexer(own)
+
+
+# Sets a run's review pairs and values beside the last run's, and lists all the changes.
+
+
+class Cases:
+    """Tells which of today's groups and review pairs a record, or a pair of records, belongs to."""
+
+    def __init__(self, matching: Matching) -> None:
+        self._matching, self._starts = matching, group_starts(matching.groups)
+        self._review = matching.pairs.iloc[match_count(matching.pairs) :]
+        named = pa.concat_arrays([text_array(matching.groups[ID]), ends_of(self._review)])
+        self._members, ends = np.split(self._rows_of(named), [len(matching.groups)])
+        self._ends = ends.reshape(2, -1)
+        # A number that a record shares only with its group. The last is for records that are gone.
+        self._units = np.arange(len(matching.records) + 1)
+        self._units[self._members] = np.repeat(self._members[self._starts[:-1]], np.diff(self._starts))
+        # A review pair stands for two whole groups, and is the same question whichever members it names.
+        self._questions = pack_unordered(*self._units[self._ends])
+
+    def compare(self, earlier_records: pd.DataFrame, earlier_pairs: Rows) -> None:
+        """`earlier_pairs` has two rows of `earlier_records` for each of the last run's review pairs."""
+        matching, earlier_ids = self._matching, text_array(earlier_records[ID])
+        groups = matching.group_changes
+        assert groups
+        rows = self._rows_of(earlier_ids)
+        is_edited, edits = _edits(matching, earlier_records, rows)
+        left, right = self._units[rows[earlier_pairs.T]]
+        before = pack_unordered(left, right)
+        is_new, has_edit = ~_among(self._questions, before), is_edited[self._ends].any(axis=0)
+        is_grouped = (left == right) & (left < len(matching.records))
+        dissolved = earlier_pairs[~_among(before, self._questions) & ~is_grouped]
+        matching.pair_changes = PairChanges(
+            np.select([is_new, has_edit], [Change.NEW.value, Change.CHANGED.value], 0).astype(np.int8),
+            text_frame({side: earlier_ids.take(ends) for side, ends in zip(SIDES, dissolved.T, strict=True)}),
+        )
+        edited = np.searchsorted(self._starts, np.flatnonzero(is_edited[self._members]), "right") - 1
+        groups.of_groups[edited[groups.of_groups[edited] == Change.UNCHANGED]] = Change.CHANGED
+        events = pd.concat([groups.events, *edits, self._paired(np.flatnonzero(is_new))], ignore_index=True)
+        matching.group_changes = replace(groups, events=events)
+
+    def unanswered(self, events: pd.DataFrame) -> pd.DataFrame:
+        """Those of an earlier run's events that a steward has still to see, without their values."""
+        pairs, event = self._matching.pairs, text_array(events["event"])
+        rows, others = (self._rows_of(text_array(events[name]).fill_null("")) for name in (ID, "other"))
+        is_paired, is_edit = among(event, [PAIRED]), among(event, [EDITED])
+        confirmed = ends_of(pairs[among(text_array(pairs["rule"]), [DECISION])])
+        is_open = np.isin(rows, self._members) & ~among(text_array(events[ID]), confirmed)
+        kept = events.assign(other=events["other"].where(is_edit | (others >= 0)), was=pd.NA)[
+            (is_open & ~is_paired) | (is_edit & np.isin(rows, self._ends))
+        ]
+        asked = pd.Series(
+            events["since"].array[is_paired],
+            pack_unordered(*self._units[np.stack([rows, others])])[is_paired],
+        )
+        since = asked[~asked.index.duplicated()].reindex(self._questions).reset_index(drop=True).dropna()
+        paired = self._paired(since.index.to_numpy()).assign(since=since.array)
+        both = pd.concat([kept.astype(paired.dtypes), paired], ignore_index=True)
+        return both.drop_duplicates([ID, "event", "other"], keep="last")
+
+    def _paired(self, pairs: Rows) -> pd.DataFrame:
+        left, right = (text_array(self._review[side]).take(pairs) for side in SIDES)
+        return event_table(PAIRED, left, other=right)
+
+    def _rows_of(self, ids: pa.Array) -> Rows:
+        return places_of(ids, self._matching.records[ID])
+
+
+def changes_table(matching: Matching) -> pd.DataFrame:
+    """A row for each member of a new, changed or dissolved group, and then one for each such review pair."""
+    words = pa.array([change.word for change in Change], TEXT)
+    parts = []
+
+    def add(kind: str, changes: np.ndarray, rows: pd.DataFrame, *names: str | None) -> None:
+        chosen = np.flatnonzero(changes)
+        nothing = pa.nulls(len(chosen), TEXT)
+        own = [text_array(rows[name]).take(chosen) if name else nothing for name in names]
+        parts.append([nothing.fill_null(kind), words.take(changes[chosen]), *own])
+
+    if groups := matching.group_changes:
+        of_members = np.repeat(groups.of_groups, np.diff(group_starts(matching.groups)))
+        add("group", of_members, matching.groups, GROUP_ID, ID, None)
+        add("group", np.full(len(groups.dissolved), Change.DISSOLVED), groups.dissolved, GROUP_ID, ID, None)
+    if pairs := matching.pair_changes:
+        add("pair", pairs.of_pairs, matching.pairs.iloc[match_count(matching.pairs) :], None, *SIDES)
+        add("pair", np.full(len(pairs.dissolved), Change.DISSOLVED), pairs.dissolved, None, *SIDES)
+    names = ("kind", "change", GROUP_ID, ID, "other_id")
+    return text_frame({name: pa.concat_arrays([part[at] for part in parts]) for at, name in enumerate(names)})
+
+
+def _among(pairs: Pairs, others: Pairs) -> Flags:
+    """Neither is sorted, so hashing is ten times as quick as `packed_pairs.among`."""
+    return pd.Index(pairs).isin(others)
+
+
+def _edits(matching: Matching, earlier_records: pd.DataFrame, rows: Rows) -> tuple[Flags, list[pd.DataFrame]]:
+    """Which linked records have other compared values, and how. `rows` has each earlier one's row, or -1."""
+    known = np.flatnonzero(np.append(matching.is_linked, False)[rows])
+    is_edited, events = np.zeros(len(matching.records), bool), []
+    for name in (name for name in matching.job.compared_columns if name in earlier_records):
+        now = taken(text_array(matching.records[name]), rows[known]).fill_null("")
+        before = taken(text_array(earlier_records[name]), known).fill_null("")
+        differs = flags(pc.not_equal(now, before))
+        is_edited[edited := rows[known[differs]]] = True
+        ids, column = text_array(matching.records[ID]).take(edited), pa.nulls(len(edited), TEXT)
+        events.append(
+            event_table(EDITED, ids, other=column.fill_null(name), was=before.filter(pa.array(differs)))
+        )
+    return is_edited, events

@@ -12,17 +12,17 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 import pandas as pd
 
-from cluedin_steward.arrays import encode, places_of
+from cluedin_steward.columns.arrays import encode, places_of
+from cluedin_steward.columns.frames import ID, text_array
 from cluedin_steward.decisions.ledger import Ledger
 from cluedin_steward.decisions.seen import outdated
 from cluedin_steward.decisions.verdicts import DIFFERENT, SAME, VERDICTS, Pair, Verdict, pair_of
 from cluedin_steward.fields.values import FieldValues
-from cluedin_steward.frames import ID, text_array
 from cluedin_steward.job import Job, Score
-from cluedin_steward.matcher.group_ids import GROUP_ID
-from cluedin_steward.matcher.packed_pairs import pack_unordered
+from cluedin_steward.matcher.changes import GROUP_ID
+from cluedin_steward.matcher.figures import USUAL_SHARES, Missed, estimate_missed
+from cluedin_steward.matcher.links import pack_unordered
 from cluedin_steward.publisher.result_rows import id_hashes, scrambled
-from cluedin_steward.quality import USUAL_SHARES, Missed, estimate_missed
 
 if TYPE_CHECKING:
     from cluedin_steward.matcher.scoring.teacher import Teacher

@@ -8,9 +8,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from cluedin_steward.arrays import places_of
-from cluedin_steward.frames import ID, ends_of, text_array
-from cluedin_steward.matcher.group_ids import GROUP_ID
+from cluedin_steward.columns.arrays import places_of
+from cluedin_steward.columns.frames import ID, ends_of, text_array
+from cluedin_steward.matcher.changes import GROUP_ID
 from cluedin_steward.matcher.matching import Matching
 
 Rows = NDArray[np.int64]

@@ -1,12 +1,31 @@
-"""The one place that makes a run's summary: the plain data of `Result.summary` and summary.json."""
+"""A run's summary: `Result.summary`, summary.json, and its row in history.csv."""
 
+import json
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from dataclasses import asdict
+from pathlib import Path
 from typing import Any
+from urllib.parse import urlsplit
 
-from cluedin_steward.figures import GroupCounts, MatchFigures
+import pandas as pd
+
+from cluedin_steward.columns.frames import text_array, text_frame
+from cluedin_steward.disk.atomic import replacing
+from cluedin_steward.disk.spreadsheet_text import restore
+from cluedin_steward.disk.user_files import refuse_to_overwrite
+from cluedin_steward.errors import (
+    HeldForApprovalError,
+    InputError,
+    SafeguardError,
+    StewardError,
+    exit_code_of,
+)
+from cluedin_steward.loader.files import read_table
+from cluedin_steward.matcher.figures import GroupCounts, MatchFigures
 from cluedin_steward.matcher.matching import Matching
-from cluedin_steward.publisher.record_links import record_url_of, source_of
 from cluedin_steward.publisher.spot_checks import mark_of
+from cluedin_steward.runtime.progress import log
 
 
 def summary_of(matching: Matching) -> dict[str, Any]:
@@ -78,3 +97,155 @@ def _of_groups(counts: GroupCounts) -> dict[str, int]:
         "duplicates": counts.duplicates,
         "review_pairs": counts.review_pairs,
     }
+
+
+# Where a run's records come from, and the address of each one's page in CluedIn.
+
+
+_API_PATH = "/api/api/graphql"
+
+
+def source_of(matching: Matching) -> str:
+    """The files by their names alone, because reports are mailed. Or the search and its server."""
+    given, source = matching.input, "a data frame"
+    if "file" in given:
+        source = Path(given["file"]).name + (f", sheet {given['sheet']}" if "sheet" in given else "")
+    elif matching.origin:
+        from cluedin_steward.loader.entities.receipt import find_receipt
+
+        if receipt := find_receipt(matching.origin):
+            source = f"{receipt.entity_type or receipt.query} in CluedIn at {urlsplit(receipt.url).hostname}"
+    if matching.figures.against:
+        source += f" against {Path(given['against']).name if 'against' in given else 'a data frame'}"
+    return source
+
+
+def record_url_of(matching: Matching) -> str | None:
+    """The address with `{id}` in place of the record's id. None for records that are not CluedIn's."""
+    source = matching.job.source
+    if not matching.has_real_ids:
+        return None
+    if source and source.record_url:
+        return source.record_url
+    if not matching.origin:
+        return None
+    from cluedin_steward.loader.entities.receipt import find_receipt
+
+    if (receipt := find_receipt(matching.origin)) is None:
+        return None
+    api = urlsplit(receipt.url)
+    if api.scheme not in ("http", "https"):
+        return None
+    path = api.path.removesuffix(_API_PATH) if api.path.endswith(_API_PATH) else ""
+    return f"{api.scheme}://{api.netloc.rpartition('@')[2]}{path}/entity/{{id}}"
+
+
+# Reads and writes summary.json, also after a failure and on a full disk.
+
+
+def read_summary(path: Path) -> dict[str, Any]:
+    """Empty if there is no such file, or if it is not one of ours."""
+    try:
+        summary = json.loads(path.read_bytes())
+    except (FileNotFoundError, ValueError):
+        return {}
+    return summary if isinstance(summary, dict) and "outcome" in summary else {}
+
+
+def started_of(summary: Mapping[str, Any]) -> str:
+    """When the run started whose files are in the folder, even if a later one has failed."""
+    return summary.get("files_from") or summary.get("started") or ""
+
+
+def write_summary(summary: dict[str, Any], path: Path) -> None:
+    with replacing(path) as draft:
+        draft.write_text(json.dumps(summary, indent=2, ensure_ascii=False) + "\n", encoding="utf-8")
+
+
+def write_failure(error: BaseException, started: str, last: dict[str, Any], path: Path) -> None:
+    """Write the `last` summary again, with how the run that began at `started` has ended."""
+    if not last and path.exists():
+        return  # not ours
+    outcome = "stopped" if isinstance(error, KeyboardInterrupt | SafeguardError) else "failed"
+    ending = {
+        "started": started,
+        "outcome": "held_for_approval" if isinstance(error, HeldForApprovalError) else outcome,
+        "exit_code": exit_code_of(error),
+        # Only our own messages are known to hold no secrets.
+        "error": str(error) if isinstance(error, StewardError) else type(error).__name__,
+        "files_from": last.get("files_from", last.get("started")),
+    }
+    try:
+        write_summary(last | ending, path)
+    except OSError:
+        _squeeze_in(last, ending, path)
+
+
+def _squeeze_in(last: dict[str, Any], ending: dict[str, Any], path: Path) -> None:
+    """Writes a failed run's summary over the old one, in place.
+
+    On a full disk, the old summary's own space is all there is. It must not go on saying `done`.
+    """
+    essentials = {key: last[key] for key in ("files", "sample", "against") if key in last}
+    for summary in (last | ending, essentials | ending):
+        with suppress(OSError), path.open("r+b") as file:
+            file.write(json.dumps(summary, separators=(",", ":")).encode())
+            file.truncate()
+            return
+    path.unlink(missing_ok=True)
+
+
+# history.csv: a row for each run of an output folder, with figures of its summary.
+
+
+_FINDINGS = ("groups", "grouped_records", "duplicates", "review_pairs")
+_CHANGES = ("new_groups", "changed_groups", "dissolved_groups")
+_ESTIMATES = ("precision", "missed")
+
+
+def add_to_history(
+    matching: Matching, path: Path, last_summary: Mapping[str, Any], inputs: Iterable[object]
+) -> None:
+    """A file of that name which is not a history, or is one of the run's inputs, is left alone."""
+    try:
+        refuse_to_overwrite([path], inputs)
+        matching.history = _extended(path, summary_of(matching), last_summary)
+    except InputError as error:
+        # The reports show the warning and are mailed, so it has no path.
+        warning = f"{path.name} is not a history of runs, so this run is not in it. Mend it or move it."
+        log.warning("%s %s", error, warning)
+        matching.history, matching.warnings = None, (*matching.warnings, warning)
+
+
+def _extended(path: Path, summary: Mapping[str, Any], last_summary: Mapping[str, Any]) -> pd.DataFrame:
+    """The file's rows, with any columns that someone has added, and then this run's."""
+    rows = [_row(summary)]
+    if path.exists() and path.stat().st_size:
+        earlier = read_table(path, expected=("started", "records"))
+        if not {"started", "records", "duplicates"} <= set(earlier.columns):
+            raise InputError(f"{path} lacks the columns started, records and duplicates.")
+        columns = {name: restore(text_array(values)).to_pylist() for name, values in earlier.items()}
+        rows[:0] = (dict(zip(columns, cells, strict=True)) for cells in zip(*columns.values(), strict=True))
+    elif "records" in last_summary and path.name not in last_summary.get("files", ()):
+        rows.insert(0, _row(last_summary))  # of a release that kept no history
+    names = dict.fromkeys([*rows[0], *rows[-1]])
+    return text_frame({name: [row.get(name) for row in rows] for name in names})
+
+
+def _row(summary: Mapping[str, Any]) -> dict[str, str | None]:
+    """A trial finds only some of the duplicates, so its findings are left out of the trend."""
+    sample, against = (summary.get(name, {}).get("records") for name in ("sample", "against"))
+    found = summary if sample is None and against is None else {}
+    changes, quality = found.get("changes") or {}, found.get("quality") or {}
+    row = {"started": started_of(summary), "job": summary.get("job"), "records": summary["records"]}
+    row |= {name: found.get(name) for name in _FINDINGS}
+    row |= {name: None if "baseline" in summary else changes.get(name) for name in _CHANGES}
+    for name in _ESTIMATES:
+        low, high = (None, None) if quality.get(name) is None else quality[f"{name}_interval"]
+        row |= {name: quality.get(name), f"{name}_low": low, f"{name}_high": high}
+    row |= {"sample": sample, "against": against, "spot_check_mark": summary.get("spot_check_mark")}
+    return {name: _cell(value) for name, value in row.items()}
+
+
+def _cell(value: object) -> str | None:
+    return None if value is None else str(round(value, 4) if isinstance(value, float) else value)

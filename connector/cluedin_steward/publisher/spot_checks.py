@@ -19,13 +19,14 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from cluedin_steward.arrays import places_of
+from cluedin_steward.columns.arrays import places_of
+from cluedin_steward.columns.frames import ID, text_array, text_frame
 from cluedin_steward.decisions.ledger import Ledger, read_ledger
 from cluedin_steward.decisions.seen import outdated, with_fingerprints
 from cluedin_steward.decisions.verdicts import Pair, Verdict, pair_of
 from cluedin_steward.errors import InputError
-from cluedin_steward.frames import ID, text_array, text_frame
 from cluedin_steward.job import Job
+from cluedin_steward.matcher.figures import Quality, quality_of
 from cluedin_steward.matcher.matching import Matching
 from cluedin_steward.publisher.missed_checks import (
     MARK_START,
@@ -35,7 +36,6 @@ from cluedin_steward.publisher.missed_checks import (
     weighed_for_checks,
 )
 from cluedin_steward.publisher.result_rows import Rows, group_keys, group_starts, id_hashes, scrambled
-from cluedin_steward.quality import Quality, quality_of
 
 _PLACES = 1 << 36
 _FIRST_DRAW = 256

@@ -1,23 +1,22 @@
 """The service's routes, its key, and its refusals."""
 
+import re
 import threading
 from pathlib import Path
 from typing import Any
 
+from anyascii import anyascii
 from flask import Flask, Response, abort, g, request
 from pydantic import TypeAdapter
 from werkzeug.middleware.proxy_fix import ProxyFix
 
 from cluedin_steward.errors import InputError
 from cluedin_steward.lookup.record_index import RecordIndex
-from cluedin_steward.progress import log
-from cluedin_steward.service.enricher import enrichments
-from cluedin_steward.service.live_index import LiveIndex, ServedIndex
-from cluedin_steward.service.messages import MOST_BYTES, Enrich, LookUp, parsed
-from cluedin_steward.service.openapi import openapi_document
-from cluedin_steward.service.processes import IndexProcesses
+from cluedin_steward.runtime.progress import log
+from cluedin_steward.runtime.web import Server, as_http_error, is_secret, secret_in
+from cluedin_steward.service.live_index import IndexProcesses, LiveIndex, ServedIndex
+from cluedin_steward.service.messages import MOST_BYTES, Enrich, LookUp, openapi_document, parsed
 from cluedin_steward.service.reconciliation import reconciliation_routes
-from cluedin_steward.web import Server, as_http_error, is_secret, secret_in
 
 _OPEN_TO_ALL = ("health", "openapi")
 _MOST_WAITING = 250
@@ -92,7 +91,7 @@ def create_app(served: ServedIndex, key: str) -> Flask:
 
     @app.post("/enrich")
     def enrich() -> list[dict[str, Any]]:
-        return served.run(enrichments, parsed(_ENRICH, request.get_data(), "The body"))
+        return served.run(_enrichments, parsed(_ENRICH, request.get_data(), "The body"))
 
     return app
 
@@ -112,3 +111,46 @@ def _add_headers(response: Response) -> Response:
     # The Reconciliation API must be open to every site. A key for the other routes belongs in no page.
     response.headers.update(_HEADERS | _CORS if request.path.startswith("/reconcile/") else _HEADERS)
     return response
+
+
+# The reply that CluedIn's REST enricher reads.
+
+
+_MOST_IDS = 100
+
+
+def _enrichments(index: RecordIndex, sent: Enrich) -> list[dict[str, Any]]:
+    """CluedIn writes every result onto the record, so there is one only for a match that has no equal."""
+    if sent.properties is None and sent.record is None:
+        raise InputError("The body has neither Properties nor a record. Send one of them.")
+    record = {given.key: given.value for given in sent.properties or ()} | (sent.record or {})
+    # The enricher leaves out the keys that a record lacks, and takes any status but 200 for a failure.
+    matches = [
+        found for found in index.candidates(record, 2, may_be_empty=True) if found["action"] == "match"
+    ]
+    if not matches or (matches[1:] and matches[1]["score"] >= matches[0]["score"]):
+        return []
+    best = matches[0]
+    data = {
+        "entityId": best["entity_id"],
+        "ids": ", ".join(best["ids"][:_MOST_IDS]),
+        "reason": best["reason"],
+    }
+    for key, value in zip(_keys(list(best["values"])), best["values"].values(), strict=True):
+        data |= {f"golden.{key}": value} if value else {}
+    # Under a prefix of their own, the values replace none of the record's.
+    return [
+        {"Data": {f"steward.{key}": text for key, text in data.items()}, "Score": round(100 * best["score"])}
+    ]
+
+
+def _keys(columns: list[str]) -> list[str]:
+    """CluedIn keeps only a key's letters, digits and dots. Columns that would then clash are numbered."""
+    keys: dict[str, str] = {}
+    for column in columns:
+        words = re.sub(r"[^A-Za-z0-9.]+(\w?)", lambda gap: gap[1].upper(), anyascii(column).strip("_ "))
+        key = ".".join(filter(None, words.split("."))) or "value"
+        numbered = (f"{key}{number}" for number in range(2, len(columns) + 2))
+        key = next(name for name in (key, *numbered) if name.lower() not in keys)
+        keys[key.lower()] = key
+    return list(keys.values())

@@ -6,17 +6,52 @@ import socket
 import ssl
 import sys
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import suppress
+from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from itertools import count
-from typing import Any
+from typing import Any, Literal
 from urllib.parse import parse_qsl, urlsplit
 
 import orjson
 
 from cluedin_steward.errors import InputError
-from cluedin_steward.simulator.exchange import Reply, Request, Route, refusal
+
+Route = Literal["login", "search", "entity", "schema", "modify", "merge", "other"]
+
+
+@dataclass
+class Request:
+    route: Route
+    path: str
+    params: Mapping[str, str]
+    headers: Mapping[str, str] = field(repr=False)
+    body: Any = field(repr=False)
+    """The JSON or the form, parsed; None if it is neither."""
+    connection: int
+    """Requests that shared a connection share this number."""
+    status: int | None = None
+
+
+@dataclass
+class Reply:
+    status: int = 200
+    body: bytes = b""
+    headers: Mapping[str, str] = field(default_factory=dict)
+    cut: Literal["before", "midway"] | None = None
+    """Where the connection is dropped."""
+    stalls: bool = False
+    """Nothing is sent until the caller gives up."""
+
+
+def json_reply(content: object, status: int = 200, headers: Mapping[str, str] | None = None) -> Reply:
+    return Reply(status, orjson.dumps(content), {"Content-Type": "application/json", **(headers or {})})
+
+
+def refusal(status: int, message: str) -> Reply:
+    return json_reply({"message": message}, status)
+
 
 _LARGEST_BODY = 64_000_000
 _SMALLEST_GZIPPED = 1000

@@ -1,24 +1,29 @@
 """One simulated CluedIn: its records, its server, and the means to look at and disturb them."""
 
+import base64
+import json
+import secrets
 import ssl
 import threading
+import time
+from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
-from typing import Any
-from uuid import NAMESPACE_OID, uuid5
+from pathlib import Path
+from typing import Any, get_type_hints
+from uuid import NAMESPACE_OID, uuid4, uuid5
 
 import pandas as pd
+from pydantic import NonNegativeInt, TypeAdapter, ValidationError
 
+from cluedin_steward.columns.frames import ID, text_array
+from cluedin_steward.disk.atomic import replacing
 from cluedin_steward.errors import InputError, nearest_hint
-from cluedin_steward.frames import ID, text_array
 from cluedin_steward.loader.entities.columns import RECORD_FIELDS, key_of
-from cluedin_steward.simulator.exchange import Reply, Request, Route, refusal
-from cluedin_steward.simulator.faults import FAULTS, Fault, Scheduled
-from cluedin_steward.simulator.http_server import Server
-from cluedin_steward.simulator.logins import ORG_NAME, USER_EMAIL, Logins
+from cluedin_steward.simulator.http_server import Reply, Request, Route, Server, json_reply, refusal
 from cluedin_steward.simulator.reading import answer_graphql
 from cluedin_steward.simulator.store import SOURCE_DATES, Record, SearchIndex, Store
-from cluedin_steward.simulator.switches import Switches
+from cluedin_steward.simulator.switches import FAULTS, Fault, Scheduled, Switches
 from cluedin_steward.simulator.writing import Writing
 
 
@@ -64,8 +69,8 @@ class Simulator:
     @property
     def context(self) -> dict[str, Any]:
         """A context that logs in with a password."""
-        login = {"user_email": USER_EMAIL, "user_password": self.tokens.password}
-        return {"org_url": self.url, "org_name": ORG_NAME, **login}
+        login = {"user_email": _USER_EMAIL, "user_password": self.tokens.password}
+        return {"org_url": self.url, "org_name": _ORG_NAME, **login}
 
     @property
     def held(self) -> list[Request]:
@@ -192,3 +197,109 @@ def _index_of(records: pd.DataFrame, entity_type: str) -> SearchIndex:
             if date:
                 index.dates.setdefault(row, {})[name] = date
     return index
+
+
+# What `steward simulate` needs: switches and faults from text, and a context file.
+
+
+_TIMING = {"route": Route | None, "after": NonNegativeInt, "times": NonNegativeInt | None}
+
+
+def parse_switches(texts: Iterable[str]) -> dict[str, Any]:
+    return _parse(texts, get_type_hints(Switches, include_extras=True))
+
+
+def parse_fault(text: str) -> dict[str, Any]:
+    """The arguments of `Simulator.fail`."""
+    fault, *timing = text.split(",")
+    return {"fault": fault.strip(), **_parse(timing, _TIMING)}
+
+
+def write_context(simulator: Simulator, path: Path) -> None:
+    if path.exists() and _USER_EMAIL.encode() not in path.read_bytes():
+        raise InputError(f"{path} exists and is not the simulator's. Name another file with --context.")
+    with replacing(path) as draft:
+        draft.touch(mode=0o600)
+        draft.write_text(json.dumps(simulator.context, indent=2) + "\n", encoding="utf-8")
+
+
+def _parse(texts: Iterable[str], types: Mapping[str, Any]) -> dict[str, Any]:
+    parsed = {}
+    for text in texts:
+        name, _, value = (part.strip() for part in text.partition("="))
+        if name not in types:
+            raise InputError(f"There is no setting '{name}'. {nearest_hint(name, types)}")
+        try:
+            parsed[name] = TypeAdapter(types[name]).validate_python(None if value == "all" else value)
+        except ValidationError as error:
+            raise InputError(f"{name} cannot be '{value}'. {error.errors()[0]['msg']}.") from None
+    return parsed
+
+
+# The simulator's one account, and the tokens that it is given.
+
+
+_ORG_NAME = "simulator"
+_USER_EMAIL = "steward@simulator.example"
+_LIFETIME = 3600
+
+
+class Logins:
+    def __init__(self, switches: Switches, issuer: str) -> None:
+        self.password = secrets.token_urlsafe(12)
+        self._switches, self._issuer = switches, issuer
+        self._uses: Counter[str] = Counter()
+        self._api_tokens: set[str] = set()
+        self._refresh_tokens: set[str] = set()
+
+    def new_api_token(self) -> str:
+        token = self._new_token()
+        self._api_tokens.add(token)
+        return token
+
+    def log_in(self, request: Request) -> Reply:
+        form = request.body
+        if form.get("client_id") != _ORG_NAME:
+            return json_reply({"error": "invalid_client"}, 400)
+        is_known = {
+            "password": (form.get("username"), form.get("password")) == (_USER_EMAIL, self.password),
+            "refresh_token": form.get("refresh_token") in self._refresh_tokens,
+        }
+        if not is_known.get(form.get("grant_type")):
+            return json_reply(
+                {"error": "invalid_grant", "error_description": "invalid_username_or_password"}, 400
+            )
+        token, refresh_token = self._new_token(), secrets.token_hex(16)
+        self._uses[token] = 0
+        self._refresh_tokens.add(refresh_token)
+        return json_reply({"access_token": token, "refresh_token": refresh_token, "token_type": "Bearer"})
+
+    def refuse(self, request: Request) -> Reply | None:
+        """The reply to a request whose token is missing, unknown or used up."""
+        token = request.headers.get("authorization", "").removeprefix("Bearer ")
+        if token in self._api_tokens:
+            return None
+        if token in self._uses:
+            self._uses[token] += 1
+            if self._uses[token] <= (self._switches.token_uses or self._uses[token]):
+                return None
+        return refusal(401, "The token is missing, wrong or expired.")
+
+    def revoke_all(self) -> None:
+        self._uses.clear()
+        self._api_tokens.clear()
+
+    def _new_token(self) -> str:
+        if self._switches.token == "opaque":
+            return secrets.token_hex(24)
+        claims = {
+            "iss": self._issuer,
+            "ClientId": _ORG_NAME,
+            "OrganizationId": "00000000-0000-4000-8000-000000000001",
+            "jti": str(uuid4()),
+            "exp": int(time.time()) + _LIFETIME,
+        }
+        if self._switches.token == "base64url":
+            claims["name"] = "Юлия 山田 ???>>>???"  # encodes to the two letters in which base64url differs
+        parts = (b'{"alg":"HS256"}', json.dumps(claims, ensure_ascii=False).encode(), secrets.token_bytes(32))
+        return ".".join(base64.urlsafe_b64encode(part).decode().rstrip("=") for part in parts)

@@ -10,7 +10,7 @@ from uuid import uuid4
 from dateutil.parser import isoparse
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
 
-from cluedin_steward.simulator.exchange import Reply, Request, json_reply, refusal
+from cluedin_steward.simulator.http_server import Reply, Request, json_reply, refusal
 from cluedin_steward.simulator.store import EDITED, SOURCE_DATES, USUAL_DATE, Record, Store
 from cluedin_steward.simulator.switches import Switches
 

@@ -1,11 +1,11 @@
 import pytest
 
 from cluedin_steward import InputError, JobError, load, load_job
+from cluedin_steward.columns.frames import VocabularyKey, vocabulary_in
 from cluedin_steward.loader.entities import check_source, load_source
-from cluedin_steward.loader.entities.schema import read_schema
+from cluedin_steward.loader.entities.sources import read_schema
 from cluedin_steward.loader.records import as_records
-from cluedin_steward.simulator.exchange import json_reply
-from cluedin_steward.vocabulary import VocabularyKey, vocabulary_in
+from cluedin_steward.simulator.http_server import json_reply
 from tests.support.cluedin import EMAIL, client_of, job
 
 

@@ -12,9 +12,9 @@ from rapidfuzz.process import cdist
 
 from cluedin_steward.matcher.links import Scope
 from cluedin_steward.matcher.rules import explain_rules, key_index, planner
-from cluedin_steward.matcher.rules.comparisons import base, comparison_for, cosine, levenshtein_pieces
+from cluedin_steward.matcher.rules.comparisons import base, comparison_for, cosine, levenshtein
 from cluedin_steward.matcher.rules.shuffle_keys import PortableIndex, ShuffleKeys
-from cluedin_steward.workers import ThisThread
+from cluedin_steward.runtime.workers import ThisThread
 from tests.support.rules import all_of, brute_force, field_of, fields_of, job_of, links_of, record_pairs
 from tests.support.texts import edited_copies, similar_texts
 
@@ -115,7 +115,7 @@ def links_by_each_plan(columns, rule, scope):
         patch.multiple(planner, plans_for=just_one, _TRIVIAL_SECONDS=-1),
         patch.multiple(key_index, KEYS_IN_A_BATCH=16, _PAIRS_IN_A_BATCH=4),
         patch.multiple(cosine, _ROWS=3, _COLUMNS=5),
-        patch.multiple(levenshtein_pieces, _SAMPLED=2),
+        patch.multiple(levenshtein, _SAMPLED=2),
         patch.multiple(base, _VALUES_IN_A_BATCH=7),
     ):
         while len(found) < count:
@@ -192,7 +192,7 @@ def test_a_pair_shares_a_shuffle_key_whichever_parts_it_lies_in(kind, data, cut,
     statistics = sample.key_statistics()
     for number in range(len(sample.portable_indexes(statistics))):
         index = PortableIndex(number, statistics)
-        with patch.multiple(levenshtein_pieces, _SAMPLED=2):
+        with patch.multiple(levenshtein, _SAMPLED=2):
             keys = ShuffleKeys.fit(index, sample, np.union1d(*map(index.sizes_in, parts)))
         held = [own for part in parts for own in keys_by_record(keys, part)]
         assert all(held[one] & held[other] for one, other in brute_force(columns, rule))

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cluedin_steward.matcher.rules import chains
+from cluedin_steward.matcher.rules import drift
 from tests.support.rules import links_of, record_pairs
 
 ONE_EDIT = {"field": "text", "compare": "levenshtein", "max_edits": 1}
@@ -107,6 +107,6 @@ def test_rounds_cut_what_one_link_at_a_time_would(seed, count, span):
         (a, b) for a, b in rng.integers(count, size=(8 * count, 2)) if abs(values[a] - values[b]) <= span
     ]
     left, right = np.array(links, np.int32).reshape(-1, 2).T.copy()
-    with patch.object(chains, "_MOST_WAITING", 1 + seed % 30):
-        cut = chains.Chains(values, len(values)).cut(left, right, lambda a, b: abs(a - b) <= span)
+    with patch.object(drift, "_MOST_WAITING", 1 + seed % 30):
+        cut = drift.Chains(values, len(values)).cut(left, right, lambda a, b: abs(a - b) <= span)
     assert cut.tolist() == cut_one_at_a_time(values, links, span)

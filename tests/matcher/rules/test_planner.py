@@ -7,7 +7,7 @@ from cluedin_steward.errors import InputError
 from cluedin_steward.matcher.links import Scope
 from cluedin_steward.matcher.rules import find_links, limits, linking
 from cluedin_steward.matcher.rules.comparisons import comparison_for
-from cluedin_steward.workers import Threads
+from cluedin_steward.runtime.workers import Threads
 from tests.support.rules import field_of, fields_of, job_of, links_of, record_pairs
 
 SPELT_ALIKE = {"field": "name", "compare": "levenshtein", "at_least": 0.8}

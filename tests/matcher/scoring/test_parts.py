@@ -10,7 +10,7 @@ import pytest
 
 import cluedin_steward as steward
 from cluedin_steward.kinds.comparing.comparer import SKETCH_BITS
-from cluedin_steward.matcher.packed_pairs import unpack
+from cluedin_steward.matcher.links import unpack
 from cluedin_steward.matcher.scoring import candidates, linkage, model
 from cluedin_steward.matcher.scoring.candidates import find_candidates, sketches_of
 from cluedin_steward.matcher.scoring.comparisons import compare_pairs

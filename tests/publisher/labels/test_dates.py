@@ -3,7 +3,7 @@
 import pytest
 
 import cluedin_steward as steward
-from cluedin_steward.simulator.exchange import refusal
+from cluedin_steward.simulator.http_server import refusal
 from tests.support.cluedin import EMAIL, assert_right_labels, job, people
 
 NOTE = "dedup.sourceModifiedDate"

@@ -7,7 +7,7 @@ import pytest
 
 import cluedin_steward as steward
 from cluedin_steward.simulator import Reply
-from cluedin_steward.simulator.exchange import json_reply
+from cluedin_steward.simulator.http_server import json_reply
 from tests.support.cluedin import assert_right_labels, ids_with, job, tagged
 from tests.support.runs import invoke, write_job
 

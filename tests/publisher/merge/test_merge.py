@@ -5,7 +5,7 @@ import pytest
 
 from cluedin_steward.decisions.audit import Audit
 from cluedin_steward.decisions.decisions import decide
-from cluedin_steward.decisions.durable import locked
+from cluedin_steward.disk.atomic import locked
 from cluedin_steward.errors import (
     CluedInError,
     HeldForApprovalError,

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cluedin_steward.frames import text_frame
+from cluedin_steward.columns.frames import text_frame
 from cluedin_steward.job import load_job
 from cluedin_steward.publisher.reports.card_facts import FactValues, facts_of
 from cluedin_steward.publisher.reports.cards import record_table

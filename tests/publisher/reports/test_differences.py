@@ -1,6 +1,6 @@
 import pytest
 
-from cluedin_steward.publisher.reports.differences import differences
+from cluedin_steward.publisher.reports.markup import differences
 
 
 def marked(*values):

@@ -1,5 +1,5 @@
 from cluedin_steward.matcher.explanation import ComparedValues, Evidence, Explanation, ScoreOutcome
-from cluedin_steward.publisher.reports.evidence import Thresholds
+from cluedin_steward.publisher.reports.cards import Thresholds
 from cluedin_steward.publisher.reports.notebook import explanation_html
 from tests.support.reports import HOSTILE, hostile_run, keyed_run, people_run
 

@@ -3,8 +3,9 @@ import pytest
 from openpyxl.utils.escape import unescape
 
 import cluedin_steward as steward
-from cluedin_steward.decisions.fingerprint import fingerprint, unpack
-from cluedin_steward.publisher.reports import sheets, write_report
+from cluedin_steward.decisions.seen import fingerprint, unpack
+from cluedin_steward.disk import sheets
+from cluedin_steward.publisher.reports import write_report
 from tests.support.reports import HOSTILE, hostile_run, keyed_run, people_run
 
 

@@ -9,23 +9,22 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from cluedin_steward.columns.frames import Indexes
 from cluedin_steward.engines.flow import Channel, Flow, Message, report
 from cluedin_steward.engines.partitioned.layout import Layout
 from cluedin_steward.engines.partitioned.pieces import Batch, joined_batches
 from cluedin_steward.fields.alternatives import sampled_rows
-from cluedin_steward.frames import Indexes
 from cluedin_steward.job import Condition, Rule
+from cluedin_steward.matcher.links import Pairs, distinct_pairs, pack
 from cluedin_steward.matcher.order import text_hashes
-from cluedin_steward.matcher.packed_pairs import Pairs, distinct_pairs, pack
 from cluedin_steward.matcher.rules import limits
-from cluedin_steward.matcher.rules.combinations import combine
 from cluedin_steward.matcher.rules.comparisons import comparison_for, is_equivalence
 from cluedin_steward.matcher.rules.comparisons.base import Comparison, Equivalence
-from cluedin_steward.matcher.rules.key_index import Keys
-from cluedin_steward.matcher.rules.key_table import hash_in_blocks
+from cluedin_steward.matcher.rules.key_index import Keys, hash_in_blocks
+from cluedin_steward.matcher.rules.nodes import combine
 from cluedin_steward.matcher.rules.shuffle_keys import PortableIndex, ShuffleKeys
-from cluedin_steward.progress import log
-from cluedin_steward.workers import ThisThread
+from cluedin_steward.runtime.progress import log
+from cluedin_steward.runtime.workers import ThisThread
 
 RECORDS_IN_A_TILE = 1_000_000
 # A vector takes as much room as many texts.

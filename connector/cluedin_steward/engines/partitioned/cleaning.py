@@ -9,24 +9,30 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from cluedin_steward.arrays import among, encode_filled
+from cluedin_steward.columns.arrays import among, encode_filled
+from cluedin_steward.columns.frames import Indexes, text_array
 from cluedin_steward.engines.flow import Channel, Flow, Message, Step, report
 from cluedin_steward.engines.partitioned.layout import Layout, PartitionedRecords
 from cluedin_steward.engines.partitioned.pieces import Batch
 from cluedin_steward.engines.partitioned.sorting import by_shard
 from cluedin_steward.engines.partitioned.stand_in_shards import find_stand_ins
 from cluedin_steward.fields.alternatives import Alternatives, alternatives_of, sampled_rows
-from cluedin_steward.fields.drafts import Mendings, finish_drafts, mended_field
 from cluedin_steward.fields.field_plan import CleanedRun, FieldPlan, plan_field, spellings_in
-from cluedin_steward.fields.finishing import country_field, finish_field, with_countries
+from cluedin_steward.fields.finishing import (
+    Mendings,
+    country_field,
+    finish_drafts,
+    finish_field,
+    mended_field,
+    with_countries,
+)
 from cluedin_steward.fields.models.pinning import PinnedModel, pin
 from cluedin_steward.fields.models.running import apply_model
 from cluedin_steward.fields.stand_ins import without_names
 from cluedin_steward.fields.values import FieldValues, commonest_first
-from cluedin_steward.frames import Indexes, text_array
 from cluedin_steward.job import Job
 from cluedin_steward.kinds.registry import kind_named
-from cluedin_steward.workers import Threads
+from cluedin_steward.runtime.workers import Threads
 
 Plans = Mapping[str, FieldPlan]
 

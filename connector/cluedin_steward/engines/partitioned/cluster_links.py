@@ -8,21 +8,22 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from cluedin_steward.arrays import among
+from cluedin_steward.columns.arrays import among
+from cluedin_steward.columns.frames import ID, Indexes, ends_of, text_array
 from cluedin_steward.engines.flow import Channel, Flow, Message, report
 from cluedin_steward.engines.partitioned.cleaning import Cleaner, PartitionedFields, clean_parts
 from cluedin_steward.engines.partitioned.layout import Layout, PartitionedRecords
 from cluedin_steward.engines.partitioned.pieces import Batch, joined_batches
 from cluedin_steward.engines.partitioned.sorting import bits_at, stacked_frames
 from cluedin_steward.engines.partitioned.tiles import TilePairs, find_tile_pairs, pairs_of_nodes
-from cluedin_steward.fields.inference.inferred import Inferred
+from cluedin_steward.fields.inference.draft import Inferred
 from cluedin_steward.fields.models.running import in_alphabetical_order
 from cluedin_steward.fields.values import FieldValues
-from cluedin_steward.frames import ID, Indexes, ends_of, text_array
 from cluedin_steward.job import Job, Score
 from cluedin_steward.job.definition import Entity
 from cluedin_steward.loader.references import read_crosswalks
 from cluedin_steward.matcher.links import Links, Scope
+from cluedin_steward.matcher.match_figures import Totals
 from cluedin_steward.matcher.order import text_hashes
 from cluedin_steward.matcher.rules.linking import as_links, rule_runs
 from cluedin_steward.matcher.stages import (
@@ -34,9 +35,8 @@ from cluedin_steward.matcher.stages import (
     weigh,
     with_fields_of,
 )
-from cluedin_steward.matcher.totals import Totals
-from cluedin_steward.progress import timed
-from cluedin_steward.workers import Threads
+from cluedin_steward.runtime.progress import timed
+from cluedin_steward.runtime.workers import Threads
 
 if TYPE_CHECKING:
     from cluedin_steward.engines.partitioned.cluster_scores import ClusterScores

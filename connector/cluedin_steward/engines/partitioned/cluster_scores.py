@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from cluedin_steward.columns.frames import Indexes
 from cluedin_steward.engines.flow import Channel, Flow, Message, Step, report
 from cluedin_steward.engines.partitioned.key_shuffle import shuffle_candidates
 from cluedin_steward.engines.partitioned.node_parts import (
@@ -20,11 +21,10 @@ from cluedin_steward.engines.partitioned.node_parts import (
 )
 from cluedin_steward.engines.partitioned.sorting import bits_at
 from cluedin_steward.fields.values import FieldValues
-from cluedin_steward.frames import Indexes
 from cluedin_steward.job import Score
 from cluedin_steward.job.definition import Entity
 from cluedin_steward.kinds.comparing.spelling import Hashes
-from cluedin_steward.matcher.packed_pairs import Pairs, pack, unpack
+from cluedin_steward.matcher.links import Pairs, pack, unpack
 from cluedin_steward.matcher.scoring import adaptation, keys
 from cluedin_steward.matcher.scoring.context import LEAST_LINK
 from cluedin_steward.matcher.scoring.facts import combined_fields, facts_of
@@ -33,7 +33,7 @@ from cluedin_steward.matcher.scoring.statistics import Statistics
 from cluedin_steward.matcher.scoring.weighed_pairs import WeighedPairs
 from cluedin_steward.matcher.scoring.weighing import Weighing
 from cluedin_steward.matcher.scoring.weights import Profile
-from cluedin_steward.workers import Threads
+from cluedin_steward.runtime.workers import Threads
 
 
 class _Candidates(NamedTuple):

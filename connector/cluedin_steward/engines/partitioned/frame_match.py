@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from cluedin_steward.columns.frames import ID, Indexes
 from cluedin_steward.engines.choice import check_engine, engine_of_frame, is_distributed, open_engine
 from cluedin_steward.engines.flow import Flow, Message, report
 from cluedin_steward.engines.partitioned.cleaning import Cleaner
@@ -17,7 +18,6 @@ from cluedin_steward.engines.partitioned.layout import ClusterTables, Partitione
 from cluedin_steward.engines.partitioned.sorting import GivenTable, runs_of, stacked_frames
 from cluedin_steward.errors import InputError
 from cluedin_steward.fields.values import FieldValues
-from cluedin_steward.frames import ID, Indexes
 from cluedin_steward.loader.records import as_records
 from cluedin_steward.loader.references import Crosswalks, with_entity_ids
 from cluedin_steward.matcher.explainer import Explainer

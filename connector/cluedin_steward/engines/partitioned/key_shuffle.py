@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from cluedin_steward.columns.frames import Indexes
 from cluedin_steward.engines.flow import Flow, Message, Step, report
 from cluedin_steward.engines.partitioned.node_parts import Members, NodeBatch, NodeParts
 from cluedin_steward.engines.partitioned.sorting import rows_by_key
-from cluedin_steward.frames import Indexes
 from cluedin_steward.kinds.comparing.spelling import Hashes
-from cluedin_steward.matcher.packed_pairs import Pairs, distinct_pairs, pack, unpack
+from cluedin_steward.matcher.links import Pairs, distinct_pairs, pack, unpack
 from cluedin_steward.matcher.scoring import candidates
 from cluedin_steward.matcher.scoring.keys import Blocking, key_rows, keys_of
 from cluedin_steward.matcher.scoring.statistics import Statistics

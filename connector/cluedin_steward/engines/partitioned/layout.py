@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from cluedin_steward.columns.frames import ID, Indexes, text_array, text_frame
 from cluedin_steward.engines.choice import is_distributed
 from cluedin_steward.engines.flow import Channel, Flow, Message, report
 from cluedin_steward.engines.partitioned.sorting import (
@@ -17,7 +18,6 @@ from cluedin_steward.engines.partitioned.sorting import (
     sort_table,
     stacked_frames,
 )
-from cluedin_steward.frames import ID, Indexes, text_array, text_frame
 from cluedin_steward.loader.records import as_records, id_of_second_table
 from cluedin_steward.loader.references import Crosswalks, with_entity_ids
 from cluedin_steward.matcher.links import Scope

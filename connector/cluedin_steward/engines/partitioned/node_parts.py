@@ -10,12 +10,12 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from cluedin_steward.arrays import MISSING, encode
+from cluedin_steward.columns.arrays import MISSING, encode
+from cluedin_steward.columns.frames import Flags, Indexes
 from cluedin_steward.engines.flow import Channel, Flow, Message, report
 from cluedin_steward.engines.partitioned.pieces import Batch, count_distinct, joined_batches
 from cluedin_steward.engines.partitioned.sorting import rows_by_key
 from cluedin_steward.fields.values import FieldValues
-from cluedin_steward.frames import Flags, Indexes
 from cluedin_steward.job import Score
 from cluedin_steward.kinds.comparing.comparer import Comparer, Values
 from cluedin_steward.kinds.comparing.comparers import COMPARERS

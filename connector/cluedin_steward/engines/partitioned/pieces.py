@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from cluedin_steward.arrays import encode
+from cluedin_steward.columns.arrays import encode
+from cluedin_steward.columns.frames import Indexes
 from cluedin_steward.engines.flow import Channel, Flow, Message, report
 from cluedin_steward.fields.values import FieldValues, FurtherValues, stacked_sexes
-from cluedin_steward.frames import Indexes
 from cluedin_steward.matcher.order import text_hashes
 
 Fields = dict[str, FieldValues]

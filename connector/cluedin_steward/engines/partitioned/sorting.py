@@ -8,11 +8,11 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from cluedin_steward.columns.frames import ID, TEXT, text_array, text_frame
 from cluedin_steward.engines import flow as flows
 from cluedin_steward.engines.choice import engine_of_frame
 from cluedin_steward.engines.flow import Channel, Flow, Message, report
 from cluedin_steward.errors import InputError
-from cluedin_steward.frames import ID, TEXT, text_array, text_frame
 from cluedin_steward.loader.records import as_records
 from cluedin_steward.matcher.order import in_canonical_order, text_hashes, value_hashes
 

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from cluedin_steward.columns.frames import text_array
 from cluedin_steward.engines.flow import Channel, Flow, Message, report
 from cluedin_steward.engines.partitioned.layout import PartitionedRecords
 from cluedin_steward.engines.partitioned.pieces import Batch, Fields, count_distinct
@@ -15,7 +16,6 @@ from cluedin_steward.fields import stand_ins
 from cluedin_steward.fields.field_plan import FieldPlan
 from cluedin_steward.fields.stand_ins import HeldNames
 from cluedin_steward.fields.values import FieldValues
-from cluedin_steward.frames import text_array
 from cluedin_steward.matcher.order import text_hashes
 
 _NAMES = pa.schema({"name": pa.string(), "is_person": pa.bool_(), "holders": pa.int64()})

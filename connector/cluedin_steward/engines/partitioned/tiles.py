@@ -13,19 +13,19 @@ from typing import NamedTuple
 
 import numpy as np
 
+from cluedin_steward.columns.frames import Indexes, Scores
 from cluedin_steward.engines.flow import Channel, Flow, Message, report
 from cluedin_steward.engines.partitioned.buckets import Bucketing, choose_bucketings
 from cluedin_steward.engines.partitioned.layout import Layout
 from cluedin_steward.engines.partitioned.pieces import Batch, joined_batches
 from cluedin_steward.engines.partitioned.sorting import rows_by_key
-from cluedin_steward.frames import Indexes, Scores
 from cluedin_steward.job import Rule
-from cluedin_steward.matcher.packed_pairs import Pairs, pack, pack_unordered, unpack
+from cluedin_steward.matcher.links import Pairs, pack, pack_unordered, unpack
 from cluedin_steward.matcher.rules import limits
 from cluedin_steward.matcher.rules.comparisons import is_equivalence
-from cluedin_steward.matcher.rules.join import NodePairs, concatenate, strongest_first
 from cluedin_steward.matcher.rules.linking import RuleRun, rule_runs
-from cluedin_steward.workers import ThisThread
+from cluedin_steward.matcher.rules.planner import NodePairs, concatenate, strongest_first
+from cluedin_steward.runtime.workers import ThisThread
 
 RECORDS_FOR_A_SHARE = 10_000
 _TILES_TRIED = 16

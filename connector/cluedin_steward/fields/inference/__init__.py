@@ -4,28 +4,28 @@ from collections.abc import Collection
 
 import pandas as pd
 
+from cluedin_steward.columns.frames import ID, VocabularyKey, text_array, vocabulary_in
 from cluedin_steward.fields.inference.bookkeeping import (
     holds_entity_ids,
     holds_moments,
     is_bookkeeping_name,
     is_row_key,
 )
-from cluedin_steward.fields.inference.column import Column
-from cluedin_steward.fields.inference.details import mark_shared_identifiers, place_details
-from cluedin_steward.fields.inference.draft import Draft
-from cluedin_steward.fields.inference.hints import read_hint
-from cluedin_steward.fields.inference.inferred import Inferred, LeftOut, Omission
+from cluedin_steward.fields.inference.column import Column, Sample, read_hint
+from cluedin_steward.fields.inference.draft import Draft, Inferred, LeftOut, Omission
 from cluedin_steward.fields.inference.meanings import meaning_of
 from cluedin_steward.fields.inference.naming import name_fields
 from cluedin_steward.fields.inference.near_duplicates import share_of_strangers
-from cluedin_steward.fields.inference.personal import find_names, join_date_parts
+from cluedin_steward.fields.inference.personal import (
+    find_names,
+    join_date_parts,
+    mark_shared_identifiers,
+    place_details,
+)
 from cluedin_steward.fields.inference.places import find_places
 from cluedin_steward.fields.inference.relevance import leave_out_owners, leave_out_unrelated
 from cluedin_steward.fields.inference.same_facts import align
-from cluedin_steward.fields.inference.sample import Sample
 from cluedin_steward.fields.inference.subject_column import find_subject
-from cluedin_steward.frames import ID, text_array
-from cluedin_steward.vocabulary import VocabularyKey, vocabulary_in
 
 
 def infer_fields(records: pd.DataFrame, parent: str | None = None, shared: Collection[str] = ()) -> Inferred:

@@ -6,10 +6,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from cluedin_steward.arrays import encode
-from cluedin_steward.column_names import DISPLACED_ID
+from cluedin_steward.columns.arrays import encode
+from cluedin_steward.columns.folding import fold
+from cluedin_steward.columns.names import DISPLACED_ID
 from cluedin_steward.fields.inference.column import Column
-from cluedin_steward.folding import fold
 from cluedin_steward.kinds.headings import last_part, words_of
 from cluedin_steward.kinds.identifier import clean_identifier
 from cluedin_steward.kinds.placeholders import is_filler

@@ -11,9 +11,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from rapidfuzz import fuzz, process
 
-from cluedin_steward.arrays import encode, lengths
+from cluedin_steward.columns.arrays import encode, lengths
+from cluedin_steward.columns.frames import Flags
 from cluedin_steward.fields.inference.column import Column, neighbours_with_equal, plain_words
-from cluedin_steward.frames import Flags
 from cluedin_steward.kinds.number import clean_number, settle_unit
 
 _MOST_PAIRS = 500

@@ -3,11 +3,10 @@
 import numpy as np
 import pyarrow as pa
 
-from cluedin_steward.arrays import matches, rewrite
+from cluedin_steward.columns.arrays import matches, rewrite
 from cluedin_steward.fields.inference.column import Column
-from cluedin_steward.fields.inference.draft import Draft, nearest
-from cluedin_steward.fields.inference.name_signs import evident_name, name_signs
-from cluedin_steward.fields.inference.wholes import join_parts
+from cluedin_steward.fields.inference.draft import Draft, join_parts, nearest
+from cluedin_steward.fields.inference.meanings import evident_name, name_signs
 from cluedin_steward.kinds.address import looks_like_street
 
 _ADDRESS_PARTS = ("house_number", "address", "street_type", "address_unit")

@@ -4,11 +4,9 @@ from enum import Enum
 
 import numpy as np
 
-from cluedin_steward.arrays import encode, lengths
-from cluedin_steward.fields.inference.column import Column
-from cluedin_steward.fields.inference.draft import Draft
-from cluedin_steward.fields.inference.hints import vocabulary_of
-from cluedin_steward.fields.inference.inferred import Omission
+from cluedin_steward.columns.arrays import encode, lengths
+from cluedin_steward.fields.inference.column import Column, vocabulary_of
+from cluedin_steward.fields.inference.draft import Draft, Omission
 from cluedin_steward.fields.inference.near_duplicates import (
     ColumnAgreement,
     NearDuplicates,

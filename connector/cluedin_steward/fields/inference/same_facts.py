@@ -8,10 +8,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from cluedin_steward.arrays import flags, utf8_buffers
+from cluedin_steward.columns.arrays import flags, utf8_buffers
 from cluedin_steward.fields.inference.column import Column, plain_words
-from cluedin_steward.fields.inference.draft import VAGUE, Draft
-from cluedin_steward.fields.inference.inferred import Omission
+from cluedin_steward.fields.inference.draft import VAGUE, Draft, Omission
 from cluedin_steward.kinds.date import read_dates
 from cluedin_steward.kinds.registry import KIND_NAMES, kind_named
 

@@ -4,9 +4,8 @@ import numpy as np
 from rapidfuzz import fuzz, process
 
 from cluedin_steward.fields.inference.column import Column, plain_words
-from cluedin_steward.fields.inference.draft import CONTACT, OF_THINGS, PERSONAL, Draft
-from cluedin_steward.fields.inference.inferred import Omission
-from cluedin_steward.fields.inference.name_signs import evident_name, name_signs
+from cluedin_steward.fields.inference.draft import CONTACT, OF_THINGS, PERSONAL, Draft, Omission
+from cluedin_steward.fields.inference.meanings import evident_name, name_signs
 from cluedin_steward.fields.inference.personal import likely_birth_date
 from cluedin_steward.fields.inference.same_facts import unite_or_drop
 

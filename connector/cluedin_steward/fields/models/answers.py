@@ -7,7 +7,7 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 from cluedin_steward.fields.models.pinning import PinnedModel
-from cluedin_steward.progress import log
+from cluedin_steward.runtime.progress import log
 
 _SECONDS_TO_WAIT_FOR_ANOTHER_RUN = 30
 

@@ -11,7 +11,7 @@ from tempfile import TemporaryDirectory
 
 from cluedin_steward.errors import InputError, nearest_hint
 from cluedin_steward.job.definition import Model
-from cluedin_steward.progress import log
+from cluedin_steward.runtime.progress import log
 
 EMBEDDING = "embedding"
 _TASKS = (EMBEDDING, "sentiment-analysis", "text-classification")

@@ -9,7 +9,7 @@ from typing import Any
 from cluedin_steward.errors import InputError
 from cluedin_steward.fields.models.batching import BatchSize
 from cluedin_steward.fields.models.pinning import PinnedModel, download_folder, unavailable
-from cluedin_steward.progress import log
+from cluedin_steward.runtime.progress import log
 
 Predict = Callable[[list[str], int], list[bytes]]
 """From texts and a batch size to the answers."""

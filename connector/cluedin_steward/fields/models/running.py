@@ -7,13 +7,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from cluedin_steward.arrays import lengths, texts
+from cluedin_steward.columns.arrays import lengths, texts
 from cluedin_steward.fields.models.answers import AnswerCache
 from cluedin_steward.fields.models.pinning import PinnedModel
 from cluedin_steward.fields.models.predicting import predict
 from cluedin_steward.fields.values import FieldValues
-from cluedin_steward.progress import track
-from cluedin_steward.workers import Workers
+from cluedin_steward.runtime.progress import track
+from cluedin_steward.runtime.workers import Workers
 
 # Progress shows, and answers are saved, after each part. A long run has parts that can fill a GPU.
 _TEXTS_IN_A_PART, _MOST_TEXTS_IN_A_PART = 128, 4096

@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cluedin_steward.compiled import kernel
-from cluedin_steward.frames import Indexes, Scores
+from cluedin_steward.columns.frames import Indexes, Scores
 from cluedin_steward.kinds.comparing.spelling import Bytes, Offsets, contains, equal, sound_of, typos
 from cluedin_steward.kinds.comparing.words import MOST_WORDS, TRIGRAMS, Words, next_trigram
+from cluedin_steward.runtime.compiled import kernel
 
 FILLER, PLAIN, TRADE, AFFILIATE, LETTER, NUMBER, QUANTITY, CODE = range(8)
 """The sorts of word: and, Moss, Bakery, Holdings, B, 14, 5mg and RX100. The last three have digits."""

@@ -4,8 +4,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from cluedin_steward.compiled import kernel
-from cluedin_steward.frames import Flags, Indexes
+from cluedin_steward.columns.frames import Flags, Indexes
 from cluedin_steward.kinds.comparing.comparer import (
     NO_KEY,
     WHOLE,
@@ -31,6 +30,7 @@ from cluedin_steward.kinds.comparing.spelling import (
     typos,
 )
 from cluedin_steward.kinds.comparing.words import Words
+from cluedin_steward.runtime.compiled import kernel
 
 _AT, _ZERO = b"@0"
 _HALVES = KeySet("halves", 0.85, 0.1)

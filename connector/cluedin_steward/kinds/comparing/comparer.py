@@ -8,12 +8,12 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from cluedin_steward.arrays import utf8_buffers
-from cluedin_steward.compiled import kernel
-from cluedin_steward.frames import Flags, Indexes, Scores
+from cluedin_steward.columns.arrays import utf8_buffers
+from cluedin_steward.columns.frames import Flags, Indexes, Scores
 from cluedin_steward.kinds.comparing.levels import Level
 from cluedin_steward.kinds.comparing.spelling import Bytes, Hashes, Offsets, hash_ranges
 from cluedin_steward.kinds.comparing.words import WordCounts
+from cluedin_steward.runtime.compiled import kernel
 
 Levels = NDArray[np.uint8]
 

@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from cluedin_steward.compiled import kernel
 from cluedin_steward.kinds.comparing.spelling import Hashes
+from cluedin_steward.runtime.compiled import kernel
 
 Numbers = NDArray[np.int32]
 

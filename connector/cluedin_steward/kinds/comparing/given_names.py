@@ -10,12 +10,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cluedin_steward.arrays import texts
-from cluedin_steward.compiled import kernel
+from cluedin_steward.columns.arrays import texts
 from cluedin_steward.kinds.comparing.counts import Counts, Numbers, number_of, table_of
 from cluedin_steward.kinds.comparing.spelling import Bytes, equal, likeness, sound_of, spelling_of, typos
 from cluedin_steward.kinds.comparing.words import Words, count_trigrams, next_trigram, split_words
 from cluedin_steward.kinds.word_lists import word_lists
+from cluedin_steward.runtime.compiled import kernel
 
 # How two parts of names relate, closest first. A RIVAL is a known name that is spelt much like another.
 SAME, VARIANT, TYPO, INITIAL, ABSENT, SIMILAR, RIVAL, DIFFERENT = range(8)

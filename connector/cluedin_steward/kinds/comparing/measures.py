@@ -7,9 +7,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from cluedin_steward.arrays import matches
-from cluedin_steward.compiled import kernel
-from cluedin_steward.frames import Indexes
+from cluedin_steward.columns.arrays import matches
+from cluedin_steward.columns.frames import Indexes
 from cluedin_steward.kinds.comparing.codes import Codes, compare_codes
 from cluedin_steward.kinds.comparing.comparer import (
     SKETCH_BITS,
@@ -25,6 +24,7 @@ from cluedin_steward.kinds.comparing.comparer import (
 )
 from cluedin_steward.kinds.comparing.levels import Level
 from cluedin_steward.kinds.comparing.spelling import Bytes, Hashes, Offsets, combine, hash_ranges
+from cluedin_steward.runtime.compiled import kernel
 
 _NUMBER = r"-?\d{1,30}(?:\.\d{1,30})?"
 _GENERATION = 14

@@ -4,8 +4,7 @@ from enum import IntEnum
 
 import numpy as np
 
-from cluedin_steward.compiled import kernel
-from cluedin_steward.frames import Indexes, Scores
+from cluedin_steward.columns.frames import Indexes, Scores
 from cluedin_steward.kinds.comparing.given_names import (
     ABSENT,
     DIFFERENT,
@@ -32,6 +31,7 @@ from cluedin_steward.kinds.comparing.spelling import (
     spelling_of,
     typos,
 )
+from cluedin_steward.runtime.compiled import kernel
 
 _A, _I, _K, _N, _V, _Y = b"aiknvy"
 

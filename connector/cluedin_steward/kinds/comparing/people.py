@@ -5,8 +5,8 @@ from typing import ClassVar
 
 import numpy as np
 
-from cluedin_steward.arrays import rewrite, where
-from cluedin_steward.frames import Flags, Indexes, Scores
+from cluedin_steward.columns.arrays import rewrite, where
+from cluedin_steward.columns.frames import Flags, Indexes, Scores
 from cluedin_steward.kinds.comparing import given_names as relation
 from cluedin_steward.kinds.comparing.comparer import (
     NO_KEY,

@@ -6,9 +6,8 @@ from typing import ClassVar
 import numpy as np
 import pyarrow as pa
 
-from cluedin_steward.arrays import matches, not_ascii
-from cluedin_steward.compiled import kernel
-from cluedin_steward.frames import Flags, Indexes, Scores
+from cluedin_steward.columns.arrays import matches, not_ascii
+from cluedin_steward.columns.frames import Flags, Indexes, Scores
 from cluedin_steward.kinds.comparing.alignment import (
     AFFILIATE,
     CODE,
@@ -46,6 +45,7 @@ from cluedin_steward.kinds.comparing.words import (
     split_words,
 )
 from cluedin_steward.kinds.word_lists import word_lists
+from cluedin_steward.runtime.compiled import kernel
 
 _FILLER_RARITY = 1.5
 _RAREST_WORD = KeySet("rarest word", 0.6, 0.4, 0.2)

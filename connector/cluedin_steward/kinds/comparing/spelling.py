@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from cluedin_steward.bits import popcount
-from cluedin_steward.compiled import kernel
+from cluedin_steward.runtime.bits import popcount
+from cluedin_steward.runtime.compiled import kernel
 
 Bytes = NDArray[np.uint8]
 Offsets = NDArray[np.int64]

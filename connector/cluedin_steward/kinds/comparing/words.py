@@ -8,11 +8,11 @@ import numpy as np
 import pyarrow as pa
 from anyascii import anyascii
 
-from cluedin_steward.arrays import beyond_ascii, texts, utf8_buffers
-from cluedin_steward.compiled import kernel
-from cluedin_steward.frames import Scores
+from cluedin_steward.columns.arrays import beyond_ascii, texts, utf8_buffers
+from cluedin_steward.columns.frames import Scores
 from cluedin_steward.kinds.comparing.counts import Counts, Numbers, added, repeated, table_of, tally
 from cluedin_steward.kinds.comparing.spelling import Bytes, Hashes, Offsets, hash_ranges
+from cluedin_steward.runtime.compiled import kernel
 
 MOST_WORDS = 128
 """Later words of a value are not compared."""

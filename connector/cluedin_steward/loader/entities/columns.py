@@ -7,7 +7,7 @@ from typing import Any
 import orjson
 import pyarrow as pa
 
-from cluedin_steward.frames import ID, TEXT
+from cluedin_steward.columns.frames import ID, TEXT
 from cluedin_steward.job.definition import SEVERAL_IDS
 from cluedin_steward.loader.cell_text import empty_as_null
 
@@ -18,7 +18,7 @@ RECORD_FIELDS = (
     "discoveryDate", "createdDate", "modifiedDate", "lastProcessedDate",
 )  # fmt: skip
 DATE_NOTE = "dedup.sourceModifiedDate"
-"""A property of ours, and no data. See source_dates.py."""
+"""A property of ours, and no data. See sources.py."""
 _WIRE_PREFIX = "property-"
 _CLASH_PREFIX = "properties."
 

@@ -1,24 +1,25 @@
-"""One pass over the pages of a search."""
+"""Reads a search in full, page by page, and single records by id."""
 
 import json
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass, replace
-from itertools import chain
+from itertools import chain, pairwise
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from cluedin_steward.api import Client, RefusedQueryError
-from cluedin_steward.arrays import encode
+from cluedin_steward.columns.arrays import encode
+from cluedin_steward.columns.frames import ID, Flags, text_array
 from cluedin_steward.errors import CluedInError, JobError
-from cluedin_steward.frames import ID, text_array
 from cluedin_steward.job.definition import Edge
 from cluedin_steward.loader.entities.columns import RECORD_FIELDS, Entry, ends_of_edges, flatten, key_of
-from cluedin_steward.progress import track
-from cluedin_steward.shipped import shipped_text
+from cluedin_steward.runtime.installation import shipped_text
+from cluedin_steward.runtime.progress import log, track
 
 LARGEST_PAGE = 10_000
 _PAGE_SIZE = re.compile(r"(?i)page.?size")
@@ -140,12 +141,12 @@ def read_pass(client: Client, search: PagedSearch) -> Pass:
             totals += [] if page.total is None else [page.total]
             sizes.append(len(page.entries))
             advance(len(page.entries))
-    rows = join_tables([table.result() for table in tables])
+    rows = _join_tables([table.result() for table in tables])
     is_full = sizes[-1] == (sizes[0] if len(sizes) > 1 else search.page_size)
     return Pass(_once_each(rows), totals, is_full)
 
 
-def join_tables(tables: Sequence[pa.Table]) -> pa.Table:
+def _join_tables(tables: Sequence[pa.Table]) -> pa.Table:
     return pa.concat_tables(tables, promote_options="default")
 
 
@@ -179,3 +180,115 @@ def _once_each(rows: pa.Table) -> pa.Table:
     """
     distinct, _ = encode(text_array(rows[ID]))
     return rows if len(distinct) == len(rows) else rows.take(pc.index_in(distinct, rows[ID]))
+
+
+# A search read in full: tells an early end from records that others add and delete meanwhile.
+#
+# `totalResults` cannot do so alone, because it moves with those changes and may be capped. When it does
+# not agree with the rows, the ids are read again. A record that exists between the two passes was there
+# for the whole of one of them, so together they must hold as many records as CluedIn counts at that moment.
+
+
+_MOST_CHECKS_BY_ID = 20
+
+
+def read_completely(client: Client, search: PagedSearch) -> pa.Table:
+    """Every record that the search selected from start to end, or else an IncompleteLoadError."""
+    first = read_pass(client, search)
+    if _agrees_with_its_totals(first):
+        return first.rows
+    log.debug(
+        "Read %d records; CluedIn counted %s. Reading the ids again.", len(first.rows), set(first.totals)
+    )
+    second = read_pass(client, search.for_ids())
+    is_missed = ~is_among(second.rows[ID], first.rows[ID])
+    _check_against_the_count(first, second, is_missed)
+    totals = first.totals + second.totals
+    # A count that dips and comes back, as when a part of the index is away for a while, has not grown.
+    if is_missed.sum() <= (max(totals) - totals[0] if totals else 0):
+        return first.rows
+    growth = sum(max(0, later - earlier) for earlier, later in pairwise(totals))
+    _check_the_end(first, second, is_missed, growth)
+    return _with_missed_records(client, search, first.rows, second.rows[ID].filter(is_missed))
+
+
+def is_among(ids: pa.Array | pa.ChunkedArray, others: pa.Array | pa.ChunkedArray) -> Flags:
+    return np.asarray(pc.is_in(ids, others), dtype=bool)
+
+
+def _agrees_with_its_totals(read: Pass) -> bool:
+    # A small count that is a whole number of pages is also what an early end looks like under a cap.
+    may_be_a_cap = read.ends_on_a_full_page and len(read.rows) <= LARGEST_PAGE
+    return set(read.totals) == {len(read.rows)} and not may_be_a_cap
+
+
+def _check_against_the_count(first: Pass, second: Pass, is_missed: Flags) -> None:
+    if len(first.rows) and not len(second.rows):
+        raise IncompleteLoadError(f"after {len(first.rows):,} records CluedIn stopped finding any")
+    added = int(is_missed.sum())
+    # Records that came and went escape both passes. They are taken to be fewer than those that stayed.
+    if second.totals and len(first.rows) + 2 * added < second.totals[0]:
+        raise IncompleteLoadError(f"it ended after {len(first.rows):,} of {second.totals[0]:,} records")
+
+
+def _check_the_end(first: Pass, second: Pass, is_missed: Flags, growth: int) -> None:
+    """Raises if the first pass ended early.
+
+    Records after the load's last one are new only if the count grew, or deletions made room for them.
+    """
+    after_the_end = len(is_missed) if is_missed.all() else int(np.argmin(is_missed[::-1]))
+    deleted = len(first.rows) - int((~is_missed).sum())
+    if after_the_end > growth + deleted and len(first.rows) < min(first.totals, default=0):
+        raise IncompleteLoadError(f"it ended after {len(first.rows):,} of {len(second.rows):,} records")
+
+
+def _with_missed_records(
+    client: Client, search: PagedSearch, rows: pa.Table, missed: pa.ChunkedArray
+) -> pa.Table:
+    """The rows, with the records that only the second pass found.
+
+    Nothing shows whether these records are new or were skipped, so they are fetched.
+    """
+    log.info("Reading again, for %s records that were added or skipped during the load.", f"{len(missed):,}")
+    again = read_pass(client, search).rows
+    still_missed = missed.filter(~is_among(missed, again[ID]))
+    if any(read_entry(client, id) for id in still_missed[:_MOST_CHECKS_BY_ID].to_pylist()):
+        raise IncompleteLoadError(f"two passes both left out {len(still_missed):,} records")
+    return _join_tables([rows, again.filter(~is_among(again[ID], rows[ID]))])
+
+
+# Records read one by one, which does not depend on the search index.
+
+
+_PLACEHOLDER = '"00000000-0000-0000-0000-000000000000"'
+# How CluedIn reports an unknown id is not documented: null is likely, and an error possible.
+_NOT_FOUND = re.compile(r"(?i)not found|not exist|no such|could not (be )?f(ou|i)nd")
+
+
+def read_entry(client: Client, id: str) -> Entry | None:
+    """The record as CluedIn gives it, or None if it was deleted or merged into another."""
+    try:
+        return ask_for_entry(client, id)
+    except RefusedQueryError as error:
+        said = error.said.lower()
+        if _NOT_FOUND.search(said) and any(word in said for word in (id.lower(), "entity", "record")):
+            return None
+        raise
+
+
+def ask_for_entry(client: Client, id: str) -> Entry | None:
+    """As `read_entry`, but it raises RefusedQueryError for any error, whatever that seems to say."""
+    data = client.graphql(shipped_text("queries", "record.graphql").replace(_PLACEHOLDER, json.dumps(id)))
+    if "entity" not in data:
+        raise CluedInError(f"CluedIn did not say whether record {id} exists. Run again later.")
+    entry = data["entity"]
+    return entry if entry and str(entry.get(ID)).lower() == id.lower() else None
+
+
+def read_entry_if_allowed(client: Client, id: str) -> Entry | None:
+    """As `read_entry`, but a refusal gives None too. For checks that only look for proof of a fault."""
+    try:
+        return read_entry(client, id)
+    except RefusedQueryError as error:
+        log.debug("Record %s cannot be read by id: %s", id, error.said)
+        return None

@@ -1,6 +1,7 @@
-"""What a complete load leaves in its frame's `attrs`, so that labels are only written from one."""
+"""Which records a source selects, and the receipt that a complete load of them leaves in its frame."""
 
 import hashlib
+import re
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from typing import Any
@@ -12,8 +13,53 @@ import pyarrow.compute as pc
 
 from cluedin_steward.api import Client
 from cluedin_steward.api.context_file import Settings
-from cluedin_steward.frames import ID, TEXT, text_array
-from cluedin_steward.loader.entities.source_query import SourceQuery
+from cluedin_steward.columns.frames import ID, TEXT, text_array
+from cluedin_steward.errors import InputError
+
+_CLAUSE = re.compile(r'(?:[^\s"]|"[^"]*")+')
+
+
+@dataclass(frozen=True)
+class SourceQuery:
+    query: str
+    entity_type: str | None = None
+
+    def having(self, key: str) -> str:
+        """A query for those of the records that have the property, or failing that for all of them.
+
+        What CluedIn makes of unmarked clauses beside marked ones is unknown, so they are never mixed.
+        """
+        clauses = _CLAUSE.findall(self.query)
+        if self.query == "*":
+            return has_property(key)
+        if len(clauses) == 1 and re.match(r"[\w.]+:", self.query):
+            return f"+{self.query} {has_property(key)}"
+        if all(clause[0] in "+-" for clause in clauses):
+            return f"{self.query} {has_property(key)}"
+        return self.query
+
+
+def select(entity_type: str | None, query: str | None) -> SourceQuery:
+    entity_type, query = (entity_type or "").strip(), (query or "").strip()
+    if bool(entity_type) == bool(query):
+        raise InputError("Give either an entity type, such as /Customer, or a query, but not both.")
+    if query:
+        one_type = re.fullmatch(r"\+?entityType:(/[\w/.-]+)", query)
+        return SourceQuery(query, one_type[1] if one_type else None)
+    if not re.fullmatch(r'/[^"\\*]+', entity_type):
+        raise InputError(
+            f"'{entity_type}' is not an entity type. One looks like /Customer; give anything else as a query."
+        )
+    value = entity_type if re.fullmatch(r"[\w/.-]+", entity_type) else f'"{entity_type}"'
+    return SourceQuery(f"entityType:{value}", entity_type)
+
+
+def has_property(key: str) -> str:
+    return f"+properties.{key}:*"
+
+
+# What a complete load leaves in its frame's `attrs`, so that labels are only written from one.
+
 
 _ATTRIBUTE = "cluedin_load"
 # Frames get pickled and saved, so the login stays here and a receipt only names it.

@@ -1,25 +1,38 @@
 """`load`, and the load of a job's source."""
 
-from collections.abc import Collection, Iterable, Sequence
+import hashlib
+import re
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 
+import orjson
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from cluedin_steward.api import Client, ContextLike, connect
+from cluedin_steward.columns.frames import ID, TEXT, VocabularyKey, text_frame, vocabulary_attrs
 from cluedin_steward.errors import CluedInError, InputError, JobError, nearest_hint
-from cluedin_steward.frames import ID, text_frame
 from cluedin_steward.job import Job, Source, check_columns
 from cluedin_steward.job.survivorship import CLUEDIN_DATES
-from cluedin_steward.loader.entities.columns import RECORD_FIELDS, column_of, key_of
-from cluedin_steward.loader.entities.completeness import read_completely
-from cluedin_steward.loader.entities.pages import LARGEST_PAGE, PagedSearch, read_pages, search_columns
-from cluedin_steward.loader.entities.receipt import leave_receipt
-from cluedin_steward.loader.entities.schema import read_schema
-from cluedin_steward.loader.entities.source_dates import with_source_dates
-from cluedin_steward.loader.entities.source_query import SourceQuery, select
-from cluedin_steward.progress import log
-from cluedin_steward.vocabulary import vocabulary_attrs
+from cluedin_steward.loader.entities.columns import (
+    DATE_NOTE,
+    RECORD_FIELDS,
+    Entry,
+    column_of,
+    key_of,
+    properties_of,
+)
+from cluedin_steward.loader.entities.pages import (
+    LARGEST_PAGE,
+    PagedSearch,
+    read_completely,
+    read_pages,
+    search_columns,
+)
+from cluedin_steward.loader.entities.receipt import SourceQuery, has_property, leave_receipt, select
+from cluedin_steward.runtime.progress import log
 
 _SAMPLE = 1000
 
@@ -131,7 +144,7 @@ def _read_records(client: Client, search: PagedSearch, selection: SourceQuery) -
     if not len(rows):
         raise _no_records(search.query)
     log.info("Loaded %s records for %s", f"{len(rows):,}", search.query)
-    return with_source_dates(rows, client, selection)
+    return _with_source_dates(rows, client, selection)
 
 
 def _no_records(query: str) -> CluedInError:
@@ -196,3 +209,104 @@ def _frame(rows: pa.Table, columns: Sequence[str], client: Client, selection: So
     records = text_frame({column: rows[column] for column in dict.fromkeys((ID, *columns))})
     leave_receipt(records, client, selection)
     return records
+
+
+# The vocabulary keys that CluedIn lists at `/entity/schema`.
+
+
+def read_schema(client: Client) -> dict[str, VocabularyKey]:
+    """Every key, or none if the route does not answer. It gives only hints, so no run fails for it."""
+    try:
+        response = client.get("/entity/schema")
+        listed = orjson.loads(response.content) if response.ok else None
+    except (CluedInError, orjson.JSONDecodeError) as error:
+        log.debug("The vocabulary keys cannot be read: %s", error)
+        return {}
+    entries = {
+        key: entry
+        for entry in (listed if isinstance(listed, list) else ())
+        if isinstance(entry, dict) and (key := _text(entry.get("Key")))
+    }
+    mappings = {key: to for key, entry in entries.items() if (to := _key_name(entry.get("MapsToOtherKey")))}
+    targets = {key: target for key in mappings if (target := _end_of_chain(key, mappings)) != key}
+    sources = defaultdict(list)
+    for key, target in targets.items():
+        sources[target].append(key)
+    # A type that comes as a number is dropped, because the order of CluedIn's types is not documented.
+    return {
+        key: VocabularyKey(_text(entry.get("DataType")), targets.get(key), tuple(sorted(sources[key])))
+        for key, entry in entries.items()
+    }
+
+
+def _end_of_chain(key: str, mappings: Mapping[str, str]) -> str:
+    seen = set()
+    while key in mappings and key not in seen:
+        seen.add(key)
+        key = mappings[key]
+    return key
+
+
+def _key_name(mapped: object) -> str | None:
+    """The key that a mapping points to, whether it is given as a name or as a whole entry."""
+    return _text(mapped.get("Key") if isinstance(mapped, dict) else mapped)
+
+
+def _text(value: object) -> str | None:
+    return value if isinstance(value, str) and value else None
+
+
+# The Modified Date that a record's sources gave it, in a CluedIn where writing a label moves that date.
+#
+# There, each such edit also stores a note: a digest of the record's data, and the date that it had. The note
+# holds for as long as the data is the same. After a real change, CluedIn's own date is right again.
+
+
+MODIFIED = "modifiedDate"
+# Any job's label, under whichever key it chose.
+_LABEL = re.compile(r"[\w.-]+\.[0-9a-f]{12}")
+
+
+def source_date(entry: Entry) -> str | None:
+    digest, _, date = str(properties_of(entry).get(DATE_NOTE) or "").partition(" ")
+    return (date or None) if digest and digest == _digest(entry) else entry.get(MODIFIED)
+
+
+def date_note(entry: Entry) -> str:
+    return f"{_digest(entry)} {source_date(entry) or ''}".strip()
+
+
+def has_only_moved(before: Entry, after: Entry) -> bool:
+    return before.get(MODIFIED) != after.get(MODIFIED) and _digest(before) == _digest(after)
+
+
+def _with_source_dates(rows: pa.Table, client: Client, source: SourceQuery) -> pa.Table:
+    if MODIFIED not in rows.column_names:
+        return rows
+    narrowed = source.having(DATE_NOTE)
+    query = has_property(DATE_NOTE) if narrowed == source.query else narrowed
+    noted = read_completely(client, search_whole_records(query, source_date))
+    places = pc.index_in(rows[ID], noted[ID].combine_chunks())
+    dates = pc.if_else(places.is_valid(), noted["value"].take(places), rows[MODIFIED])
+    return rows.set_column(rows.column_names.index(MODIFIED), MODIFIED, dates)
+
+
+def search_whole_records(query: str, read: Callable[[Entry], str | None]) -> PagedSearch:
+    """A search that gives each record's `id`, and as `value` what `read` makes of the record."""
+
+    def table(entries: Sequence[Entry]) -> pa.Table:
+        columns = {ID: [entry[ID] for entry in entries], "value": list(map(read, entries))}
+        return pa.table({name: pa.array(values, TEXT) for name, values in columns.items()})
+
+    search = search_columns(query, ["name", MODIFIED], all_properties=True)
+    return replace(search, flatten=table, label="Reading dates")
+
+
+def _digest(entry: Entry) -> str:
+    data = {
+        key: value
+        for key, value in properties_of(entry).items()
+        if value and key not in (DATE_NOTE, "attribute-type") and not _LABEL.fullmatch(str(value))
+    }
+    text = orjson.dumps([entry.get("name"), data], option=orjson.OPT_SORT_KEYS)
+    return hashlib.blake2b(text, digest_size=6).hexdigest()

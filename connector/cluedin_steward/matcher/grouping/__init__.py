@@ -1,7 +1,7 @@
 """Links -> groups, and the pairs that are left for a steward."""
 
-from cluedin_steward.matcher.grouping.apart import values_kept_apart
-from cluedin_steward.matcher.grouping.bound_verdicts import Verdicts, bind_verdicts, connect
+from cluedin_steward.matcher.grouping.cells import values_kept_apart
+from cluedin_steward.matcher.grouping.forest import Verdicts, bind_verdicts, connect
 from cluedin_steward.matcher.grouping.groups import Grouping, Oversized, RecordPairs, group_records
 
 __all__ = [

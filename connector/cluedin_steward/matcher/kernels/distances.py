@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from cluedin_steward.compiled import kernel
 from cluedin_steward.matcher.kernels.flat_text import Chars, FlatText
+from cluedin_steward.runtime.compiled import kernel
 
 Scratch = NDArray[np.int64]
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from cluedin_steward.errors import InputError
 from cluedin_steward.fields.values import MISSING, FieldValues
 from cluedin_steward.job import Rule
-from cluedin_steward.matcher.rules.combinations import count_combinations
+from cluedin_steward.matcher.rules.nodes import count_combinations
 
 MOST_SECONDS = 3600
 MOST_PAIRS = 50_000_000

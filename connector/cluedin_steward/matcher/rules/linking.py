@@ -1,28 +1,33 @@
-"""A job's rules -> the links that they admit."""
+"""A job's rules -> the links that they admit, and what each makes of one pair."""
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from cluedin_steward.fields.values import FieldValues
-from cluedin_steward.frames import TEXT, Flags, Indexes
-from cluedin_steward.job import Job, Rule
+from cluedin_steward.columns.frames import TEXT, Flags, Indexes
+from cluedin_steward.fields.values import MISSING, FieldValues
+from cluedin_steward.job import Condition, Job, Rule
+from cluedin_steward.matcher.explanation import RuleOutcome
 from cluedin_steward.matcher.links import Links, Scope
 from cluedin_steward.matcher.rules import limits
 from cluedin_steward.matcher.rules.comparisons import comparison_for
-from cluedin_steward.matcher.rules.comparisons.base import Comparison, Equivalence
+from cluedin_steward.matcher.rules.comparisons.base import FAILS, Comparison, Equivalence
 from cluedin_steward.matcher.rules.drift import RuleLinks, cut_drift
-from cluedin_steward.matcher.rules.join import Check, NodePairs, concatenate, join_part, strongest_first
 from cluedin_steward.matcher.rules.nodes import collapse
-from cluedin_steward.progress import log, track
-from cluedin_steward.workers import Workers
-
-if TYPE_CHECKING:
-    from cluedin_steward.matcher.rules.planner import RulePlan
+from cluedin_steward.matcher.rules.planner import (
+    Check,
+    NodePairs,
+    RulePlan,
+    concatenate,
+    join_part,
+    plans_for,
+    strongest_first,
+)
+from cluedin_steward.runtime.progress import log, track
+from cluedin_steward.runtime.workers import Threads, Workers
 
 _SECONDS_IN_A_PART = 2
 _DRIFT = "grouping them would make a chain of small differences whose ends are unlike"
@@ -80,7 +85,6 @@ class RuleRun:
         if not self.check.conditions:
             log.debug("Rule '%s' needs no index: its conditions sort records into sets", self.rule.name)
             return None
-        from cluedin_steward.matcher.rules.planner import plans_for
 
         best, *others = plans_for(self.check)
         log.debug("Rule '%s' joins %s nodes by %s", self.rule.name, f"{len(self.nodes.blocks):,}", best)
@@ -128,3 +132,49 @@ class RuleRun:
 
 def _joined(*findings: pa.Array | pa.Scalar) -> pa.Array:
     return pc.binary_join_element_wise(*findings, pa.scalar("; ", TEXT))
+
+
+# What each rule makes of one pair of records.
+
+
+_OPTIONS_IN_WORDS = {
+    "at_least": "similarity at least {:g}",
+    "above": "similarity above {:g}",
+    "max_edits": "edits at most {}",
+    "max_length_difference": "length difference at most {}",
+    "max_bits": "bits at most {}",
+    "distance": "difference at most {:g}",
+}
+
+
+def explain_rules(
+    job: Job, fields: Mapping[str, FieldValues], left: int, right: int
+) -> tuple[RuleOutcome, ...]:
+    outcomes = []
+    for rule in job.enabled_rules:
+        conditions = tuple(_explain(c, fields[c.field], left, right) for c in rule.all)
+        outcomes.append(
+            RuleOutcome(rule.name, rule.action, all(holds for holds, _ in conditions), conditions)
+        )
+    return tuple(outcomes)
+
+
+def _explain(condition: Condition, field: FieldValues, left: int, right: int) -> tuple[bool, str]:
+    if MISSING in field.codes[[left, right]]:
+        return False, f"{field.name} is missing"
+    both = np.arange(2, dtype=np.int32)
+    comparison = comparison_for(condition, field.take(np.array([left, right], np.int32)), Threads(1))
+    pair = comparison.closest_values(both[:1], both[1:])
+    if not comparison.can_compare(np.concatenate(pair)).all():
+        lack = f"nothing that `{condition.compare}` can compare"
+        if condition.min_length:
+            lack = f"a value shorter than {condition.min_length:,} characters"
+        return False, f"{field.name} holds {lack}"
+    finding = comparison.findings(*pair)[0].as_py()
+    needs = [
+        words.format(value)
+        for option, words in _OPTIONS_IN_WORDS.items()
+        if (value := getattr(comparison.condition, option)) is not None
+    ]
+    holds = bool(comparison.similarity(*pair)[0] != FAILS)
+    return holds, f"{finding} (needs {', '.join(needs)})" if needs else finding

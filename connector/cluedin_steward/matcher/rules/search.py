@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
-from cluedin_steward.frames import Flags, Indexes
+from cluedin_steward.columns.frames import Flags, Indexes
 
 
 @dataclass(frozen=True)

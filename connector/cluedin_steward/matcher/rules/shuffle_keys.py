@@ -6,10 +6,17 @@ from typing import Any
 
 import numpy as np
 
-from cluedin_steward.frames import Indexes
+from cluedin_steward.columns.frames import Indexes
 from cluedin_steward.matcher.rules.comparisons.base import Comparison
-from cluedin_steward.matcher.rules.key_index import KEYS_IN_A_BATCH, KeyIndex, KeyRecipe, Keys, Sizes, by_size
-from cluedin_steward.matcher.rules.key_table import hash_in_blocks
+from cluedin_steward.matcher.rules.key_index import (
+    KEYS_IN_A_BATCH,
+    KeyIndex,
+    KeyRecipe,
+    Keys,
+    Sizes,
+    by_size,
+    hash_in_blocks,
+)
 from cluedin_steward.matcher.rules.search import nodes_in
 
 

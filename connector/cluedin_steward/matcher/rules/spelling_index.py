@@ -6,11 +6,11 @@ from functools import partial
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from cluedin_steward.bits import mix, prefetch
-from cluedin_steward.compiled import kernel
-from cluedin_steward.frames import Indexes
+from cluedin_steward.columns.frames import Indexes
 from cluedin_steward.matcher.kernels.flat_text import Chars, FlatText, Offsets, fetch_ahead
 from cluedin_steward.matcher.rules.key_index import KeyIndex, KeyRecipe, Keys
+from cluedin_steward.runtime.bits import mix, prefetch
+from cluedin_steward.runtime.compiled import kernel
 
 _KINDS, _REPEATS = 256, 8
 _SAMPLED_VALUES, _SAMPLED_CHARS = 300, 40

@@ -4,14 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cluedin_steward.bits import mix, popcount, prefetch
-from cluedin_steward.compiled import inlined, kernel
+from cluedin_steward.columns.frames import Indexes
 from cluedin_steward.errors import InputError
-from cluedin_steward.frames import Indexes
 from cluedin_steward.kinds.comparing.comparer import SKETCH_BITS
 from cluedin_steward.kinds.comparing.phrases import Phrases
 from cluedin_steward.kinds.comparing.spelling import Hashes, Offsets
-from cluedin_steward.matcher.packed_pairs import Pairs, distinct_pairs, pack
+from cluedin_steward.matcher.links import Pairs, distinct_pairs, pack
 from cluedin_steward.matcher.scoring.keys import (
     Blocking,
     BlockingPass,
@@ -24,8 +22,10 @@ from cluedin_steward.matcher.scoring.keys import (
 )
 from cluedin_steward.matcher.scoring.statistics import Statistics
 from cluedin_steward.matcher.scoring.table import Table
-from cluedin_steward.progress import track
-from cluedin_steward.workers import Threads
+from cluedin_steward.runtime.bits import mix, popcount, prefetch
+from cluedin_steward.runtime.compiled import inlined, kernel
+from cluedin_steward.runtime.progress import track
+from cluedin_steward.runtime.workers import Threads
 
 _SKETCHED_FIELDS = 8
 ROW_BITS = 26

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cluedin_steward.arrays import MISSING
-from cluedin_steward.frames import Flags, Indexes, Scores
+from cluedin_steward.columns.arrays import MISSING
+from cluedin_steward.columns.frames import Flags, Indexes, Scores
 from cluedin_steward.kinds.comparing.alignment import DETAILS, Detail, align
 from cluedin_steward.kinds.comparing.codes import Emails
 from cluedin_steward.kinds.comparing.comparer import AGREEMENT, Agreement, Levels
@@ -15,7 +15,7 @@ from cluedin_steward.kinds.comparing.name_parts import NAME_PARTS, NamePart
 from cluedin_steward.kinds.comparing.people import Parties, PersonNames
 from cluedin_steward.kinds.comparing.phrases import Phrases
 from cluedin_steward.kinds.comparing.topics import SUBJECTS, Topic
-from cluedin_steward.matcher.packed_pairs import pack, unpack
+from cluedin_steward.matcher.links import pack, unpack
 from cluedin_steward.matcher.scoring.table import ScoredField, Table
 
 WHOLE_RECORD_DETAILS = (

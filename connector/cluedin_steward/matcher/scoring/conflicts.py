@@ -11,7 +11,7 @@ from typing import NamedTuple, cast
 import numpy as np
 from numpy.typing import NDArray
 
-from cluedin_steward.frames import Flags
+from cluedin_steward.columns.frames import Flags
 from cluedin_steward.job.score import ConflictName
 from cluedin_steward.kinds.comparing.alignment import Detail
 from cluedin_steward.kinds.comparing.comparer import AGREEMENT

@@ -4,12 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cluedin_steward.compiled import kernel
-from cluedin_steward.frames import Indexes, Scores
+from cluedin_steward.columns.frames import Indexes, Scores
 from cluedin_steward.matcher.grouping.cells import members_by
 from cluedin_steward.matcher.scoring.features import EITHER, FALLS, RISES, Feature, table_features
 from cluedin_steward.matcher.scoring.weighed_pairs import SURE, WeighedPairs
 from cluedin_steward.matcher.scoring.weights import Profile, Weights, probability_of
+from cluedin_steward.runtime.compiled import kernel
 
 LEAST_LINK = -8.0
 """A pair that weighs less is no link: it is neither a rival nor a neighbour, and keeps its weight."""

@@ -6,10 +6,10 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from cluedin_steward.arrays import MISSING, encode, encode_filled, matches, rewrite
+from cluedin_steward.columns.arrays import MISSING, encode, encode_filled, matches, rewrite
+from cluedin_steward.columns.frames import TEXT
 from cluedin_steward.fields.recipe import join_columns
 from cluedin_steward.fields.values import FieldValues, first_and_further, values_at
-from cluedin_steward.frames import TEXT
 from cluedin_steward.kinds.comparing.topics import TOPIC_OF_ROLE, Topic
 from cluedin_steward.kinds.organization import OTHER_NAME
 from cluedin_steward.kinds.person_name import sexes_of_titles

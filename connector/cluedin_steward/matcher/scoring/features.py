@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cluedin_steward.frames import Flags, Scores
+from cluedin_steward.columns.frames import Flags, Scores
 from cluedin_steward.kinds.comparing.alignment import Detail
 from cluedin_steward.kinds.comparing.comparer import AGREEMENT
 from cluedin_steward.kinds.comparing.given_names import RIVAL, TYPO

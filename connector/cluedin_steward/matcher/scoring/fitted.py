@@ -10,10 +10,10 @@ from functools import cached_property
 
 import numpy as np
 
-from cluedin_steward.frames import Indexes, Scores
+from cluedin_steward.columns.frames import Indexes, Scores
 from cluedin_steward.job.definition import Entity
 from cluedin_steward.job.score import Score, Taught
-from cluedin_steward.matcher.packed_pairs import Pairs, unpack
+from cluedin_steward.matcher.links import Pairs, unpack
 from cluedin_steward.matcher.scoring import model
 from cluedin_steward.matcher.scoring.adaptation import FittingSample, adapt
 from cluedin_steward.matcher.scoring.comparisons import PairComparisons, compare_pairs
@@ -28,8 +28,8 @@ from cluedin_steward.matcher.scoring.statistics import Statistics
 from cluedin_steward.matcher.scoring.table import Table, make_table
 from cluedin_steward.matcher.scoring.weighed_pairs import WeighedPairs
 from cluedin_steward.matcher.scoring.weights import Profile, Weights
-from cluedin_steward.progress import track
-from cluedin_steward.workers import Threads, Workers
+from cluedin_steward.runtime.progress import track
+from cluedin_steward.runtime.workers import Threads, Workers
 
 _PAIRS_IN_A_PART = 16_384
 _LEAST_ODDS = -16

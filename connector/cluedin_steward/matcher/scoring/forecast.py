@@ -8,14 +8,13 @@ import orjson
 import pandas as pd
 import pyarrow as pa
 
-from cluedin_steward.arrays import MISSING
+from cluedin_steward.columns.arrays import MISSING
+from cluedin_steward.columns.frames import TEXT, Flags, Indexes, text_array
 from cluedin_steward.fields.values import FieldValues
-from cluedin_steward.frames import TEXT, Flags, Indexes, text_array
 from cluedin_steward.job import Job, Score
 from cluedin_steward.job.definition import Action
 from cluedin_steward.matcher.grouping import Grouping, bind_verdicts, group_records, values_kept_apart
-from cluedin_steward.matcher.links import SCORE, Links, Scope
-from cluedin_steward.matcher.packed_pairs import pack
+from cluedin_steward.matcher.links import SCORE, Links, Scope, pack
 from cluedin_steward.matcher.scoring.decision import as_links, decide_pairs
 from cluedin_steward.matcher.scoring.teacher import Teacher
 from cluedin_steward.matcher.scoring.weighed_pairs import WeighedPairs

@@ -10,8 +10,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from cluedin_steward.arrays import MISSING
-from cluedin_steward.frames import Indexes
+from cluedin_steward.columns.arrays import MISSING
+from cluedin_steward.columns.frames import Indexes
 from cluedin_steward.kinds.comparing.comparer import NO_KEY, KeySet
 from cluedin_steward.kinds.comparing.topics import SUBJECTS, Topic
 from cluedin_steward.matcher.scoring.table import ScoredField, Table

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from cluedin_steward.compiled import kernel
-from cluedin_steward.frames import Flags, Indexes, Scores
+from cluedin_steward.columns.frames import Flags, Indexes, Scores
 from cluedin_steward.matcher.scoring.context import Graph, graph_of
+from cluedin_steward.runtime.compiled import kernel
 
 _LEAST_SUPPORT = 0.38
 _CONFLICT_VOTES = 6.0

@@ -8,8 +8,8 @@ import numpy as np
 import orjson
 from numpy.typing import NDArray
 
-from cluedin_steward.compiled import kernel
-from cluedin_steward.frames import Scores
+from cluedin_steward.columns.frames import Scores
+from cluedin_steward.runtime.compiled import kernel
 
 MODEL_FILE = "model.json"
 _PAIRS_AT_ONCE = 128

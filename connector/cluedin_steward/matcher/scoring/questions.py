@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cluedin_steward.frames import Flags, Indexes
+from cluedin_steward.columns.frames import Flags, Indexes
 from cluedin_steward.kinds.comparing.comparer import AGREEMENT
 from cluedin_steward.kinds.comparing.levels import Level
 from cluedin_steward.kinds.comparing.spelling import Hashes, combine

@@ -4,12 +4,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from cluedin_steward.arrays import texts
-from cluedin_steward.frames import TEXT, Indexes, Scores
+from cluedin_steward.columns.arrays import texts
+from cluedin_steward.columns.frames import TEXT, Indexes, Scores
 from cluedin_steward.kinds.comparing.comparer import AGREEMENT, Levels
 from cluedin_steward.kinds.comparing.levels import Level
 from cluedin_steward.matcher.explanation import Evidence, ScoreOutcome
-from cluedin_steward.matcher.packed_pairs import pack_unordered, unpack
+from cluedin_steward.matcher.links import pack_unordered, unpack
 from cluedin_steward.matcher.scoring.comparisons import compare_pairs
 from cluedin_steward.matcher.scoring.context import Surroundings
 from cluedin_steward.matcher.scoring.decision import DOUBTS, FIRST_CONFLICT, standing_conflicts

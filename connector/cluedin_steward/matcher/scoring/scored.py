@@ -8,17 +8,16 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from cluedin_steward.columns.frames import Flags, Indexes
 from cluedin_steward.fields.values import FieldValues
-from cluedin_steward.figures import ScoringFigures
-from cluedin_steward.frames import Flags, Indexes
 from cluedin_steward.job.score import Score
 from cluedin_steward.kinds.comparing.comparer import AGREEMENT
 from cluedin_steward.kinds.comparing.levels import Level
 from cluedin_steward.kinds.comparing.topics import Topic
 from cluedin_steward.matcher.explanation import ScoreOutcome
+from cluedin_steward.matcher.figures import ScoringFigures
 from cluedin_steward.matcher.grouping import Grouping
-from cluedin_steward.matcher.links import Links, Scope
-from cluedin_steward.matcher.packed_pairs import pack, pack_unordered
+from cluedin_steward.matcher.links import Links, Scope, pack, pack_unordered
 from cluedin_steward.matcher.scoring.comparisons import compare_pairs
 from cluedin_steward.matcher.scoring.conflicts import find_conflicts
 from cluedin_steward.matcher.scoring.context import Surroundings, without_strays

@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cluedin_steward.compiled import kernel
-from cluedin_steward.frames import Indexes, Scores
+from cluedin_steward.columns.frames import Indexes, Scores
 from cluedin_steward.kinds.comparing.counts import Counts, Numbers
 from cluedin_steward.kinds.comparing.topics import Topic
 from cluedin_steward.kinds.comparing.words import WordCounts
+from cluedin_steward.runtime.compiled import kernel
 
 UNSEEN_RECORDS = 100
 """A small table cannot show that a value is rare, so it is taken for part of a larger one."""

@@ -8,10 +8,10 @@ from functools import partial
 import numpy as np
 import pyarrow as pa
 
-from cluedin_steward.arrays import MISSING
+from cluedin_steward.columns.arrays import MISSING
+from cluedin_steward.columns.frames import TEXT, Indexes, Scores, text_array
 from cluedin_steward.fields.recipe import join_columns
 from cluedin_steward.fields.values import FieldValues
-from cluedin_steward.frames import TEXT, Indexes, Scores, text_array
 from cluedin_steward.kinds.comparing.comparer import Comparer, Values
 from cluedin_steward.kinds.comparing.comparers import COMPARERS
 from cluedin_steward.kinds.comparing.counts import Numbers, repeated

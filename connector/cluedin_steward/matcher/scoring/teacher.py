@@ -10,13 +10,12 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from cluedin_steward.arrays import places_of
-from cluedin_steward.frames import Flags, Indexes, ends_of, text_frame
+from cluedin_steward.columns.arrays import places_of
+from cluedin_steward.columns.frames import Flags, Indexes, ends_of, text_frame
 from cluedin_steward.job.score import Score
 from cluedin_steward.matcher.grouping import connect
-from cluedin_steward.matcher.links import CONFIRMED_IN_BULK, QUESTION_NUMBER, WITHDRAWN
+from cluedin_steward.matcher.links import CONFIRMED_IN_BULK, QUESTION_NUMBER, WITHDRAWN, among, pack_unordered
 from cluedin_steward.matcher.order import text_hashes
-from cluedin_steward.matcher.packed_pairs import among, pack_unordered
 from cluedin_steward.matcher.scoring.decision import decide_pairs
 from cluedin_steward.matcher.scoring.learning import Answers, Correction
 from cluedin_steward.matcher.scoring.questions import Strata, fair_answers, next_questions, stratify, trust_in

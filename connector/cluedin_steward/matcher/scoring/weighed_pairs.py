@@ -6,11 +6,11 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from cluedin_steward.frames import Flags, Indexes, Scores
+from cluedin_steward.columns.frames import Flags, Indexes, Scores
 from cluedin_steward.job.score import LIKENESS, Taught
 from cluedin_steward.kinds.comparing.comparer import Levels
 from cluedin_steward.kinds.comparing.levels import Level
-from cluedin_steward.matcher.packed_pairs import pack_unordered
+from cluedin_steward.matcher.links import pack_unordered
 from cluedin_steward.matcher.scoring.conflicts import ConflictBits
 
 SURE = 8

@@ -12,7 +12,7 @@ from cluedin_steward.matcher.scoring.fitted import FittedMatcher, fit
 from cluedin_steward.matcher.scoring.keys import plan_blocking
 from cluedin_steward.matcher.scoring.table import Table, make_table
 from cluedin_steward.matcher.scoring.weighed_pairs import WeighedPairs
-from cluedin_steward.workers import Workers
+from cluedin_steward.runtime.workers import Workers
 
 
 class Weighing(NamedTuple):

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from cluedin_steward.frames import Scores
+from cluedin_steward.columns.frames import Scores
 from cluedin_steward.job.definition import Entity
 from cluedin_steward.kinds.comparing.comparer import AGREEMENT, Levels
 from cluedin_steward.kinds.comparing.comparers import COMPARERS

@@ -8,12 +8,11 @@ from requests import Response
 
 from cluedin_steward.api import Client, NoAnswerError, is_held_for_approval
 from cluedin_steward.errors import CluedInError
-from cluedin_steward.loader.entities.by_id import read_entry_if_allowed
-from cluedin_steward.progress import log, track
-from cluedin_steward.publisher.labels.label_changes import LabelChange
+from cluedin_steward.loader.entities.pages import read_entry_if_allowed
 from cluedin_steward.publisher.labels.label_plan import Plan
 from cluedin_steward.publisher.labels.read_back import Waiting
-from cluedin_steward.publisher.labels.stored import label_of
+from cluedin_steward.publisher.labels.stored import LabelChange, label_of
+from cluedin_steward.runtime.progress import log, track
 
 Batch = Sequence[LabelChange]
 

@@ -11,11 +11,11 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from cluedin_steward.arrays import places_of
-from cluedin_steward.figures import LabelCounts
-from cluedin_steward.frames import ID, TEXT, text_array, text_frame
+from cluedin_steward.columns.arrays import places_of
+from cluedin_steward.columns.frames import ID, TEXT, text_array, text_frame
 from cluedin_steward.job import Job
-from cluedin_steward.publisher.labels.label_changes import LabelChange
+from cluedin_steward.matcher.figures import LabelCounts
+from cluedin_steward.publisher.labels.stored import LabelChange
 
 _ALWAYS_REMOVABLE = 20
 _EXAMPLES = 3

@@ -1,20 +1,33 @@
 """`publish` and `retract`, and the plans that they make."""
 
+from collections.abc import Mapping, Sequence
+from itertools import islice
+
+import pandas as pd
+
 from cluedin_steward.api import Client, ContextLike, connect
+from cluedin_steward.columns.frames import ID, text_array
 from cluedin_steward.errors import InputError, JobError
-from cluedin_steward.frames import ID, text_array
 from cluedin_steward.golden.entities import keep_group_ids
 from cluedin_steward.job import JobSource, load_job, require_writable
+from cluedin_steward.loader.entities.columns import RECORD_FIELDS, key_of, properties_of
+from cluedin_steward.loader.entities.pages import (
+    IncompleteLoadError,
+    read_completely,
+    read_entry,
+    read_entry_if_allowed,
+    search_ids,
+)
+from cluedin_steward.loader.entities.receipt import Receipt, SourceQuery, find_receipt
 from cluedin_steward.loader.entities.sources import selection_of
-from cluedin_steward.matcher.group_ids import GROUP_ID, compare_groups, ids_of_job
+from cluedin_steward.matcher.changes import GROUP_ID, compare_groups, ids_of_job
 from cluedin_steward.matcher.matching import Matching
-from cluedin_steward.publisher.labels.label_changes import find_changes
 from cluedin_steward.publisher.labels.label_plan import Plan
-from cluedin_steward.publisher.labels.load_checks import confirm_blanks, confirm_departures, whole_load_of
 from cluedin_steward.publisher.labels.read_back import settled_labels
 from cluedin_steward.publisher.labels.stored import (
     Label,
     absent_from,
+    find_changes,
     own_labels,
     read_labels,
     read_labels_and_stray_tags,
@@ -32,7 +45,7 @@ def publish(
     """
     if not isinstance(result, Matching):
         raise InputError(f"publish takes the Result that `match` returns, not a {type(result).__name__}.")
-    settings = whole_load_of(result).settings
+    settings = _whole_load_of(result).settings
     if write:
         require_writable(result.given_job)
     with Client(settings) if context is None and settings else connect(context) as client:
@@ -54,7 +67,7 @@ def retract(job: JobSource, *, write: bool = False, context: ContextLike | Clien
 
 def plan_labels(matching: Matching, client: Client, labels: dict[str, Label] | None = None) -> Plan:
     """Read the job's labels unless they are given, let the groups take their ids, and find what differs."""
-    job, receipt = matching.job, whole_load_of(matching)
+    job, receipt = matching.job, _whole_load_of(matching)
     if receipt.url != client.settings.graphql_url:
         raise InputError(
             f"These records came from {receipt.url}, but the context is for {client.settings.graphql_url}. "
@@ -66,8 +79,8 @@ def plan_labels(matching: Matching, client: Client, labels: dict[str, Label] | N
     absent = absent_from(matching.records, own)
     # A job that has a source keeps its labels there, even if it is given a narrower load.
     for source in {receipt.selection, selection_of(job) if job.source else receipt.selection}:
-        confirm_departures(client, source, job.label_property, absent)
-    confirm_blanks(client, matching.records, job.compared_columns, own)
+        _confirm_departures(client, source, job.label_property, absent)
+    _confirm_blanks(client, matching.records, job.compared_columns, own)
     earlier = ids_of_job({id: label.value for id, label in own.items() if label.value}, job.title)
     keep_group_ids(matching, earlier)
     if not earlier.empty:
@@ -81,3 +94,62 @@ def plan_labels(matching: Matching, client: Client, labels: dict[str, Label] | N
 
 def _have_date_notes(labels: dict[str, Label]) -> bool:
     return any(label.date_note for label in labels.values())
+
+
+# Checks that a load is whole, made before a record loses its label for being absent from it.
+
+
+_MOST_BLANKS_CHECKED = 20
+
+
+def _whole_load_of(matching: Matching) -> Receipt:
+    """The receipt of the load that was matched. Raises unless all of that load was matched.
+
+    Any record left out of a matching would lose its label, and its duplicates theirs.
+    """
+    receipt = find_receipt(matching.origin)
+    if matching.figures.is_partial:
+        problem = "This result is of a sample, or of one table against another."
+    elif receipt is None:
+        problem = "These records are not the frame that `load` returned."
+    elif not receipt.covers(matching.records):
+        problem = (
+            f"These {len(matching.records):,} records are not the {receipt.records:,} that `load` returned."
+        )
+    else:
+        return receipt
+    raise InputError(
+        f"{problem} Labels are only published for every record of one load: match all of it, and choose "
+        "records with its query."
+    )
+
+
+def _confirm_departures(client: Client, source: SourceQuery, key: str, absent: Mapping[str, Label]) -> None:
+    """Raises if one of the absent records is still in the source, which proves the load incomplete."""
+    if not absent:
+        return
+    still_found = set(read_completely(client, search_ids(source.having(key)))[ID].to_pylist())
+    for id, label in absent.items():
+        is_suspect = id in still_found or (source.entity_type and label.entity_type == source.entity_type)
+        # The index may be behind, so the record itself has the last word.
+        entry = read_entry(client, id) if is_suspect else None
+        if entry and (source.entity_type is None or entry.get("entityType") == label.entity_type):
+            raise IncompleteLoadError(
+                f"it lacks record {id}, which has a label and is still in {source.query}"
+            )
+
+
+def _confirm_blanks(
+    client: Client, records: pd.DataFrame, columns: Sequence[str], labels: Mapping[str, Label]
+) -> None:
+    """Raises if a labelled record came without values that it really has.
+
+    Null `properties` is how a record without any may look, and also a page that lost them.
+    """
+    if not (compared := [column for column in columns if column not in RECORD_FIELDS]):
+        return
+    blank = records[ID][records[compared].isna().all(axis="columns")]
+    for id in islice(filter(labels.__contains__, blank), _MOST_BLANKS_CHECKED):
+        properties = properties_of(read_entry_if_allowed(client, id) or {})
+        if any(properties.get(key_of(column)) for column in compared):
+            raise IncompleteLoadError(f"it lacks the values of record {id}, which has a label")

@@ -7,21 +7,20 @@ from itertools import islice
 from cluedin_steward.api import Client, RefusedQueryError
 from cluedin_steward.errors import CluedInError, SafeguardError
 from cluedin_steward.job import Job
-from cluedin_steward.loader.entities.by_id import read_entry, read_entry_if_allowed
 from cluedin_steward.loader.entities.columns import Entry, properties_of
-from cluedin_steward.loader.entities.pages import IncompleteLoadError
-from cluedin_steward.progress import log
-from cluedin_steward.publisher.labels.label_changes import LabelChange
+from cluedin_steward.loader.entities.pages import IncompleteLoadError, read_entry, read_entry_if_allowed
 from cluedin_steward.publisher.labels.label_plan import Plan
 from cluedin_steward.publisher.labels.stored import (
     NO_LABEL,
     SEARCHABLE,
     Label,
+    LabelChange,
     label_of,
     read_labels,
     read_labels_among,
     read_labels_and_stray_tags,
 )
+from cluedin_steward.runtime.progress import log
 
 _FIRST_PAUSE, _PAUSE_GROWTH, _LONGEST_PAUSE = 0.2, 1.6, 20.0
 _PATIENCE = 55.0

@@ -1,9 +1,10 @@
 """Carries a plan out: a trial on a few records, then the rest, then a check that all of it shows."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from cluedin_steward.api import Client, RefusedQueryError
+from cluedin_steward.columns.frames import ID
 from cluedin_steward.errors import (
     CluedInError,
     HeldForApprovalError,
@@ -12,14 +13,20 @@ from cluedin_steward.errors import (
     UnfinishedWriteError,
 )
 from cluedin_steward.job import Job
-from cluedin_steward.loader.entities.schema import read_schema
-from cluedin_steward.progress import log
-from cluedin_steward.publisher.labels.batches import Sender
-from cluedin_steward.publisher.labels.date_keeping import DateKeeper
-from cluedin_steward.publisher.labels.label_changes import LabelChange, find_changes
+from cluedin_steward.loader.entities.columns import DATE_NOTE, Entry
+from cluedin_steward.loader.entities.pages import read_completely, read_entry_if_allowed
+from cluedin_steward.loader.entities.receipt import find_receipt, has_property
+from cluedin_steward.loader.entities.sources import (
+    date_note,
+    has_only_moved,
+    read_schema,
+    search_whole_records,
+)
+from cluedin_steward.publisher.labels.batches import RefusedChangeError, Sender
 from cluedin_steward.publisher.labels.label_plan import Plan
 from cluedin_steward.publisher.labels.read_back import NotShownError, ReadBack, mapped_key_remedy
-from cluedin_steward.publisher.labels.stored import Label, absent_from
+from cluedin_steward.publisher.labels.stored import Label, LabelChange, absent_from, find_changes
+from cluedin_steward.runtime.progress import log
 
 _TRIAL_SIZE = 10
 
@@ -123,3 +130,51 @@ def _held(plan: Plan, sender: Sender, more: str = "") -> HeldForApprovalError:
         f"CluedIn holds {plan.held:,} of the {len(plan.steps):,} changes for approval. Have them approved in "
         f"Power Automate, and do not run again before: that would ask a second time.{more}"
     )
+
+
+# Saves the records' Modified Dates, if this CluedIn proves to move them when a label is written.
+
+
+_MOST_READ_BY_ID = 200
+
+
+class DateKeeper:
+    def __init__(self, plan: Plan, client: Client, trial: Sequence[LabelChange]) -> None:
+        """Make it before the trial is sent."""
+        self._plan, self._client = plan, client
+        self._before_trial = [] if plan.do_dates_move else self._read(trial)
+
+    def notes_for(self, changes: Sequence[LabelChange]) -> dict[str, str]:
+        """What to store with each of these changes, by the record's id."""
+        if not self._plan.do_dates_move:
+            return {}
+        if len(changes) <= _MOST_READ_BY_ID:
+            return {entry[ID]: date_note(entry) for entry in self._read(changes)}
+        receipt = None if self._plan.records is None else find_receipt(self._plan.records.attrs)
+        query = receipt.query if receipt else has_property(self._plan.job.label_property)
+        notes = read_completely(self._client, search_whole_records(query, date_note))
+        return dict(zip(*(column.to_pylist() for column in notes.columns), strict=True))
+
+    def learn_from_trial(self) -> None:
+        """Call it once the trial shows. If that moved the dates, its records get their notes now."""
+        entries, self._before_trial = self._before_trial, []
+        pairs = ((entry, read_entry_if_allowed(self._client, entry[ID])) for entry in entries[:2])
+        if not any(after and has_only_moved(before, after) for before, after in pairs):
+            return
+        log.info("Labels move a record's Modified Date here, so %s keeps the one it had.", DATE_NOTE)
+        labels = {entry[ID]: self._plan.wanted.get(entry[ID]) for entry in entries}
+        changes = [LabelChange(id, label, label, None, ()) for id, label in labels.items()]
+        sender = Sender(Plan(self._plan.job, changes, {}, 0, None), self._client)
+        sender.date_notes = {entry[ID]: date_note(entry) for entry in entries}
+        try:
+            sender.send(changes)
+            self._plan.do_dates_move = True
+        except RefusedChangeError:
+            log.warning(
+                "Labels move a record's Modified Date, and CluedIn refuses to keep the old one in %s. Add "
+                "that key to a vocabulary, or name a date of your own under survivorship.updated.",
+                DATE_NOTE,
+            )
+
+    def _read(self, changes: Sequence[LabelChange]) -> list[Entry]:
+        return list(filter(None, (read_entry_if_allowed(self._client, change.id) for change in changes)))

@@ -8,15 +8,12 @@ from typing import NamedTuple
 import pyarrow.compute as pc
 
 from cluedin_steward.api import Client, RefusedQueryError
+from cluedin_steward.columns.frames import ID
 from cluedin_steward.decisions.verdicts import PSEUDONYM_PREFIX
-from cluedin_steward.frames import ID
 from cluedin_steward.job import Job
-from cluedin_steward.loader.entities.by_id import ask_for_entry
 from cluedin_steward.loader.entities.columns import RECORD_FIELDS, Entry, flatten
-from cluedin_steward.loader.entities.completeness import read_completely
-from cluedin_steward.loader.entities.pages import search_ids
-from cluedin_steward.loader.entities.source_dates import MODIFIED, source_date
-from cluedin_steward.loader.entities.sources import selection_of
+from cluedin_steward.loader.entities.pages import ask_for_entry, read_completely, search_ids
+from cluedin_steward.loader.entities.sources import MODIFIED, selection_of, source_date
 
 _MOST_READ_WITHOUT_A_SEARCH = 100
 

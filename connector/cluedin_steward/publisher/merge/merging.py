@@ -1,24 +1,203 @@
-"""`steward merge`: plan, send, and say how it ended."""
+"""`steward merge`: plans the merges, sends them, and follows each to its end."""
 
 from collections.abc import Callable
 from os import PathLike
 from pathlib import Path
 
-from cluedin_steward.api import Client, ContextLike, connect
-from cluedin_steward.decisions.audit import Audit, audit_path_of
-from cluedin_steward.decisions.durable import locked
-from cluedin_steward.decisions.ledger import read_ledger
+from cluedin_steward.api import Client, ContextLike, NoAnswerError, connect, is_held_for_approval
+from cluedin_steward.decisions.audit import Audit, Event, Request, audit_path_of, audits_beside, past_merges
+from cluedin_steward.decisions.ledger import Ledger, read_ledger
+from cluedin_steward.decisions.verdicts import PastMerges, SentMerge, Verdict
+from cluedin_steward.disk.atomic import locked
+from cluedin_steward.disk.user_files import refuse_to_overwrite
 from cluedin_steward.errors import (
     CluedInError,
     HeldForApprovalError,
     InputError,
     UnfinishedWriteError,
 )
-from cluedin_steward.job import parse_job
+from cluedin_steward.job import Job, parse_job
 from cluedin_steward.job.loading import JobSource
-from cluedin_steward.overwriting import refuse_to_overwrite
-from cluedin_steward.publisher.merge.merge_plan import MergePlan
-from cluedin_steward.publisher.merge.merger import Merger
+from cluedin_steward.publisher.merge.aftermath import pass_decisions_on, take_decisions_back
+from cluedin_steward.publisher.merge.live_records import LiveRecord, LiveRecordReader
+from cluedin_steward.publisher.merge.merge_plan import Merge, MergePlan, SameSet
+from cluedin_steward.publisher.merge.sets import SetCheck, same_sets
+from cluedin_steward.runtime.progress import log, track
+
+# Sends merges, and follows each to its end.
+#
+# A merge is only queued, and what a repeat does is unknown. So one that CluedIn accepted is not sent again,
+# and one that got no answer is sent again only after its records were watched and found still apart.
+
+
+_ROUTE = "/v1/entity/mergeEntities"
+_PAUSES_WHILE_WATCHING = (0.25, 0.75, 1, 2, 3, 5, 8, 10)
+_LONGEST_PAUSE_ASKED_FOR = 120
+_MOST_SILENCES_IN_A_ROW = 3
+_UNDER_WAY: dict[Event, str] = {
+    "sending": "An earlier request got no answer. --write first looks whether it went through.",
+    "queued": "An earlier request is queued in CluedIn.",
+    "held": "An earlier request is held for approval in CluedIn.",
+}
+
+
+class Merger:
+    def __init__(self, job: Job, ledger: Ledger, audit: Audit, client: Client, include_bulk: bool) -> None:
+        self._job, self._ledger, self._audit, self._client = job, ledger, audit, client
+        self._include_bulk = include_bulk
+        self.merged: list[Request] = []
+        self.refusals: list[str] = []
+        self.has_written = False
+        self._past, self._reader = PastMerges(()), LiveRecordReader(client, job)
+
+    def plan(self, resend: bool = False) -> MergePlan:
+        """With `resend`, requests that are under way hold nothing up."""
+        under_way = {
+            record: _UNDER_WAY[event]
+            for request, event in self._audit.last_event.items()
+            if event in _UNDER_WAY and not resend
+            for record in request
+        }
+        standing = self._ledger.standing
+        past = past_merges(
+            self._ledger, [self._audit, *audits_beside(self._ledger, besides=self._audit.path)]
+        )
+        self._past, self._reader = past, LiveRecordReader(self._client, self._job)
+        check, sets, all_ids = self._check(), [], same_sets(standing)
+        back = self._reader.existing([id for ids in all_ids for id in ids if id in past.merged_away])
+        all_ids = [ids for ids in all_ids if back.intersection(ids) or past.leave_work(ids, standing)]
+        with track("Reading records", sum(map(len, all_ids))) as advance:
+            for ids in all_ids:
+                if obstacle := next(filter(None, map(under_way.get, ids)), ""):
+                    sets.append(SameSet(ids, obstacle=obstacle))
+                else:
+                    unread = [] if back.intersection(ids) else check.left_out_unread(ids)
+                    sets += unread or check(ids, self._reader.read(ids))
+                advance(len(ids))
+        return MergePlan(sets, self.merged)
+
+    def withdraw_undone(self, plan: MergePlan) -> None:
+        """Withdraw the verdicts behind undone merges, so that the labels follow the undoing."""
+        for each in (each for each in plan.sets if each.undone):
+            take_decisions_back(self._ledger, each.undone, each.ids)
+
+    def send(self, sets: list[SameSet]) -> list[SameSet]:
+        """Returns the sets that got no answer, and those left unsent because CluedIn seems to be down."""
+        unanswered, silences = [], 0
+        with track("Merging", len(sets), "sets") as advance:
+            for each in sets:
+                if silences < _MOST_SILENCES_IN_A_ROW:
+                    now = self._as_it_is_now(each)
+                    is_silent = now and now.merge and not self._send(now.merge, now.verdicts)
+                    silences = silences + 1 if is_silent else 0
+                if silences:
+                    unanswered.append(each)
+                advance(1)
+        return unanswered
+
+    def look(self, *events: Event) -> None:
+        """Finish those of the requests in these states whose records have gone."""
+        reader = LiveRecordReader(self._client, self._job)
+        for request in self._audit.requests(*events):
+            # The survivor comes last, so that it is read as it is once the others have gone.
+            left, unreadable = reader.read(reversed(request))
+            if not unreadable and left.keys() <= {request[0]}:
+                self._finish(request, left.get(request[0]))
+
+    def watch(self, *events: Event) -> None:
+        """Wait a while for requests to take effect. An unanswered one that does not is taken for lost."""
+        self.look(*events)
+        if waiting := self._audit.requests(*events):
+            log.info("Waiting for CluedIn to finish %s of the merges", f"{len(waiting):,}")
+        for pause in _PAUSES_WHILE_WATCHING:
+            if not self._audit.requests(*events):
+                return
+            self._client.sleep(pause)
+            self.look(*events)
+        self.give_up_on("sending")
+
+    def give_up_on(self, *events: Event) -> None:
+        for request in self._audit.requests(*events):
+            self._audit.record("lost", request)
+
+    def note_merges(self, merges: list[SentMerge]) -> None:
+        with self._ledger.locked():
+            self._ledger.add_merge_notes(note for merge in merges for note in merge.notes)
+
+    def _check(self) -> SetCheck:
+        return SetCheck(self._ledger.standing, self._ledger.picks, self._job, self._past, self._include_bulk)
+
+    def _as_it_is_now(self, planned: SameSet) -> SameSet | None:
+        """The set, checked again just before its request, since verdicts and records may have changed."""
+        self._ledger.refresh()
+        standing = self._ledger.standing
+        (ids,) = map(sorted, standing.same_sets(planned.ids[:1]))
+        sets = [] if standing.contradictions(ids) else self._check()(ids, self._reader.read(ids))
+        now = next((each for each in sets if each.ids == planned.ids), None)
+        if now and now.is_ready:
+            return now
+        obstacle = now.obstacle if now else "The verdicts or the records have just changed."
+        log.warning("Skipped %s. %s", ", ".join(planned.ids), obstacle)
+        return None
+
+    def _send(self, merge: Merge, verdicts: tuple[Verdict, ...]) -> bool:
+        """Send one merge, and say whether CluedIn answered."""
+        request = tuple(merge.ids)
+        self._audit.record(
+            "sending",
+            request,
+            records=[record.entry for record in merge.records],
+            golden={value.column: value.kept for value in merge.golden},
+            verdicts=[(*verdict.pair, verdict.when) for verdict in verdicts],
+        )
+        try:
+            for body in merge.bodies():
+                params = {"targetId": request[0], "ids": ",".join(request[1:])}
+                response = self._client.post_once(_ROUTE, body, params)
+                if response.status_code != 400:
+                    break
+        except NoAnswerError as silence:
+            self.has_written = True
+            log.warning("%s The merge into %s may or may not have been accepted.", silence, request[0])
+            self._client.sleep(min(silence.retry_after, _LONGEST_PAUSE_ASKED_FOR))
+            return False
+        if response.ok:
+            self.has_written = True
+            self._audit.record("held" if is_held_for_approval(response) else "queued", request)
+            return True
+        answer = self._client.describe(response)
+        self._audit.record("refused", request, answer=answer)
+        if response.status_code == 403:
+            raise CluedInError(
+                f"CluedIn refused to merge: {answer}. The account needs the Administration.Data claim."
+            )
+        hint = " If it takes no choices of values, merge without `survivorship` and picks."
+        self.refusals.append(
+            f"CluedIn refused to merge {', '.join(request[1:])} into {request[0]}: {answer}."
+            + hint * (response.status_code == 400 and [] not in merge.bodies())
+        )
+        return True
+
+    def _finish(self, request: Request, survivor: LiveRecord | None) -> None:
+        # Decisions first: a run that is killed between the two finds the request still open, and does both.
+        pass_decisions_on(self._ledger, request[0], request[1:])
+        self._audit.record("merged", request, records=[survivor.entry] if survivor else [])
+        self.note_merges(self._audit.completed[-1:])
+        self.merged.append(request)
+        values = survivor.values if survivor else {}
+        if other := [
+            name for name, kept in self._audit.planned.get(request, {}).items() if values.get(name) != kept
+        ]:
+            log.warning(
+                "CluedIn gave %s other values than planned for %s. Check the record; %s has what it was.",
+                request[0],
+                ", ".join(other),
+                self._audit.path,
+            )
+
+
+# `steward merge`: plan, send, and say how it ended.
+
 
 _MOST_REFUSALS_NAMED = 5
 

@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 from rapidfuzz.distance import Levenshtein
 from rapidfuzz.process import cpdist
 
+from cluedin_steward.columns.frames import ID, text_array
 from cluedin_steward.fields.alternatives import alternatives_of, as_written
-from cluedin_steward.frames import ID, text_array
 from cluedin_steward.matcher.matching import Matching
 from cluedin_steward.publisher.result_rows import group_starts
 

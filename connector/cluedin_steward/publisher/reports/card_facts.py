@@ -1,6 +1,7 @@
 """The rows of a card. Each is one fact, even where the records keep it under several column names."""
 
 import re
+import zlib
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -11,11 +12,15 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from cluedin_steward.columns.arrays import MISSING, among
+from cluedin_steward.columns.folding import fold, fold_one
+from cluedin_steward.columns.frames import TEXT, text_array
 from cluedin_steward.fields.alternatives import alternatives_of
-from cluedin_steward.folding import fold_one
-from cluedin_steward.frames import TEXT, text_array
+from cluedin_steward.fields.values import FieldValues
 from cluedin_steward.job import Job
-from cluedin_steward.publisher.reports.compared_codes import IGNORED
+from cluedin_steward.kinds.placeholders import is_filler
+from cluedin_steward.matcher.matching import Matching
+from cluedin_steward.publisher.result_rows import Rows, scrambled
 
 _WORD_BREAK = re.compile(r"_|(?<=[a-z])(?=[A-Z][a-z])")
 
@@ -142,3 +147,34 @@ def _under_one_label(label: str, alike: list[CardFact], records: pd.DataFrame) -
     if any(pc.any(pc.not_equal(own, held)).as_py() for own in values):
         return alike
     return [CardFact(label, tuple(fact.columns for fact in alike), first.is_compared)]
+
+
+# A number for each compared value, by which a card knows what the run treated as equal, or ignored.
+
+
+IGNORED = 0
+
+
+def compared_codes(matching: Matching, rows: Rows) -> dict[str, np.ndarray]:
+    """By column, a code for each of these records. It is equal where all of the column's fields agree."""
+    job, codes = matching.job, dict[str, np.ndarray]()
+    for name, field in matching.fields.items():
+        # A model's answer is no spelling of the value.
+        if job.fields[name].model:
+            continue
+        columns, of_field = job.columns_of(name), _codes_of(field, rows)
+        placeholders = text_array(list(field.placeholders) if columns[1:] else [])
+        fillers = placeholders.filter(pa.array(is_filler(fold(placeholders))))
+        for column in columns:
+            is_ignored = len(fillers) and among(text_array(matching.records[column]).take(rows), fillers)
+            codes[column] = codes.get(column, 0) + np.where(is_ignored, 0, of_field).astype(np.uint32)
+    return codes
+
+
+def _codes_of(field: FieldValues, rows: Rows) -> np.ndarray:
+    """A hash of each record's cleaned values, in whatever order it holds them."""
+    places, entries = field.entries_of(rows.astype(np.int32))
+    values = field.entry_codes[entries].astype(np.int64)
+    hashes = scrambled(values + (zlib.crc32(field.name.encode()) << 31)).astype(np.uint32)
+    hashes[values == MISSING] = IGNORED
+    return np.bincount(places, hashes, len(rows)).astype(np.uint64).astype(np.uint32)

@@ -6,19 +6,68 @@ A report holds thousands of cards, so the markup leaves out the end tags and quo
 from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache
 from html import escape
-from math import floor
+from itertools import accumulate
+from math import floor, log2
 from typing import NamedTuple
 from urllib.parse import quote
 
 from markupsafe import Markup
 
-from cluedin_steward.clock import readable
+from cluedin_steward.job import Job
 from cluedin_steward.matcher.changes import EDITED, JOINED, LEFT, PARTED, Event
 from cluedin_steward.matcher.explanation import ScoreOutcome
 from cluedin_steward.publisher.reports.card_facts import CardFact, FactValues
-from cluedin_steward.publisher.reports.differences import Span, differences
-from cluedin_steward.publisher.reports.evidence import Thresholds, evidence_chart
-from cluedin_steward.publisher.reports.markup import isolated, visible
+from cluedin_steward.publisher.reports.markup import Span, differences, isolated, visible
+from cluedin_steward.runtime.wording import readable
+
+
+class Thresholds(NamedTuple):
+    """The scores from which a pair is offered for review, and grouped."""
+
+    review: float
+    match: float
+
+    @property
+    def points(self) -> tuple[float, float]:
+        return points_of(self.review), points_of(self.match)
+
+
+def thresholds_of(job: Job) -> Thresholds | None:
+    return Thresholds(job.score.review, job.score.match) if job.score else None
+
+
+def points_of(probability: float) -> float:
+    return log2(probability / (1 - probability))
+
+
+def evidence_chart(outcome: ScoreOutcome, thresholds: Thresholds) -> str:
+    """Drawn in SVG, because the review page allows no inline styles."""
+    parts = [part for part in outcome.parts if part.weight]
+    totals = list(accumulate((part.weight for part in parts), initial=0.0))
+    lowest, highest = min(*totals, *thresholds.points) - 1, max(*totals, *thresholds.points) + 1
+
+    def place(points: float) -> float:
+        return 100 * (points - lowest) / (highest - lowest)
+
+    def row(text: str, start: float, end: float, look: str) -> str:
+        left, right = sorted((place(start), place(end)))
+        bar = f'<rect x={left:.1f}% width="{max(right - left, 0.5):.1f}%"/>'
+        return f"<p class={look}><span>{text}</span><b>{end - start:+.1f}</b><svg>{bar}</svg></p>"
+
+    rows = [
+        row(
+            f"{visible(part.subject)}: {visible(part.finding)}",
+            start,
+            end,
+            "for" if end > start else "against",
+        )
+        for part, start, end in zip(parts, totals, totals[1:], strict=False)
+    ]
+    lines = "".join(f'<rect x="{place(points):.1f}%"/>' for points in thresholds.points)
+    return (
+        f"<div class=evidence>{''.join(rows)}{row('Total', 0, totals[-1], 'total')}<svg>{lines}</svg></div>"
+    )
+
 
 SCORE_RULE = "score"
 _MOST_SIDE_BY_SIDE = 4

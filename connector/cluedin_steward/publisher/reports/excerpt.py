@@ -10,15 +10,13 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from cluedin_steward.arrays import places_of
-from cluedin_steward.frames import ID, TEXT, ends_of, text_array
-from cluedin_steward.matcher.changes import EDITED, Change, Event, events_about
+from cluedin_steward.columns.arrays import places_of
+from cluedin_steward.columns.frames import ID, TEXT, ends_of, text_array
+from cluedin_steward.matcher.changes import EDITED, GROUP_ID, Change, Event, events_about
 from cluedin_steward.matcher.explanation import ScoreOutcome
-from cluedin_steward.matcher.group_ids import GROUP_ID
 from cluedin_steward.matcher.matching import Matching
-from cluedin_steward.publisher.reports.card_facts import FactValues, facts_of, record_names
+from cluedin_steward.publisher.reports.card_facts import FactValues, compared_codes, facts_of, record_names
 from cluedin_steward.publisher.reports.cards import SCORE_RULE, ShownLink, change_list
-from cluedin_steward.publisher.reports.compared_codes import compared_codes
 from cluedin_steward.publisher.result_rows import Rows, group_starts, match_count, own_columns
 
 MOST_COLUMNS = 60

@@ -3,12 +3,89 @@
 import re
 import unicodedata
 from collections.abc import Sequence
+from functools import lru_cache
 from html import escape
 from importlib import resources
 
 from markupsafe import Markup
+from rapidfuzz.distance import Postfix, Prefix
 
-from cluedin_steward.publisher.reports.differences import Span
+Span = tuple[int, int]
+
+# Only plain white space and punctuation end a word, so that an invisible character is a changed letter.
+_WORD = re.compile(r"[^\t\n\r -/:-@\[-`{-~]+")
+_ODD_SPACING = re.compile(r"^ +| +$|(?<= ) +|[\t\r]+")
+# Comparing each new word with each lost one is quadratic, and in long texts finds only chance likenesses.
+_MOST_WORDS_TO_PAIR = 12
+
+
+def differences(
+    values: Sequence[str | None], as_compared: Sequence[str | None] = ()
+) -> list[list[Span] | None]:
+    """For each value, the spans that set it apart; None for one that is missing or is the commonest."""
+    held = _tally(as_compared := as_compared or values)
+    if len(held) < 2:
+        return [None] * len(values)
+    first, second, *_ = sorted(held, key=held.__getitem__, reverse=True)
+    spans = {
+        value: _spans(value, second if compared == first else first)
+        for value, compared in dict(zip(values, as_compared, strict=True)).items()
+        if value and compared and held[compared] <= held[second]
+    }
+    return [
+        spans.get(value or "") if compared else None
+        for value, compared in zip(values, as_compared, strict=True)
+    ]
+
+
+def odd_ones(values: Sequence[str | None]) -> list[bool]:
+    """For each value, whether it is present and another value is at least as common."""
+    held = _tally(values)
+    runner_up = sorted(held.values())[-2] if len(held) > 1 else 0
+    return [0 < held.get(value or "", 0) <= runner_up for value in values]
+
+
+def _tally(values: Sequence[str | None]) -> dict[str, int]:
+    # A Counter takes longer to set up than a few values take to count.
+    held: dict[str, int] = {}
+    for value in values:
+        if value:
+            held[value] = held.get(value, 0) + 1
+    return held
+
+
+def _spans(value: str, other: str) -> list[Span]:
+    own_words, other_words = _words_of(value), _words_of(other)
+    spans = [found.span() for found in _ODD_SPACING.finditer(value)] if _may_be_oddly_spaced(value) else []
+    if new := own_words.keys() - other_words.keys():
+        lost = [word for lower, word in other_words.items() if lower not in own_words]
+        for found in _WORD.finditer(value):
+            if found[0].lower() in new:
+                start, end = _changed_part(found[0], lost if len(lost) <= _MOST_WORDS_TO_PAIR else [])
+                spans.append((found.start() + start, found.start() + end))
+    return sorted(span for span in spans if span[0] < span[1])
+
+
+@lru_cache(maxsize=4)  # Each of two values is compared with the other.
+def _words_of(value: str) -> dict[str, str]:
+    words = _WORD.findall(value)
+    return dict(zip(map(str.lower, words), words, strict=True))
+
+
+def _may_be_oddly_spaced(value: str) -> bool:
+    return "  " in value or value != value.strip() or not value.isprintable()
+
+
+def _changed_part(word: str, lost: list[str]) -> Span:
+    """The letters that a typo changed, if a lost word is much like this one; else the whole word."""
+    best, most_kept = (0, len(word)), 0
+    for other in lost:
+        head = Prefix.similarity(word, other)
+        tail = Postfix.similarity(word[head:], other[head:])
+        if 2 * (head + tail) > max(len(word), len(other)) and head + tail > most_kept:
+            best, most_kept = (head, len(word) - tail), head + tail
+    return best
+
 
 # Unicode counts these as letters, marks or symbols, but they are drawn as nothing or as a blank.
 _BLANK_NAME = re.compile("FILLER|VARIATION SELECTOR|GRAPHEME JOINER|PATTERN BLANK|VOWEL INHERENT")

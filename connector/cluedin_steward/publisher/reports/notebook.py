@@ -5,15 +5,12 @@ from markupsafe import Markup
 
 from cluedin_steward.matcher.explanation import Explanation
 from cluedin_steward.matcher.matching import Matching
-from cluedin_steward.publisher.reports.card_facts import FactValues
-from cluedin_steward.publisher.reports.cards import record_table
-from cluedin_steward.publisher.reports.compared_codes import IGNORED
-from cluedin_steward.publisher.reports.evidence import Thresholds, evidence_chart, thresholds_of
+from cluedin_steward.publisher.reports.card_facts import IGNORED, FactValues
+from cluedin_steward.publisher.reports.cards import Thresholds, evidence_chart, record_table, thresholds_of
 from cluedin_steward.publisher.reports.excerpt import Excerpt
-from cluedin_steward.publisher.reports.listings import case_card
 from cluedin_steward.publisher.reports.markup import asset
 from cluedin_steward.publisher.reports.overview import Overview
-from cluedin_steward.publisher.reports.rendering import render
+from cluedin_steward.publisher.reports.page import case_card, render
 
 _CASES, _MEMBERS, _LINKS = 3, 6, 2
 

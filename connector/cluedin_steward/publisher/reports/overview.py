@@ -5,17 +5,17 @@ from dataclasses import dataclass
 from pathlib import PurePosixPath
 from types import SimpleNamespace
 
-from cluedin_steward.clock import readable
-from cluedin_steward.figures import LabelCounts
+from cluedin_steward.matcher.figures import LabelCounts
 from cluedin_steward.matcher.matching import Matching
-from cluedin_steward.publisher.record_links import source_of
 from cluedin_steward.publisher.reports.charts import percent
+from cluedin_steward.publisher.run_summary import source_of
 from cluedin_steward.publisher.summary_text import (
     counted,
     what_an_entity_is,
     what_was_taught,
     why_nothing_is_grouped,
 )
+from cluedin_steward.runtime.wording import readable
 
 _FIGURES = {
     "records": "Records",

@@ -13,8 +13,8 @@ import pyarrow.compute as pc
 from anyascii import anyascii
 from numpy.typing import NDArray
 
-from cluedin_steward.arrays import encode, joined
-from cluedin_steward.frames import TEXT, text_array
+from cluedin_steward.columns.arrays import encode, joined
+from cluedin_steward.columns.frames import TEXT, text_array
 
 WHOLE_VALUES, WHOLE_WORDS, PARTS_OF_WORDS, NOT_FOUND = range(4)
 """How well a record fits a query, best first."""

@@ -10,18 +10,16 @@ import pandas as pd
 import pyarrow as pa
 from xlsxwriter import Workbook
 
-from cluedin_steward.arrays import places_of
+from cluedin_steward.columns.arrays import places_of
+from cluedin_steward.columns.frames import ID, TEXT, ends_of, text_array
 from cluedin_steward.decisions.seen import SEEN_COLUMNS, with_fingerprints
-from cluedin_steward.frames import ID, TEXT, ends_of, text_array
-from cluedin_steward.matcher.group_ids import GROUP_ID
+from cluedin_steward.disk import sheets
+from cluedin_steward.disk.sheets import Sheet, Styles, new_workbook
+from cluedin_steward.matcher.changes import GROUP_ID
 from cluedin_steward.matcher.matching import Matching
-from cluedin_steward.progress import log, track
-from cluedin_steward.publisher.reports import sheets
-from cluedin_steward.publisher.reports.card_facts import FactValues, facts_of
-from cluedin_steward.publisher.reports.compared_codes import compared_codes
-from cluedin_steward.publisher.reports.differences import odd_ones
+from cluedin_steward.publisher.reports.card_facts import FactValues, compared_codes, facts_of
+from cluedin_steward.publisher.reports.markup import odd_ones
 from cluedin_steward.publisher.reports.overview import Overview
-from cluedin_steward.publisher.reports.sheets import Sheet, Styles
 from cluedin_steward.publisher.result_rows import (
     group_starts,
     grouped_records,
@@ -29,7 +27,7 @@ from cluedin_steward.publisher.result_rows import (
     own_columns,
     records_of_pairs,
 )
-from cluedin_steward.xlsx_file import new_workbook
+from cluedin_steward.runtime.progress import log, track
 
 Values = Sequence[str | None]
 

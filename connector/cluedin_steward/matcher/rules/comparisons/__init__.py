@@ -5,7 +5,7 @@ from importlib import import_module
 from cluedin_steward.fields.values import FieldValues
 from cluedin_steward.job import Condition
 from cluedin_steward.matcher.rules.comparisons.base import Comparison
-from cluedin_steward.workers import Workers
+from cluedin_steward.runtime.workers import Workers
 
 _SHARED_MODULES = dict.fromkeys(("contains", "starts_with", "ends_with"), "containment")
 

@@ -10,12 +10,12 @@ import pandas as pd
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from cluedin_steward.arrays import taken, texts
+from cluedin_steward.columns.arrays import taken, texts
+from cluedin_steward.columns.frames import Flags, Indexes
 from cluedin_steward.fields.values import MISSING, FieldValues
-from cluedin_steward.frames import Flags, Indexes
 from cluedin_steward.job import Condition
 from cluedin_steward.matcher.rules.search import Index
-from cluedin_steward.workers import Workers
+from cluedin_steward.runtime.workers import Workers
 
 if TYPE_CHECKING:
     from cluedin_steward.matcher.rules.key_index import KeyIndex

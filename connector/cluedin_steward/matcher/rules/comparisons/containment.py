@@ -7,15 +7,15 @@ from functools import partial
 import numpy as np
 from numpy.typing import NDArray
 
-from cluedin_steward.bits import mix
-from cluedin_steward.compiled import inlined, kernel
+from cluedin_steward.columns.frames import Flags, Indexes
 from cluedin_steward.fields.values import FieldValues
-from cluedin_steward.frames import Flags, Indexes
 from cluedin_steward.job import Condition
 from cluedin_steward.matcher.kernels.flat_text import Chars, FlatText, Offsets, flat_text
 from cluedin_steward.matcher.rules.comparisons.base import FAILS, Comparison, Similarities
 from cluedin_steward.matcher.rules.key_index import KeyIndex, KeyRecipe, Keys, Sizes
-from cluedin_steward.workers import Workers
+from cluedin_steward.runtime.bits import mix
+from cluedin_steward.runtime.compiled import inlined, kernel
+from cluedin_steward.runtime.workers import Workers
 
 _ANYWHERE, _AT_START, _AT_END = range(3)
 _PLACES = {"contains": _ANYWHERE, "starts_with": _AT_START, "ends_with": _AT_END}

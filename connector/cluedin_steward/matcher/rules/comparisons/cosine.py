@@ -6,14 +6,14 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from cluedin_steward.compiled import kernel
+from cluedin_steward.columns.frames import Flags, Indexes
 from cluedin_steward.errors import JobError
 from cluedin_steward.fields.values import FieldValues
-from cluedin_steward.frames import Flags, Indexes
 from cluedin_steward.job import Condition
 from cluedin_steward.matcher.rules.comparisons.base import Comparison, Similarities, percent
 from cluedin_steward.matcher.rules.search import ProposedPairs, Sides, nodes_in
-from cluedin_steward.workers import Workers
+from cluedin_steward.runtime.compiled import kernel
+from cluedin_steward.runtime.workers import Workers
 
 Vectors = NDArray[np.float32]
 

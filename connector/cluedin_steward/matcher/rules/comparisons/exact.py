@@ -5,7 +5,7 @@ import numpy as np
 from cluedin_steward.fields.values import FieldValues
 from cluedin_steward.job import Condition
 from cluedin_steward.matcher.rules.comparisons.base import Equivalence
-from cluedin_steward.workers import Workers
+from cluedin_steward.runtime.workers import Workers
 
 
 class Exact(Equivalence):

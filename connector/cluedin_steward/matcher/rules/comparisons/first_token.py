@@ -3,11 +3,11 @@
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from cluedin_steward.arrays import encode, lengths
+from cluedin_steward.columns.arrays import encode, lengths
 from cluedin_steward.fields.values import FieldValues
 from cluedin_steward.job import Condition
 from cluedin_steward.matcher.rules.comparisons.base import Equivalence
-from cluedin_steward.workers import Workers
+from cluedin_steward.runtime.workers import Workers
 
 
 class FirstToken(Equivalence):

@@ -5,9 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from cluedin_steward.compiled import kernel
+from cluedin_steward.columns.frames import Flags, Indexes
 from cluedin_steward.fields.values import FieldValues
-from cluedin_steward.frames import Flags, Indexes
 from cluedin_steward.job import Condition
 from cluedin_steward.matcher.kernels.distances import (
     WINKLER_PREFIX,
@@ -20,7 +19,8 @@ from cluedin_steward.matcher.kernels.flat_text import Chars, Offsets, fetch_ahea
 from cluedin_steward.matcher.rules.comparisons.base import Comparison, Similarities, percent
 from cluedin_steward.matcher.rules.key_index import KeyRecipe, Keys, Sizes
 from cluedin_steward.matcher.rules.spelling_index import SpellingIndex, bits_of_characters
-from cluedin_steward.workers import Workers
+from cluedin_steward.runtime.compiled import kernel
+from cluedin_steward.runtime.workers import Workers
 
 _PREFIXES = np.arange(WINKLER_PREFIX + 1)
 _ROOM_FOR_ROUNDING = 1e-10

@@ -9,17 +9,17 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from cluedin_steward.arrays import encode, lengths, texts
+from cluedin_steward.columns.arrays import encode, lengths, texts
+from cluedin_steward.columns.frames import Indexes
 from cluedin_steward.fields.values import FieldValues
-from cluedin_steward.frames import Indexes
 from cluedin_steward.job import Condition
 from cluedin_steward.kinds.comparing.given_names import nickname_pairs
+from cluedin_steward.matcher.links import Pairs, among, distinct_pairs, pack, unpack
 from cluedin_steward.matcher.order import text_hashes
-from cluedin_steward.matcher.packed_pairs import Pairs, among, distinct_pairs, pack, unpack
 from cluedin_steward.matcher.rules.comparisons.base import FAILS, Comparison, Similarities
 from cluedin_steward.matcher.rules.comparisons.first_token import first_words
 from cluedin_steward.matcher.rules.key_index import KeyIndex, KeyRecipe, Keys, Sizes
-from cluedin_steward.workers import Workers
+from cluedin_steward.runtime.workers import Workers
 
 _FINDINGS = ("differs by more than a nickname", "differs only by a nickname", "is the same")
 _REST_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)

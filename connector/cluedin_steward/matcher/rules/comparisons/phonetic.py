@@ -6,13 +6,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from cluedin_steward.arrays import encode
+from cluedin_steward.columns.arrays import encode
+from cluedin_steward.columns.frames import Flags, Indexes
 from cluedin_steward.fields.values import MISSING, FieldValues
-from cluedin_steward.frames import Flags, Indexes
 from cluedin_steward.job import Condition
 from cluedin_steward.matcher.kernels.metaphone import sound_codes
+from cluedin_steward.matcher.links import among, pack_unordered
 from cluedin_steward.matcher.order import text_hashes
-from cluedin_steward.matcher.packed_pairs import among, pack_unordered
 from cluedin_steward.matcher.rules.comparisons.base import (
     FAILS,
     Comparison,
@@ -21,7 +21,7 @@ from cluedin_steward.matcher.rules.comparisons.base import (
     in_batches,
 )
 from cluedin_steward.matcher.rules.key_index import Keys, ListedKeys
-from cluedin_steward.workers import Workers
+from cluedin_steward.runtime.workers import Workers
 
 # Sound is weak evidence, so these rank below close spellings when pairs compete for a steward's time.
 _PRIMARY_SCORE, _ALTERNATE_SCORE = 0.7, 0.6

@@ -8,13 +8,10 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from cluedin_steward.bits import popcount
-from cluedin_steward.compiled import kernel
+from cluedin_steward.columns.frames import TEXT, Flags, Indexes
 from cluedin_steward.fields.values import FieldValues
-from cluedin_steward.frames import TEXT, Flags, Indexes
 from cluedin_steward.job import Condition
-from cluedin_steward.matcher.kernels.flat_text import Offsets
-from cluedin_steward.matcher.kernels.word_sets import Hashes, word_sets
+from cluedin_steward.matcher.kernels.flat_text import Hashes, Offsets, word_sets
 from cluedin_steward.matcher.rules.comparisons.base import FAILS, Comparison, Similarities, in_batches
 from cluedin_steward.matcher.rules.key_index import (
     KEY_NANOSECONDS,
@@ -24,7 +21,9 @@ from cluedin_steward.matcher.rules.key_index import (
     Keys,
     Sizes,
 )
-from cluedin_steward.workers import Workers
+from cluedin_steward.runtime.bits import popcount
+from cluedin_steward.runtime.compiled import kernel
+from cluedin_steward.runtime.workers import Workers
 
 DEFAULT_MAX_BITS = 6
 _BITS = 64

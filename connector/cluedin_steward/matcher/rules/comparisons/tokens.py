@@ -8,13 +8,10 @@ import pandas as pd
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from cluedin_steward.bits import mix, popcount
-from cluedin_steward.compiled import kernel
+from cluedin_steward.columns.frames import Flags, Indexes
 from cluedin_steward.fields.values import FieldValues
-from cluedin_steward.frames import Flags, Indexes
 from cluedin_steward.job import Condition
-from cluedin_steward.matcher.kernels.flat_text import Offsets
-from cluedin_steward.matcher.kernels.word_sets import word_sets
+from cluedin_steward.matcher.kernels.flat_text import Offsets, word_sets
 from cluedin_steward.matcher.rules.comparisons.base import (
     FAILS,
     Comparison,
@@ -23,7 +20,9 @@ from cluedin_steward.matcher.rules.comparisons.base import (
     percent,
 )
 from cluedin_steward.matcher.rules.key_index import KeyIndex, KeyRecipe, Keys, Sizes
-from cluedin_steward.workers import Workers
+from cluedin_steward.runtime.bits import mix, popcount
+from cluedin_steward.runtime.compiled import kernel
+from cluedin_steward.runtime.workers import Workers
 
 Words = NDArray[np.uint32]
 

@@ -1,0 +1,296 @@
+"""What a run found, read from its output folder as numbered questions: review pairs first, then groups."""
+
+import json
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+
+from cluedin_steward.columns.arrays import among, places_of
+from cluedin_steward.columns.frames import ID, Flags, text_array, text_frame
+from cluedin_steward.decisions.seen import columns_to_fingerprint
+from cluedin_steward.disk.atomic import FileSet
+from cluedin_steward.errors import InputError
+from cluedin_steward.golden.rules import Rules
+from cluedin_steward.job import Job, load_job
+from cluedin_steward.loader.files import read_table
+from cluedin_steward.matcher.changes import EDITED, GROUPED, PAIRED, Change, earlier_run, event_table
+from cluedin_steward.matcher.links import SUSPENDED, pack_unordered
+from cluedin_steward.publisher import file_names
+from cluedin_steward.publisher.last_run import read_events
+from cluedin_steward.publisher.reports.card_facts import FactValues, facts_of, record_names
+from cluedin_steward.publisher.reports.cards import ShownLink
+from cluedin_steward.publisher.reports.record_search import SearchableRecords
+from cluedin_steward.publisher.run_summary import started_of
+from cluedin_steward.runtime.wording import readable
+
+NO_GROUP = -1
+
+
+class RunFindings:
+    """One run's review pairs and groups. A record is known by its row in `records`."""
+
+    def __init__(
+        self,
+        job: Job,
+        records: pa.Table,
+        groups: pd.DataFrame,
+        pairs: pd.DataFrame,
+        summary: Mapping[str, Any] | None = None,
+        changes: pd.DataFrame | None = None,
+        scored_pairs: pa.Buffer | None = None,
+        folder: Path | None = None,
+        events: pd.DataFrame | None = None,
+        codes: Mapping[str, np.ndarray] | None = None,
+    ) -> None:
+        self.job, self.summary, self.changes, self.folder = job, summary or {}, changes, folder
+        self.events = event_table(EDITED, text_array([])) if events is None else events
+        self._codes, self.started, self._stamp = codes or {}, started_of(self.summary), _stamp_of(folder)
+        self.scored_pairs = scored_pairs
+        """The file's bytes, read now because a later run may replace it before anyone teaches."""
+        self.records = records.combine_chunks()
+        self.ids: list[str] = records[ID].to_pylist()
+        self.row_of = {record: row for row, record in enumerate(self.ids)}
+        self.frame = text_frame({name: self.records[name] for name in records.column_names})
+        self.seen_columns = columns_to_fingerprint(job, self.frame)
+        self.facts = facts_of(job, self.frame, [name for name in records.column_names if name != ID])
+
+        group_numbers, self.group_ids = pd.factorize(groups["group_id"])
+        members = self._rows_of(groups[ID])
+        self.group_of = np.full(len(self.ids), NO_GROUP)
+        self.group_of[members] = group_numbers
+        self._members = _Buckets(members, group_numbers, len(self.group_ids))
+        self.group_sizes = np.bincount(group_numbers, minlength=len(self.group_ids))
+
+        self._links = pa.table({name: text_array(pairs[name]) for name in pairs})
+        left, right = self._rows_of(pairs["left_id"]), self._rows_of(pairs["right_id"])
+        is_review = (pairs["action"] == "review").to_numpy(bool)
+        self.left, self.right = left[is_review], right[is_review]
+        self.pair_count = len(self.left)
+        self.count = self.pair_count + len(self.group_ids)
+        self._question_of_link = np.where(
+            is_review, np.cumsum(is_review) - 1, self.pair_count + self.group_of[left]
+        )
+        self._links_of = _Buckets(np.arange(len(pairs)), self._question_of_link, self.count)
+        self._review_pairs = pd.Index(pack_unordered(self.left, self.right))
+        self.rules: list[str] = self._links["rule"].unique().to_pylist()
+
+    @property
+    def since(self) -> str:
+        """The run that the changes are measured from, in words."""
+        started = readable(self.summary.get("changes_since") or "")
+        return ", ".join(filter(None, [earlier_run(self.summary.get("baseline")), started]))
+
+    @property
+    def run_key(self) -> str:
+        """Tells this run from the others of its folder."""
+        return f"{hash(self._stamp or 0):x}-"
+
+    @property
+    def is_superseded(self) -> bool:
+        """Whether a later run has written into the folder."""
+        return _stamp_of(self.folder) not in (self._stamp, None)
+
+    @property
+    def grouped_ids(self) -> pa.Array:
+        """The members of each group in turn."""
+        return text_array(self.records[ID]).take(self._members.items)
+
+    def is_pair(self, question: int) -> bool:
+        return question < self.pair_count
+
+    def records_of(self, question: int) -> list[str]:
+        if self.is_pair(question):
+            return [self.ids[self.left[question]], self.ids[self.right[question]]]
+        return self.members(question - self.pair_count)
+
+    def members(self, group: int) -> list[str]:
+        return [self.ids[row] for row in self._members[group].tolist()]
+
+    def group_holding(self, record: str) -> int:
+        return int(self.group_of[self.row_of[record]]) if record in self.row_of else NO_GROUP
+
+    def review_pair_of(self, one: str, other: str) -> int | None:
+        """The question that asks about just these two records, if there is one."""
+        if one not in self.row_of or other not in self.row_of:
+            return None
+        key = pack_unordered(np.array([self.row_of[one]]), np.array([self.row_of[other]]))[0]
+        return int(np.r_[self._review_pairs.get_loc(key)][0]) if key in self._review_pairs else None
+
+    def links(self, question: int, by_score: bool = True) -> list[ShownLink]:
+        """The rows of pairs.csv behind a question: weakest first, or in the order in which they joined."""
+        rows = self._links_of[question]
+        rows = rows[np.argsort(self._scores[rows], kind="stable")] if by_score else rows
+        return [
+            ShownLink(row["left_id"], row["right_id"], row["action"], score, row["rule"], row["reason"] or "")
+            for row, score in zip(
+                self._links.take(rows).to_pylist(), self._scores[rows].tolist(), strict=True
+            )
+        ]
+
+    def values(self, records: Iterable[str]) -> dict[str, list[str | None]]:
+        """The values of these records. One that the run did not save has none."""
+        return self.records.take(pa.array(map(self.row_of.get, records), pa.int64())).to_pydict()
+
+    def shown_facts(self, records: Sequence[str]) -> list[FactValues]:
+        columns, rows = self.values(records), [self.row_of.get(record, 0) for record in records]
+        codes = {name: values[rows] for name, values in self._codes.items() if len(values)}
+        return [fact.shown(columns, codes) for fact in self.facts]
+
+    def name_of(self, record: str) -> str:
+        """Empty if the record has left the data."""
+        return "".join(record_names(self.facts, self.job, self.values([record])))
+
+    def found_by(self, rule: str) -> Flags:
+        """For each question, whether this rule gave one of its links."""
+        found = np.zeros(self.count, bool)
+        found[self._question_of_link[pc.equal(self._links["rule"], rule).to_numpy()]] = True
+        return found
+
+    @cached_property
+    def suspended(self) -> list[int]:
+        """The pairs that ask again about a `same` verdict."""
+        return np.flatnonzero(self.found_by(SUSPENDED)[: self.pair_count]).tolist()
+
+    @cached_property
+    def weakest_scores(self) -> np.ndarray:
+        """For each question, the score of its weakest link."""
+        scores = np.ones(self.count)
+        np.minimum.at(scores, self._question_of_link, self._scores)
+        return scores
+
+    @cached_property
+    def unanswered_changes(self) -> np.ndarray:
+        """For each question, a bit for each Change that it has had since a steward last answered it."""
+        events, ids = self.events, self.records[ID]
+        rows, others = (
+            places_of(text_array(events[name]).fill_null(""), text_array(ids)).astype(np.int32)
+            for name in (ID, "other")
+        )
+        is_paired, is_grouped, is_edit = (
+            among(text_array(events["event"]), [event]) & (rows >= 0) for event in (PAIRED, GROUPED, EDITED)
+        )
+        found = np.zeros(self.count, np.int8)
+        of_pairs, of_groups = np.split(found, [self.pair_count])
+        of_pairs[np.isin(self.left, rows[is_edit]) | np.isin(self.right, rows[is_edit])] = Change.CHANGED
+        of_pairs[self._review_pairs.isin(pack_unordered(rows[is_paired], others[is_paired]))] = Change.NEW
+        for change, chosen in ((Change.CHANGED, ~is_paired & (rows >= 0)), (Change.NEW, is_grouped)):
+            groups = self.group_of[rows[chosen]]
+            of_groups[groups[groups != NO_GROUP]] = change
+        return found | self.change_of
+
+    @cached_property
+    def change_of(self) -> np.ndarray:
+        """For each question, how it differs from the run before."""
+        found = np.zeros(self.count, np.int8)
+        for change in (Change.NEW, Change.CHANGED) if self.changes is not None else ():
+            pairs = self.changed("pair", change)
+            keys = pack_unordered(self._rows_of(pairs[ID]), self._rows_of(pairs["other_id"]))
+            found[: self.pair_count][self._review_pairs.isin(keys)] = change
+            found[self.pair_count + self.group_of[self._rows_of(self.changed("group", change)[ID])]] = change
+        return found
+
+    def changed(self, kind: str, change: Change) -> pd.DataFrame:
+        """Rows of the file of changes."""
+        assert self.changes is not None
+        return self.changes[(self.changes["kind"] == kind) & (self.changes["change"] == change.word)]
+
+    @cached_property
+    def golden_rules(self) -> Rules:
+        return Rules(self.frame, self.job)
+
+    @cached_property
+    def searchable(self) -> SearchableRecords:
+        return SearchableRecords(self.records.columns)
+
+    @cached_property
+    def _scores(self) -> np.ndarray:
+        # A spreadsheet may have saved the file with decimal commas.
+        texts = pc.replace_substring(self._links["score"], ",", ".").to_pandas()
+        return pd.to_numeric(texts, errors="coerce").fillna(0).to_numpy(float)
+
+    def _rows_of(self, ids: pd.Series) -> np.ndarray:
+        rows = pc.index_in(text_array(ids), text_array(self.records[ID]))
+        if rows.null_count:
+            raise InputError(
+                f"The record '{ids.iloc[pc.index(rows.is_null(), True).as_py()]}' is not one that the run "
+                f"wrote, so {file_names.GROUPS} or {file_names.PAIRS} has been changed. Run the job again."
+            )
+        return rows.to_numpy().astype(np.intp)
+
+
+class _Buckets:
+    """Items by the number of their bucket, in flat arrays because there may be a million buckets."""
+
+    def __init__(self, items: np.ndarray, buckets: np.ndarray, count: int) -> None:
+        self.items = items[np.argsort(buckets, kind="stable")]
+        self._starts = np.concatenate([[0], np.cumsum(np.bincount(buckets, minlength=count))])
+
+    def __getitem__(self, bucket: int) -> np.ndarray:
+        return self.items[self._starts[bucket] : self._starts[bucket + 1]]
+
+
+def read_findings(folder: Path) -> RunFindings:
+    """If a run replaces the files while they are read, they are read again."""
+    while True:
+        stamp, findings = _stamp_of(folder), _read_findings(folder)
+        FileSet(folder).require_whole()
+        if stamp == _stamp_of(folder):
+            return findings
+
+
+def _read_findings(folder: Path) -> RunFindings:
+    FileSet(folder).require_whole()
+    needed = (file_names.SUMMARY, file_names.JOB_AS_RUN, file_names.LINKED_RECORDS)
+    for name in (file_names.GROUPS, file_names.PAIRS, *needed):
+        if not (folder / name).is_file():
+            raise InputError(
+                f"{folder} has no {name}. Name the folder that `steward match` or `sync` wrote with --out."
+            )
+    try:
+        summary = json.loads((folder / file_names.SUMMARY).read_bytes())
+        job = load_job(json.loads((folder / file_names.JOB_AS_RUN).read_bytes()))
+        records = pq.read_table(folder / file_names.LINKED_RECORDS)
+    except ValueError as error:
+        raise InputError(f"A file in {folder} is damaged ({error}). Run the job again.") from None
+    if summary.get("row_number_ids"):
+        raise InputError(
+            f"The records in {folder} have no ids of their own, so a decision could not find them again. "
+            "Run the job again with --id, naming a column that is different for every record."
+        )
+    groups, pairs = (read_table(folder / name) for name in (file_names.GROUPS, file_names.PAIRS))
+    written = {name for name in summary.get("files", ()) if (folder / name).is_file()}
+    changes = read_table(folder / file_names.CHANGES) if file_names.CHANGES in written else None
+    scored_pairs = None
+    if file_names.SCORED_PAIRS in written:
+        with pa.OSFile(str(folder / file_names.SCORED_PAIRS)) as file:
+            scored_pairs = file.read_buffer()
+    events = read_events(folder / file_names.EVENTS) if file_names.EVENTS in written else None
+    codes = _read_codes(folder, len(records)) if file_names.COMPARED_CODES in written else None
+    return RunFindings(
+        job, records, groups, pairs, summary, changes, scored_pairs, folder.absolute(), events, codes
+    )
+
+
+def _read_codes(folder: Path, count: int) -> dict[str, np.ndarray] | None:
+    """Without them, the cards compare the values as they are written."""
+    try:
+        table = pq.read_table(folder / file_names.COMPARED_CODES)
+    except (OSError, ValueError):
+        return None
+    return {name: table[name].to_numpy() for name in table.column_names} if len(table) == count else None
+
+
+def _stamp_of(folder: Path | None) -> tuple[int, int] | None:
+    """Every run replaces this file, and nobody opens it in a spreadsheet."""
+    try:
+        status = (folder / file_names.JOB_AS_RUN).stat() if folder else None
+    except OSError:
+        return None
+    return status and (status.st_ino, status.st_mtime_ns)

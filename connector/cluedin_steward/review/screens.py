@@ -1,0 +1,318 @@
+"""What each message from a tab does, and the screen that the tab shows next."""
+
+import secrets
+import shutil
+import time
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import asdict, replace
+from itertools import islice
+from pathlib import Path
+from typing import Any, NamedTuple, Protocol
+
+from flask import render_template
+from pydantic import TypeAdapter
+
+from cluedin_steward.decisions.ledger import Ledger
+from cluedin_steward.decisions.seen import fingerprint
+from cluedin_steward.decisions.verdicts import UNSURE, ContradictionError, Verdict
+from cluedin_steward.errors import InputError, StewardError
+from cluedin_steward.publisher.summary_text import counted
+from cluedin_steward.review.agenda import State
+from cluedin_steward.review.card import UnseenPickError, card_of, golden_card, pick
+from cluedin_steward.review.desk import Desk, Signature, UnseenVerdictsError, Way
+from cluedin_steward.review.filters import Filter
+from cluedin_steward.review.messages import Answered, FromTab, Look, Open, Picked, Stay, TakeBack, Undo
+from cluedin_steward.review.sample_views import BulkView, MissedView, SpotCheckView
+from cluedin_steward.review.teach_view import TeachView
+from cluedin_steward.runtime.wording import readable
+
+Screen = dict[str, Any]
+
+_OVERRULING = "That goes against these verdicts, so nothing was saved. To overrule that, answer again."
+_CONTRADICTING = (
+    "That cannot be true together with these verdicts, so nothing was saved. Change one of them first."
+)
+_ANSWERED_SINCE = (
+    "Your answer is taken back, but this has been answered again since. The later answer stands."
+)
+_MERGED = (
+    "{}hese records have been merged in CluedIn, so their verdicts stay. To part them, undo the merge there. "
+    "The next sync then asks about them again."
+)
+_TOO_LATE_TO_UNDO = "That answer came before a restart, or under another sign-in. Change it under Decided."
+_MOST_RECORDS_NAMED = 3
+
+
+class _View(Protocol):
+    """A view beside the review, which chooses its own questions. Its panel has a template of its name."""
+
+    def questions(self, chosen: Filter) -> Iterable[int]: ...
+
+    def panel(self, chosen: Filter) -> dict[str, Any]: ...
+
+
+class Screens:
+    def __init__(self, desk: Desk, job_file: Path | None = None) -> None:
+        self.desk, self.sitting = desk, desk.findings.run_key + secrets.token_hex(8)
+        self._seats = Seats(desk.ledger)
+        self._teach = TeachView(desk, job_file)
+        self._checks: dict[str, SpotCheckView | MissedView] = {
+            "spot": SpotCheckView(desk),
+            "missed": MissedView(desk),
+        }
+
+    def look(self, sent: Look) -> Screen:
+        self.desk.refresh()
+        return self._next(sent, sent.start, sent.way)
+
+    def open(self, sent: Open) -> Screen:
+        self.desk.refresh()
+        question = sent.question
+        if question is None and len(set(sent.records)) == len(sent.records) == 2:
+            question = self.desk.question_about(*sent.records)
+        if question is None or not self.desk.has(question):
+            return self._next(sent)
+        return self._screen(sent, [question], sent.records)
+
+    def answer(self, sent: Answered) -> Screen:
+        case = sent.case
+        number = self._teach.number_for(case.records) if sent.view == "teach" else ""
+        mark = self._mark_for(sent, case.records)
+        try:
+            step = self.desk.answer(
+                case, sent.answer, sent.leaving, Signature(self._who(sent), _note(sent), mark, number)
+            )
+        except (UnseenVerdictsError, ContradictionError) as error:
+            # The same records stay, so that answering again means the same.
+            is_warned = isinstance(error, UnseenVerdictsError)
+            screen = self._screen(sent, [case.question], case.records, is_warned or None)
+            saved = [verdict for verdict in error.verdicts if verdict.when]
+            return screen | _conflict(_OVERRULING if is_warned else _CONTRADICTING, saved)
+        # A group stays until each of its members has been placed.
+        stays = sent.answer != UNSURE and self.desk.state(case.question) in (State.OPEN, State.UNSURE)
+        screen = self._screen(sent, [case.question]) if stays else self._next(sent, case.question, "on")
+        said = "Saved the split" if sent.answer == "split" else f"Saved as {sent.answer}"
+        return screen | {"step": step, "said": said}
+
+    def confirm(self, sent: FromTab) -> Screen:
+        self.desk.refresh()
+        bulk = BulkView(self.desk, sent.batch, sent.filter)
+        step, groups = bulk.confirm(self._who(sent), _note(sent))
+        return self._next(replace(sent, batch=bulk.name)) | {
+            "step": step,
+            "said": f"Confirmed {counted(groups, 'group')}",
+        }
+
+    def take_back(self, sent: TakeBack) -> Screen:
+        step, withdrawn, merged = self.desk.take_back(sent.name, self._who(sent))
+        screen = self._next(sent) | ({"step": step} if withdrawn else {})
+        return screen | (_merged(merged, bool(withdrawn)) if merged else {"said": f"Took back {sent.name}"})
+
+    def save(self, sent: FromTab) -> Screen:
+        self.desk.refresh()
+        name = self._teach.save()
+        return self._next(sent) | {"said": f"Saved into {name}"}
+
+    def by_company(self, sent: FromTab) -> Screen:
+        return {"said": f"Saved into {self._teach.save_entity('company')}"} | self._next(sent)
+
+    def by_site(self, sent: FromTab) -> Screen:
+        return {"said": f"Saved into {self._teach.save_entity('site')}"} | self._next(sent)
+
+    def undo(self, sent: Undo) -> Screen:
+        if not self.desk.undo_log.has(sent.step, sent.who if sent.is_signed_in else None):
+            return self._next(sent) | {"problem": _TOO_LATE_TO_UNDO}
+        try:
+            undone = self.desk.undo(sent.step, self._who(sent))
+        except ContradictionError as error:
+            saved = [old for old in error.verdicts if self.desk.ledger.standing.on(*old.pair) == old]
+            return self._next(sent) | _conflict(_CONTRADICTING, saved)
+        question = undone.step.question
+        screen = self._next(sent) if question is None else self._screen(sent, [question])
+        if undone.merged:
+            return screen | _merged(undone.merged, undone.taken_back > 0)
+        if undone.answered_since:
+            return screen | _conflict(_ANSWERED_SINCE, undone.answered_since)
+        if undone.step.picks:
+            return screen | {"said": "Pick undone"}
+        return screen | {"said": "Undone" if undone.taken_back else "That was undone already"}
+
+    def pick(self, sent: Picked) -> Screen:
+        self.desk.refresh()
+        self.desk.check(case := sent.case)
+        try:
+            step = pick(self.desk, case, sent.entity, sent.column, sent.record, self._who(sent))
+            outcome = {"step": step, "said": "Pick taken back" if sent.record is None else "Saved the pick"}
+        except UnseenPickError as error:
+            outcome = {"problem": str(error)}
+        return self._screen(sent, [case.question], case.records) | outcome
+
+    def stay(self, sent: Stay) -> Screen:
+        self._sit(sent, [sent.question] if sent.question is not None and self.desk.has(sent.question) else [])
+        return {}
+
+    def _view(self, sent: FromTab) -> _View | None:
+        if sent.view == "bulk":
+            return BulkView(self.desk, sent.batch, sent.filter)
+        return self._teach if sent.view == "teach" else self._checks.get(sent.view)
+
+    def _mark_for(self, sent: FromTab, records: list[str]) -> str:
+        return self._checks[sent.view].mark_for(records) if sent.view in self._checks else ""
+
+    def _who(self, sent: FromTab) -> str:
+        if not (who := _one_line(sent.who)):
+            raise InputError("Nothing was saved. Type your name at the top right, and then answer again.")
+        return who
+
+    def _next(self, sent: FromTab, start: int | None = None, way: Way = "here") -> Screen:
+        if view := self._view(sent):
+            return self._screen(sent, view.questions(sent.filter))
+        queue = self.desk.queue(sent.filter, start, way)
+        # A steward who searches, or looks back at answers, wants that case whoever else has it.
+        is_dealt = sent.filter.state == "open" and not sent.filter.search
+        return self._screen(sent, map(int, queue if is_dealt else queue[:1]))
+
+    def _screen(
+        self,
+        sent: FromTab,
+        candidates: Iterable[int],
+        records: Sequence[str] = (),
+        is_warned: bool | None = None,
+    ) -> Screen:
+        desk, (question, colleague) = self.desk, self._sit(sent, candidates)
+        # An earlier verdict would sway the answer to a spot check.
+        is_blind = question is not None and bool(self._mark_for(sent, desk.records_of(question)))
+        case = (
+            None
+            if question is None
+            else desk.case(question, records, is_warned or (False if is_blind else None))
+        )
+        counts, view = desk.counts(sent.filter), self._view(sent)
+        html = render_template(
+            "screen.html",
+            view=sent.view,
+            chosen=sent.filter,
+            counts=counts,
+            panel=view and view.panel(sent.filter),
+            searched=None if view else self._searched(sent.filter.search.strip()),
+            card=case and card_of(desk, case),
+            golden=case and sent.shows_golden and not is_blind and golden_card(desk, case),
+            is_blind=is_blind,
+            since=desk.findings.since,
+            question=question,
+            colleague=colleague,
+        )
+        return {
+            "case": case and asdict(case),
+            "counts": counts,
+            "left": "" if sent.filter.is_narrowed else desk.left(),
+            "batch": view.name if isinstance(view, BulkView) else "",
+            "sitting": self.sitting,
+            "run": f"{desk.findings.summary.get('source', '')}, {readable(desk.findings.started)}",
+            "rules": desk.findings.rules,
+            "signed_in": sent.who if sent.is_signed_in else None,
+            "html": html,
+        }
+
+    def _searched(self, search: str) -> dict[str, Any] | None:
+        """What a search finds besides the cases that the filters show."""
+        if not search:
+            return None
+        findings, rows = self.desk.findings, self.desk.sieve.unlinked(search)
+        return {
+            "unlinked": [findings.ids[row] for row in rows[:_MOST_RECORDS_NAMED]],
+            "unlinked_count": len(rows),
+            "is_in_a_case": self.desk.admitted(Filter(search=search)).any(),
+            "covers_all": len(findings.ids) >= findings.summary.get("records", 0),
+        }
+
+    def _sit(self, sent: FromTab, candidates: Iterable[int]) -> tuple[int | None, str | None]:
+        """Take the first question that no other tab has, or else the first, and say who else has it."""
+        with self._seats.by_tab() as seats:
+            seats.pop(sent.tab, None)
+            taken = {seat.case: seat.who for seat in seats.values()}
+            keys = {question: self._key_of(question) for question in islice(candidates, len(taken) + 1)}
+            if not keys:
+                return None, None
+            question = min(keys, key=lambda question: keys[question] in taken)
+            seats[sent.tab] = Seat(keys[question], _one_line(sent.who), time.time())
+            return question, taken.get(keys[question])
+
+    def _key_of(self, question: int) -> str:
+        """A key for a question that is the same in every server, and reveals no record's id."""
+        return fingerprint(["\n".join(sorted(self.desk.records_of(question)))])
+
+
+def _one_line(typed: str) -> str:
+    """Text as one line, without any half of an emoji that a length limit left and no file can hold."""
+    return " ".join(typed.encode(errors="ignore").decode().split())
+
+
+def _note(sent: FromTab) -> str:
+    note = _one_line(sent.note)
+    # The decisions file gives a few notes a meaning of its own, which a steward's words must not take on.
+    as_verdict = Verdict("", "", UNSURE, note=note)
+    return (
+        f'"{note}"'
+        if as_verdict.is_withdrawal or as_verdict.is_in_bulk or as_verdict.passed_on_from
+        else note
+    )
+
+
+def _merged(verdicts: list[Verdict], has_others: bool) -> Screen:
+    return _conflict(_MERGED.format("The rest is taken back, but t" if has_others else "T"), verdicts)
+
+
+def _conflict(problem: str, verdicts: list[Verdict]) -> Screen:
+    return {"problem": problem, "conflict": render_template("conflict.html", verdicts=verdicts)}
+
+
+# Which case each open tab has, so that stewards on one decisions file are given different ones.
+#
+# The seats are kept in a file beside the decisions, because each steward may run a server of their own.
+
+
+# A tab renews its seat three times a minute, or once a minute while the browser holds it in the background.
+_SECONDS_KEPT = 150
+
+
+class Seat(NamedTuple):
+    case: str
+    who: str
+    since: float
+
+
+_SEATS = TypeAdapter(dict[str, Seat])
+
+
+class Seats:
+    def __init__(self, ledger: Ledger) -> None:
+        self._ledger, self._decisions = ledger, ledger.path.resolve()
+        self._path = self._decisions.with_name(f".{self._decisions.name}.seats")
+        self._by_tab: dict[str, Seat] = {}
+        self._is_saved = True
+
+    @contextmanager
+    def by_tab(self) -> Iterator[dict[str, Seat]]:
+        """The seats, to read and change. Without a usable file, this server's tabs still take turns."""
+        with ExitStack() as stack:
+            with suppress(OSError, ValueError, StewardError):
+                stack.enter_context(self._ledger.locked())
+                if self._is_saved:
+                    self._by_tab = _SEATS.validate_json(self._path.read_bytes())
+            now = time.time()
+            self._by_tab = {
+                tab: seat for tab, seat in self._by_tab.items() if abs(now - seat.since) < _SECONDS_KEPT
+            }
+            yield self._by_tab
+            self._is_saved = False
+            with suppress(OSError):
+                self._save()
+                self._is_saved = True
+
+    def _save(self) -> None:
+        if not self._path.exists():
+            self._path.touch(0o600)
+            shutil.copymode(self._decisions, self._path)
+        self._path.write_bytes(_SEATS.dump_json(self._by_tab))

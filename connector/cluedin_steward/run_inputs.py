@@ -17,9 +17,9 @@ from cluedin_steward.decisions.seen import with_doubts
 from cluedin_steward.decisions.verdicts import PSEUDONYM_PREFIX, Verdict
 from cluedin_steward.errors import InputError, StewardError
 from cluedin_steward.job import Job, JobSource, load_job, parse_job
+from cluedin_steward.loader.crosswalks import read_crosswalks
 from cluedin_steward.loader.files import read_table
 from cluedin_steward.loader.records import as_records, id_of_second_table
-from cluedin_steward.loader.references import read_crosswalks
 from cluedin_steward.matcher.selection import Selection, select_across, select_all
 from cluedin_steward.matcher.suspension import Doubt
 from cluedin_steward.runtime.progress import log

@@ -135,10 +135,11 @@ def prepare_command(
     from cluedin_steward.disk.user_files import refuse_to_overwrite
     from cluedin_steward.engines import check_engine, open_workers
     from cluedin_steward.fields.preparation import prepared_table
+    from cluedin_steward.fields.references import with_entity_ids
     from cluedin_steward.job import parse_job
+    from cluedin_steward.loader.crosswalks import read_crosswalks
     from cluedin_steward.loader.files import read_table
     from cluedin_steward.loader.records import as_records
-    from cluedin_steward.loader.references import read_crosswalks, with_entity_ids
     from cluedin_steward.matcher.stages import with_inferred_fields
     from cluedin_steward.publisher.table_files import check_ending, write_table
     from cluedin_steward.run_inputs import expected_columns

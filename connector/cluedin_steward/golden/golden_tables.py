@@ -14,13 +14,13 @@ from cluedin_steward.decisions.ledger import Ledger, read_ledger
 from cluedin_steward.decisions.seen import fingerprint
 from cluedin_steward.decisions.verdicts import Pick
 from cluedin_steward.fields.alternatives import Alternatives
+from cluedin_steward.fields.references import parent_column_of, with_entity_ids, with_parent_entities
 from cluedin_steward.golden.entities import crosswalk, entity_moves, find_entities, refuse_a_sample
 from cluedin_steward.golden.entity_memory import ENTITY_ID
 from cluedin_steward.golden.relations import Relations
 from cluedin_steward.golden.rules import Rules
 from cluedin_steward.golden.survival import Outcome, lone_values, surviving_values
 from cluedin_steward.job import Job
-from cluedin_steward.loader.references import parent_column_of, with_entity_ids, with_parent_entities
 from cluedin_steward.matcher.matching import Matching
 from cluedin_steward.matcher.selection import unused_name, with_unique_ids
 

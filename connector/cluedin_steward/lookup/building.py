@@ -13,11 +13,11 @@ from cluedin_steward.columns.frames import ID, text_array
 from cluedin_steward.disk.user_files import named_files
 from cluedin_steward.engines import is_distributed
 from cluedin_steward.errors import InputError
+from cluedin_steward.fields.references import Crosswalks, with_entity_ids
 from cluedin_steward.fields.values import values_at
 from cluedin_steward.golden.golden_tables import GoldenTables
 from cluedin_steward.golden.survival import lone_values
 from cluedin_steward.job import Job, JobSource, parse_job
-from cluedin_steward.loader.references import Crosswalks, with_entity_ids
 from cluedin_steward.lookup.by_rules import RuleSearch
 from cluedin_steward.lookup.by_score import Learned, learn_table
 from cluedin_steward.lookup.contents import Contents, check_record_count

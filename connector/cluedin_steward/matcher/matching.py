@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 
 from cluedin_steward.columns.frames import Flags, Indexes
+from cluedin_steward.fields.references import Crosswalks
 from cluedin_steward.fields.values import FieldValues
 from cluedin_steward.job import Job
-from cluedin_steward.loader.references import Crosswalks
 from cluedin_steward.matcher.changes import GroupChanges, PairChanges
 from cluedin_steward.matcher.explanation import Explanation
 from cluedin_steward.matcher.figures import GoldenCounts, LabelCounts, MatchFigures, Quality, SavedRun

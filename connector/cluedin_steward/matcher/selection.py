@@ -11,8 +11,8 @@ import pyarrow.compute as pc
 from cluedin_steward.columns.frames import ID, TEXT, text_array, text_frame, text_series
 from cluedin_steward.columns.names import column_key
 from cluedin_steward.errors import InputError
+from cluedin_steward.fields.references import Crosswalks, with_entity_ids
 from cluedin_steward.job import Job
-from cluedin_steward.loader.references import Crosswalks, with_entity_ids
 from cluedin_steward.matcher.links import Scope
 from cluedin_steward.matcher.matching import Matching
 from cluedin_steward.matcher.order import in_canonical_order

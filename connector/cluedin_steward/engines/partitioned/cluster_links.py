@@ -21,7 +21,7 @@ from cluedin_steward.fields.models.running import in_alphabetical_order
 from cluedin_steward.fields.values import FieldValues
 from cluedin_steward.job import Job, Score
 from cluedin_steward.job.definition import Entity
-from cluedin_steward.loader.references import read_crosswalks
+from cluedin_steward.loader.crosswalks import read_crosswalks
 from cluedin_steward.matcher.links import Links, Scope
 from cluedin_steward.matcher.match_figures import Totals
 from cluedin_steward.matcher.order import text_hashes

@@ -21,13 +21,13 @@ from cluedin_steward.engines.partitioned.frame_match import ClusterExplainer
 from cluedin_steward.engines.partitioned.layout import ClusterTables
 from cluedin_steward.engines.partitioned.sorting import GivenTable, runs_of, stacked_frames
 from cluedin_steward.errors import InputError
+from cluedin_steward.fields.references import Crosswalks, with_entity_ids, with_parent_entities
 from cluedin_steward.golden.entities import fresh_ids, hashed_ids
 from cluedin_steward.golden.entity_memory import ENTITY_ID
 from cluedin_steward.golden.golden_tables import GoldenTables
 from cluedin_steward.golden.rules import Rules
 from cluedin_steward.golden.survival import lone_values
 from cluedin_steward.loader.records import as_records
-from cluedin_steward.loader.references import Crosswalks, with_entity_ids, with_parent_entities
 from cluedin_steward.matcher.changes import GROUP_ID
 from cluedin_steward.matcher.matching import Matching
 

@@ -17,9 +17,9 @@ from cluedin_steward.engines.partitioned.cluster_links import ClusterLinking
 from cluedin_steward.engines.partitioned.layout import ClusterTables, PartitionedRecords, partition_records
 from cluedin_steward.engines.partitioned.sorting import GivenTable, runs_of, stacked_frames
 from cluedin_steward.errors import InputError
+from cluedin_steward.fields.references import Crosswalks, with_entity_ids
 from cluedin_steward.fields.values import FieldValues
 from cluedin_steward.loader.records import as_records
-from cluedin_steward.loader.references import Crosswalks, with_entity_ids
 from cluedin_steward.matcher.explainer import Explainer
 from cluedin_steward.matcher.explanation import Explanation, ScoreOutcome
 from cluedin_steward.matcher.grouping import Verdicts, group_records, values_kept_apart

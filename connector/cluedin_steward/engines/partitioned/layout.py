@@ -18,8 +18,8 @@ from cluedin_steward.engines.partitioned.sorting import (
     sort_table,
     stacked_frames,
 )
+from cluedin_steward.fields.references import Crosswalks, with_entity_ids
 from cluedin_steward.loader.records import as_records, id_of_second_table
-from cluedin_steward.loader.references import Crosswalks, with_entity_ids
 from cluedin_steward.matcher.links import Scope
 from cluedin_steward.matcher.selection import Selection, sampled_records, select_across, select_all
 

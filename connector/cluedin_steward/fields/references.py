@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Mapping
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -10,39 +9,19 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from cluedin_steward.columns.arrays import among, flags, matches, places_of
-from cluedin_steward.columns.frames import ID, TEXT, text_array, text_frame, text_series
-from cluedin_steward.disk.spreadsheet_text import restore
-from cluedin_steward.errors import InputError
+from cluedin_steward.columns.frames import ID, TEXT, text_array, text_series
 from cluedin_steward.job import Job
 from cluedin_steward.job.definition import SEVERAL_IDS
 from cluedin_steward.kinds.headings import last_part, words_of
-from cluedin_steward.loader.files import read_table
-from cluedin_steward.runtime.progress import log
 
 Crosswalks = Mapping[str, pd.DataFrame]
 """For each column that refers to records, a table of their ids and, beside those, their entity ids."""
 
-CROSSWALK = "crosswalk.csv"
 _SAMPLED_VALUES = 500
 _NAMES_A_PARENT = re.compile("parent|mother|mutter|moeder|headoffice|headquarter|^hq|belongsto|partof")
 _NAMES_A_DUPLICATE = re.compile(
     "dup|master|merge|surviv|golden|same|orig|prev|old|legacy|replac|success|prim"
 )
-
-
-def read_crosswalks(job: Job, records: pd.DataFrame) -> Crosswalks:
-    """`records` may be any few of the run's."""
-    crosswalks = {column: _read(column, folder) for column, folder in job.referenced_folders.items()}
-    for column, crosswalk in crosswalks.items():
-        ids = pc.split_pattern(
-            text_array(records[column]).drop_null()[:_SAMPLED_VALUES], SEVERAL_IDS
-        ).flatten()
-        if len(ids) and not any(among(text_array(known), ids).any() for _, known in crosswalk.items()):
-            log.warning(
-                "The ids in '%s', such as '%s', are not those of the run in %s. Is that the right folder?",
-                *(column, ids[0], job.references[column]),
-            )
-    return crosswalks
 
 
 def with_entity_ids(records: pd.DataFrame, crosswalks: Crosswalks) -> pd.DataFrame:
@@ -90,20 +69,6 @@ def parent_column_of(job: Job, records: pd.DataFrame) -> str | None:
         return share if is_plain and not _NAMES_A_DUPLICATE.search(heading) else 0
 
     return max(filter(fitness, samples), key=fitness, default=None)
-
-
-def _read(column: str, folder: Path) -> pd.DataFrame:
-    if not (path := folder.expanduser() / CROSSWALK).is_file():
-        raise InputError(
-            f"The column '{column}' refers to the run in {folder}, which has no {CROSSWALK}. "
-            "Match those records first, with --report golden and that folder as --out."
-        )
-    table = read_table(path, expected=(ID, "entity_id")).rename(columns=str.lower)
-    if not {ID, "entity_id"} <= set(table):
-        raise InputError(
-            f"{path} lacks the columns id and entity_id. Run its job again, with --report golden."
-        )
-    return text_frame({name: restore(text_array(table[name])) for name in (ID, "entity_id")})
 
 
 def _as_entity_ids(cells: pa.Array, crosswalk: pd.DataFrame) -> pa.Array:

@@ -1,4 +1,4 @@
-"""Checks that the install needs no compiler, on each supported system and Python. Needs uv and Python 3.11.
+"""Checks that the install needs no compiler, on each supported system and Python. Needs uv.
 
 Like pip, the resolver takes the newest release that has either a wheel or source code.
 """
@@ -10,7 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 from itertools import product
 from pathlib import Path
 
-import tomllib
+import tomli
 
 PROJECT = Path(__file__).parents[1] / "pyproject.toml"
 PYTHONS = ("3.10", "3.11", "3.12", "3.13", "3.14")
@@ -39,7 +39,7 @@ def fault(system: str, python: str) -> str | None:
         return f"{system}, Python {python}: {resolved.stderr}"
     compiled = [
         f"{package['name']} {package['version']}"
-        for package in tomllib.loads(resolved.stdout)["packages"]
+        for package in tomli.loads(resolved.stdout)["packages"]
         if not package.get("wheels") and package["name"] not in PURE_PYTHON
     ]
     return f"{system}, Python {python}: no wheel for {', '.join(compiled)}" if compiled else None

@@ -52,6 +52,22 @@ class Taught(Section):
     answers: str | None = None
     """A digest of each answer that taught this. When one is corrected or added, a run learns anew."""
 
+    def times(self, share: float) -> "Taught":
+        weights = {
+            field: {key: share * term for key, term in terms.items()} for field, terms in self.weights.items()
+        }
+        return Taught(prior=share * self.prior, scale=share * self.scale, weights=weights, lifted=self.lifted)
+
+    def plus(self, prior: float, scale: float, weights: FieldWeights) -> "Taught":
+        """Rounded, and without the terms that come to nothing."""
+        summed: FieldWeights = {}
+        for field in self.weights | weights:
+            ours, theirs = self.weights.get(field, {}), weights.get(field, {})
+            for key in ours | theirs:
+                if term := round(ours.get(key, 0) + theirs.get(key, 0), 2):
+                    summed.setdefault(field, {})[key] = term
+        return Taught(prior=round(self.prior + prior, 2), scale=round(self.scale + scale, 2), weights=summed)
+
 
 class Score(Section):
     """Whatever is not given here is learned from the records on each run."""

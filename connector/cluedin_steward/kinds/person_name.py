@@ -43,6 +43,9 @@ _DOUBTFUL_DEGREES = _dotted(_LISTS.words("doubtful_degrees"))
 _PARTICLE = any_of(_LISTS.words("particles"))
 _GENERATIONS = {"jr": "jnr|junior", "sr": "snr|senior", "ii": "2nd", "iii": "3rd", "iv": "4th"}
 _SUFFIX = any_of(_GENERATIONS)
+_NEWBORN = "(?:baby|twin|triplet|infant|newborn)"
+_BIRTH_ORDER = ("a|1|i|one", "b|2|ii|two", "c|3|iii|three", "d|4|iv|four")
+FIRSTBORN = 2
 
 _FILLER_WORDS = any_of(_LISTS.words("filler_words"))
 _FILLER_NAMES = (
@@ -70,16 +73,22 @@ def as_spoken(values: pa.Array) -> pa.Array:
 
 
 def sexes_of_titles(written: pa.Array) -> Indexes | None:
-    """What cleaning loses: 0 for Mr, 1 for Mrs, and MISSING for neither or both. None if no value tells."""
-    titled = np.flatnonzero(matches(written, rf"(?i)^ *(?:{_MALE_TITLES}|{_FEMALE_TITLES})\b"))
+    """What cleaning loses: 0 for Mr, 1 for Mrs, FIRSTBORN and up for Twin A, B and so on, or else MISSING.
+
+    None if no value tells.
+    """
+    titled = np.flatnonzero(matches(written, rf"(?i)^ *(?:{_MALE_TITLES}|{_FEMALE_TITLES}|{_NEWBORN})\b"))
     if not len(titled):
         return None
+    names = written.take(titled)
     is_male, is_female = (
-        matches(written.take(titled), rf"(?i)(?:^ *|[&/] *| and ){titles}(?:[ ./]|$)")
-        for titles in (_MALE_TITLES, _FEMALE_TITLES)
+        matches(names, rf"(?i)(?:(?:^ *|[&/] *| and ){titles}|^ *{_NEWBORN} +{child})(?:[ ./]|$)")
+        for titles, child in ((_MALE_TITLES, "(?:boy|male)"), (_FEMALE_TITLES, "(?:girl|female)"))
     )
     sexes = np.full(len(written), MISSING, np.int32)
     sexes[titled] = np.where(is_male == is_female, MISSING, is_female)
+    for place, marks in enumerate(_BIRTH_ORDER, FIRSTBORN):
+        sexes[titled[matches(names, rf"(?i)^ *{_NEWBORN}\b.*[ #](?:{marks})(?: |$)")]] = place
     return sexes
 
 

@@ -7,7 +7,8 @@ import pytest
 
 import cluedin_steward as steward
 from tests.support.hard_cases import outcomes
-from tests.support.made_up_tables import SYLLABLES, mistype, people
+from tests.support.made_up_tables import SYLLABLES, mistype, organizations, people
+from tests.support.runs import members
 
 ADA = {"first_name": "Ada", "last_name": "Quillfeather"}
 AT_HOME = {**ADA, "street": "4 Elm Row", "postcode": "71001"}
@@ -78,12 +79,56 @@ def test_a_birth_place_is_no_birth_date_and_the_source_system_is_no_evidence():
     assert not any("source_system" in field.column for field in fields)
 
 
-def test_one_common_name_in_two_countries_is_no_match():
-    john = {"first_name": "John", "last_name": "Smith"}
-    records = people(500, seed=1)[0][["id", *john, "city", "country"]]
-    one, other = john | {"city": "Leeds", "country": "GB"}, john | {"city": "Denver", "country": "US"}
-    found, result = outcomes([{"case": "pair", "records": [one, other]}], records)
-    assert found["pair"] != "grouped"
-    assert (
-        "+" not in str(result.explain("pair.0", "pair.1")).split("name: the same")[-1].split("other rec")[0]
+@pytest.mark.parametrize("others", [0, 10, 300])
+def test_one_name_in_two_countries_is_not_grouped_however_small_the_table(others):
+    known = people(300, seed=1, repeats=0)[0][["id", "first_name", "last_name", "city"]][:others].assign(
+        country="GB"
     )
+    namesakes = pd.DataFrame(
+        {
+            "id": ["a", "b"],
+            "first_name": "John",
+            "last_name": "Smith",
+            "city": ["Leeds", "Denver"],
+            "country": ["GB", "US"],
+        }
+    )
+    result = steward.match(pd.concat([known, namesakes]))
+    assert not {"a", "b"} & set(result.groups["id"])
+    assert all(levels.get("different", 0) <= 0 for levels in result.job.score.weights.values())
+
+
+def test_flats_of_one_house_are_not_grouped():
+    known = organizations(300, seed=1, repeats=0, gaps=0)[0][["street", "city", "postcode"]]
+    units = [
+        "Flat A, 55",
+        "Flat B, 55",
+        "Flat 1, 1",
+        "Flat 2, 1",
+        "Ground Floor Flat, 9",
+        "First Floor Flat, 9",
+    ]
+    flats = pd.DataFrame(
+        {"street": [f"{unit} Elliot Road" for unit in units], "city": "Ely", "postcode": "71001"}
+    )
+    assert steward.match(pd.concat([known, flats], ignore_index=True)).groups.empty
+
+
+def test_a_list_of_invoices_is_matched_by_their_numbers_and_not_by_their_suppliers():
+    rng, suppliers = random.Random(0), list(organizations(30, seed=1, repeats=0)[0]["name"])
+    invoices = pd.DataFrame(
+        {
+            "id": f"i{row}",
+            "supplier": rng.choice(suppliers),
+            "invoice_number": f"INV-{10_000 + 7 * row}",
+            "amount": f"{rng.uniform(20, 9000):.2f}",
+        }
+        for row in range(600)
+    )
+    again = invoices[:30].assign(id=lambda old: old["id"] + "-again")
+    following = invoices[30:60].assign(
+        id=lambda old: old["id"] + "-next",
+        invoice_number=[f"INV-{10_001 + 7 * row}" for row in range(30, 60)],
+    )
+    groups = steward.match(pd.concat([invoices, again, following])).groups
+    assert sorted(map(sorted, members(groups))) == sorted([id, f"{id}-again"] for id in invoices["id"][:30])

@@ -158,6 +158,35 @@ def test_a_saved_lesson_stands_as_the_table_grows_and_follows_corrections(moved,
     assert moved.run(path, saved).summary["groups"] <= moved.first.summary["groups"]
 
 
+@pytest.mark.parametrize("lost", ["merged records", "decisions file", "list of answers"])
+def test_a_saved_lesson_outlasts_its_answers_and_one_more_changes_little(moved, tmp_path, lost):
+    path, records = tmp_path / "decisions.csv", moved.records
+    saved = moved.teach(path, 20).job
+    if lost == "merged records":
+        records = records[~records["id"].isin(pd.read_csv(path).query("verdict == 'same'")["right_id"])]
+    else:
+        path = tmp_path / "new-decisions.csv"
+        steward.decide(pd.DataFrame(columns=["left_id", "right_id", "verdict"]), path)
+    if lost == "list of answers":
+        score = saved.score.model_copy(
+            update={"taught": saved.score.taught.model_copy(update={"answers": None})}
+        )
+        saved = saved.model_copy(update={"score": score})
+    before = steward.match(records, saved, decisions=path)
+    steward.decide(moved.answered(before.questions(1)), path)
+    after = steward.match(records, saved, decisions=path)
+    assert before.summary["groups"] > moved.first.summary["groups"] + 50
+    assert abs(after.summary["groups"] - before.summary["groups"]) <= 3
+
+
+def test_a_few_unsure_answers_leave_a_lesson_standing(moved, tmp_path):
+    asked = moved.answered(moved.first.questions(20))
+    steward.decide(asked, tmp_path / "sure.csv")
+    asked.iloc[[3, 11], asked.columns.get_loc("verdict")] = "unsure"
+    steward.decide(asked, tmp_path / "unsure.csv")
+    assert moved.f1(moved.run(tmp_path / "unsure.csv")) > moved.f1(moved.run(tmp_path / "sure.csv")) - 0.03
+
+
 def test_answers_lift_only_the_conflict_that_they_overrule(tmp_path):
     records, truth = people(600, seed=1, repeats=0, gaps=0)
     records, rng = records.assign(email=[f"u{number}@a.example" for number in range(600)]), random.Random(0)

@@ -2,8 +2,10 @@
 
 # ruff: noqa: E501
 
+import pandas as pd
 import pytest
 
+import cluedin_steward as steward
 from tests.support.hard_cases import ALLOWED, outcomes
 from tests.support.made_up_tables import organizations, people
 
@@ -38,6 +40,9 @@ PEOPLE = {
         "Paul|Ravenel|paul.ravenel@y.example||2003-03-14|11 Rook St|Ely|71013",
         "Paula|=|paula.ravenel@y.example||=|=|=|=",
     ),
+    "twin boys, one's email": ("not-auto", "George|Winterby|george.winterby@y.example||2012-03-14|43 Fir Rd|Ely|71044", "Samuel|=|=||=|=|=|="),
+    "newborn twins": ("not-auto", "Twin A|Okorafor|o@y.example|614-555-0162|2021-05-04|44 Fir Rd|Ely|71045", "Twin B|=|=|=|=|=|=|="),
+    "a newborn boy and girl": ("not-auto", "Baby Boy|Lindqvist|l@y.example|614-555-0163|2021-06-04|45 Fir Rd|Ely|71046", "Baby Girl|=|=|=|=|=|=|="),
     "unlike twins": ("not-auto", "Bram|Ottersby||614-555-0108|2011-12-14|12 Weir St|Ely|71014", "Lotte|=||=|=|=|=|="),
     "chinese siblings": ("different", "强|欧阳||614-555-0109|1990-12-14|13 Lake St|Ely|71015", "丽|=||=|1993-02-17|=|=|="),
     "second and third": ("different", "Amos|Wexley II||614-555-0110||14 Hall St|Ely|71016", "=|Wexley III||=||=|=|="),
@@ -113,7 +118,7 @@ ORGANIZATIONS = {
     "namesakes": ("different", "Apex Roofing||614-555-0131||18 Tile St|Ely|73019", "=||415-555-0132||72 Slate St|Rye|74019"),
 }  # fmt: skip
 # Where many duplicates are badly mistyped, these look like them, and may score just above a half.
-TOSS_UPS = {"surname only", "another flat", "up the street", "chain", "one call centre"}
+TOSS_UPS = {"surname only", "couple, no dates", "another flat", "up the street", "chain", "one call centre"}
 KINDS = {"people": (PEOPLE, PERSON, people), "organizations": (ORGANIZATIONS, ORGANIZATION, organizations)}
 
 
@@ -140,3 +145,10 @@ def test_look_alikes_stay_apart_and_duplicates_are_found(kind, background):
     assert not wrong, "\n".join(str(result.explain(f"{name}.0", f"{name}.1")) for name in wrong)
     same = [found[name] for name, (expect, *_) in table.items() if expect == "same"]
     assert same.count("grouped") > len(same) / 2
+
+
+def test_twins_of_two_sexes_whose_names_are_a_letter_apart_are_not_grouped():
+    known = people(300, seed=1, repeats=0)[0].assign(gender=["M", "F"] * 150)
+    twins = known[:1].loc[[0, 0]].assign(id=["a", "b"], first_name=["Nasir", "Nasira"], gender=["M", "F"])
+    result = steward.match(pd.concat([known[1:], twins]))
+    assert "a man and the other a woman" in result.explain("a", "b").outcome

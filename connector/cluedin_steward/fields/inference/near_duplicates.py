@@ -61,10 +61,16 @@ class ColumnAgreement(NamedTuple):
 
 
 class NearDuplicates:
-    def __init__(self, subject: Column, is_title: bool) -> None:
-        self._sample, self._is_title = subject.sample.with_mates(subject.sources), is_title
-        names = plain_words(self._sample.cells(subject.sources)).to_pylist()
-        self.left, self.right = _alike_names([name[:_COMPARED_LENGTH] for name in names], is_title)
+    def __init__(self, subject: Column, meaning: str) -> None:
+        self._sample, self._is_title = subject.sample.with_mates(subject.sources), meaning == "title"
+        names = plain_words(self._sample.cells(subject.sources))
+        if meaning in ("identifier", "product_code"):  # Codes that are only alike are those of other things.
+            rows = np.flatnonzero(lengths(names) > 0)
+            equal = neighbours_with_equal(encode(pc.replace_substring(names.take(rows), " ", ""))[1])
+            self.left, self.right = (rows[side[:_MOST_PAIRS]] for side in equal)
+        else:
+            short = [name[:_COMPARED_LENGTH] for name in names.to_pylist()]
+            self.left, self.right = _alike_names(short, self._is_title)
 
     def agreement(self, column: Column, is_numeric: bool) -> ColumnAgreement:
         cells = self._sample.cells(column.sources)

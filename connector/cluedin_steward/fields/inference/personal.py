@@ -222,6 +222,8 @@ def _share_within(column: Column, title: Column, before: int | None = None) -> f
 def mark_shared_identifiers(draft: Draft, subject: Column) -> None:
     """Mark the identifiers that different people hold, or whose heading says that they may."""
     for column in draft.having("identifier"):
+        if column is subject:
+            continue
         if draft.meanings[subject] != "organization" and column.hint.says("shared"):
             draft.meanings[column] = "shared"
         elif draft.meanings[subject] != "address":

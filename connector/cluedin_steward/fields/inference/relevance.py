@@ -70,7 +70,7 @@ def _prior(draft: Draft, column: Column, subject: Column) -> Prior:
         return Prior.NEVER
     if hint.is_related:  # A father's name, or a film's director, tells namesakes apart. An owner's does not.
         return Prior.LIKELY if meaning in ("person", "words") and column.variety > 0.3 else Prior.UNLIKELY
-    if _is_decisive(draft, column, is_thing):
+    if _is_decisive(draft, column, subject, is_thing):
         return Prior.SURE
     if column.distinct <= 2 and column.is_category:
         return Prior.LIKELY if meaning == "country" else Prior.UNLIKELY
@@ -100,12 +100,14 @@ def _names_the_system(draft: Draft, column: Column) -> bool:
     return len(sources) > 1
 
 
-def _is_decisive(draft: Draft, column: Column, is_thing: bool) -> bool:
+def _is_decisive(draft: Draft, column: Column, subject: Column, is_thing: bool) -> bool:
     meaning, hint = draft.meanings[column], column.hint
     if (hint.is_plain and meaning in _DECISIVE + _DECISIVE_IF_NAMED) or (is_thing and hint.says("variant")):
         return True
     if meaning in ("email", "phone") and not is_thing and column.variety > 0.5:
         return True  # A second number seldom agrees with itself, but often with the first.
+    if meaning in _CODES and column.variety > 0.5 and _repeats_under_one_name(column, subject):
+        return True  # However many namesakes differ in it, as all laptops of one model do in their serials.
     if (column.is_category and meaning != "gender") or (meaning == "location" and not hint.meaning):
         return False
     # A customer's last_sku, or a product's warehouse_address, is about something else.
@@ -113,8 +115,13 @@ def _is_decisive(draft: Draft, column: Column, is_thing: bool) -> bool:
     return suits and meaning in _DECISIVE and column is draft.having(meaning)[0]
 
 
+def _repeats_under_one_name(column: Column, subject: Column) -> bool:
+    pairs, strangers = share_of_strangers(column, subject)
+    return pairs >= _FEWEST_PAIRS and strangers < 0.3
+
+
 def _evidence(draft: Draft, subject: Column, doubtful: list[Column]) -> dict[Column, float]:
-    pairs = NearDuplicates(subject, draft.meanings[subject] == "title")
+    pairs = NearDuplicates(subject, draft.meanings[subject])
     if not len(pairs.left):
         return {}
     witnesses = [own for own in draft.having(*_CORROBORATING) if own is not subject and own.variety > 0.2]

@@ -20,6 +20,9 @@ def find_subject(draft: Draft) -> Column | None:
     subject = next((own for own in ranked if own.fill > 0.15 or _heading_weight(draft, own) >= 2), None)
     if subject is None:
         return _nameless_subject(draft)
+    if code := _code_under(draft, subject):
+        draft.meanings[subject] = "words"
+        return code
     others = [column for column in ranked if column is not subject]
     if draft.meanings[subject] == "address":
         for other in others:
@@ -165,6 +168,14 @@ def _agreement(first: Column, second: Column, is_person: bool) -> float:
     left, right = (plain_words(column.cells.take(rows)).to_pylist() for column in (first, second))
     scorer = fuzz.token_set_ratio if is_person else fuzz.token_sort_ratio
     return float((process.cpdist(left, right, scorer=scorer) >= 85).mean())
+
+
+def _code_under(draft: Draft, name: Column) -> Column | None:
+    """In a list of invoices or laptops each name has many records, and a number says which is which."""
+    if name.variety > 0.15 or draft.has_own((*PERSONAL, *CONTACT), name):
+        return None
+    codes = draft.having("identifier", "product_code")
+    return next((code for code in codes if code.fill > 0.8 and code.variety > 0.8), None)
 
 
 def _nameless_subject(draft: Draft) -> Column | None:

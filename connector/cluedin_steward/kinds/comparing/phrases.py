@@ -151,6 +151,12 @@ class Addresses(Phrases):
         numbers = np.append(np.flatnonzero(self.weighted.sorts >= NUMBER), len(hashes) - 1)
         house = numbers[np.searchsorted(numbers, first[:-1])]
         self._houses = np.where(house < first[1:], hashes[house], NO_KEY)
+        # Aligned words miss a unit that is a letter, or that has the number of its house.
+        is_mark = (self.weighted.sorts == NUMBER) | (np.diff(self.words.edges) == 1)
+        self._mark_counts, self._marks = (
+            np.diff(np.concatenate([np.zeros(1, each.dtype), np.cumsum(each, dtype=each.dtype)])[first])
+            for each in (is_mark.astype(np.int32), self.words.hashes * is_mark)
+        )
 
     def _levels(self, left: Indexes, right: Indexes, details: Scores) -> Levels:
         one, other = self._houses[left], self._houses[right]
@@ -160,7 +166,11 @@ class Addresses(Phrases):
         covered, own_words = details[Detail.MOST_COVERED], details[Detail.LEAST_OWN_WORDS]
         is_alike = (covered > 0.7) | ((own_words == 0) & (covered > 0.5))
         has_house = details[Detail.RAREST_SHARED_NUMBER] > 0
+        has_other_mark = (self._mark_counts[left] == self._mark_counts[right]) & (
+            self._marks[left] != self._marks[right]
+        )
         return first_level(
+            (Level.OTHER_UNIT, has_other_mark & is_alike & has_house & ~other_numbers),
             (Level.SAME, (left == right) | (details[Detail.LEAST_COVERED] > 0.94)),
             (Level.SAME_HOUSE, is_alike & ~other_numbers & has_house & (details[Detail.FEWEST_WORDS] > 1)),
             (Level.SAME_HOUSE, (details[Detail.LEAST_COVERED] > 0.7) & (one == other) & ~other_numbers),

@@ -15,6 +15,7 @@ from cluedin_steward.kinds.comparing.name_parts import NAME_PARTS, NamePart
 from cluedin_steward.kinds.comparing.people import Parties, PersonNames
 from cluedin_steward.kinds.comparing.phrases import Phrases
 from cluedin_steward.kinds.comparing.topics import SUBJECTS, Topic
+from cluedin_steward.kinds.person_name import FIRSTBORN
 from cluedin_steward.matcher.links import pack, unpack
 from cluedin_steward.matcher.scoring.table import ScoredField, Table
 
@@ -65,6 +66,7 @@ class PairComparisons(NamedTuple):
 
 def compare_pairs(table: Table, left: Indexes, right: Indexes) -> PairComparisons:
     shape, count = (len(table.fields), len(left)), len(left)
+    titles = table.sexes[np.array([left, right])]
     found = PairComparisons(
         np.zeros(shape, np.uint8),
         *np.zeros((3, *shape), np.float32),
@@ -74,7 +76,7 @@ def compare_pairs(table: Table, left: Indexes, right: Indexes) -> PairComparison
         np.zeros(count, np.float32),
         np.full(count, 2 * (table.fields[0].topic is Topic.PERSON), np.uint8),
         np.zeros(count, np.uint8),
-        (table.sexes[left] ^ table.sexes[right]) == 1,
+        (titles.min(axis=0) == 0) & (titles.max(axis=0) == 1),
         np.zeros(count, np.int8),
     )  # type: ignore[call-arg]
     values = [_closest_values(field, left, right) for field in table.fields]
@@ -99,6 +101,7 @@ def compare_pairs(table: Table, left: Indexes, right: Indexes) -> PairComparison
         found.whole_record[:] = align(table.whole_records.weighted, left, right).T[list(WHOLE_RECORD_DETAILS)]
     if isinstance(names := table.fields[0].comparer, PersonNames):
         _compare_people(found, table, names, values)
+        found.suffixes[(titles.min(axis=0) >= FIRSTBORN) & (titles[0] != titles[1])] = OTHER_SUFFIX
     return found
 
 

@@ -69,6 +69,10 @@ class _Pairs:
         return self.at((Topic.BIRTH_DATE,), Level.SAME, Level.TYPO, Level.SWAPPED)
 
     @cached_property
+    def one_word_apart(self) -> Flags:
+        return (self.name[Detail.LEAST_OWN_WORDS] == 1) & (self.name[Detail.MOST_OWN_WORDS] == 1)
+
+    @cached_property
     def may_be_two_people(self) -> Flags:
         """A tax id that no third name has is personal. Any other identifier may be a couple's account."""
         is_one = self.share_a_rare(Topic.TAX_ID, most=2) | (
@@ -103,11 +107,12 @@ def given_names(pairs: _Pairs) -> Flags:
     are_two = (
         is_unlike | pairs.at(SUBJECTS, Level.OTHER_MIDDLE_NAME) | (pairs.found.mailboxes == TWO_MAILBOXES)
     )
-    # A spouse's record may carry the other's own email, but not their birth date too.
-    return pairs.may_be_two_people & are_two & ~((pairs.found.mailboxes == OWN_MAILBOX) & pairs.born_together)
+    # With one's own email and birth date, a like name is a slip. A wholly other one may be a twin's.
+    is_a_slip = (pairs.found.mailboxes == OWN_MAILBOX) & pairs.born_together
+    return pairs.may_be_two_people & are_two & ~(is_a_slip & (pairs.part(NamePart.GIVEN) <= RIVAL))
 
 
-@_conflict("the names have different suffixes, such as Jr and Sr")
+@_conflict("the names are marked apart, as Jr and Sr are, or Twin A and Twin B")
 def suffixes(pairs: _Pairs) -> Flags:
     return pairs.may_be_two_people & (pairs.found.suffixes == OTHER_SUFFIX)
 
@@ -115,7 +120,7 @@ def suffixes(pairs: _Pairs) -> Flags:
 @_conflict("one is a man and the other a woman")
 def sexes(pairs: _Pairs) -> Flags:
     """Under one given name, a wrong entry in a column of sexes is likelier than a second person."""
-    one_given_name = pairs.part(NamePart.GIVEN) <= np.where(pairs.born_together, TYPO, SAME)
+    one_given_name = pairs.part(NamePart.GIVEN) == SAME
     other_title = pairs.found.titles_differ & ~(one_given_name & pairs.born_together)
     return pairs.may_be_two_people & (other_title | (pairs.differ(Topic.GENDER) & ~one_given_name))
 
@@ -132,16 +137,13 @@ def tax_ids(pairs: _Pairs) -> Flags:
     rows = pairs.profile.rows((Topic.TAX_ID,))
     are_real = (pairs.found.holders[rows] <= 4 * _MOST_HOLDERS).all(axis=0)
     # Twins, and companies founded together, get consecutive numbers. Only one name makes that a typo.
-    is_next = (
-        pairs.at((Topic.TAX_ID,), Level.TYPO)
-        & pairs.are_organizations
-        & (pairs.name[Detail.MOST_OWN_WORDS] > 0)
-    )
+    is_renamed = pairs.are_organizations & ~pairs.at(SUBJECTS, Level.SAME, Level.REARRANGED)
+    is_next = pairs.at((Topic.TAX_ID,), Level.TYPO) & is_renamed
     is_one_person = pairs.born_together & (pairs.part(NamePart.GIVEN) == SAME)
     return are_real & ((pairs.differ(Topic.TAX_ID) & ~is_one_person) | is_next)
 
 
-@_conflict("the names are alike but for a number, a size or a letter")
+@_conflict("the names are alike but for a number, a size, a letter or a variety")
 def numbers(pairs: _Pairs) -> Flags:
     name = pairs.name
     each_has_one = (name[Detail.LEAST_OWN_MARKS] > 0) | (name[Detail.LEAST_OWN_CODES] > 0)
@@ -152,7 +154,11 @@ def numbers(pairs: _Pairs) -> Flags:
     )
     is_series |= one_has_one & (name[Detail.MOST_OWN_WORDS] == 1) & (name[Detail.MOST_OWN_MARKS] == 1)
     if pairs.profile.fields[0].topic is Topic.PLACE:
-        is_series = pairs.at(SUBJECTS, Level.OTHER_UNIT, Level.SAME_STREET)
+        is_series = pairs.at(SUBJECTS, Level.OTHER_UNIT, Level.SAME_STREET) | pairs.one_word_apart
+    elif pairs.profile.fields[0].topic is Topic.IDENTIFIER:  # Such as invoices, known by their numbers.
+        is_series = pairs.found.levels[0] > Level.SAME
+    elif pairs.profile.fields[0].topic is Topic.THING:
+        is_series |= pairs.one_word_apart & pairs.differ(Topic.IDENTIFIER)
     return ~pairs.are_people & is_series & ~pairs.at((Topic.IDENTIFIER,), Level.SAME)
 
 
@@ -160,8 +166,7 @@ def numbers(pairs: _Pairs) -> Flags:
 def sister_names(pairs: _Pairs) -> Flags:
     name = pairs.name
     has_affiliate = (name[Detail.MOST_OWN_AFFILIATES] > 0) & (name[Detail.MOST_OWN_WORDS] <= 2)
-    one_word_apart = (name[Detail.LEAST_OWN_WORDS] == 1) & (name[Detail.MOST_OWN_WORDS] == 1)
-    are_two = (has_affiliate & ~pairs.share_a_rare(Topic.TAX_ID)) | one_word_apart
+    are_two = (has_affiliate & ~pairs.share_a_rare(Topic.TAX_ID)) | pairs.one_word_apart
     is_related = pairs.are_organizations & (name[Detail.SHARED_RARITY] > 0)
     return is_related & are_two & ~pairs.share_a_rare(Topic.IDENTIFIER)
 

@@ -33,12 +33,16 @@ class Answers(NamedTuple):
 class Correction:
     """A Bayesian logistic regression on top of the model's weights, with a term for each field's levels."""
 
-    def __init__(self, fields: Sequence[str], answers: Answers, others: WeighedPairs) -> None:
-        """`others` is a sample of the table's pairs."""
-        self._fields, self._answers, self._others = fields, answers, others
+    def __init__(
+        self, fields: Sequence[str], answers: Answers, others: WeighedPairs, base: Taught | None
+    ) -> None:
+        """`others` is a sample of the table's pairs. The answers add to the lesson `base`."""
+        self._fields, self._answers, self._others, self._base = fields, answers, others, base or Taught()
         levels = np.concatenate([answers.pairs.levels, others.levels], axis=1)
         self._terms = [(row, level) for row, seen in enumerate(levels) for level in np.unique(seen) if level]
-        self._found, self._covariance, evidence = _ridge_logistic(self._columns(answers.pairs), answers)
+        self._found, self._covariance, evidence = _ridge_logistic(
+            self._columns(answers.pairs), answers._replace(pairs=answers.pairs.as_taught(base, fields))
+        )
         # The model is most often right, so it is corrected only as far as the answers show it to be wrong.
         belief = float(probability_of(np.log2(_ODDS_OF_MISJUDGING) + evidence))
         self._effect = belief * min(1, answers.worth.sum() / _ANSWERS_FOR_FULL_EFFECT) ** 2
@@ -46,19 +50,12 @@ class Correction:
     def taught(self, threshold: float) -> Taught:
         prior, scale, *rest = (self._effect * self._found).tolist()
         weights = {
-            field: {LIKENESS: round(term * _LIKENESS_SPREAD, 2)}
+            field: {LIKENESS: term * _LIKENESS_SPREAD}
             for field, term in zip(self._fields, rest, strict=False)
         }
         for (row, level), term in zip(self._terms, rest[len(self._fields) :], strict=True):
-            weights[self._fields[row]][list(Level)[level].key] = round(term * _LEVEL_SPREAD, 2)
-        weights = {
-            field: kept
-            for field, terms in weights.items()
-            if (kept := {key: term for key, term in terms.items() if term})
-        }
-        taught = Taught(
-            prior=round(prior * _PRIOR_SPREAD, 2), scale=round(scale * _SCALE_SPREAD, 2), weights=weights
-        )
+            weights[self._fields[row]][list(Level)[level].key] = term * _LEVEL_SPREAD
+        taught = self._base.plus(prior * _PRIOR_SPREAD, scale * _SCALE_SPREAD, weights)
         return taught.model_copy(update={"lifted": self._lifted(taught, threshold)})
 
     def stakes(self, threshold: float) -> Scores:
@@ -101,7 +98,9 @@ class Correction:
             held = others.weights[
                 (others.conflicts & bits_of([conflict.name]) > 0) & (others.weights >= threshold)
             ]
-            if share > 0 and len(held):
+            if conflict.name in self._base.lifted and not different:
+                lifted[conflict.name] = self._base.lifted[conflict.name]
+            elif share > 0 and len(held):
                 lifted[conflict.name] = round(float(np.quantile(held, max(1 - share, 0))), 1)
         return lifted
 

@@ -78,10 +78,11 @@ def fair_answers(strata: Strata, answered: np.ndarray, is_settled: Flags) -> tup
     return np.isin(answered, strata.pairs[is_fair]), passed_over
 
 
-def trust_in(is_same: Flags, passed_over: int) -> float:
+def trust_in(is_same: Flags, passed_over: float) -> float:
     """From 1 down to 0 for answers whose rarer verdict may have been left out as often as it was given."""
     rarer = min(np.count_nonzero(is_same), np.count_nonzero(~is_same)) + 0.3
-    return min(1.0, 1.5 * rarer / (rarer + passed_over))
+    # One or two are passed over by chance, and must not undo a lesson whose answers all go one way.
+    return min(1.0, 1.5 * rarer / (rarer + passed_over**2 / (passed_over + 4)))
 
 
 def next_questions(strata: Strata, stakes: np.ndarray, is_settled: Flags, count: int) -> np.ndarray:

@@ -26,7 +26,7 @@ from cluedin_steward.matcher.scoring.fitted import FittedMatcher
 from cluedin_steward.matcher.scoring.forecast import Forecaster
 from cluedin_steward.matcher.scoring.reasons import explain_pairs, reason_texts
 from cluedin_steward.matcher.scoring.section import unused_levels
-from cluedin_steward.matcher.scoring.teacher import Teacher, digests_of
+from cluedin_steward.matcher.scoring.teacher import Teacher, timed_digests
 from cluedin_steward.matcher.scoring.thin_evidence import warn_of_thin_evidence
 from cluedin_steward.matcher.scoring.weighing import Weighing
 
@@ -122,7 +122,7 @@ def score_links(
     """`ids` are those of the table's records. `in_file` also has the verdicts that are suspended."""
     suspended = []
     if verdicts is not None and in_file is not None and len(in_file) > len(verdicts):
-        suspended = sorted(set(digests_of(in_file, "when")) - set(digests_of(verdicts, "when")))
+        suspended = sorted(set(timed_digests(in_file)) - set(timed_digests(verdicts)))
     table, given = weighing.table, weighing.given
     pairs = without_strays(len(table), weighing.pairs)
     surroundings = Surroundings.of(len(table), pairs)

@@ -1,7 +1,7 @@
 """Asks the questions that would improve a run most, and learns from the answers."""
 
 import zlib
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -12,7 +12,7 @@ import pyarrow as pa
 
 from cluedin_steward.columns.arrays import places_of
 from cluedin_steward.columns.frames import Flags, Indexes, ends_of, text_frame
-from cluedin_steward.job.score import Score
+from cluedin_steward.job.score import Score, Taught
 from cluedin_steward.matcher.grouping import connect
 from cluedin_steward.matcher.links import CONFIRMED_IN_BULK, QUESTION_NUMBER, WITHDRAWN, among, pack_unordered
 from cluedin_steward.matcher.order import text_hashes
@@ -26,6 +26,10 @@ _COLUMNS = ["left_id", "right_id", "verdict", "when", "note", "spot_check", QUES
 _FEWEST_ANSWERS, _LAST_ANSWERS, _LITTLE_CHANGE = 20, 10, 0.01
 _LEAST_WORTH = 0.5
 """An answer that counts for less is not remembered as one that taught."""
+_USUALLY_UNSURE = 0.2
+"""So many unsure answers for each sure one are no sign of a steward who avoids one verdict."""
+_EARLIER = "earlier"
+"""The token for all the answers of a lesson that does not list them."""
 
 
 def digests_of(verdicts: pd.DataFrame, *columns: str) -> np.ndarray:
@@ -33,6 +37,11 @@ def digests_of(verdicts: pd.DataFrame, *columns: str) -> np.ndarray:
     rows = zip(*(verdicts[name] for name in ("left_id", "right_id", *columns)), strict=True)
     texts = ("\0".join([*sorted(row[:2]), *row[2:]]) for row in rows)
     return np.array([f"{zlib.crc32(text.encode()):08x}" for text in texts], object)
+
+
+def timed_digests(verdicts: pd.DataFrame) -> np.ndarray:
+    """Each starts with the digest of its pair."""
+    return digests_of(verdicts) + digests_of(verdicts, "when")
 
 
 class Lesson(NamedTuple):
@@ -56,29 +65,29 @@ class Teacher:
     is_saved: bool
     """Whether the job holds its weights, and so learns only from the questions that were drawn for it."""
     suspended: Sequence[str] = ()
-    """The verdicts that the run set aside, as `digests_of` them with their times."""
+    """The verdicts that the run set aside, as `timed_digests`."""
 
     @cached_property
     def nodes(self) -> int:
         return int(self.node_of.max(initial=-1)) + 1
 
     def lesson(self, verdicts: pd.DataFrame | None) -> Lesson:
-        """What the job saved stands while its answers do. With no decisions file, it always does."""
-        saved = Lesson(self.score, len(self._remembered))
-        if verdicts is None:
-            return saved
-        verdicts = self._standing(verdicts)
-        if (
-            self.is_saved
-            and set(verdicts["token"][verdicts["teaches"] & verdicts["is_drawn"]]) == self._remembered
-        ):
-            return saved
-        answers, tokens = self._answers(verdicts)
-        if not tokens:
+        """What the job saved stands until an answer is added or corrected."""
+        standing = self._standing(verdicts)
+        kept = self._remembered - (corrected := self._corrected(verdicts))
+        drawn = standing[standing["teaches"] & standing["is_drawn"]]
+        if verdicts is None or (self.is_saved and not corrected and set(drawn["token"]) <= kept):
+            return Lesson(self.score, len(self._remembered - {_EARLIER}))
+        base, tokens = None, set()
+        if self.score.taught and kept - set(drawn["token"][drawn["place"] >= 0]):
+            # Some of its answers are gone, as after a merge, so the lesson is added to and not learned anew.
+            base, tokens = self.score.taught.times(len(kept) / len(self._remembered)), kept
+        answers, added = self._answers(standing, tokens)
+        if not (tokens := tokens | set(added)):
             return Lesson(self.score.model_copy(update={"taught": None}), 0)
-        taught = self._correction(answers).taught(weight_of(self.score.match))
+        taught = self._correction(answers, base).taught(weight_of(self.score.match))
         taught = taught.model_copy(update={"answers": " ".join(sorted(tokens))})
-        return Lesson(self.score.model_copy(update={"taught": taught}), len(tokens))
+        return Lesson(self.score.model_copy(update={"taught": taught}), len(tokens - {_EARLIER}))
 
     def questions(self, verdicts: pd.DataFrame | None, count: int) -> pd.DataFrame:
         """The pairs whose answers would tell most, each with the number that marks it as drawn."""
@@ -101,9 +110,7 @@ class Teacher:
         return bool((now != before).sum() <= _LITTLE_CHANGE * now.sum())
 
     def without_suspended(self, verdicts: pd.DataFrame) -> pd.DataFrame:
-        return (
-            verdicts[~np.isin(digests_of(verdicts, "when"), self.suspended)] if self.suspended else verdicts
-        )
+        return verdicts[~np.isin(timed_digests(verdicts), self.suspended)] if self.suspended else verdicts
 
     def pairs_among(self, ids: pa.Array, node_of: Indexes) -> WeighedPairs:
         """Its pairs, by the nodes that their records have in a later run."""
@@ -122,7 +129,14 @@ class Teacher:
     @cached_property
     def _remembered(self) -> set[str]:
         """The answers that the job says it was taught by: each pair's digest, and then s or d."""
-        return set((self.score.taught.answers or "").split() if self.score.taught else ())
+        return set((self.score.taught.answers or _EARLIER).split() if self.score.taught else ())
+
+    def _corrected(self, verdicts: pd.DataFrame | None) -> set[str]:
+        """The remembered answers that have since been changed, withdrawn or suspended."""
+        given, standing = pd.DataFrame(verdicts).reindex(columns=_COLUMNS), self._standing(verdicts)
+        judged = {*digests_of(given), *(digest[:8] for digest in self.suspended)}
+        upheld = set(standing["token"][standing["verdict"] != "unsure"])
+        return {token for token in self._remembered - upheld if token[:-1] in judged}
 
     @cached_property
     def _first_ids(self) -> np.ndarray:
@@ -141,8 +155,8 @@ class Teacher:
     def _index(self) -> pd.Index:
         return pd.Index(pack_unordered(self.pairs.left, self.pairs.right))
 
-    def _correction(self, answers: Answers) -> Correction:
-        return Correction(self.fields, answers, self.pairs.take(self._strata.pairs))
+    def _correction(self, answers: Answers, base: Taught | None = None) -> Correction:
+        return Correction(self.fields, answers, self.pairs.take(self._strata.pairs), base)
 
     def _standing(self, verdicts: pd.DataFrame | None) -> pd.DataFrame:
         """The verdicts with their nodes, their place among the pairs, and whether and how they teach."""
@@ -158,6 +172,7 @@ class Teacher:
             "left": left,
             "right": right,
             "place": np.where(left == right, -1, self._index.get_indexer(pack_unordered(left, right))),
+            "verdict": given["verdict"].to_numpy(),
             "is_same": is_same,
             "teaches": ((given["verdict"] != "unsure") & (given["spot_check"] == "")).to_numpy(bool)
             & ~is_in_bulk,
@@ -167,16 +182,22 @@ class Teacher:
         }
         return pd.DataFrame(columns)
 
-    def _answers(self, verdicts: pd.DataFrame) -> tuple[Answers, list[str]]:
-        """The answers that teach, and a token for each that a saved section can remember it by."""
-        teaching = verdicts[verdicts["teaches"]]
+    def _answers(self, verdicts: pd.DataFrame, learned: Collection[str] = ()) -> tuple[Answers, list[str]]:
+        """The answers that teach, but for the `learned` ones, and a token to remember each by."""
+        is_here = verdicts["place"] >= 0
+        teaching = verdicts[verdicts["teaches"] & ~verdicts["token"].isin(learned)]
         drawn, chosen = (
             teaching[teaching["is_drawn"]],
             teaching[~teaching["is_drawn"] & (teaching["place"] >= 0)],
         )
-        # A number with no answer is that of a question which was left out, or answered with unsure.
-        unanswered = verdicts[QUESTION_NUMBER].max() - (drawn[QUESTION_NUMBER] > 0).sum() if len(drawn) else 0
-        drawn = drawn.assign(worth=trust_in(drawn["is_same"].to_numpy(), max(int(unanswered), 0)))
+        tokens, numbers = list(drawn["token"]), verdicts[QUESTION_NUMBER]
+        # A number with no verdict is that of a question which was left out.
+        left_out = max(int(numbers.to_numpy().max(initial=0) - (numbers > 0).sum()), 0)
+        unsure = verdicts[(verdicts["verdict"] == "unsure") & (numbers > 0) & is_here]
+        merged = np.count_nonzero(drawn["place"] < 0)
+        drawn = drawn[drawn["place"] >= 0]
+        passed_over = float(left_out + merged + max(len(unsure) - _USUALLY_UNSURE * len(drawn), 0))
+        used = [drawn.assign(worth=trust_in(drawn["is_same"].to_numpy(), passed_over))]
         if len(chosen) and not self.is_saved:
             is_fair, passed_over = fair_answers(
                 self._strata, chosen["place"].to_numpy(), self._are_settled(verdicts)
@@ -184,14 +205,18 @@ class Teacher:
             # The verdicts of one act on a group hang together, and count as one answer.
             acts = connect(self.nodes, chosen[["left", "right"]].to_numpy())[chosen["left"]]
             worth = trust_in(chosen["is_same"].to_numpy()[is_fair], passed_over) / np.bincount(acts)[acts]
-            drawn = pd.concat([drawn, chosen.assign(worth=worth)[is_fair]])
-        tokens = list(drawn["token"][drawn["is_drawn"] | (drawn["worth"] >= _LEAST_WORTH)])
-        used = drawn[drawn["place"] >= 0].sort_values("place")
-        return Answers(
-            self.pairs.take(used["place"].to_numpy()),
-            used["is_same"].to_numpy(bool),
-            used["worth"].to_numpy(float),
-        ), tokens
+            used.append(chosen.assign(worth=worth)[is_fair])
+            tokens += list(used[-1]["token"][used[-1]["worth"] >= _LEAST_WORTH])
+        answers = pd.concat([*used, self._as_rarer_verdict(unsure, used[0])]).sort_values("place")
+        pairs = self.pairs.take(answers["place"].to_numpy())
+        pairs.conflicts[(answers["verdict"] == "unsure").to_numpy()] = 0
+        return Answers(pairs, answers["is_same"].to_numpy(bool), answers["worth"].to_numpy(float)), tokens
+
+    def _as_rarer_verdict(self, unsure: pd.DataFrame, drawn: pd.DataFrame) -> pd.DataFrame:
+        """A steward who only rejects may say unsure for same, so where the model leans that way it counts."""
+        share = drawn["is_same"].mean() if len(drawn) else 0.5
+        leans_same = self.pairs.weights[unsure["place"]] >= weight_of(self.score.match)
+        return unsure.assign(is_same=share < 0.5, worth=abs(2 * share - 1))[leans_same == (share < 0.5)]
 
     def _are_settled(self, verdicts: pd.DataFrame) -> Flags:
         """For each pair of the strata, whether a verdict answers it, also through a chain of others."""

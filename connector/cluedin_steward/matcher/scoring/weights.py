@@ -24,6 +24,7 @@ _GENERIC_FROM = 8
 """An identifier or a contact that this many more names hold counts half."""
 _MATCHES_SEEN = 30
 """What is expected of a level counts as this many matches, which steadies a small table."""
+_RANDOM_PAIRS_SEEN = 100
 _USUAL_DUPLICATES = 0.1
 _LEAST_SHARE_OF_THE_REST = 0.02
 _USUALLY_SHARED = {
@@ -155,7 +156,10 @@ def shares_among_others(profile: Profile, random_levels: Levels) -> Shares:
         shares[row, Level.SAME] = max(
             2**-field.usual_rarity, min(shares[row, Level.SAME], _most_by_chance(field))
         )
-        shares[row, rest] = max(1 - shares[row, levels].sum(), _LEAST_SHARE_OF_THE_REST)
+        # In a small table the guesses leave too little, and a difference would count as a likeness.
+        unseen = _RANDOM_PAIRS_SEEN / (counts[row].sum() + _RANDOM_PAIRS_SEEN)
+        least = max(unseen * (1 - shares[row, Level.SAME]), _LEAST_SHARE_OF_THE_REST)
+        shares[row, rest] = max(1 - shares[row, levels].sum(), least)
     return shares
 
 

@@ -22,6 +22,7 @@ TIMEOUT_VARIABLE = "STEWARD_TIMEOUT_SECONDS"
 # Honoured but never recommended: when it is set, the SDK's own requests fail.
 _SDK_TIMEOUT_VARIABLE = "CLUEDIN_REQUEST_TIMEOUT_IN_SECONDS"
 _DEFAULT_TIMEOUT = 30.0
+# A write that is given up on may still be applied, so it is worth a longer wait than a read.
 _WRITE_TIMEOUT_FACTOR = 10
 _LARGEST_FILE = 1_000_000
 _ADDRESS_KEYS = ("protocol", "domain", "org_name", "org_url", "auth_url", "api_url", "gql_api_url")

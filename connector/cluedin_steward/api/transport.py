@@ -22,8 +22,10 @@ Sleep = Callable[[float], object]
 # Only a request that was turned away is known to have had no effect.
 Silence = Literal["turned_away", "timed_out", "failed"]
 
+# Seconds of retrying: enough for a short outage, after which the scheduler should be told.
 _PATIENCE = 45.0
 _LONGEST_BACK_OFF = 10.0
+# A server that asks for a longer pause is better tried again by the next run.
 _LONGEST_RETRY_AFTER = 120.0
 
 

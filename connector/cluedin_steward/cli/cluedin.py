@@ -81,8 +81,8 @@ def retract_command(job: Path, write: bool, out: Path | None) -> None:
     plan = retract(parsed, write=write)
     click.echo(plan)
     if out:
-        with replacing(out) as draft:
-            write_report_csv(plan.changes, draft)
+        with replacing(out) as temporary:
+            write_report_csv(plan.changes, temporary)
 
 
 @click.command("merge")

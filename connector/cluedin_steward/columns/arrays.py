@@ -17,11 +17,13 @@ Clean = Callable[[pa.Array], pa.Array]
 MISSING = -1
 # Vowel signs in Indic and Thai scripts are marks (\pM), and belong to their word.
 WORD_CHARACTER = r"\pL\pM\pN"
+# From these sizes on, the kernels of distinct.py save more than it costs to load them.
 _LONG = 300_000
 _MANY_WANTED = 100_000
 _SAMPLE_SIZE = 5000
 _FEW = 8
 """Python handles this many values in less time than a call to Arrow takes to start."""
+# Up to this size, Python checks the bytes in less time than a call into Arrow takes.
 _FEW_BYTES = 4096
 _EMPTY = pa.scalar("", TEXT)
 
@@ -222,7 +224,7 @@ def change_words(values: pa.Array, change: Clean) -> pa.Array:
 def translate(values: pa.Array, table: Mapping[str, str]) -> pa.Array:
     """Replace each value that is a key of the table."""
     if len(values) <= _FEW:
-        return texts(table.get(own, own) for own in values.to_pylist())
+        return texts(table.get(value, value) for value in values.to_pylist())
     return pc.coalesce(texts(table.values()).take(pc.index_in(values, texts(table))), values)
 
 

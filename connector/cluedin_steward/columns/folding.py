@@ -1,4 +1,4 @@
-"""The cleaning that every type but `raw` starts with: mend damaged text, then fold case and accents."""
+"""The cleaning that every type but `raw` starts with: repair damaged text, then fold case and accents."""
 
 import html
 import html.entities
@@ -35,9 +35,9 @@ _WORD = re.compile(r"[^\W\d_]+")
 _LATIN_BESIDE_ANOTHER_SCRIPT = re.compile("[A-Za-z][Ά-ӿ]|[Ά-ӿ][A-Za-z]")
 
 
-def mend(values: pa.Array) -> pa.Array:
+def repair(values: pa.Array) -> pa.Array:
     """Text as its author meant it: no mojibake, HTML entities or stray spaces. Case and accents stay."""
-    values = where(values, matches(values, _ODD), each(mend_one))
+    values = where(values, matches(values, _ODD), each(repair_one))
     return squeeze(rewrite(values, (r"[\pZ\p{Cc}]{2,}|[^\PZ ]|\p{Cc}", " ")))
 
 
@@ -49,7 +49,7 @@ def fold(values: pa.Array) -> pa.Array:
     return pc.ascii_lower(where(values, odd, each(fold_one)))
 
 
-def mend_one(text: str) -> str:
+def repair_one(text: str) -> str:
     if "&" in text:
         for _ in range(2):  # Exports often escape what was escaped already.
             text = _ENTITIES.sub(_unescape, text)
@@ -61,7 +61,7 @@ def mend_one(text: str) -> str:
 
 
 def fold_one(text: str) -> str:
-    text = mend_one(text)
+    text = repair_one(text)
     if not text.isascii() or "`" in text:
         text = unicodedata.normalize("NFKC", text.translate(_SIGNS))
         if _LATIN_BESIDE_ANOTHER_SCRIPT.search(text):

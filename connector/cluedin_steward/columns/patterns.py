@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from cluedin_steward.columns.arrays import flags, where
 from cluedin_steward.errors import InputError
 
+# Room for any sensible replacement, but not for one that multiplies a value at each step.
 _GROWTH, _EXTRA_BYTES = 10, 1000
 # Unicode sets these aside for use inside programs.
 _CUT, _OPEN, _CLOSE = "\ufdd0\ufdd1\ufdd2"

@@ -51,7 +51,7 @@ def with_fingerprints(pairs: pd.DataFrame, records: pd.DataFrame, job: Job) -> p
     seen = taken(fingerprints(shown, columns), places)
     cells = seen[: len(pairs)], seen[len(pairs) :], pa.repeat(pa.scalar(pack(columns), TEXT), len(pairs))
     return pairs.assign(
-        **{name: text_series(own).array for name, own in zip(SEEN_COLUMNS, cells, strict=True)}
+        **{name: text_series(column).array for name, column in zip(SEEN_COLUMNS, cells, strict=True)}
     )
 
 
@@ -119,6 +119,7 @@ def _identifies(name: str, column: pd.Series) -> bool:
 # The letter also keeps a spreadsheet from taking the hash for a number.
 _BY_COLUMN, _WHOLE_ONLY = "y", "x"
 _MULTIPLIER = np.uint32(1_000_003)
+# In a fingerprint, two characters for each column follow the digest of all the values.
 _FIRST_COLUMN_AT = 9
 
 
@@ -188,6 +189,7 @@ Values = Mapping[str, str | None]
 _NAMES = {"person_name", "organization", "party", "name", "given_name", "family_name", "title"}
 _LIFELONG = {"birth_date", "birth_year", "tax_id", "product_code"}
 _SAYING_NOTHING = {"text", "raw", None}
+# One slip in a word of four letters still passes.
 _LEAST_LIKENESS_OF_WORDS = 0.75
 
 
@@ -197,7 +199,7 @@ def with_doubts(verdicts: pd.DataFrame, records: pd.DataFrame, job: Job) -> tupl
     standing = Standing(row for row in rows if row.verdict == SAME)
     named = records[records[ID].isin(list(standing.records()))]
     cells = zip(*(text_array(named[name]).to_pylist() for name in named), strict=True)
-    values = {row[ID]: row for row in (dict(zip(named, own, strict=True)) for own in cells)}
+    values = {row[ID]: row for row in (dict(zip(named, row, strict=True)) for row in cells)}
     judge = _Judge(standing, values, job)
     found = {at: doubt for at, row in enumerate(rows) if row.verdict == SAME and (doubt := judge.doubt(row))}
     return verdicts.drop(verdicts.index[list(found)]), list(found.values())
@@ -227,10 +229,10 @@ class _Judge:
         return None
 
     def _against(self, record: str, partner: str, changed: list[str], names: list[str]) -> Doubt | None:
-        own, theirs = self._values[record], self._values[partner]
-        if not (unlike := [name for name in changed if not all(_agreements(own, theirs, [name]))]):
+        values_now, theirs = self._values[record], self._values[partner]
+        if not (unlike := [name for name in changed if not all(_agreements(values_now, theirs, [name]))]):
             return None
-        has_another_name = bool(set(unlike) & set(names)) and not any(_agreements(own, theirs, names))
+        has_another_name = bool(set(unlike) & set(names)) and not any(_agreements(values_now, theirs, names))
         return Doubt(record, partner, tuple(unlike), has_another_name)
 
     def _partners(self, start: str, record: str) -> list[str]:
@@ -255,9 +257,9 @@ class _Judge:
         return {"related"} if is_anothers else {heading.meaning, self._types.get(column)}
 
 
-def _agreements(own: Values, theirs: Values, columns: list[str]) -> list[bool]:
+def _agreements(first: Values, theirs: Values, columns: list[str]) -> list[bool]:
     """For each word of the shorter side, whether the other has one like it."""
-    sides = (fold_one(" ".join(values.get(name) or "" for name in columns)) for values in (own, theirs))
+    sides = (fold_one(" ".join(values.get(name) or "" for name in columns)) for values in (first, theirs))
     shorter, longer = sorted((re.findall(r"\w+", side)[:50] for side in sides), key=len)
     return [any(_are_alike(word[:50], other[:50]) for other in longer) for word in shorter]
 

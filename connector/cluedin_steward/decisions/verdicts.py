@@ -267,8 +267,8 @@ def in_time_order(rows: Sequence[Verdict]) -> list[Verdict]:
     ordered = list(rows)
     times = [row.when for row in rows if _OUR_FORM.fullmatch(row.when)]
     is_newest_first = bool(times) and times[0] > times[-1] and times[0] == max(times)
-    for own in (own for own in places.values() if len(own) > 1):
-        for place, row in zip(own, _ordered([rows[at] for at in own], is_newest_first), strict=True):
+    for of_pair in (found for found in places.values() if len(found) > 1):
+        for place, row in zip(of_pair, _ordered([rows[at] for at in of_pair], is_newest_first), strict=True):
             ordered[place] = row
     return ordered
 

@@ -21,6 +21,7 @@ from cluedin_steward.disk.sharing import (
 )
 from cluedin_steward.errors import InputError, SafeguardError
 
+# Long enough for a virus scanner or a preview to let go, and too short to hang on an open spreadsheet.
 _PAUSES_FOR_A_READER = (0.05, 0.1, 0.25, 0.5, 1, 2, 4)
 
 
@@ -32,15 +33,15 @@ def replacing(path: Path) -> Iterator[Path]:
         return
     path = path.resolve()
     path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".draft-{os.getpid()}-{path.name}")
+    temporary = path.with_name(f".draft-{os.getpid()}-{path.name}")
     try:
         if path.exists():
-            draft.touch(mode=0o600)
-        yield draft
-        copy_permissions(path, draft)
-        _when_free(draft.replace, path)
+            temporary.touch(mode=0o600)
+        yield temporary
+        copy_permissions(path, temporary)
+        _when_free(temporary.replace, path)
     finally:
-        draft.unlink(missing_ok=True)
+        temporary.unlink(missing_ok=True)
 
 
 class FileSet:
@@ -52,11 +53,11 @@ class FileSet:
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder
-        self.drafts = folder / ".steward-draft"
+        self.staging = folder / ".steward-draft"
         """Where the new files are written."""
         self._list = folder / ".steward-replacing"
 
-    def require_whole(self) -> None:
+    def require_complete(self) -> None:
         if self._list.exists():
             raise InputError(
                 f"The files in {self._folder} are not all of one run: a run is replacing them, or was killed "
@@ -69,13 +70,15 @@ class FileSet:
             for name in filter(existed.get, existed):
                 with self._naming(name):
                     self._keep(name)
-            with replacing(self._list) as draft:
-                draft.write_text(json.dumps({"existed": existed, "removed": list(removed)}), encoding="utf-8")
+            with replacing(self._list) as temporary:
+                temporary.write_text(
+                    json.dumps({"existed": existed, "removed": list(removed)}), encoding="utf-8"
+                )
             try:
                 for name in existed:
                     with self._naming(name):
                         if name in written:
-                            _when_free((self.drafts / name).replace, self._folder / name)
+                            _when_free((self.staging / name).replace, self._folder / name)
                         else:
                             _when_free((self._folder / name).unlink, missing_ok=True)
                 _when_free(self._list.unlink)
@@ -83,14 +86,14 @@ class FileSet:
                 self.clear_up()
 
     def clear_up(self) -> None:
-        """Put the old files back if a replacement was left unfinished, and discard the drafts."""
+        """Put the old files back if a replacement was left unfinished, and discard the staged ones."""
         if self._list.exists():
             listed = json.loads(self._list.read_bytes() or b"{}")
             for name, existed in listed.get("existed", {}).items():
                 with self._naming(name):
                     self._put_back(Path(name).name, existed, name in listed["removed"])
             self._list.unlink()
-        shutil.rmtree(self.drafts, ignore_errors=True)
+        shutil.rmtree(self.staging, ignore_errors=True)
 
     def _keep(self, name: str) -> None:
         path, kept = self._folder / name, self._kept(name)
@@ -103,7 +106,7 @@ class FileSet:
 
     def _put_back(self, name: str, existed: bool, is_removal: bool) -> None:
         path = self._folder / name
-        if (path if is_removal else self.drafts / name).exists():
+        if (path if is_removal else self.staging / name).exists():
             return  # Its turn had not come.
         if not existed:
             path.unlink(missing_ok=True)
@@ -111,7 +114,7 @@ class FileSet:
             _when_free(self._kept(name).replace, path)
 
     def _kept(self, name: str) -> Path:
-        return self.drafts / f"old-{name}"
+        return self.staging / f"old-{name}"
 
     @contextmanager
     def _naming(self, name: str) -> Iterator[None]:
@@ -194,12 +197,12 @@ def append_durably(path: Path, data: bytes, after: int) -> None:
 
 def replace_durably(path: Path, data: bytes) -> None:
     try:
-        with replacing(path.resolve()) as draft, draft.open("wb") as file:
+        with replacing(path.resolve()) as temporary, temporary.open("wb") as file:
             file.write(data)
             file.flush()
             _flush(file.fileno())
             if not path.exists():
-                share_with_writers(draft)
+                share_with_writers(temporary)
         # A new file is on disk only once its folder is. Windows has no such call, and needs none.
         if os.name == "posix":
             folder = os.open(path.resolve().parent, os.O_RDONLY)

@@ -74,7 +74,7 @@ def forget(ids: Any, paths: Place | Iterable[Place], *, write: bool = False) -> 
             *(_from_index(path, pseudonyms) for path in places["index"]),
             *(from_audit(path, pseudonyms) for path in audits),
             *(from_decisions(ledger, pseudonyms) for ledger in ledgers),
-            *map(_of_drafts, (*places["index"], *audits, *places["decisions"], *journals)),
+            *map(_of_unfinished_copies, (*places["index"], *audits, *places["decisions"], *journals)),
         ]
         if write:
             # After a crash between two files, the second must still get the same ids and pseudonyms.
@@ -143,12 +143,12 @@ def _from_index(path: Path, ids: Iterable[str]) -> Erasure:
     return Erasure([change], lambda: index.save(path), found)
 
 
-def _of_drafts(path: Path) -> Erasure:
+def _of_unfinished_copies(path: Path) -> Erasure:
     """A command that was killed while it replaced the file has left a copy."""
-    drafts = sorted(path.parent.glob(f".draft-[0-9]*-{glob.escape(path.name)}"))
+    copies = sorted(path.parent.glob(f".draft-[0-9]*-{glob.escape(path.name)}"))
 
     def remove() -> None:
-        for draft in drafts:
-            draft.unlink(missing_ok=True)
+        for copy in copies:
+            copy.unlink(missing_ok=True)
 
-    return Erasure([FileChange(draft, UNFINISHED_COPY) for draft in drafts], remove)
+    return Erasure([FileChange(copy, UNFINISHED_COPY) for copy in copies], remove)

@@ -126,7 +126,7 @@ def from_folder(folder: OutputFolder, ids: set[str]) -> Erasure:
     _erase_memory(run, set_aside if set_aside.summary else run, gone)
 
     writers, changes = set_aside.writers | run.writers, set_aside.changes | run.changes
-    changes |= {draft.name: UNFINISHED_COPY for draft in path.glob(f".draft-[0-9]*-{names.SUMMARY}")}
+    changes |= {copy.name: UNFINISHED_COPY for copy in path.glob(f".draft-[0-9]*-{names.SUMMARY}")}
     if changes:
         if (job := path / names.JOB_AS_RUN).exists():  # An open review page reads again once this is new.
             writers[job.name] = partial(_copy, job)

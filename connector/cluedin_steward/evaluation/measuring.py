@@ -44,7 +44,7 @@ class EvaluatedRun:
 
 
 def _read_run(folder: Path) -> EvaluatedRun:
-    FileSet(folder).require_whole()
+    FileSet(folder).require_complete()
     groups = _read_report(folder / file_names.GROUPS, (GROUP_ID, ID))
     pairs = _read_report(folder / file_names.PAIRS, _PAIR_COLUMNS)
     # A spreadsheet may have saved the scores with a decimal comma.
@@ -99,10 +99,10 @@ def evaluate(result: Matching | str | PathLike[str], truth: GivenTruth) -> Evalu
         overall.wrong,
         overall.missed,
         overlap.missed_between(distinct_pairs(*group_of[waiting[["left", "right"]].to_numpy()].T)),
-        by_rule={rule: accuracy_of(own) for rule, own in matches.groupby("rule", sort=False)},
+        by_rule={rule: accuracy_of(links) for rule, links in matches.groupby("rule", sort=False)},
         review_by_rule={
-            rule: (int(own["is_same"].sum()), int(own["is_different"].sum()))
-            for rule, own in waiting.groupby("rule", sort=False)
+            rule: (int(links["is_same"].sum()), int(links["is_different"].sum()))
+            for rule, links in waiting.groupby("rule", sort=False)
         },
         thresholds={threshold: accuracy_of(chosen) for threshold, chosen in _at_thresholds(links, run)},
         wrongly_joined=tuple(wrongly_joined(run, known, overlap, links)),
@@ -152,16 +152,16 @@ def _at_thresholds(links: pd.DataFrame, run: EvaluatedRun) -> Iterator[tuple[flo
     """The links that each threshold would match. It moves the score if there is one, else the rules."""
     is_scored, is_match = links["rule"].isin([SCORE]).to_numpy(bool), links["is_match"].to_numpy()
     moves = is_scored if is_scored.any() else ~links["rule"].isin([DECISION]).to_numpy(bool)
-    own = (run.summary.get("scoring") or {}).get("match") if is_scored.any() else None
+    threshold_used = (run.summary.get("scoring") or {}).get("match") if is_scored.any() else None
     scores, stays = links["score"].to_numpy(), is_match & ~moves
-    if own:
+    if threshold_used:
         # A pair that reached the run's threshold and is for review was held back, as it would be at any.
-        moves = moves & (is_match | (scores < own))
-        scores = np.where(is_match, np.maximum(scores, own), scores)
+        moves = moves & (is_match | (scores < threshold_used))
+        scores = np.where(is_match, np.maximum(scores, threshold_used), scores)
     # Of the thresholds that admit the same links, only the highest is one that pairs.csv can speak for.
     by_count = {int((scores[moves] >= threshold).sum()): threshold for threshold in _THRESHOLDS}
     by_count.pop(0, None)
-    for threshold in sorted({*by_count.values(), *filter(None, [own])}):
+    for threshold in sorted({*by_count.values(), *filter(None, [threshold_used])}):
         yield threshold, links[stays | moves & (scores >= threshold)]
 
 
@@ -192,8 +192,8 @@ def wrongly_joined(
 ) -> Iterator[MisjudgedPair]:
     wrong_links = links[links["is_match"] & links["is_different"]]
     for group, pairs in _worst(overlap.wrong_by_group()):
-        if len(own := wrong_links[wrong_links["group"] == group]):
-            yield _by_link(run, pairs, own.iloc[0], "joined by")
+        if len(in_group := wrong_links[wrong_links["group"] == group]):
+            yield _by_link(run, pairs, in_group.iloc[0], "joined by")
             continue
         if truth.apart is None:
             records = _two_largest(overlap.cells, "group", group)
@@ -208,8 +208,8 @@ def worst_missed(
 ) -> Iterator[MisjudgedPair]:
     waiting = links[~links["is_match"] & links["is_same"]]
     for cluster, pairs in _worst(overlap.missed_by_cluster()):
-        if len(own := waiting[waiting["cluster"] == cluster]):
-            yield _by_link(run, pairs, own.iloc[0], "awaiting review, from")
+        if len(in_cluster := waiting[waiting["cluster"] == cluster]):
+            yield _by_link(run, pairs, in_cluster.iloc[0], "awaiting review, from")
         else:
             records = _two_largest(overlap.cells, "cluster", cluster)
             yield _mistake(run, pairs, truth.ids.take(records).to_pylist(), "not matched")

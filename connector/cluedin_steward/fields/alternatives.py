@@ -22,7 +22,9 @@ _ROWS_IN_A_SAMPLE = 100_000
 _ROWS_COMPARED = 2000
 _NEVER_IN_PARTS = ("email", "url", "country")
 _SELDOM_IN_PARTS = ("identifier", "phone", "postcode")
+# Anything shorter is an area code or an extension, and so a part of a number.
 _DIGITS_OF_A_WHOLE_PHONE = 7
+# Fewer records than this may be mere mistakes of entry.
 _TELLING_COUNT = 10
 
 
@@ -54,10 +56,10 @@ def as_written(records: pd.DataFrame, alternatives: Alternatives) -> pa.Array:
     """Each record's distinct values before cleaning, with "; " between them. Empty if it has none."""
     values: list[pa.Array] = []
     for columns in alternatives:
-        own = join_columns([text_array(records[column]) for column in columns])
+        alternative = join_columns([text_array(records[column]) for column in columns])
         for earlier in values:
-            own = blank(own, flags(pc.equal(own, earlier)))
-        values.append(own)
+            alternative = blank(alternative, flags(pc.equal(alternative, earlier)))
+        values.append(alternative)
     return join_columns(values, separator="; ")
 
 

@@ -86,8 +86,8 @@ class FieldPlan:
         """Each record's sex, from the first alternative whose title shows it."""
         read, sexes = kind_named(self.field.type).sexes, None
         for names in self.alternatives:
-            if read and (own := read(columns[names[0]])) is not None:
-                sexes = own if sexes is None else np.where(sexes == MISSING, own, sexes)
+            if read and (found := read(columns[names[0]])) is not None:
+                sexes = found if sexes is None else np.where(sexes == MISSING, found, sexes)
         return sexes
 
 
@@ -96,7 +96,7 @@ def spellings_in(columns: Columns, field: Field, alternatives: Alternatives) -> 
     if kind_named(field.type).readings is None:
         return [text_array([])] * len(alternatives)
     cells = (split_cells([columns[name] for name in names], field)[0] for names in alternatives)
-    return [(join_columns(own) if len(own) > 1 else own[0]).unique().drop_null() for own in cells]
+    return [(join_columns(parts) if len(parts) > 1 else parts[0]).unique().drop_null() for parts in cells]
 
 
 def plan_field(
@@ -117,8 +117,8 @@ def plan_field(
     ]
     sources = [
         Spellings(names[0], values)
-        for own in spellings
-        for names, values in zip(alternatives, own, strict=True)
+        for of_table in spellings
+        for names, values in zip(alternatives, of_table, strict=True)
     ]
     cleaners = iter(_cleaners_for(name, job, sources, shown))
 
@@ -183,19 +183,20 @@ def _cleaners_for(name: str, job: Job, sources: Sequence[Spellings], shown: bool
     def readings_of(heading: str, values: pa.Array) -> list[Clean]:
         return read(values, Conventions(role, heading, field.date_order, field.decimal_mark, keeps_both))
 
-    own = [readings_of(heading, prepared(values)) for heading, values in sources]
+    by_source = [readings_of(heading, prepared(values)) for heading, values in sources]
     if keeps_both:
-        return own
+        return by_source
     if all(
-        len(readings) == 1 or not len(source.values) for readings, source in zip(own, sources, strict=True)
+        len(readings) == 1 or not len(source.values)
+        for readings, source in zip(by_source, sources, strict=True)
     ):
-        return [readings[:1] for readings in own]
+        return [readings[:1] for readings in by_source]
     written = pa.concat_arrays([source.values for source in sources]).unique()
     folded = prepared(written)
     shared = readings_of(sources[0].heading, folded)
     if len(shared) > 1 and (field.normalize is None or "type" in field.normalize):
         _refuse_to_guess(name, job, written, [read(folded) for read in shared], shown)
-    return [readings if len(readings) == 1 else shared[:1] for readings in own]
+    return [readings if len(readings) == 1 else shared[:1] for readings in by_source]
 
 
 def _comparisons(name: str, job: Job) -> set[str]:

@@ -1,4 +1,4 @@
-"""Makes one field out of its cleaned runs, with the mending that needs all of its distinct values."""
+"""Makes one field out of its cleaned runs, with the standardising that needs all of its distinct values."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -77,7 +77,7 @@ def finish_field(
 def _reconciled(
     plan: FieldPlan, values: pa.Array, codes: Indexes, placeholders: Counter[str], census: Counter[int] | None
 ) -> pa.Array:
-    """The values, mended by their fuller spellings elsewhere in the column.
+    """The values, replaced by their fuller spellings elsewhere in the column.
 
     A value that thereby becomes one of the job's placeholders is counted as one.
     """
@@ -85,13 +85,13 @@ def _reconciled(
     assert reconcile
     both = pa.concat_arrays([values, plan.recipe.cleaned_missing()])
     both = reconcile(both) if census is None else reconcile(both, census)
-    mended, missing = both[: len(values)], both[len(values) :]
+    canonical, missing = both[: len(values)], both[len(values) :]
     if not len(missing):
-        return mended
-    is_listed = among(mended, missing) & (lengths(values) > 0)
+        return canonical
+    is_listed = among(canonical, missing) & (lengths(values) > 0)
     found = pc.value_counts(values.take(codes[np.append(is_listed, False)[codes]]))
     placeholders.update(dict(zip(*(side.to_pylist() for side in found.flatten()), strict=True)))
-    return blank(mended, is_listed)
+    return blank(canonical, is_listed)
 
 
 def _gathered_by_record(field: FieldValues, runs: Sequence[CleanedRun]) -> FieldValues:
@@ -104,58 +104,61 @@ def _gathered_by_record(field: FieldValues, runs: Sequence[CleanedRun]) -> Field
     return replace(field.of_values(held.to_numpy()), codes=first, further=further)
 
 
-# Mends a field's values apart from its records, for an index or a cluster, which hold it in pieces.
+# Standardises a field's values apart from its records, for an index or a cluster, which hold it in pieces.
 
 
-class Mendings(NamedTuple):
-    """Drafts, which are values that are cleaned but not yet mended, and what each becomes."""
+class CanonicalForms(NamedTuple):
+    """Cleaned values, each with the form that the rest of its column shows it to be a variant of.
 
-    drafts: pa.Array
-    mended: pa.Array
+    The postcode 1067 is a variant of 01067, if the column holds that too. Most values are their own form.
+    """
+
+    variants: pa.Array
+    canonical: pa.Array
     is_person: Flags | None
 
     @classmethod
-    def of(cls, drafts: pa.Array, finished: FieldValues) -> "Mendings":
-        """From what `finish_drafts` gives."""
+    def of(cls, variants: pa.Array, finished: FieldValues) -> "CanonicalForms":
+        """From what `finish_variants` gives."""
         is_person = (
             None if finished.is_person is None else np.append(finished.is_person, False)[finished.codes]
         )
-        return cls(drafts, values_at(finished.values, finished.codes).fill_null(""), is_person)
+        return cls(variants, values_at(finished.values, finished.codes).fill_null(""), is_person)
 
-    def drafts_of(self, field: FieldValues) -> FieldValues:
-        """The mended field, with each value replaced by one of its drafts."""
-        values = self.drafts.take(pc.index_in(field.values, self.mended))
+    def variants_of(self, field: FieldValues) -> FieldValues:
+        """The field, with each canonical form replaced by one of its variants."""
+        values = self.variants.take(pc.index_in(field.values, self.canonical))
         return replace(field, values=values, is_person=None, sexes=None)
 
-    def take(self, places: np.ndarray) -> "Mendings":
+    def take(self, places: np.ndarray) -> "CanonicalForms":
         is_person = None if self.is_person is None else self.is_person[places]
-        return Mendings(self.drafts.take(places), self.mended.take(places), is_person)
+        return CanonicalForms(self.variants.take(places), self.canonical.take(places), is_person)
 
-    def joined(self, *others: "Mendings") -> "Mendings":
-        drafts, mended, flags = zip(self, *others, strict=True)
+    def joined(self, *others: "CanonicalForms") -> "CanonicalForms":
+        variants, canonical, flags = zip(self, *others, strict=True)
         is_person = None if self.is_person is None else np.concatenate(flags)
-        return Mendings(pa.concat_arrays(drafts), pa.concat_arrays(mended), is_person)
+        return CanonicalForms(pa.concat_arrays(variants), pa.concat_arrays(canonical), is_person)
 
 
-def finish_drafts(plan: FieldPlan, drafts: pa.Array, census: Counter[int] | None = None) -> FieldValues:
-    """The field of a table with a record for each draft."""
-    run = CleanedRun(drafts, np.arange(len(drafts), dtype=np.int32), None, Counter(), None)
+def finish_variants(plan: FieldPlan, variants: pa.Array, census: Counter[int] | None = None) -> FieldValues:
+    """The field of a table with a record for each variant."""
+    run = CleanedRun(variants, np.arange(len(variants), dtype=np.int32), None, Counter(), None)
     return finish_field(plan, [run], census)
 
 
-def mended_field(plan: FieldPlan, run: CleanedRun, codes: Indexes, mendings: Mendings) -> FieldValues:
-    """`codes` has the place of each of the run's entries among the drafts."""
+def canonical_field(plan: FieldPlan, run: CleanedRun, codes: Indexes, forms: CanonicalForms) -> FieldValues:
+    """`codes` has the place of each of the run's entries among the variants."""
     further = None
     if run.counts is not None:
         codes, further = first_and_further(np.arange(run.size).repeat(run.counts), codes, run.size)
     field = FieldValues(
         plan.name,
         plan.field.type,
-        mendings.drafts,
+        forms.variants,
         codes,
         sexes=run.sexes,
         further=further,
         role=role_of(plan.name, plan.field),
-        is_person=mendings.is_person,
+        is_person=forms.is_person,
     )
-    return field if mendings.mended.equals(mendings.drafts) else field.with_values(mendings.mended)
+    return field if forms.canonical.equals(forms.variants) else field.with_values(forms.canonical)

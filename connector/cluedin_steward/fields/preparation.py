@@ -19,6 +19,7 @@ from cluedin_steward.job.definition import Job
 from cluedin_steward.runtime.progress import track
 from cluedin_steward.runtime.workers import Threads, Workers
 
+# Large enough to hide the cost of a call into Arrow, and small enough to share out and to show progress.
 _PART_SIZE = 100_000
 
 
@@ -37,10 +38,10 @@ def prepare_fields(
     countries = runs[country] if (country := country_field(plans)) else None
 
     def finish(_: None, plan: FieldPlan) -> FieldValues:
-        own = runs.pop(plan.name)
+        of_field = runs.pop(plan.name)
         if countries:
-            own = [with_countries(plan, *both) for both in zip(own, countries, strict=True)]
-        return finish_field(plan, own)
+            of_field = [with_countries(plan, *both) for both in zip(of_field, countries, strict=True)]
+        return finish_field(plan, of_field)
 
     fields = {values.name: values for values in Threads().map(finish, None, plans.values())}
     written = {name: [columns[column] for column in plan.columns] for name, plan in plans.items()}
@@ -62,7 +63,7 @@ def _plan(name: str, job: Job, records: pd.DataFrame, tables: Sequence[range], s
     alternatives = alternatives_of(name, job, records)
     columns = {column: text_array(records[column]) for column in job.columns_of(name)}
     by_table = [{key: values[rows.start : rows.stop] for key, values in columns.items()} for rows in tables]
-    spellings = [spellings_in(own, job.fields[name], alternatives) for own in by_table]
+    spellings = [spellings_in(table_columns, job.fields[name], alternatives) for table_columns in by_table]
     return plan_field(name, job, alternatives, records, spellings, shown)
 
 
@@ -79,8 +80,10 @@ def _clean(
         for name, plan in plans.items():
             for table, rows in spans:
                 # A copy, because a pickled slice would take its whole column to a cluster's worker.
-                own = {key: pa.concat_arrays([columns[key][rows.start : rows.stop]]) for key in plan.columns}
-                yield name, table, own
+                copies = {
+                    key: pa.concat_arrays([columns[key][rows.start : rows.stop]]) for key in plan.columns
+                }
+                yield name, table, copies
 
     runs: dict[str, list[CleanedRun]] = {name: [] for name in plans}
     with track("Cleaning", sum(map(len, tables)) * len(plans), "values") as advance:

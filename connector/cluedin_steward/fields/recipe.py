@@ -27,7 +27,7 @@ from cluedin_steward.columns.arrays import (
     texts,
     where,
 )
-from cluedin_steward.columns.folding import fold, mend
+from cluedin_steward.columns.folding import fold, repair
 from cluedin_steward.columns.frames import TEXT, Flags, Indexes
 from cluedin_steward.columns.patterns import longest_allowed, replace_matches
 from cluedin_steward.job.definition import Field, Replace, StepName
@@ -104,7 +104,7 @@ class Recipe:
                 ignored |= self._is_placeholder(changed, folded)
             values = self.clean(blank(folded, ignored))
             return blank(values, among(values, self.cleaned_missing())) if self.field.missing else values
-        values = mend(written) if steps is None else apply_steps(written, steps, None)
+        values = repair(written) if steps is None else apply_steps(written, steps, None)
         # The type's own placeholders still apply, and only its cleaner knows them.
         typed = fold(values) if self.field.type == "text" else self.clean(fold(values))
         return blank(values, ignored | (lengths(typed) == 0))

@@ -18,7 +18,9 @@ from cluedin_steward.columns.frames import Flags
 from cluedin_steward.fields.values import FieldValues, commonest_first
 from cluedin_steward.kinds.role import Role
 
+# On fewer records, a name's other values cannot show whether they are strangers'.
 _FEWEST_RECORDS = 20
+# A real name's words recur in other names. Those of a stand-in recur only in its few misspellings.
 _MOST_USES = 3
 # The records of one real person repeat their other values, and strangers' do not.
 _VARIETY_OF_STRANGERS = 0.8
@@ -28,28 +30,28 @@ class HeldNames(NamedTuple):
     """Distinct names, each with the number of records whose first name it is."""
 
     names: pa.Array
-    holders: np.ndarray
+    frequencies: np.ndarray
     is_person: Flags | None
 
     @classmethod
     def of(cls, field: FieldValues) -> "HeldNames":
-        holders = np.bincount(field.codes[field.is_filled], minlength=len(field.values))
-        return cls(field.values, holders, field.is_person)
+        frequencies = np.bincount(field.codes[field.is_filled], minlength=len(field.values))
+        return cls(field.values, frequencies, field.is_person)
 
     def take(self, places: np.ndarray) -> "HeldNames":
         is_person = None if self.is_person is None else self.is_person[places]
-        return HeldNames(self.names.take(places), self.holders[places], is_person)
+        return HeldNames(self.names.take(places), self.frequencies[places], is_person)
 
     def tally(self) -> "NameTally":
         words = len(self.names) + (pc.sum(pc.count_substring(self.names, " ")).as_py() or 0)
-        frequent = self.take(np.flatnonzero(self.holders >= _FEWEST_RECORDS))
-        return NameTally(*np.unique(self.holders, return_counts=True), words, frequent)
+        frequent = self.take(np.flatnonzero(self.frequencies >= _FEWEST_RECORDS))
+        return NameTally(*np.unique(self.frequencies, return_counts=True), words, frequent)
 
 
 class NameTally(NamedTuple):
-    holders: np.ndarray
+    frequencies: np.ndarray
     names: np.ndarray
-    """How many names have each of those numbers of holders."""
+    """How many names have each of those frequencies."""
     words: int
     frequent: HeldNames
 
@@ -66,7 +68,9 @@ def without_stand_ins(
         holders = holders_of(field, suspects([tally], len(field.codes), uses))
         others = _telling_fields(fields) if holders else []
         for suspect, records in holders.items():
-            if is_stand_in(suspect, [own.codes[records[own.codes[records] != MISSING]] for own in others]):
+            if is_stand_in(
+                suspect, [other.codes[records[other.codes[records] != MISSING]] for other in others]
+            ):
                 found.append(suspect)
                 placeholders[as_written(columns[name], records[0])] = len(records)
         if found:
@@ -121,8 +125,8 @@ def holders_of(field: FieldValues, names: list[str]) -> dict[str, np.ndarray]:
 
 
 def is_stand_in(name: str, other_values: Sequence[np.ndarray]) -> bool:
-    """Whether the holders differ in what identifies a person. If nothing does, one word is no full name."""
-    varieties = [len(np.unique(own)) / len(own) for own in other_values if len(own) >= 10]
+    """Whether its records differ in what identifies a person. If nothing does, one word is no full name."""
+    varieties = [len(np.unique(values)) / len(values) for values in other_values if len(values) >= 10]
     return min(varieties) > _VARIETY_OF_STRANGERS if varieties else len(set(name.split(" "))) == 1
 
 
@@ -136,17 +140,17 @@ def without_names(field: FieldValues, names: list[str]) -> FieldValues:
 
 def _telling_fields(fields: dict[str, FieldValues]) -> list[FieldValues]:
     identifying = filter(identifies_people, fields.values())
-    return [own for own in identifying if is_varied(len(own.values), int(own.is_filled.sum()))]
+    return [field for field in identifying if is_varied(len(field.values), int(field.is_filled.sum()))]
 
 
 def _far_above_the_rest(tallies: Sequence[NameTally], records: int) -> pa.Array:
-    holders, counts = (np.concatenate([tally[at] for tally in tallies]) for at in (0, 1))
+    frequencies, counts = (np.concatenate([tally[at] for tally in tallies]) for at in (0, 1))
     # Single words, such as surnames, are all unlike each other.
     if not counts.any() or sum(tally.words for tally in tallies) < 1.5 * counts.sum():
         return texts([])
-    order = np.argsort(holders)
+    order = np.argsort(frequencies)
     middle = np.searchsorted(counts[order].cumsum(), (counts.sum() - np.arange(2)) // 2, side="right")
-    least, found = 10 * holders[order[middle]].mean(), []
+    least, found = 10 * frequencies[order[middle]].mean(), []
     for names, held, is_person in (tally.frequent for tally in tallies):
         # A chain's branches share a name and nothing else, so a firm's must be far more frequent still.
         may_be_one = True if is_person is None else is_person | (held > 0.05 * records)

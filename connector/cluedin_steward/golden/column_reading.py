@@ -34,8 +34,8 @@ _PLAIN_NUMBER = r"^-?(?:\d{1,7}|\d*[.,]\d+)$"
 class ColumnReading:
     """Reads some of a column's values, in the way that the whole column shows them to be written."""
 
-    def __init__(self, name: str, values: pa.Array, whole: pa.Array, job: Job) -> None:
-        self.name, self.values, self._whole, self._job = name, values, whole, job
+    def __init__(self, name: str, values: pa.Array, column: pa.Array, job: Job) -> None:
+        self.name, self.values, self._column, self._job = name, values, column, job
         fields = [field for field in job.fields if name in job.columns_of(field)]
         self._field = job.fields[fields[0]] if fields else Field()
         self._meaning = None if mark_of(name) else read_heading(name).meaning  # do_not_email holds no email
@@ -119,7 +119,7 @@ class ColumnReading:
 
     @cached_property
     def _sample(self) -> pa.Array:
-        filled = self._whole.drop_null()
+        filled = self._column.drop_null()
         step = len(filled) // _MOST_VALUES_TO_SETTLE_BY + 1
         return filled.take(np.arange(0, len(filled), step)).unique()
 
@@ -160,6 +160,7 @@ _COMPACT_TIME = (r"^(\d{8})t?(\d\d)(\d\d)(\d\d)z?$", r"\1 \2:\3:\4")
 _UNIX_TIME = r"^(?:/date\()?(?P<count>\d{9,10}|\d{12,13})(?:\.\d+|(?:[+-]\d{4})?\)/)?$"
 _PART_OF_A_SERIAL_DAY = r"^\d{5}[.,](?P<digits>\d+)$"
 _WHOLE_YEAR_OR_MONTH = ((r"^(\d{4})$", r"\1-01"), (r"^(\d{4}-\d\d)$", r"\1-01"))
+# As seconds, this would be past the year 5000. As milliseconds, it is 1973.
 _LEAST_MILLISECONDS = 1e11
 _HOUR, _DAY = 3600, 86_400
 

@@ -194,6 +194,7 @@ def _line_up(wanted: np.ndarray, among: np.ndarray) -> np.ndarray:
 SEEN = "seen"
 """The checksum of all the values. That of one column is under this word, a space and its name."""
 _NAMES = {"person_name", "organization", "party", "name", "given_name", "family_name", "title"}
+# A marriage or a move changes some of a record's values, but seldom most of them with the name.
 _SHARE_OF_A_STRANGER = 0.6
 
 

@@ -57,10 +57,10 @@ class Rules:
             if (present := self._among_the_columns(sources))
         }
         self._given = {column_key(name): strategies for name, strategies in self.section.columns.items()}
-        self._wholes = _parts_of_wholes(self.columns, job, self._sources)
+        self._composites = _composites_among(self.columns, job, self._sources)
         self.listed = [names for entries in self.section.together for names in self._spelt_out(entries)]
         """The job's `together`, as columns."""
-        self._together = _overlapping_joined(self.listed) + self._wholes_left()
+        self._together = _overlapping_joined(self.listed) + self._composites_left()
         self.of_columns = list(self._of_columns())
         self.of_fields = list(self._of_fields())
         """For the fields that unite several columns. Each has a golden column of its own."""
@@ -111,17 +111,17 @@ class Rules:
         if all(len(sources) < 2 for sources in named):
             return [list(places)]
         firsts = {names[0]: names for sources in named for names in sources}
-        wholes = _by_owner({first: places[first] for first in firsts}, self._sources)
+        composites = _by_owner({first: places[first] for first in firsts}, self._sources)
         return [
-            [name for first in sorted(whole, key=places.__getitem__) for name in firsts[first]]
-            for whole in wholes
+            [name for first in sorted(composite, key=places.__getitem__) for name in firsts[first]]
+            for composite in composites
         ]
 
-    def _wholes_left(self) -> list[tuple[str, ...]]:
+    def _composites_left(self) -> list[tuple[str, ...]]:
         if "together" in self.section.model_fields_set and not self.section.together:
             return []
         listed = {column for names in self.listed for column in names}
-        return [tuple(name for name in whole if name not in listed) for whole in self._wholes]
+        return [tuple(name for name in composite if name not in listed) for composite in self._composites]
 
     def _of_columns(self) -> Iterator[Rule]:
         placed = {column for names in self._together for column in names}
@@ -149,12 +149,12 @@ class Rules:
 
     def _beside(self, columns: tuple[str, ...], fields: Sequence[str]) -> tuple[tuple[str, ...], ...]:
         """For each field, its columns that go with these. A shipping street brings the shipping city."""
-        whole = next((names for names in self._together if columns[0] in names), columns)
+        composite = next((names for names in self._together if columns[0] in names), columns)
 
         def of_field(sources: Alternatives) -> tuple[str, ...]:
             meaning = self.parts.get(sources[0][0], "")
-            fitting = [names for names in sources if names[0] in whole]
-            fitting += [(name,) for name in whole if self.parts.get(name) == meaning]
+            fitting = [names for names in sources if names[0] in composite]
+            fitting += [(name,) for name in composite if self.parts.get(name) == meaning]
             return columns if columns in sources else next(iter(fitting), ())
 
         return tuple(of_field(self._sources[name]) for name in fields)
@@ -170,9 +170,9 @@ class Rules:
         column = next(name for source in sources for name in source[0])
         if {*strategies} <= {"strictest", *COMBINING}:
             strategies += self.section.default or _WITHOUT_A_DEFAULT
-        is_listed, is_whole = (
+        is_listed, is_composite = (
             len(headings) > 1 and any(column in names for names in lists)
-            for lists in (self.listed, self._wholes)
+            for lists in (self.listed, self._composites)
         )
         return Rule(
             tuple(headings),
@@ -181,7 +181,7 @@ class Rules:
             ranked_by,
             is_given,
             is_listed,
-            is_whole and not is_given,
+            is_composite and not is_given,
         )
 
     def _given_for(self, column: str) -> Strategies:
@@ -252,27 +252,31 @@ class _Part(NamedTuple):
     number: int
 
 
-def _parts_of_wholes(
+def _composites_among(
     columns: Sequence[str], job: Job, alternatives: Mapping[str, Alternatives]
 ) -> list[tuple[str, ...]]:
     """Lists of two or more columns, each with its most important column first."""
-    meanings, wholes = _part_meanings(columns, job), list[Sequence[str]]()
+    meanings, composites = _part_meanings(columns, job), list[Sequence[str]]()
     for order in (_ADDRESS, _NAME):
         parts = {column: meaning for column, meaning in meanings.items() if meaning in order}
-        for whole in _by_owner(parts, alternatives):
-            wholes.append(sorted(whole, key=lambda column: (order.index(parts[column]), _numbers(column))))
+        for composite in _by_owner(parts, alternatives):
+            composites.append(
+                sorted(composite, key=lambda column: (order.index(parts[column]), _numbers(column)))
+            )
     for name, sources in alternatives.items():
         # Free texts are joined only to be compared, and so is a country with a tax id.
         kind = job.fields[name].type
         others = () if kind in _ADDRESS else [column for column in meanings if meanings[column] in _ADDRESS]
         joined = ([column for column in names if column not in others] for names in sources)
-        wholes += joined if kind not in ("text", "raw") else ()
+        composites += joined if kind not in ("text", "raw") else ()
     lines = defaultdict(list)
     for column in (column for column in columns if read_heading(column).meaning == "name"):
         lines[re.sub(r"[\W_]?\d+$", "", column)].append(column)  # NAME2 carries on where NAME1 ends.
-    wholes += (names for names in lines.values() if not _are_alternatives(names[0], names[-1], alternatives))
-    wholes += (pair for pair in _names_with_ids(columns) if not _are_alternatives(*pair, alternatives))
-    return [whole for whole in _overlapping_joined(wholes) if whole[1:]]
+    composites += (
+        names for names in lines.values() if not _are_alternatives(names[0], names[-1], alternatives)
+    )
+    composites += (pair for pair in _names_with_ids(columns) if not _are_alternatives(*pair, alternatives))
+    return [composite for composite in _overlapping_joined(composites) if composite[1:]]
 
 
 def _part_meanings(columns: Sequence[str], job: Job) -> dict[str, str]:
@@ -301,7 +305,7 @@ def _part_meanings(columns: Sequence[str], job: Job) -> dict[str, str]:
 
 
 def _by_owner(meanings: Mapping[str, Hashable], alternatives: Mapping[str, Alternatives]) -> list[list[str]]:
-    """Sorts parts into wholes, such as a billing address, a shipping address and another system's address."""
+    """Sorts parts into composites, such as a billing address, a shipping one and another system's."""
 
     def clash(part: _Part, other: _Part, has_lines: bool) -> bool:
         is_line = has_lines and part.meaning in _IN_SEVERAL_LINES
@@ -316,30 +320,32 @@ def _by_owner(meanings: Mapping[str, Hashable], alternatives: Mapping[str, Alter
         for other in parts
         if part[1:4] == other[1:4] and part.number != other.number and clash(part, other, has_lines=True)
     }
-    wholes: list[list[_Part]] = []
+    composites: list[list[_Part]] = []
     for part in parts:
         shared = slice(2, 5 if part[2:4] in numbered else 4)
-        fitting = (whole for whole in reversed(wholes) if whole[0][shared] == part[shared])
-        whole = next((each for each in fitting if not any(clash(part, other, True) for other in each)), [])
-        wholes += [] if whole else [whole]
-        whole.append(part)
+        fitting = (composite for composite in reversed(composites) if composite[0][shared] == part[shared])
+        composite = next(
+            (each for each in fitting if not any(clash(part, other, True) for other in each)), []
+        )
+        composites += [] if composite else [composite]
+        composite.append(part)
 
-    def completes(whole: list[_Part], other: list[_Part]) -> bool:
+    def completes(composite: list[_Part], other: list[_Part]) -> bool:
         """As cust_address does city and zip. But a sales_region is no part of their address."""
-        plain, qualified = sorted((whole, other), key=lambda each: len(each[0].owner))
+        plain, qualified = sorted((composite, other), key=lambda each: len(each[0].owner))
         return (
             plain[0].vocabulary == qualified[0].vocabulary
             and plain[0].owner < qualified[0].owner
             and any(part.meaning not in ("region", "country") for part in qualified)
-            and not any(clash(one, two, has_lines=False) for one in whole for two in other)
+            and not any(clash(one, two, has_lines=False) for one in composite for two in other)
         )
 
     completed: list[list[_Part]] = []
-    for whole in sorted(wholes, key=len, reverse=True):
-        other = next((other for other in completed if completes(whole, other)), [])
+    for composite in sorted(composites, key=len, reverse=True):
+        other = next((other for other in completed if completes(composite, other)), [])
         completed += [] if other else [other]
-        other += whole
-    return [[part.column for part in whole] for whole in completed]
+        other += composite
+    return [[part.column for part in composite] for composite in completed]
 
 
 def _overlapping_joined(lists: Iterable[Sequence[str]]) -> list[tuple[str, ...]]:

@@ -120,9 +120,9 @@ def _check_field(name: str, field: Part) -> Iterator[Mistake]:
 def _check_several_values(field: Part) -> Iterator[Mistake]:
     if field["any_of"].is_given and field["column"].value:
         yield field["any_of"].mistake("This field has both 'column' and 'any_of'. List all under 'any_of'.")
-    for own in [field["any_of"], *field["any_of"].items]:
-        if own.value == []:
-            yield own.mistake("This list under 'any_of' is empty. Name its columns, or remove it.")
+    for listed in [field["any_of"], *field["any_of"].items]:
+        if listed.value == []:
+            yield listed.mistake("This list under 'any_of' is empty. Name its columns, or remove it.")
     for separator in field["split"].items:
         mistakes = list(_check_replacement(separator))
         yield from mistakes
@@ -310,7 +310,10 @@ def _is_embedding(field: Part) -> bool:
 
 
 def named_columns(field: Part) -> list[Part]:
-    return [*field["column"].items, *(column for own in field["any_of"].items for column in own.items)]
+    return [
+        *field["column"].items,
+        *(column for alternative in field["any_of"].items for column in alternative.items),
+    ]
 
 
 def _check_field_name(name: str, part: Part, fields: Part) -> Iterator[Mistake]:
@@ -318,7 +321,9 @@ def _check_field_name(name: str, part: Part, fields: Part) -> Iterator[Mistake]:
     if name in fields.entries or is_malformed:
         return
     readers = [
-        key for key, field in fields.entries.items() if name in (own.text for own in named_columns(field))
+        key
+        for key, field in fields.entries.items()
+        if name in (column.text for column in named_columns(field))
     ]
     if readers:
         hint = f"That is a column: did you mean its field, '{readers[0]}'?"

@@ -152,7 +152,9 @@ def _spelt_as(job: Job, columns: Sequence[str]) -> Job:
     for name, field in job.fields.items():
         spelt = tuple(find_column(column, columns) for column in job.columns_of(name))
         if field.any_of:
-            any_of = tuple(tuple(find_column(column, columns) for column in own) for own in field.any_of)
+            any_of = tuple(
+                tuple(find_column(column, columns) for column in alternative) for alternative in field.any_of
+            )
             fields[name] = field.model_copy(update={"any_of": any_of})
         elif spelt != job.columns_of(name):
             fields[name] = field.model_copy(update={"column": spelt})

@@ -12,6 +12,7 @@ ConflictName = Literal[
 LIKENESS = "likeness"
 """In `taught`, the weight that is multiplied by a field's similarity, from -1 to 1."""
 
+# Odds of 2 to this power are beyond any table, so more is a mistake.
 _HEAVIEST = 100
 
 

@@ -34,7 +34,7 @@ def validate(written: Any, origin: Origin) -> Validated:
     top = {"job": _plain_copy(written)}
     keys = _KeyReader()
     job, errors = _attempt(top, keys)
-    while [error for error in errors if _mend(error, top)]:
+    while [error for error in errors if _correct(error, top)]:
         job, errors = _attempt(top, keys)
     mistakes = list(keys.mistakes(top["job"], origin))
     bad_values: list[Mistake] = []
@@ -129,22 +129,22 @@ def _one_for_each_place(errors: list[_Error]) -> list[_Error]:
     return list(by_place.values())
 
 
-def _mend(error: _Error, top: dict[str, Any]) -> bool:
+def _correct(error: _Error, top: dict[str, Any]) -> bool:
     """Accepts a choice in another case, and a section with nothing in it. Says whether it did."""
     kind, value = error.details["type"], error.details["input"]
     if kind == "model_type" and value is None:
-        mended: Any = {}
+        corrected: Any = {}
     elif kind == "literal_error":
-        mended = _choices(error.details).get(_spelling(value), value)
+        corrected = _choices(error.details).get(_spelling(value), value)
     else:
         return False
     *parents, last = ("job", *error.place)
-    holder: Any = top
+    parent: Any = top
     for step in parents:
-        holder = holder[step]
-    if holder[last] is not value or mended is value or mended == value:
+        parent = parent[step]
+    if parent[last] is not value or corrected is value or corrected == value:
         return False
-    holder[last] = mended
+    parent[last] = corrected
     return True
 
 

@@ -20,7 +20,7 @@ from cluedin_steward.loader.parquet import arrow_copy
 # The one reader of rows of separated text, for tables and for the decisions file.
 #
 # Arrow reads regular files, but does not count lines, and lets a stray quote swallow the rows after it.
-# This reader finds the header, and takes over when a file is irregular, to mend it or to name the line.
+# This reader finds the header, and takes over when a file is irregular, to repair it or to name the line.
 
 
 # The separator of a file of one column: a character that text does not hold.

@@ -230,13 +230,17 @@ def _is_the_better_header(
     records_between = sum(map(below.could_hold, between))
     if not below.could_be_named_by(row) or 2 * records_between > len(between):
         return False
-    own, rivals = below.contrast(row), below.contrast(rival)
+    contrast, rivals = below.contrast(row), below.contrast(rival)
     if not below.is_spanned_by(rival):
-        return own > 0 and (starts_a_block or own >= rivals or bool(between))
+        return contrast > 0 and (starts_a_block or contrast >= rivals or bool(between))
     if not starts_a_block:
-        return own >= rivals + 2 or (not records_between and _reads_more_like_names(row, rival))
+        return contrast >= rivals + 2 or (not records_between and _reads_more_like_names(row, rival))
     notes_between = 0 if records_between else len(between)
-    return own > rivals or (own == rivals > 0 and own + notes_between > 1) or (own > 0 and notes_between > 1)
+    return (
+        contrast > rivals
+        or (contrast == rivals > 0 and contrast + notes_between > 1)
+        or (contrast > 0 and notes_between > 1)
+    )
 
 
 def _could_be_the_header_too(rows: Sequence[Cells], at: int) -> bool:

@@ -21,6 +21,7 @@ from cluedin_steward.runtime.progress import log
 
 _FILLED_CELL = re.compile(rb' r="([A-Z]+)(\d{1,12})"[^<>/]*><[^/]')
 _ROWS_OF_NOTES = 30
+# The precision that Excel keeps. Further digits are noise of the binary fraction.
 _EXCEL_DIGITS = 15
 
 

@@ -101,16 +101,16 @@ def _shown_of_run(matching: Matching) -> tuple[Shown, ValueSources]:
     tables = GoldenTables(matching)
     (_, entity_ids), *golden = ((name, text_array(values)) for name, values in tables.golden().items())
     entities = tables.entities
-    own = lone_values(tables.records, entities.members, tables.rules)
+    of_members = lone_values(tables.records, entities.members, tables.rules)
     places = np.full(len(matching.records), -1)
     places[entities.members] = np.arange(len(entities.members))
     shown = Shown(
         entity_ids.take(entities.of_record),
         as_one_text(values for _, values in golden).take(entities.of_record),
-        values_at(as_one_text(own.values()), places).fill_null(""),
+        values_at(as_one_text(of_members.values()), places).fill_null(""),
     )
     return shown, {
-        name: tables.rules.sources_of(heading) for (name, _), heading in zip(golden, own, strict=True)
+        name: tables.rules.sources_of(heading) for (name, _), heading in zip(golden, of_members, strict=True)
     }
 
 

@@ -29,11 +29,12 @@ from cluedin_steward.runtime.bits import popcount
 from cluedin_steward.runtime.compiled import kernel
 from cluedin_steward.runtime.workers import ThisThread, Workers
 
+# Of latitude, rounded down, so that no near place is filtered out.
 _LEAST_METRES_IN_A_DEGREE = 110_000
 _ROOM_FOR_ROUNDING = 1e-9
 
 
-class Sieve:
+class Filter:
     """A quick test for one condition. This base class passes every value."""
 
     cost = 3
@@ -47,7 +48,7 @@ class Sieve:
     def traits(self, field: FieldValues, workers: Workers) -> Traits:
         return {}
 
-    def sift(self, segment: Segment, query: FieldValues, rows: Indexes | None) -> Indexes:
+    def select(self, segment: Segment, query: FieldValues, rows: Indexes | None) -> Indexes:
         """Those of the sorted rows that pass, where None stands for all."""
         field = segment.records.fields[query.name]
         if rows is None:
@@ -62,20 +63,22 @@ class Sieve:
         return np.ones(len(segment.records.fields[query.name].values), np.bool_)[codes]
 
 
-class KeySieve(Sieve):
+class KeyFilter(Filter):
     """Passes the known values that share a key with the query's."""
 
     COMPARISONS = ("exact", "phonetic", "first_token", "nickname", "starts_with", "ends_with")
     cost = 0
 
     def entries(self, field: FieldValues) -> Iterator[Hashes]:
-        keys = np.column_stack([self._hashed(own) for own in self._keys(field.values)])
+        keys = np.column_stack([self._hashed(keys_of_values) for keys_of_values in self._keys(field.values)])
         yield entries_of_values(field, keys)
 
-    def sift(self, segment: Segment, query: FieldValues, rows: Indexes | None) -> Indexes:
+    def select(self, segment: Segment, query: FieldValues, rows: Indexes | None) -> Indexes:
         keys = pa.concat_arrays(self._keys(query.values))
         if self.condition.compare == "nickname":
-            keys = texts(name for own in keys.to_pylist() for name in (own, *_related_names().get(own, ())))
+            keys = texts(
+                name for word in keys.to_pylist() for name in (word, *_related_names().get(word, ()))
+            )
         blocks = segment.postings.blocks(self._hashed(keys))
         return _distinct_rows(blocks) if rows is None else blocks.among(rows)
 
@@ -97,13 +100,15 @@ class KeySieve(Sieve):
         if compare == "phonetic":
             from cluedin_steward.matcher.kernels.metaphone import sound_codes
 
-            return [sound_codes(values, own) for own in (False, True)[: 1 + self.condition.alternate]]
+            return [
+                sound_codes(values, alternate) for alternate in (False, True)[: 1 + self.condition.alternate]
+            ]
         from cluedin_steward.matcher.rules.comparisons.first_token import first_words
 
         return [pc.utf8_lower(first_words(values))]
 
 
-class RangeSieve(Sieve):
+class RangeFilter(Filter):
     """Passes the numbers, days or latitudes that are near the query's."""
 
     cost = 1
@@ -121,9 +126,9 @@ class RangeSieve(Sieve):
     def _passes(self, segment: Segment, query: FieldValues, codes: Indexes | slice) -> Flags:
         positions, distance = segment.traits[self.name][codes], self.condition.distance or 0
         passes = np.zeros(len(positions), np.bool_)
-        for own in self.traits(query, ThisThread())[self.name].tolist():
-            reach = distance + (distance + abs(own)) * _ROOM_FOR_ROUNDING
-            passes |= (positions >= own - reach) & (positions <= own + reach)
+        for position in self.traits(query, ThisThread())[self.name].tolist():
+            reach = distance + (distance + abs(position)) * _ROOM_FOR_ROUNDING
+            passes |= (positions >= position - reach) & (positions <= position + reach)
         return passes
 
 
@@ -148,7 +153,7 @@ def _related_names() -> dict[str, set[str]]:
 
 
 _FEW_ROWS = 8
-"""Checking this many records costs less than another sieve."""
+"""Checking this many records costs less than another filter."""
 
 
 class RuledCandidates(NamedTuple):
@@ -162,33 +167,35 @@ class RuledCandidates(NamedTuple):
 
     def reason(self, candidate: int) -> str:
         ends = np.zeros(1, np.int32), np.array([candidate + 1], np.int32)
-        own = self.comparisons[self.rules[candidate]]
-        return "; ".join(each.findings(*each.closest_values(*ends))[0].as_py() for each in own)
+        conditions = self.comparisons[self.rules[candidate]]
+        return "; ".join(each.findings(*each.closest_values(*ends))[0].as_py() for each in conditions)
 
 
 class RuleSearch:
     def __init__(self, job: Job) -> None:
         self.job, self.rules = job, sorted(job.enabled_rules, key=lambda rule: rule.action != "match")
         conditions = dict.fromkeys(condition for rule in self.rules for condition in rule.all)
-        self.sieves = {
-            condition: _sieve_for(f"condition {number}", condition, job.fields[condition.field])
+        self.filters = {
+            condition: _filter_for(f"condition {number}", condition, job.fields[condition.field])
             for number, condition in enumerate(conditions)
         }
 
     def entries(self, fields: Fields) -> Iterator[Hashes]:
-        for condition, sieve in self.sieves.items():
-            yield from sieve.entries(fields[condition.field])
+        for condition, test in self.filters.items():
+            yield from test.entries(fields[condition.field])
 
     def traits(self, fields: Fields, workers: Workers) -> Traits:
-        own = (sieve.traits(fields[condition.field], workers) for condition, sieve in self.sieves.items())
-        return {name: array for traits in own for name, array in traits.items()}
+        by_filter = (
+            test.traits(fields[condition.field], workers) for condition, test in self.filters.items()
+        )
+        return {name: array for traits in by_filter for name, array in traits.items()}
 
     def places(self, known: KnownRecords, query: Fields, most: int) -> Indexes:
         """Records among which are, for each rule, the `most` for which it holds best."""
         found = [np.empty(0, np.int32)]
         for rule in self.rules:
             if all(len(query[condition.field].values) for condition in rule.all):
-                places = known.places(partial(self._sift, rule, query))
+                places = known.places(partial(self._select, rule, query))
                 found.append(places if len(places) <= most else self._best(rule, known, query, places, most))
         return np.concatenate(found)
 
@@ -199,39 +206,39 @@ class RuleSearch:
         )
         prepared: dict[Condition, Comparison] = {}
         for number, rule in enumerate(self.rules):
-            holders, scores = _holding(rule, fields, np.flatnonzero(ruled.rules < 0), prepared)
-            ruled.rules[holders], ruled.scores[holders] = number, scores
-            ruled.is_match[holders] = rule.action == "match"
-            ruled.comparisons.append([prepared[condition] for condition in rule.all] if len(holders) else [])
+            passing, scores = _holding(rule, fields, np.flatnonzero(ruled.rules < 0), prepared)
+            ruled.rules[passing], ruled.scores[passing] = number, scores
+            ruled.is_match[passing] = rule.action == "match"
+            ruled.comparisons.append([prepared[condition] for condition in rule.all] if len(passing) else [])
         return ruled
 
-    def _sift(self, rule: Rule, query: Fields, segment: Segment) -> Indexes:
+    def _select(self, rule: Rule, query: Fields, segment: Segment) -> Indexes:
         def cost(condition: Condition) -> tuple[int, int]:
-            sieve, own = self.sieves[condition], query[condition.field]
-            return sieve.cost, sieve.block_size(segment, own) if isinstance(sieve, KeySieve) else 0
+            test, field = self.filters[condition], query[condition.field]
+            return test.cost, test.block_size(segment, field) if isinstance(test, KeyFilter) else 0
 
         first, *others = sorted(rule.all, key=cost) if len(rule.all) > 1 else rule.all
-        rows = self.sieves[first].sift(segment, query[first.field], None)
+        rows = self.filters[first].select(segment, query[first.field], None)
         for condition in others:
             if len(rows) > _FEW_ROWS:
-                rows = self.sieves[condition].sift(segment, query[condition.field], rows)
+                rows = self.filters[condition].select(segment, query[condition.field], rows)
         return rows
 
     def _best(self, rule: Rule, known: KnownRecords, query: Fields, places: Indexes, most: int) -> Indexes:
         names = {*(condition.field for condition in rule.all), *self.job.keep_apart}
         fields = known.below({name: query[name] for name in names}, places)
         allowed = np.flatnonzero(separating_fields(self.job, fields, len(places)) < 0)
-        holders, scores = _holding(rule, fields, allowed, {})
-        return known.few_of_each_entity(places[holders[np.argsort(-scores, kind="stable")]], most)
+        passing, scores = _holding(rule, fields, allowed, {})
+        return known.few_of_each_entity(places[passing[np.argsort(-scores, kind="stable")]], most)
 
 
-def _sieve_for(name: str, condition: Condition, field: Field) -> Sieve:
-    if condition.compare in KeySieve.COMPARISONS:
-        return KeySieve(name, condition)
+def _filter_for(name: str, condition: Condition, field: Field) -> Filter:
+    if condition.compare in KeyFilter.COMPARISONS:
+        return KeyFilter(name, condition)
     if condition.compare in ("levenshtein", "jaro_winkler", "contains", "tokens", "simhash"):
-        return SignatureSieve(name, condition)
+        return SignatureFilter(name, condition)
     has_plain_figures = condition.compare == "within" and field.normalize is None and not field.model
-    return (RangeSieve if has_plain_figures else Sieve)(name, condition)
+    return (RangeFilter if has_plain_figures else Filter)(name, condition)
 
 
 def separating_fields(job: Job, fields: Fields, count: int) -> Indexes:
@@ -266,10 +273,10 @@ def _holding(
     return candidates, scores
 
 
-# The sieve for conditions on spelling and wording, which glances at 64 bits of every known value.
+# The filter for conditions on spelling and wording, which glances at 64 bits of every known value.
 
 
-class SignatureSieve(Sieve):
+class SignatureFilter(Filter):
     """Passes the values whose signature differs from the query's in few enough bits.
 
     Each character or word flips a bit of a signature, and a pair's two sizes limit how many may differ.
@@ -287,11 +294,11 @@ class SignatureSieve(Sieve):
         return {f"{self.name} sizes": sizes, f"{self.name} signatures": signatures}
 
     def _passes(self, segment: Segment, query: FieldValues, codes: Indexes | slice) -> Flags:
-        own = self.traits(query, ThisThread())
-        sizes, signatures = (segment.traits[name][codes] for name in own)
+        of_query = self.traits(query, ThisThread())
+        sizes, signatures = (segment.traits[name][codes] for name in of_query)
         passes, others = np.zeros(len(sizes), np.bool_), np.arange(1, sizes.max(initial=0) + 1)
         comparison = comparison_for(self.condition, query, ThisThread())
-        for size, signature in zip(*own.values(), strict=True):
+        for size, signature in zip(*of_query.values(), strict=True):
             budgets = np.append(-1, _most_unshared(comparison, int(size), others)).astype(np.int64)
             _mark_near(sizes, signatures, signature, budgets, passes)
         return passes
@@ -327,6 +334,8 @@ def _signatures(offsets: Offsets, parts: np.ndarray) -> Hashes:
 
 
 @kernel
-def _mark_near(sizes: Indexes, signatures: Hashes, own: np.uint64, budgets: Offsets, passes: Flags) -> None:
+def _mark_near(
+    sizes: Indexes, signatures: Hashes, wanted: np.uint64, budgets: Offsets, passes: Flags
+) -> None:
     for value in range(len(sizes)):
-        passes[value] |= popcount(signatures[value] ^ own) <= budgets[np.uint32(sizes[value])]
+        passes[value] |= popcount(signatures[value] ^ wanted) <= budgets[np.uint32(sizes[value])]

@@ -43,6 +43,7 @@ from cluedin_steward.matcher.scoring.weighed_pairs import WeighedPairs
 from cluedin_steward.matcher.scoring.weights import Profile
 from cluedin_steward.runtime.workers import Workers
 
+# It bounds the keys of a record, and so the size of a wide table's index.
 _MOST_TELLING_FIELDS = 12
 
 
@@ -96,6 +97,7 @@ def learn_table(
 # Scores a query against its candidates with the steps of a full run, on a table of just those records.
 
 
+# A few is sixteen records.
 _BITS_OF_A_FEW = 4
 _RIVALS = 12
 """Up to this many of the close candidates are also compared with each other, for the pairs' surroundings."""
@@ -171,6 +173,7 @@ _ENTRIES_READ = 12_000
 _SHORT_LIST = 200
 """The commoner keys only vote among this many records that the rarer ones put first."""
 _MOST_LONE_WORDS = 4
+# A candidate with a smaller share of the best one's votes is too unlike the query to be a rival.
 _NEARLY = 0.4
 
 
@@ -189,7 +192,7 @@ def probe_of(learned: Learned, query: Fields) -> Probe:
     for place, fact in enumerate(learned.facts(query)):
         if len(fact.field.values):
             comparer = comparer_of(learned.statistics, fact)
-            hashes = {key for own in _keys(learned, fact, comparer) for key in own.ravel().tolist()}
+            hashes = {key for key_set in _keys(learned, fact, comparer) for key in key_set.ravel().tolist()}
             # A known value may be filed under any of the query's words.
             hashes.update(comparer.words.hashes.tolist() if isinstance(comparer, Phrases) else ())
             keys.append(keys_in(_space(fact), np.array(sorted(hashes - {0}), np.uint64)))
@@ -203,12 +206,14 @@ def nearest_places(known: KnownRecords, probe: Probe, count: int) -> tuple[Index
     Also says how many are nearly as near as the first.
     """
     blocks = [segment.postings.blocks(probe.keys) for segment in known.segments]
-    sizes = np.sum([own.ends - own.starts for own in blocks], axis=0)
+    sizes = np.sum([found.ends - found.starts for found in blocks], axis=0)
     order = np.argsort(sizes, kind="stable")[np.count_nonzero(sizes == 0) :]
     weights = np.log2(1 + known.starts[-1] / sizes[order]).astype(np.float32)
     places, votes = [], []
-    for segment, own, start in zip(known.segments, blocks, known.starts, strict=False):
-        rows, voted = _elect(segment, own.take(order), weights, probe.fields[order], max(count, _SHORT_LIST))
+    for segment, of_segment, start in zip(known.segments, blocks, known.starts, strict=False):
+        rows, voted = _elect(
+            segment, of_segment.take(order), weights, probe.fields[order], max(count, _SHORT_LIST)
+        )
         places.append(rows + np.int32(start))
         votes.append(voted)
     found, voted = np.concatenate(places), np.concatenate(votes)

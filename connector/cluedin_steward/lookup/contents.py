@@ -36,10 +36,11 @@ from cluedin_steward.lookup.known import (
     id_entries,
 )
 from cluedin_steward.lookup.postings import MOST_RECORDS, Postings
-from cluedin_steward.lookup.reader import RecordReader, kin_entries
+from cluedin_steward.lookup.reader import RecordReader, neighbour_entries
 from cluedin_steward.lookup.stacking import Fields
 from cluedin_steward.runtime.workers import ThisThread, Threads, Workers
 
+# Starting threads costs more than filing fewer records, as `add` mostly does.
 _WORTH_THREADS = 10_000
 
 
@@ -80,8 +81,12 @@ class Contents:
         known = self.known.without(replaced)
         check_record_count(known.starts[-1] + len(records.ids))
         if known.count + len(records.ids) <= 2 * self.learned.records:
-            return replace(self, known=known.with_added(records, self._file))._mended(earlier)
-        return self.learned_from(CleanedRecords.stacked([known.all_records(), records]))._mended(earlier)
+            return replace(self, known=known.with_added(records, self._file))._without_golden_values_of(
+                earlier
+            )
+        return self.learned_from(
+            CleanedRecords.stacked([known.all_records(), records])
+        )._without_golden_values_of(earlier)
 
     def learned_from(self, records: CleanedRecords) -> "Contents":
         """With these records in place of all the others, and the weights and keys made anew."""
@@ -90,23 +95,27 @@ class Contents:
         )
 
     def without(self, ids: pa.Array) -> "Contents":
-        return replace(self, known=self.known.without(ids))._mended(self.known.shown_of(ids)[1])
+        return replace(self, known=self.known.without(ids))._without_golden_values_of(
+            self.known.shown_of(ids)[1]
+        )
 
-    def _mended(self, gone: Shown) -> "Contents":
+    def _without_golden_values_of(self, gone: Shown) -> "Contents":
         """With nothing of these records left among the golden values of their entities."""
-        if not len(groups := gone.entity_ids.filter(pa.array(lengths(gone.own) > 0)).unique()):
+        if not len(groups := gone.entity_ids.filter(pa.array(lengths(gone.values) > 0)).unique()):
             return self
         others = self.known.records_where(lambda segment: segment.rows_of_entities(groups))
-        # A draft may be how the record that has gone spelt a value.
-        drafts = {name: replace(others.fields[name], is_person=None, sexes=None) for name in others.drafts}
-        others = others._replace(drafts=drafts, shown=others.shown.with_only_held_values())
+        # A variant may be how the record that has gone spelt a value.
+        variants = {
+            name: replace(others.fields[name], is_person=None, sexes=None) for name in others.variants
+        }
+        others = others._replace(variants=variants, shown=others.shown.with_only_held_values())
         return replace(self, known=self.known.without(others.ids).with_added(others, self._file))
 
     def erased(self) -> "Contents":
         """With nothing left of the removed records."""
         segments = (
-            own if own.is_removed is None else self._file(own.present_records())
-            for own in self.known.segments
+            segment if segment.is_removed is None else self._file(segment.present_records())
+            for segment in self.known.segments
         )
         return replace(self, known=KnownRecords(tuple(segments)))
 
@@ -117,9 +126,9 @@ class Contents:
             *scoring_entries(self.learned, records.fields, workers),
             *self.rules.entries(records.fields),
             *(
-                own
-                for name, each in records.drafts.items()
-                for own in kin_entries(records.fields[name], each)
+                part
+                for name, each in records.variants.items()
+                for part in neighbour_entries(records.fields[name], each)
             ),
         ]
         return Segment(records, Postings.of(entries), self.rules.traits(records.fields, workers))
@@ -200,8 +209,8 @@ def _capped(chances: Scores, is_exact: Flags, actions: np.ndarray) -> Scores:
     """
     capped = chances.copy()
     for action in set(actions[is_exact].tolist()):
-        own = actions == action
-        capped[own] = np.minimum(chances[own], chances[own & is_exact].max())
+        has_action = actions == action
+        capped[has_action] = np.minimum(chances[has_action], chances[has_action & is_exact].max())
     return capped
 
 

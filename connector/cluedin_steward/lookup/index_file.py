@@ -40,7 +40,7 @@ from cluedin_steward.runtime.installation import source_digest
 Arrays = dict[str, np.ndarray]
 
 _KIND = "cluedin-steward index"
-_FORMAT = 3
+_FORMAT = 4
 """Raise this with any change, outside kinds/, to what an index stores or to how its values are made."""
 _HEADER = "header"
 _OWNER_ONLY = 0o600
@@ -64,10 +64,10 @@ def write_index_file(path: Path, header: dict[str, Any], arrays: Arrays) -> None
     if path.is_file():
         with suppress(OSError):  # The new file takes the old one's permissions, where the disk has any.
             path.chmod(_OWNER_ONLY)
-    with replacing(path) as draft, open(draft, "wb", opener=_open_for_the_owner) as file:
+    with replacing(path) as temporary, open(temporary, "wb", opener=_open_for_the_owner) as file:
         np.savez(file, **{_HEADER: written}, **arrays)  # type: ignore[arg-type]
         file.flush()
-        if draft.is_file():
+        if temporary.is_file():
             os.fsync(file.fileno())
 
 
@@ -149,7 +149,7 @@ def stored_form(contents: Contents) -> tuple[dict[str, Any], Arrays]:
     arrays: Arrays = {}
     learned = contents.learned
     header = {
-        "job": {key: own for key, own in dump_job(contents.job).items() if key in _COMPARING},
+        "job": {key: section for key, section in dump_job(contents.job).items() if key in _COMPARING},
         "columns": contents.columns,
         "id_column": contents.id_column,
         "last_row_number": contents.last_row_number,
@@ -157,11 +157,13 @@ def stored_form(contents: Contents) -> tuple[dict[str, Any], Arrays]:
         "has_entities": contents.has_entities,
         "entity_ids": contents.entity_ids,
         "reader": packed(contents.reader.as_plain(), arrays),
-        "scores": [own.model_dump(mode="json", exclude_none=True) for own in (learned.given, learned.score)],
+        "scores": [
+            score.model_dump(mode="json", exclude_none=True) for score in (learned.given, learned.score)
+        ],
         "telling": learned.telling,
         "learned_from": learned.records,
         "statistics": packed(learned.statistics, arrays),
-        "segments": packed([_segment_parts(own) for own in contents.known.segments], arrays),
+        "segments": packed([_segment_parts(segment) for segment in contents.known.segments], arrays),
     }
     return header, arrays
 
@@ -197,15 +199,15 @@ def renewed(contents: Contents) -> Contents:
         values = fold(field.values)
         return field.with_values(clean_organization(values) if given.type == "organization" else values)
 
-    fields, drafts = ({name: cleaned_again(field) for name, field in part.items()} for part in cleaned)
-    return contents.learned_from(CleanedRecords(ids, fields, drafts, shown))
+    fields, variants = ({name: cleaned_again(field) for name, field in part.items()} for part in cleaned)
+    return contents.learned_from(CleanedRecords(ids, fields, variants, shown))
 
 
 def _segment_parts(segment: Segment) -> list[Any]:
     kept = ("values", "codes", "further", *_OPTIONAL_ARRAYS)
     fields = [
-        {name: {key: getattr(field, key) for key in kept} for name, field in own.items()}
-        for own in segment.records[1:3]
+        {name: {key: getattr(field, key) for key in kept} for name, field in part.items()}
+        for part in segment.records[1:3]
     ]
     return [
         segment.records.ids,
@@ -224,27 +226,27 @@ def _segment(
     traits: Arrays,
     shown: list | None = None,
 ) -> Segment:
-    fields, drafts = (
+    fields, variants = (
         {
             name: FieldValues(name, job.fields[name].type, role=role_of(name, job.fields[name]), **parts)
-            for name, parts in own.items()
+            for name, parts in part.items()
         }
-        for own in stored
+        for part in stored
     )
     if shown is None:  # An earlier version kept only the cleaned values.
         cleaned = {
             name: field.of_records(np.arange(len(ids), dtype=np.int32)) for name, field in fields.items()
         }
         shown = list(Shown.alone(ids, cleaned, {name: ((name,),) for name in job.fields}))
-    return Segment(CleanedRecords(ids, fields, drafts, Shown(*shown)), Postings(entries), traits)
+    return Segment(CleanedRecords(ids, fields, variants, Shown(*shown)), Postings(entries), traits)
 
 
 # Nested values to and from what JSON can hold, with their arrays set aside.
 
 
 _CLASSES: dict[str, Any] = {
-    own.__name__: own
-    for own in (
+    kind.__name__: kind
+    for kind in (
         Statistics, FieldStatistics, WordCounts, Counts, FurtherValues, DateStyle, PartyModel, PinnedModel,
     )
 }  # fmt: skip
@@ -261,16 +263,16 @@ def packed(value: Any, arrays: Arrays) -> Any:
         offsets, data = utf8_buffers(value)
         kind, parts = "text", [offsets - offsets[0], data[offsets[0] : offsets[-1]]]
     elif isinstance(value, dict):
-        return ["dict", {key: packed(own, arrays) for key, own in value.items()}]
+        return ["dict", {key: packed(item, arrays) for key, item in value.items()}]
     elif kind in ("list", "tuple", *_CLASSES):
-        parts = [getattr(value, own.name) for own in fields(value)] if is_dataclass(value) else value
+        parts = [getattr(value, member.name) for member in fields(value)] if is_dataclass(value) else value
     elif isinstance(value, np.generic):
         return value.item()
     elif value is None or isinstance(value, str | int | float):
         return value
     else:
         raise TypeError(f"An index cannot store a {kind} until it is listed in {__name__}.")
-    return [kind, [packed(own, arrays) for own in parts]]
+    return [kind, [packed(part, arrays) for part in parts]]
 
 
 def _unpacked(stored: Any, arrays: Arrays) -> Any:
@@ -280,8 +282,8 @@ def _unpacked(stored: Any, arrays: Arrays) -> Any:
     if kind == "array":
         return arrays[parts]
     if kind == "dict":
-        return {key: _unpacked(own, arrays) for key, own in parts.items()}
-    parts = [_unpacked(own, arrays) for own in parts]
+        return {key: _unpacked(part, arrays) for key, part in parts.items()}
+    parts = [_unpacked(part, arrays) for part in parts]
     if kind == "text":
         return pa.Array.from_buffers(TEXT, len(parts[0]) - 1, [None, *map(pa.py_buffer, parts)])
     return parts if kind == "list" else tuple(parts) if kind == "tuple" else _CLASSES[kind](*parts)

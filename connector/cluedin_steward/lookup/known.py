@@ -30,7 +30,7 @@ class Shown(NamedTuple):
 
     entity_ids: pa.Array
     golden: pa.Array
-    own: pa.Array
+    values: pa.Array
     """Only of grouped records. They take the place of golden values that leave with another member."""
 
     @classmethod
@@ -56,24 +56,24 @@ class Shown(NamedTuple):
     def in_place_of(self, earlier: "Shown", places: pa.Array) -> "Shown":
         """Each stays in the entity of the record at its place in `earlier`, if it has one."""
         was = earlier.take(places)
-        is_alone = lengths(was.own) == 0
+        is_alone = lengths(was.values) == 0
         golden = or_else(blank(was.golden.fill_null(""), is_alone), self.golden)
         return Shown(pc.coalesce(was.entity_ids, self.entity_ids), golden, blank(self.golden, is_alone))
 
     def with_only_held_values(self) -> "Shown":
         """For whole entities that have lost a member: no golden value stays that none of the others has."""
-        entity_ids, golden, own = (part.to_pylist() for part in self)
+        entity_ids, golden, record_values = (part.to_pylist() for part in self)
         members: dict[str, list[list[str]]] = {}
-        for entity_id, earlier, values in zip(entity_ids, golden, own, strict=True):
+        for entity_id, earlier, values in zip(entity_ids, golden, record_values, strict=True):
             members.setdefault(entity_id, [values_in(earlier)]).append(values_in(values))
-        mended = {
+        replaced = {
             entity_id: "".join(
                 (earlier if earlier and earlier in held else next(filter(None, held), "")) + _END_OF_A_VALUE
                 for earlier, *held in zip(*rows, strict=True)
             )
             for entity_id, rows in members.items()
         }
-        return self._replace(golden=texts(map(mended.__getitem__, entity_ids)))
+        return self._replace(golden=texts(map(replaced.__getitem__, entity_ids)))
 
 
 def as_one_text(columns: Iterable[pa.Array]) -> pa.Array:
@@ -87,25 +87,25 @@ def values_in(text: str) -> list[str]:
 
 
 Traits = dict[str, np.ndarray]
-"""What the rules' sieves keep of each value, by name."""
+"""What the rules' filters keep of each value, by name."""
 _MOST_OF_AN_ENTITY = 8
 
 
 class CleanedRecords(NamedTuple):
     ids: pa.Array
     fields: Fields
-    drafts: Fields
-    """For each field that its whole column mends: the same entries, as they were before the mending."""
+    variants: Fields
+    """For each field that is standardised by its whole column: the same entries, as they were before that."""
     shown: Shown
 
     def take(self, rows: Indexes) -> "CleanedRecords":
-        fields, drafts = ({name: own.take(rows) for name, own in part.items()} for part in self[1:3])
-        return CleanedRecords(self.ids.take(rows), fields, drafts, self.shown.take(rows))
+        fields, variants = ({name: field.take(rows) for name, field in part.items()} for part in self[1:3])
+        return CleanedRecords(self.ids.take(rows), fields, variants, self.shown.take(rows))
 
     @classmethod
     def stacked(cls, parts: Sequence["CleanedRecords"]) -> "CleanedRecords":
-        ids, fields, drafts, shown = zip(*parts, strict=True)
-        return cls(pa.concat_arrays(ids), stack_fields(fields), stack_fields(drafts), Shown.stacked(shown))
+        ids, fields, variants, shown = zip(*parts, strict=True)
+        return cls(pa.concat_arrays(ids), stack_fields(fields), stack_fields(variants), Shown.stacked(shown))
 
 
 @dataclass(frozen=True)
@@ -128,14 +128,14 @@ class Segment:
             self.records.take(np.flatnonzero(rows).astype(np.int32))
             for rows in (~self.is_removed, self.is_removed)
         )
-        # A value has one draft for all its records, which may be how a removed one spelt it.
-        for name, drafts in kept.drafts.items():
-            is_filled, field = drafts.entry_codes >= 0, kept.fields[name]
-            mended = np.zeros(len(drafts.values), np.int32)
-            mended[drafts.entry_codes[is_filled]] = field.entry_codes[is_filled]
-            is_theirs = pc.is_in(drafts.values, removed.drafts[name].values)
-            kept.drafts[name] = replace(
-                drafts, values=pc.if_else(is_theirs, field.values.take(mended), drafts.values)
+        # A value has one variant for all its records, which may be how a removed one spelt it.
+        for name, variants in kept.variants.items():
+            is_filled, field = variants.entry_codes >= 0, kept.fields[name]
+            canonical = np.zeros(len(variants.values), np.int32)
+            canonical[variants.entry_codes[is_filled]] = field.entry_codes[is_filled]
+            is_theirs = pc.is_in(variants.values, removed.variants[name].values)
+            kept.variants[name] = replace(
+                variants, values=pc.if_else(is_theirs, field.values.take(canonical), variants.values)
             )
         return kept
 
@@ -172,19 +172,21 @@ class KnownRecords:
 
     @cached_property
     def count(self) -> int:
-        removed = (own.is_removed for own in self.segments if own.is_removed is not None)
-        return self.starts[-1] - sum(int(np.count_nonzero(own)) for own in removed)
+        removed = (segment.is_removed for segment in self.segments if segment.is_removed is not None)
+        return self.starts[-1] - sum(int(np.count_nonzero(flags_of_segment)) for flags_of_segment in removed)
 
     @cached_property
     def is_grouped(self) -> Flags:
         return np.concatenate(
-            [np.diff(utf8_buffers(each.records.shown.own)[0]) > 0 for each in self.segments]
+            [np.diff(utf8_buffers(each.records.shown.values)[0]) > 0 for each in self.segments]
         )
 
     def places(self, rows_of: Callable[[Segment], Indexes]) -> Indexes:
         """The rows that the function picks in each segment, less the removed ones."""
-        own = zip(self.segments, self.starts, strict=False)
-        return np.concatenate([segment.present(rows_of(segment)) + np.int32(start) for segment, start in own])
+        placed = zip(self.segments, self.starts, strict=False)
+        return np.concatenate(
+            [segment.present(rows_of(segment)) + np.int32(start) for segment, start in placed]
+        )
 
     def split(self, places: Indexes) -> Iterator[tuple[CleanedRecords, Indexes]]:
         """The records of each segment that has some of these sorted places, and its rows of them."""

@@ -15,6 +15,7 @@ from cluedin_steward.lookup.stacking import entry_records
 from cluedin_steward.runtime.bits import mix
 from cluedin_steward.runtime.compiled import kernel
 
+# It leaves 38 bits for the key, which seldom collide among tens of millions of entries.
 _ROW_BITS = 26
 MOST_RECORDS = 1 << _ROW_BITS
 _ROW = np.uint64(MOST_RECORDS - 1)
@@ -140,9 +141,9 @@ def vote(blocks: Blocks, weights: Scores, fields: Hashes) -> tuple[Indexes, Scor
             if not slots[slot]:
                 rows[count], slots[slot] = row, count + 1
                 count += 1
-            own = slots[slot] - 1
-            votes[own] += weights[key] * _FURTHER_HIT if met[own] & fields[key] else weights[key]
-            met[own] |= fields[key]
+            voter = slots[slot] - 1
+            votes[voter] += weights[key] * _FURTHER_HIT if met[voter] & fields[key] else weights[key]
+            met[voter] |= fields[key]
     return rows[:count], votes[:count], met[:count]
 
 
@@ -153,7 +154,7 @@ def vote_among(
     """Go on voting, for these rows alone. A search by halves finds each in a block of any size."""
     entries, starts, ends = blocks
     for key in range(len(starts)):
-        for own, row in enumerate(rows):
+        for voter, row in enumerate(rows):
             low, high = starts[key], ends[key]
             while low < high:
                 middle = (low + high) // 2
@@ -162,5 +163,5 @@ def vote_among(
                 else:
                     high = middle
             if low < ends[key] and np.int64(entries[low] & _ROW) == row:
-                votes[own] += weights[key] * _FURTHER_HIT if met[own] & fields[key] else weights[key]
-                met[own] |= fields[key]
+                votes[voter] += weights[key] * _FURTHER_HIT if met[voter] & fields[key] else weights[key]
+                met[voter] |= fields[key]

@@ -18,11 +18,11 @@ from cluedin_steward.errors import InputError
 from cluedin_steward.fields.alternatives import alternatives_of
 from cluedin_steward.fields.field_plan import CleanedRun, Columns, FieldPlan, plan_field, spellings_in
 from cluedin_steward.fields.finishing import (
-    Mendings,
+    CanonicalForms,
+    canonical_field,
     country_field,
-    finish_drafts,
     finish_field,
-    mended_field,
+    finish_variants,
     with_countries,
 )
 from cluedin_steward.fields.models.pinning import PinnedModel, pin
@@ -52,26 +52,26 @@ class RecordReader:
 
     def read(self, ids: pa.Array, columns: Columns, known: KnownRecords, shown: Shown) -> CleanedRecords:
         """Clean some records. Any of the columns may be left out."""
-        fields, mendings = self._cleaned(self.plans.values(), columns, len(ids), known, ThisThread())
+        fields, forms = self._cleaned(self.plans.values(), columns, len(ids), known, ThisThread())
         fields = self._finished(fields, ThisThread())
-        return CleanedRecords(ids, fields, _drafts(fields, mendings), shown)
+        return CleanedRecords(ids, fields, _variants(fields, forms), shown)
 
     def read_query(
-        self, columns: Mapping[str, str], wholes: Mapping[str, str], known: KnownRecords
+        self, columns: Mapping[str, str], by_field: Mapping[str, str], known: KnownRecords
     ) -> Fields:
-        """`wholes` are values by the name of their field, and not of a column."""
+        """`by_field` has the values that a query gives under the name of a field, and not of a column."""
         columns, plans, cells = dict(columns), dict(self.plans), dict[str, str]()
-        for name, whole in wholes.items():
-            names = _place_for(whole, plans[name], columns)
+        for name, text in by_field.items():
+            names = _place_for(text, plans[name], columns)
             if len(names) == 1:  # Other fields may read that column too.
-                columns[names[0]] = whole
+                columns[names[0]] = text
             elif names:
-                # As a part of a name, the whole must not reach a field that reads just that part.
-                parts = [None if _is_part(columns.get(part), whole) else columns[part] for part in names]
-                parts[parts.index(None)] = whole
-                own = tuple(f"{name}\0{part}" for part in names)
-                cells |= {column: part for column, part in zip(own, parts, strict=True) if part}
-                alternatives = tuple(own if each == names else each for each in plans[name].alternatives)
+                # As a part of a name, the full name must not reach a field that reads just that part.
+                parts = [None if _is_part(columns.get(part), text) else columns[part] for part in names]
+                parts[parts.index(None)] = text
+                private = tuple(f"{name}\0{part}" for part in names)
+                cells |= {column: part for column, part in zip(private, parts, strict=True) if part}
+                alternatives = tuple(private if each == names else each for each in plans[name].alternatives)
                 plans[name] = replace(plans[name], alternatives=alternatives)
         arrays = {name: texts([value]) for name, value in (columns | cells).items()}
         given = [plan for plan in plans.values() if not arrays.keys().isdisjoint(plan.columns)]
@@ -85,18 +85,18 @@ class RecordReader:
         count: int,
         known: KnownRecords | None,
         workers: Workers,
-    ) -> tuple[Fields, dict[str, Mendings]]:
+    ) -> tuple[Fields, dict[str, CanonicalForms]]:
         country = self._country and _clean(self.plans[self._country], columns, count)
 
-        def clean(_: None, plan: FieldPlan) -> tuple[FieldValues, Mendings | None]:
+        def clean(_: None, plan: FieldPlan) -> tuple[FieldValues, CanonicalForms | None]:
             run = country if country and plan.name == self._country else _clean(plan, columns, count)
             run = with_countries(plan, run, country) if country and len(run.values) else run
-            if _is_mended_by_its_column(plan):
-                return _mend_field(plan, run, known)
+            if _depends_on_its_column(plan):
+                return _standardised(plan, run, known)
             return finish_field(plan, [run]), None
 
         done = list(workers.map(clean, None, plans))
-        return {field.name: field for field, _ in done}, {field.name: own for field, own in done if own}
+        return {field.name: field for field, _ in done}, {field.name: forms for field, forms in done if forms}
 
     def _finished(self, fields: Fields, workers: Workers) -> Fields:
         for name, stand_ins in self.stand_ins.items():
@@ -142,21 +142,21 @@ class RecordReader:
     @classmethod
     def from_plain(cls, plain: dict[str, Any], job: Job) -> "RecordReader":
         plans = {}
-        for name, own in plain.items():
+        for name, saved in plain.items():
             recipes = [
                 Recipe(
                     job.fields[name], _cleaner(name, job, first), real, other and _cleaner(name, job, other)
                 )
                 for first, real, other in zip_longest(
-                    own["conventions"], own["real"], own.get("otherwise", ())
+                    saved["conventions"], saved["real"], saved.get("otherwise", ())
                 )
             ]
-            plans[name] = FieldPlan(name, job.fields[name], own["alternatives"], [recipes])
-        models = {name: own["model"] for name, own in plain.items() if own["model"]}
+            plans[name] = FieldPlan(name, job.fields[name], saved["alternatives"], [recipes])
+        models = {name: saved["model"] for name, saved in plain.items() if saved["model"]}
         return cls(
             plans,
             models,
-            {name: _hashed(own["stand_ins"]) for name, own in plain.items() if own["stand_ins"]},
+            {name: _hashed(saved["stand_ins"]) for name, saved in plain.items() if saved["stand_ins"]},
         )
 
 
@@ -169,8 +169,10 @@ def settle_reader(records: pd.DataFrame, job: Job, shown: Shown) -> tuple[Record
         plans[name] = plan_field(
             name, job, alternatives, records, [spellings_in(columns, field, alternatives)]
         )
-    reader = RecordReader(plans, {name: pin(own.model) for name, own in job.fields.items() if own.model}, {})
-    fields, mendings = reader._cleaned(plans.values(), columns, len(records), None, Threads())
+    reader = RecordReader(
+        plans, {name: pin(field.model) for name, field in job.fields.items() if field.model}, {}
+    )
+    fields, forms = reader._cleaned(plans.values(), columns, len(records), None, Threads())
     written = {name: [columns[column] for column in plan.columns] for name, plan in plans.items()}
     stand_ins = {
         name: text_hashes(fields[name].values)[~among(fields[name].values, kept.values)].tolist()
@@ -179,19 +181,17 @@ def settle_reader(records: pd.DataFrame, job: Job, shown: Shown) -> tuple[Record
     }
     reader = replace(reader, stand_ins=stand_ins)
     fields = reader._finished(fields, Threads())
-    return reader, CleanedRecords(text_array(records[ID]), fields, _drafts(fields, mendings), shown)
+    return reader, CleanedRecords(text_array(records[ID]), fields, _variants(fields, forms), shown)
 
 
-def _place_for(whole: str, plan: FieldPlan, columns: Mapping[str, str]) -> tuple[str, ...]:
+def _place_for(text: str, plan: FieldPlan, columns: Mapping[str, str]) -> tuple[str, ...]:
     """The field's columns that have room for a value, first those that the query has begun to fill."""
-    roomy = [
-        names for names in plan.alternatives if any(_is_part(columns.get(name), whole) for name in names)
-    ]
+    roomy = [names for names in plan.alternatives if any(_is_part(columns.get(name), text) for name in names)]
     return min(roomy, key=columns.keys().isdisjoint, default=())
 
 
-def _is_part(value: str | None, whole: str) -> bool:
-    return set((value or "").casefold().split()) <= set(whole.casefold().replace(",", " ").split())
+def _is_part(value: str | None, text: str) -> bool:
+    return set((value or "").casefold().split()) <= set(text.casefold().replace(",", " ").split())
 
 
 def _hashed(stand_ins: list[Any]) -> list[int]:
@@ -205,8 +205,8 @@ def _clean(plan: FieldPlan, columns: Columns, count: int) -> CleanedRun:
     return plan.clean({name: columns.get(name) or pa.nulls(count, TEXT) for name in plan.columns}, 0)
 
 
-def _drafts(fields: Fields, mendings: Mapping[str, Mendings]) -> Fields:
-    return {name: own.drafts_of(fields[name]) for name, own in mendings.items()}
+def _variants(fields: Fields, forms: Mapping[str, CanonicalForms]) -> Fields:
+    return {name: forms.variants_of(fields[name]) for name, forms in forms.items()}
 
 
 def _cleaner(name: str, job: Job, conventions: dict[str, Any]) -> Clean | None:
@@ -222,111 +222,120 @@ def _cleaner(name: str, job: Job, conventions: dict[str, Any]) -> Clean | None:
     return partial(usual.func, **conventions)
 
 
-# Mends new values as the indexed column would, where a type's cleaning depends on the whole column.
+# Standardises new values as the indexed column would, for a type whose cleaning depends on that column.
 #
 # A postcode that lost its leading zero gets it back if the column holds the full form. So a new value is
-# mended beside its kin, the known values that it may be another spelling of.
+# standardised beside its neighbours, the known values that it may be another spelling of.
 
 
-_KIN_OF_A_KEY = 20
+_NEIGHBOURS_OF_A_KEY = 20
 _USUAL_RECORDS = 50
-"""The first records join the kin, to show what is usual in the column, such as the width of a number."""
+"""The first records join the neighbours, to show what is usual in the column, such as a number's width."""
+# Bytes. A phone number keeps its last seven digits, with or without its country and area codes.
 _ENDING = 7
 _SPACE, _ZERO = b" 0"
 
 
-def _is_mended_by_its_column(plan: FieldPlan) -> bool:
+def _depends_on_its_column(plan: FieldPlan) -> bool:
     return bool(
         kind_named(plan.field.type).reconcile and plan.recipe.uses_type_steps and not plan.field.model
     )
 
 
-def _mend_field(plan: FieldPlan, run: CleanedRun, known: KnownRecords | None) -> tuple[FieldValues, Mendings]:
-    """Mend a field's new values by the known ones, or by each other if no records are known yet."""
-    drafts, codes = encode_filled(run.values, run.codes)
-    mendings = (
-        _mend_beside_kin(plan, drafts, known) if known and len(drafts) else _mend_together(plan, drafts)
+def _standardised(
+    plan: FieldPlan, run: CleanedRun, known: KnownRecords | None
+) -> tuple[FieldValues, CanonicalForms]:
+    """Standardise a field's new values by the known ones, or by each other if no records are known yet."""
+    variants, codes = encode_filled(run.values, run.codes)
+    forms = (
+        _forms_beside_neighbours(plan, variants, known)
+        if known and len(variants)
+        else _forms_together(plan, variants)
     )
-    return mended_field(plan, run, codes, mendings), mendings
+    return canonical_field(plan, run, codes, forms), forms
 
 
-def kin_entries(field: FieldValues, drafts: FieldValues) -> list[Hashes]:
-    whole = hashes_of_texts(drafts.values)[:, None]
+def neighbour_entries(field: FieldValues, variants: FieldValues) -> list[Hashes]:
+    hashes = hashes_of_texts(variants.values)[:, None]
     return [
-        entries_of_values(field, keys_in(f"kin of {field.name}", _stems(*utf8_buffers(field.values)))),
-        entries_of_values(drafts, keys_in(f"draft of {field.name}", whole)),
+        entries_of_values(field, keys_in(f"neighbours of {field.name}", _stems(*utf8_buffers(field.values)))),
+        entries_of_values(variants, keys_in(f"variant of {field.name}", hashes)),
     ]
 
 
-def _mend_together(plan: FieldPlan, drafts: pa.Array) -> Mendings:
-    return Mendings.of(drafts, finish_drafts(plan, drafts))
+def _forms_together(plan: FieldPlan, variants: pa.Array) -> CanonicalForms:
+    return CanonicalForms.of(variants, finish_variants(plan, variants))
 
 
-def _mend_beside_kin(plan: FieldPlan, drafts: pa.Array, known: KnownRecords) -> Mendings:
-    """Mend new values beside the known ones that resemble them. The known values stay as they are."""
-    same_drafts = _filed_under(known, keys_in(f"draft of {plan.name}", hashes_of_texts(drafts)), 1)
-    if len(drafts) == len(same_drafts) == 1 and (found := _mending_at(known, plan.name, same_drafts, drafts)):
+def _forms_beside_neighbours(plan: FieldPlan, variants: pa.Array, known: KnownRecords) -> CanonicalForms:
+    """Standardise new values beside the known ones that resemble them. The known values stay as they are."""
+    same_variants = _filed_under(known, keys_in(f"variant of {plan.name}", hashes_of_texts(variants)), 1)
+    if len(variants) == len(same_variants) == 1 and (
+        found := _form_at(known, plan.name, same_variants, variants)
+    ):
         return found
-    if len(same_drafts) >= len(drafts):
-        kin = _mendings_at(known, plan.name, same_drafts)
-        if not (places := pc.index_in(drafts, kin.drafts)).null_count:
-            return kin.take(places.to_numpy())
-    alone = _mend_together(plan, drafts)
-    stems = _stems(*utf8_buffers(pa.concat_arrays([drafts, alone.mended])))
-    related = _filed_under(known, keys_in(f"kin of {plan.name}", stems).ravel(), _KIN_OF_A_KEY)
-    if not len(related) and not len(same_drafts):
+    if len(same_variants) >= len(variants):
+        neighbours = _forms_at(known, plan.name, same_variants)
+        if not (places := pc.index_in(variants, neighbours.variants)).null_count:
+            return neighbours.take(places.to_numpy())
+    alone = _forms_together(plan, variants)
+    stems = _stems(*utf8_buffers(pa.concat_arrays([variants, alone.canonical])))
+    related = _filed_under(known, keys_in(f"neighbours of {plan.name}", stems).ravel(), _NEIGHBOURS_OF_A_KEY)
+    if not len(related) and not len(same_variants):
         return alone
     usual = known.places(lambda segment: np.arange(min(len(segment), _USUAL_RECORDS), dtype=np.int32))
-    kin = _mendings_at(known, plan.name, np.unique(np.concatenate([same_drafts, related, usual])))
-    together = _mend_together(plan, pa.concat_arrays([kin.drafts, drafts]))
-    count = len(kin.drafts)
-    own = together.take(np.arange(count, len(together.drafts), dtype=np.int32))
+    neighbours = _forms_at(known, plan.name, np.unique(np.concatenate([same_variants, related, usual])))
+    together = _forms_together(plan, pa.concat_arrays([neighbours.variants, variants]))
+    count = len(neighbours.variants)
+    new = together.take(np.arange(count, len(together.variants), dtype=np.int32))
     places = pc.coalesce(
-        pc.index_in(own.drafts, kin.drafts),
-        pc.index_in(own.mended, together.mended[:count]),
-        pa.array(np.arange(count, len(together.drafts), dtype=np.int32)),
+        pc.index_in(new.variants, neighbours.variants),
+        pc.index_in(new.canonical, together.canonical[:count]),
+        pa.array(np.arange(count, len(together.variants), dtype=np.int32)),
     )
-    return kin.joined(own).take(places.to_numpy())._replace(drafts=drafts)
+    return neighbours.joined(new).take(places.to_numpy())._replace(variants=variants)
 
 
 def _filed_under(known: KnownRecords, keys: Hashes, most: int) -> Indexes:
     def rows_of(segment: Segment) -> Indexes:
         blocks = segment.postings.blocks(keys)
         # Removed records stay in their blocks, so there must be some to spare.
-        room = most if segment.is_removed is None else most + _KIN_OF_A_KEY
+        room = most if segment.is_removed is None else most + _NEIGHBOURS_OF_A_KEY
         return blocks._replace(ends=np.minimum(blocks.ends, blocks.starts + room)).rows()[0]
 
     return np.unique(known.places(rows_of))
 
 
-def _mending_at(known: KnownRecords, name: str, place: Indexes, draft: pa.Array) -> Mendings | None:
-    """The usual case of a look-up: a known record's first value has this very draft."""
+def _form_at(known: KnownRecords, name: str, place: Indexes, variant: pa.Array) -> CanonicalForms | None:
+    """The usual case of a look-up: a known record's first value has this very variant."""
     ((records, (row,)),) = known.split(place)
-    field, drafts = records.fields[name], records.drafts[name]
-    code, draft_code = int(field.codes[row]), int(drafts.codes[row])
-    if not drafts.values[draft_code : draft_code + 1].equals(draft):
+    field, variants = records.fields[name], records.variants[name]
+    code, variant_code = int(field.codes[row]), int(variants.codes[row])
+    if not variants.values[variant_code : variant_code + 1].equals(variant):
         return None
-    return Mendings(
-        draft, field.values[code : code + 1], None if field.is_person is None else field.is_person[[code]]
+    return CanonicalForms(
+        variant, field.values[code : code + 1], None if field.is_person is None else field.is_person[[code]]
     )
 
 
-def _mendings_at(known: KnownRecords, name: str, places: Indexes) -> Mendings:
+def _forms_at(known: KnownRecords, name: str, places: Indexes) -> CanonicalForms:
     parts = []
     for records, rows in known.split(places):
-        field, drafts = records.fields[name], records.drafts[name]
+        field, variants = records.fields[name], records.variants[name]
         entries = field.entries_of(rows)[1]
         entries = entries[field.entry_codes[entries] != MISSING]
         held = field.of_values(field.entry_codes[entries])
-        parts.append(Mendings(drafts.values.take(drafts.entry_codes[entries]), held.values, held.is_person))
-    return Mendings.joined(*parts)
+        parts.append(
+            CanonicalForms(variants.values.take(variants.entry_codes[entries]), held.values, held.is_person)
+        )
+    return CanonicalForms.joined(*parts)
 
 
 @kernel
 def _stems(offsets: Offsets, data: Bytes) -> Hashes:
     """The keys under which a value finds its other spellings.
 
-    Mending changes how a value starts, so they are all of it, all but its first word, and its last few
+    Standardising changes how a value starts, so they are all of it, all but its first word, and its last few
     bytes.
     """
     stems = np.zeros((len(offsets) - 1, 3), np.uint64)

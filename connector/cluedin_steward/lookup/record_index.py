@@ -112,9 +112,9 @@ class RecordIndex:
         values, plans = entity["values"], self._contents.reader.plans
 
         def of_field(name: str) -> str:
-            wholes = (" ".join(filter(None, map(values.get, names))) for names in plans[name].alternatives)
+            joined = (" ".join(filter(None, map(values.get, names))) for names in plans[name].alternatives)
             is_united = name not in self._contents.columns and values.get(name)
-            return values[name] if is_united else next(filter(None, wholes), "")
+            return values[name] if is_united else next(filter(None, joined), "")
 
         return " ".join(filter(None, map(of_field, self._name_fields))) or entity["entity_id"]
 
@@ -214,8 +214,8 @@ def _best(contents: Contents, record: Any, limit: int, may_be_empty: bool = Fals
     given = {
         spelt: contents.as_compared(spelt, value) for name, spelt in named.items() if (value := values[name])
     }
-    wholes = {name: given.pop(name) for name in fields if name in given and name not in contents.columns}
-    return best_candidates(contents, contents.reader.read_query(given, wholes, contents.known), int(limit))
+    by_field = {name: given.pop(name) for name in fields if name in given and name not in contents.columns}
+    return best_candidates(contents, contents.reader.read_query(given, by_field, contents.known), int(limit))
 
 
 def _entities(contents: Contents, found: list[Candidate]) -> list[_Entity]:
@@ -279,7 +279,7 @@ def _with_ids(contents: Contents, records: Any) -> tuple[Contents, pd.DataFrame]
     table, has_ids = as_records(records)
     last = contents.last_row_number
     if has_ids:
-        numbers = (int(own) for own in table[ID] if own.isdecimal() and len(own) < 19)
+        numbers = (int(id) for id in table[ID] if id.isdecimal() and len(id) < 19)
         return replace(contents, last_row_number=max(last, max(numbers, default=0))), table
     table[ID] = text_series(texts(map(str, range(last + 1, last + 1 + len(table)))))
     return replace(contents, last_row_number=last + len(table)), table

@@ -25,10 +25,10 @@ def stack_field(parts: Sequence[FieldValues]) -> FieldValues:
     values, places = encode(pa.concat_arrays([part.values for part in parts]))
     codes, further, value_start, record_start = [], [], 0, 0
     for part in parts:
-        own = np.append(places[value_start : value_start + len(part.values)], np.int32(MISSING))
-        codes.append(own[part.codes])
+        new_codes = np.append(places[value_start : value_start + len(part.values)], np.int32(MISSING))
+        codes.append(new_codes[part.codes])
         if part.further:
-            further.append((part.further.records + np.int32(record_start), own[part.further.codes]))
+            further.append((part.further.records + np.int32(record_start), new_codes[part.further.codes]))
         value_start, record_start = value_start + len(part.values), record_start + len(part.codes)
     return replace(
         parts[0],

@@ -170,12 +170,12 @@ def with_earlier_ids(groups: pd.DataFrame, job_name: str, earlier: Earlier) -> p
     place[heirs["group"].to_numpy()] = heirs["earlier"].to_numpy()
     unnamed = np.flatnonzero(place < 0)
     place[unnamed] = len(earlier_ids) + np.arange(len(unnamed))
-    own = text_array(groups[GROUP_ID]).take(first_rows[unnamed])
-    is_taken = pc.is_in(own, earlier_ids)
+    made = text_array(groups[GROUP_ID]).take(first_rows[unnamed])
+    is_taken = pc.is_in(made, earlier_ids)
     if first_members := text_array(groups[ID]).take(first_rows[unnamed]).filter(is_taken).to_pylist():
-        fresh = new_ids(job_name, first_members, [*earlier_ids.to_pylist(), *own.to_pylist()])
-        own = pc.replace_with_mask(own, is_taken, pa.array(fresh, TEXT))
-    ids = pa.concat_arrays([earlier_ids, own])
+        fresh = new_ids(job_name, first_members, [*earlier_ids.to_pylist(), *made.to_pylist()])
+        made = pc.replace_with_mask(made, is_taken, pa.array(fresh, TEXT))
+    ids = pa.concat_arrays([earlier_ids, made])
     return groups.assign(**{GROUP_ID: text_series(ids.take(place[group]))})
 
 

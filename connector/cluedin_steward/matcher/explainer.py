@@ -89,7 +89,8 @@ class Explainer:
         for name in self.job.keep_apart:
             field = self.fields[name]
             one, other = (
-                field.entry_codes[field.entries_of(np.array([own], np.int32))[1]] for own in (left, right)
+                field.entry_codes[field.entries_of(np.array([record], np.int32))[1]]
+                for record in (left, right)
             )
             if MISSING not in field.codes[[left, right]] and not np.isin(one, other).any():
                 return name

@@ -142,6 +142,7 @@ _CHANCE_ON_EACH_SIDE = 0.025
 _VERDICTS = ("same", "different", "unsure")
 USUAL_SHARES = np.array([0.02, 0.05, 0.08, 0.2, 0.25, 0.5, 0.45, 0.7, 0.6, 0.8])
 """For each stratum of the check for missed duplicates, the share of its pairs that is usually the same."""
+# The prior weighs as much as a uniform one would, so that a few answers outweigh it.
 _WORTH_IN_ANSWERS, _DRAWS = 2, 4000
 _MOST_HIDDEN, _MOST_UNSEEN = 1.5, 1.2
 """Allowances at the high end for what no answer shows. They were chosen on the labelled tables."""

@@ -79,9 +79,9 @@ def _pairs_table(ids: pa.Array, pairs: RecordPairs, grouping: Grouping) -> pd.Da
 def _reasons(pairs: RecordPairs, sources: list[LinkSource]) -> pa.Array:
     rows = [np.flatnonzero(pairs.source == number) for number in range(len(sources))]
     parts = [
-        _describe(source, pairs.left[own], pairs.right[own])
-        for source, own in zip(sources, rows, strict=True)
-        if len(own)
+        _describe(source, pairs.left[chosen], pairs.right[chosen])
+        for source, chosen in zip(sources, rows, strict=True)
+        if len(chosen)
     ]
     if not parts:
         return pa.array([], TEXT)

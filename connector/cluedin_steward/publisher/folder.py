@@ -192,7 +192,7 @@ class OutputFolder:
                 hidden |= memory_writer(matching)
             elif file_names.ENTITY_IDS not in writers and not self._baseline:
                 hidden |= memory_upgrade(matching, self.path)
-            self._draft(writers | hidden)
+            self._stage(writers | hidden)
         stale = {*_OPTIONAL_FILES, *tables}.intersection(last.get("files", ())) - writers.keys() - kept
         matching.saved = replace(matching.saved, files=tuple(sorted({*writers, *kept})))
         stale |= outdated_copies(matching.figures.is_partial)
@@ -204,12 +204,12 @@ class OutputFolder:
         assert matching.saved
         matching.saved = replace(matching.saved, outcome="done")
         pages = {file_names.REPORTS["html"]}.intersection(matching.saved.files)
-        self._draft({page: file_writers(matching, ["html"], None)[page] for page in pages})
+        self._stage({page: file_writers(matching, ["html"], None)[page] for page in pages})
         self._replace(matching, pages)
 
     def edit(self, writers: dict[str, Callable[[Path], None]], removed: Collection[str]) -> None:
         """Replace some files and remove others, all or none."""
-        self._draft(writers)
+        self._stage(writers)
         self._files.replace(writers, removed)
 
     def unwritable(self, error: OSError) -> InputError:
@@ -266,21 +266,21 @@ class OutputFolder:
         matching.warnings += (warning,)
         return {workbook.name}
 
-    def _draft(self, writers: dict[str, Callable[[Path], None]]) -> None:
-        drafts = self._files.drafts
+    def _stage(self, writers: dict[str, Callable[[Path], None]]) -> None:
+        staging = self._files.staging
         try:
             # Closed to readers until each file has its own permissions. Any writer may have to clear it up.
-            drafts.mkdir(mode=0o700, exist_ok=True)
-            keep_to_writers(drafts, self.path, granted=0o777)
+            staging.mkdir(mode=0o700, exist_ok=True)
+            keep_to_writers(staging, self.path, granted=0o777)
             with ThreadPoolExecutor(2) as pool:
-                list(pool.map(lambda name: writers[name](drafts / name), writers))
+                list(pool.map(lambda name: writers[name](staging / name), writers))
         except OSError as error:
             raise self.unwritable(error) from None
         for name in writers:
-            copy_permissions(self.path / name, drafts / name)
+            copy_permissions(self.path / name, staging / name)
         if file_names.ENTITY_IDS in writers:
-            keep_to_writers(drafts / file_names.ENTITY_IDS, self.path)
+            keep_to_writers(staging / file_names.ENTITY_IDS, self.path)
 
-    def _replace(self, matching: Matching, drafted: Collection[str], stale: Collection[str] = ()) -> None:
-        self._draft({file_names.SUMMARY: partial(write_summary, summary_of(matching))})
-        self._files.replace([*drafted, file_names.SUMMARY], stale)
+    def _replace(self, matching: Matching, staged: Collection[str], stale: Collection[str] = ()) -> None:
+        self._stage({file_names.SUMMARY: partial(write_summary, summary_of(matching))})
+        self._files.replace([*staged, file_names.SUMMARY], stale)

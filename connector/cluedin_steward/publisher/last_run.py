@@ -105,7 +105,7 @@ def checked_baseline(baseline: str | PathLike[str] | None, out: str | PathLike[s
         raise InputError(
             "The baseline is left as it is, so the run needs another folder. Name one with --out."
         )
-    FileSet(folder).require_whole()
+    FileSet(folder).require_complete()
     return folder
 
 
@@ -248,8 +248,8 @@ def _line_up(wanted: pa.Array, among: pa.Array) -> np.ndarray:
     """Where each wanted text is among the others, or -1. The second of a repeated text finds the second."""
     codes = pa.concat_arrays([wanted, among]).dictionary_encode().indices.to_numpy().astype(np.int64)
     sides = (pd.Series(side) for side in np.split(codes, [len(wanted)]))
-    own, others = (side * len(codes) + side.groupby(side).cumcount() for side in sides)
-    return pd.Index(others).get_indexer(own)
+    ours, others = (side * len(codes) + side.groupby(side).cumcount() for side in sides)
+    return pd.Index(others).get_indexer(ours)
 
 
 # Sets a run's review pairs and values beside the last run's, and lists all the changes.
@@ -326,8 +326,8 @@ def changes_table(matching: Matching) -> pd.DataFrame:
     def add(kind: str, changes: np.ndarray, rows: pd.DataFrame, *names: str | None) -> None:
         chosen = np.flatnonzero(changes)
         nothing = pa.nulls(len(chosen), TEXT)
-        own = [text_array(rows[name]).take(chosen) if name else nothing for name in names]
-        parts.append([nothing.fill_null(kind), words.take(changes[chosen]), *own])
+        cells = [text_array(rows[name]).take(chosen) if name else nothing for name in names]
+        parts.append([nothing.fill_null(kind), words.take(changes[chosen]), *cells])
 
     if groups := matching.group_changes:
         of_members = np.repeat(groups.of_groups, np.diff(group_starts(matching.groups)))

@@ -33,6 +33,7 @@ _MARK = re.compile(r"m(\w+)-([1-9]\d{0,11})-(\d{1,12})-(\d{1,2})-(\d)-([1-9]\d{0
 _BAND_EDGES = (-8, -6, -4, -2, 0)
 """In bits. A pair below the first is no link, and is never drawn."""
 _MOST_RIVALS = 3
+# After more change than this, the answers describe another table.
 _MOST_DRIFT = 0.2
 
 

@@ -27,8 +27,8 @@ def group_starts(groups: pd.DataFrame) -> Rows:
 
 def grouped_records(matching: Matching) -> pd.DataFrame:
     """The rows of `groups` under the records' column names, one of which may itself be group_id."""
-    own = (values for _, values in list(matching.groups.items())[1:])
-    return pd.DataFrame(dict(zip(matching.records.columns, own, strict=True)), copy=False)
+    columns = (values for _, values in list(matching.groups.items())[1:])
+    return pd.DataFrame(dict(zip(matching.records.columns, columns, strict=True)), copy=False)
 
 
 def own_columns(matching: Matching) -> list[str]:

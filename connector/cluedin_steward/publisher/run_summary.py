@@ -158,8 +158,8 @@ def started_of(summary: Mapping[str, Any]) -> str:
 
 
 def write_summary(summary: dict[str, Any], path: Path) -> None:
-    with replacing(path) as draft:
-        draft.write_text(json.dumps(summary, indent=2, ensure_ascii=False) + "\n", encoding="utf-8")
+    with replacing(path) as temporary:
+        temporary.write_text(json.dumps(summary, indent=2, ensure_ascii=False) + "\n", encoding="utf-8")
 
 
 def write_failure(error: BaseException, started: str, last: dict[str, Any], path: Path) -> None:

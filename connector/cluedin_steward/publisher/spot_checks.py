@@ -42,6 +42,7 @@ _FIRST_DRAW = 256
 _WHAT_DECIDES_GROUPS = {"fields", "rules", "score", "keep_apart", "max_group_size"}
 # Of the job, the seed, and the number of pairs that were grouped.
 _MARK = re.compile(r"(s\w+)-([0-9a-f]{1,12})-([1-9][0-9]*)")
+# Within these shares, the pairs that were measured still stand for those of today.
 _MOST_UNCHECKED, _LEAST_SHARE_LEFT = 0.05, 0.8
 _MOST_SAMPLES_TRIED = 3
 

@@ -118,7 +118,7 @@ def _inferred_lines(inferred: dict[str, Any]) -> list[str]:
     if others := [_described(name, field) for name, field in fields.items() if name != subject]:
         lines.append(f"  {'Also compared' if subject else 'Compared'}: {', '.join(others)}.")
     for reason, words in _REASONS.items():
-        if columns := [column for column, own in inferred["left_out"].items() if own == reason]:
+        if columns := [column for column, cause in inferred["left_out"].items() if cause == reason]:
             more = f" and {len(columns) - _MOST_NAMED:,} more" if columns[_MOST_NAMED:] else ""
             lines.append(f"  Left out as {words}: {', '.join(columns[:_MOST_NAMED])}{more}.")
     return lines
@@ -127,7 +127,7 @@ def _inferred_lines(inferred: dict[str, Any]) -> list[str]:
 def _described(name: str, field: dict[str, Any]) -> str:
     """As in "born (dob as birth date)", without the words that the name already says."""
     sources = field.get("any_of") or [field["column"]]
-    columns = " or ".join(own if isinstance(own, str) else " + ".join(own) for own in sources)
+    columns = " or ".join(source if isinstance(source, str) else " + ".join(source) for source in sources)
     role = field.get("role")
     kind = f"{role} {field['type']}" if role in ("shared", "related") else role or field["type"]
     words = kind.replace("_", " ")

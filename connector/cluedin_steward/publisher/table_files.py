@@ -76,14 +76,14 @@ def write_table(frame: pd.DataFrame, path: str | os.PathLike[str]) -> None:
     table = pa.table({name: text_array(frame[name]) for name in frame.columns})
     name = path.name.lower()
     try:
-        with replacing(path) as draft:
+        with replacing(path) as temporary:
             if name.endswith(".xlsx"):
-                _write_workbook(table, draft)
+                _write_workbook(table, temporary)
             elif name.endswith(".gz"):
-                with draft.open("wb") as file, gzip.GzipFile("", "wb", 3, file, mtime=0) as packed:
+                with temporary.open("wb") as file, gzip.GzipFile("", "wb", 3, file, mtime=0) as packed:
                     _write(table, cast(IO[bytes], packed), name.removesuffix(".gz"))
             else:
-                with draft.open("wb") as file:
+                with temporary.open("wb") as file:
                     _write(table, file, name)
     except OSError as error:
         raise InputError(

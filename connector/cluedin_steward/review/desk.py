@@ -17,7 +17,7 @@ from cluedin_steward.publisher.reports.record_search import NOT_FOUND
 from cluedin_steward.publisher.summary_text import counted
 from cluedin_steward.review.agenda import Agenda, OtherCases, State, undecided_members
 from cluedin_steward.review.batches import Batches
-from cluedin_steward.review.filters import Filter, QuestionSieve
+from cluedin_steward.review.filters import Filter, QuestionSearch
 from cluedin_steward.review.findings import NO_GROUP, RunFindings
 from cluedin_steward.review.undo_log import Merges, Step, UndoLog, Undone
 
@@ -68,7 +68,7 @@ class Desk:
         self.merges, self.batches = Merges(findings, ledger), Batches(findings, ledger)
         self.undo_log, self.agenda = UndoLog(ledger, self.merges), Agenda(findings, self.merges.was_undone)
         self._others = OtherCases(findings, ledger, self.agenda)
-        self.sieve = QuestionSieve(findings, self.agenda, self._others, self.batches)
+        self.search = QuestionSearch(findings, self.agenda, self._others, self.batches)
         self._history: list[Verdict] = []
         self._taken_in = 0
         self._catch_up()
@@ -104,7 +104,7 @@ class Desk:
 
     def admitted(self, chosen: Filter) -> Flags:
         """Which questions pass the filter, in whatever state they are."""
-        return self.sieve.fits(chosen) != NOT_FOUND
+        return self.search.fits(chosen) != NOT_FOUND
 
     def counts(self, chosen: Filter) -> dict[str, int]:
         """How many of the questions that pass the filter's other parts are in each state."""
@@ -123,7 +123,7 @@ class Desk:
 
     def queue(self, chosen: Filter, start: int | None = None, way: Way = "here") -> np.ndarray:
         """The questions that pass the filter, best fit first, from `start` on and going round at the end."""
-        fits = self.sieve.fits(chosen)
+        fits = self.search.fits(chosen)
         passing = np.flatnonzero((fits != NOT_FOUND) & (self._states() == State[chosen.state.upper()].value))
         order = np.sort(fits[passing] * np.int64(len(fits)) + passing) if chosen.search else passing
         place = 0
@@ -293,6 +293,7 @@ def _checksum(verdicts: list[Verdict]) -> int:
 # The verdicts that a steward's answer about the records on the page stands for.
 
 
+# A split writes a verdict for each pair across it, and those grow with the square of a group.
 MOST_VERDICTS_IN_A_SPLIT = 5000
 
 

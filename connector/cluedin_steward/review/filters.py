@@ -49,11 +49,11 @@ class Filter:
         return ", ".join(words.format(value) for words, value in parts.items() if value not in ("", None))
 
 
-class QuestionSieve:
+class QuestionSearch:
     def __init__(self, findings: RunFindings, agenda: Agenda, others: OtherCases, batches: Batches) -> None:
         self._findings, self._agenda, self._others, self._batches = findings, agenda, others, batches
-        self._fits_of_own = lru_cache(maxsize=8)(self._sift_own)
-        self._fits_of_others = lru_cache(maxsize=8)(self._sift_others)
+        self._fits_of_run = lru_cache(maxsize=8)(self._filter_run)
+        self._fits_of_others = lru_cache(maxsize=8)(self._filter_other_cases)
         self._fits_of_records = lru_cache(maxsize=8)(lambda search: findings.searchable.fits(search))
 
     def fits(self, chosen: Filter) -> Fits:
@@ -62,9 +62,9 @@ class QuestionSieve:
         if chosen.change == "dissolved":
             self._others.list_dissolved()
         if (batch := self._batches.questions_in(chosen.search)) is None:
-            fits = self._fits_of_own(chosen)
+            fits = self._fits_of_run(chosen)
         else:
-            fits = np.where(batch, self._fits_of_own(replace(chosen, search="")), NOT_FOUND)
+            fits = np.where(batch, self._fits_of_run(replace(chosen, search="")), NOT_FOUND)
         if chosen.change:
             fits = np.where(self._have_changed(chosen.change), fits, NOT_FOUND)
         others = self._fits_of_others(chosen, self._others.version)
@@ -84,7 +84,7 @@ class QuestionSieve:
         changes = self._findings.unanswered_changes | self._agenda.has_lapsed * np.int8(Change.CHANGED)
         return changes & int(wanted.get(change, 0)) > 0
 
-    def _sift_own(self, chosen: Filter) -> Fits:
+    def _filter_run(self, chosen: Filter) -> Fits:
         findings = self._findings
         admitted = _between(
             np.r_[np.full(findings.pair_count, 2), findings.group_sizes], chosen.least_size, chosen.most_size
@@ -115,7 +115,7 @@ class QuestionSieve:
             wanted = ListedAs.VERDICT
         return self._others.are_listed_as(ListedAs.NOTHING if chosen.asks_about_links else wanted)
 
-    def _sift_others(self, chosen: Filter, version: int) -> Fits:
+    def _filter_other_cases(self, chosen: Filter, version: int) -> Fits:
         cases, count = self._others.records, len(self._others.records)
         fits = np.full(count, WHOLE_VALUES, np.int8)
         if chosen.search and count:

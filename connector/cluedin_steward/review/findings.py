@@ -240,13 +240,13 @@ def read_findings(folder: Path) -> RunFindings:
     """If a run replaces the files while they are read, they are read again."""
     while True:
         stamp, findings = _stamp_of(folder), _read_findings(folder)
-        FileSet(folder).require_whole()
+        FileSet(folder).require_complete()
         if stamp == _stamp_of(folder):
             return findings
 
 
 def _read_findings(folder: Path) -> RunFindings:
-    FileSet(folder).require_whole()
+    FileSet(folder).require_complete()
     needed = (file_names.SUMMARY, file_names.JOB_AS_RUN, file_names.LINKED_RECORDS)
     for name in (file_names.GROUPS, file_names.PAIRS, *needed):
         if not (folder / name).is_file():

@@ -29,12 +29,12 @@ def save_into_job(path: Path, sections: Data) -> Path | None:
     """Set these top-level keys in a job file, which is created if need be. Returns a copy of the old file."""
     try:
         if not path.exists():
-            with replacing(path) as draft:
-                draft.write_text(_rewritten("", sections), encoding="utf-8")
+            with replacing(path) as temporary:
+                temporary.write_text(_rewritten("", sections), encoding="utf-8")
             return None
-        with replacing(path) as draft:
-            draft.write_bytes(_edited(path, sections))
-            _check(draft, path, sections)
+        with replacing(path) as temporary:
+            temporary.write_bytes(_edited(path, sections))
+            _check(temporary, path, sections)
             return _copy_of(path)
     except OSError as error:
         raise InputError(f"{path} cannot be written ({error.strerror}), and is as it was.") from None
@@ -120,12 +120,12 @@ def _updated(old: Any, new: Any, depth: int = 0) -> Any:
     return new
 
 
-def _check(draft: Path, path: Path, sections: Data) -> None:
+def _check(temporary: Path, path: Path, sections: Data) -> None:
     """Anchors and other rare forms of YAML could make an edit say something else."""
     wanted = dump_job(load_job(_as_written(path) | dict(sections)))
     wanted.pop("decisions", None)
     try:
-        is_right = _as_written(draft) == wanted
+        is_right = _as_written(temporary) == wanted
     except JobError:
         is_right = False
     if not is_right:

@@ -219,7 +219,7 @@ class Screens:
         """What a search finds besides the cases that the filters show."""
         if not search:
             return None
-        findings, rows = self.desk.findings, self.desk.sieve.unlinked(search)
+        findings, rows = self.desk.findings, self.desk.search.unlinked(search)
         return {
             "unlinked": [findings.ids[row] for row in rows[:_MOST_RECORDS_NAMED]],
             "unlinked_count": len(rows),

@@ -11,6 +11,7 @@ log = logging.getLogger("cluedin_steward")
 
 Advance = Callable[[int], object]
 
+# A quick stage would only flicker.
 _SECONDS_BEFORE_A_BAR = 0.7
 _SECONDS_BETWEEN_LOG_LINES = 15
 

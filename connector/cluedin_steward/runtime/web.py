@@ -18,7 +18,9 @@ LOOPBACK = "127.0.0.1"
 # These characters stand in an address, a header and a proxy's settings as they are.
 _SECRET = re.compile(r"[A-Za-z0-9._~+=-]{16,500}")
 _HOW_TO_MAKE_ONE = 'python -c "import secrets; print(secrets.token_urlsafe())" makes one.'
+# Above each application's own limit, so that its clearer refusal usually comes first.
 _MOST_BYTES_RECEIVED = 16_000_000
+# Well below the 1,024 open files that a process is usually allowed.
 _MOST_CONNECTIONS = 500
 
 

@@ -19,6 +19,7 @@ from cluedin_steward.service.messages import MOST_BYTES, Enrich, LookUp, openapi
 from cluedin_steward.service.reconciliation import reconciliation_routes
 
 _OPEN_TO_ALL = ("health", "openapi")
+# About a second of work, which is within the two seconds that CluedIn gives an enricher's script.
 _MOST_WAITING = 250
 _HEADERS = {
     "Cache-Control": "no-store",

@@ -14,6 +14,7 @@ from cluedin_steward.service.messages import MOST_CANDIDATES, MOST_VALUES, Name,
 
 _MOST_QUERIES = 100
 _BATCH_SIZE = 25
+# Each costs a look-up of its own.
 _MOST_VALUES_TRIED = 3
 _VALUES_IN_A_DESCRIPTION = 6
 _SUGGESTIONS = 20

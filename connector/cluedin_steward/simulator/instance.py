@@ -218,9 +218,9 @@ def parse_fault(text: str) -> dict[str, Any]:
 def write_context(simulator: Simulator, path: Path) -> None:
     if path.exists() and _USER_EMAIL.encode() not in path.read_bytes():
         raise InputError(f"{path} exists and is not the simulator's. Name another file with --context.")
-    with replacing(path) as draft:
-        draft.touch(mode=0o600)
-        draft.write_text(json.dumps(simulator.context, indent=2) + "\n", encoding="utf-8")
+    with replacing(path) as temporary:
+        temporary.touch(mode=0o600)
+        temporary.write_text(json.dumps(simulator.context, indent=2) + "\n", encoding="utf-8")
 
 
 def _parse(texts: Iterable[str], types: Mapping[str, Any]) -> dict[str, Any]:

@@ -107,11 +107,11 @@ class _Root:
 
     def fill_in(self, data: Any) -> None:
         for (*parents, key), index, rows in self._stand_ins:
-            holder = data[parents[0]] if parents else data
+            parent = data[parents[0]] if parents else data
             if parents:
-                holder[key] = _build_entries(holder[key][0], index, rows, self._switches)
+                parent[key] = _build_entries(parent[key][0], index, rows, self._switches)
             else:
-                holder[key] = _build_entries(holder[key], index, rows, self._switches)[0]
+                parent[key] = _build_entries(parent[key], index, rows, self._switches)[0]
 
     def _rows(self, arguments: dict[str, Any]) -> list[int]:
         for order in arguments.get("sortFields") or ():
@@ -212,14 +212,14 @@ def _ends(chosen: Mapping[str, Any], index: SearchIndex, row: int) -> dict | Non
     return {entries: [{alias: id} for id in ids]} if ids else None
 
 
-def _date(own: Mapping[str, str] | None, field: str) -> str | None:
-    if not own or field == "lastProcessedDate":
+def _date(dates: Mapping[str, str] | None, field: str) -> str | None:
+    if not dates or field == "lastProcessedDate":
         return USUAL_DATE
-    if EDITED in own and field in ("modifiedDate", "sortDate"):
-        return own[EDITED]
+    if EDITED in dates and field in ("modifiedDate", "sortDate"):
+        return dates[EDITED]
     if field == "sortDate":
-        return next(own[name] for name in SOURCE_DATES if name in own)
-    return own.get(field, min(own.values()) if field == "discoveryDate" else None)
+        return next(dates[name] for name in SOURCE_DATES if name in dates)
+    return dates.get(field, min(dates.values()) if field == "discoveryDate" else None)
 
 
 def _shaped(tags: Sequence[str], switches: Switches) -> object:

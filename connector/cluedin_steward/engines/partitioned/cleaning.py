@@ -18,14 +18,14 @@ from cluedin_steward.engines.partitioned.sorting import by_shard
 from cluedin_steward.engines.partitioned.stand_in_shards import find_stand_ins
 from cluedin_steward.fields.alternatives import Alternatives, alternatives_of, sampled_rows
 from cluedin_steward.fields.field_plan import CleanedRun, FieldPlan, plan_field, spellings_in
+from cluedin_steward.fields.finishing import CanonicalForms as Mendings
+from cluedin_steward.fields.finishing import canonical_field as mended_field
 from cluedin_steward.fields.finishing import (
-    Mendings,
     country_field,
-    finish_drafts,
     finish_field,
-    mended_field,
     with_countries,
 )
+from cluedin_steward.fields.finishing import finish_variants as finish_drafts
 from cluedin_steward.fields.models.pinning import PinnedModel, pin
 from cluedin_steward.fields.models.running import apply_model
 from cluedin_steward.fields.stand_ins import without_names

@@ -29,9 +29,12 @@ from cluedin_steward.kinds.headings import last_part, read_heading, words_of
 from cluedin_steward.kinds.placeholders import is_filler
 from cluedin_steward.kinds.word_lists import word_lists
 
+# It gives a column's shares to within about two points, at a cost that does not grow with the table.
 _SAMPLE_SIZE = 2000
 _LONGEST_VALUE = 300
+# A column that would have fewer values in the sample gets rows of its own.
 _ENOUGH_VALUES = 50
+# A value on more records than this is a category, and no sign of duplicates.
 _MOST_MATES = 30
 _ODD_MULTIPLIER = np.uint32(0x9E3779B1)
 

@@ -17,6 +17,7 @@ from cluedin_steward.kinds.registry import KIND_NAMES, kind_named
 _PROFILE_SIZE = 1024
 # Each column is tried against a few others only, so that a wide table costs no more than its width.
 _NEAREST = 3
+# Columns are tried in pairs, so the work grows with the square of this.
 _MOST_ALIKE_NAMED = 12
 _FEWEST_ROWS = 5
 _LOOKS_ALIKE = 0.85

@@ -47,7 +47,7 @@ def ends_of_edges(entries: Sequence[Entry], alias: str) -> pa.Array:
     """For each entry, the ids that its edges under this alias lead to, in order."""
     found = (((entry.get("edges") or {}).get(alias) or {}).get("entries") or () for entry in entries)
     ids = (sorted({end[ID] for end in ends if end and end.get(ID)}) for ends in found)
-    return pa.array([SEVERAL_IDS.join(own) or None for own in ids], TEXT)
+    return pa.array([SEVERAL_IDS.join(targets) or None for targets in ids], TEXT)
 
 
 def properties_of(entry: Entry) -> dict[str, Any]:

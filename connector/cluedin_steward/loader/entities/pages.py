@@ -189,6 +189,7 @@ def _once_each(rows: pa.Table) -> pa.Table:
 # for the whole of one of them, so together they must hold as many records as CluedIn counts at that moment.
 
 
+# Each costs a request, and a search that ended early shows in the first few.
 _MOST_CHECKS_BY_ID = 20
 
 

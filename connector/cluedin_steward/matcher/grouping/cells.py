@@ -34,11 +34,11 @@ def values_kept_apart(fields: Sequence[FieldValues], count: int) -> Apart:
     first_set = max((len(field.values) for field in fields), default=0)
     held = [_sets_held(field) for field in fields]
     # Sorted, so that the order of two sets does not depend on which other records there are.
-    sets = sorted({values for own in held for values in own.values()})
+    sets = sorted({values for by_record in held for values in by_record.values()})
     code_of = {values: first_set + place for place, values in enumerate(sets)}
-    for column, (field, own) in enumerate(zip(fields, held, strict=True)):
+    for column, (field, by_record) in enumerate(zip(fields, held, strict=True)):
         codes[:, column] = field.codes
-        codes[list(own), column] = [code_of[values] for values in own.values()]
+        codes[list(by_record), column] = [code_of[values] for values in by_record.values()]
     starts = np.cumsum([0, *map(len, sets)]).astype(np.int32)
     return Apart(codes, first_set, starts, np.array([code for values in sets for code in values], np.int32))
 

@@ -8,6 +8,7 @@ from cluedin_steward.runtime.compiled import kernel
 
 Scratch = NDArray[np.int64]
 
+# Winkler's own values, which rapidfuzz uses too.
 WINKLER_PREFIX = 4
 WINKLER_WEIGHT = 0.1
 WINKLER_FROM = 0.7

@@ -102,6 +102,7 @@ _LINK = np.dtype([(name, np.int32) for name in ("left", "right", "first", "secon
 
 _END = -1
 _FIRST_TESTS = 3
+# Tests go to the comparison in bulk, to spread the cost of leaving the kernel.
 _TESTS_IN_A_ROUND = 1 << 17
 _FEWEST_WAITING, _MOST_WAITING = 256, 4096
 

@@ -26,6 +26,7 @@ Words = NDArray[np.uint64]
 
 _LANES = 64
 """Signatures are tested this many at a time."""
+# How many entries ahead memory is asked for, so that it has arrived when their turn comes.
 _FAR_AHEAD, _AHEAD = 16, 6
 _HALF = np.uint64(32)
 _BYTES_TO_BITS = np.uint64(0x0102040810204080)
@@ -139,7 +140,7 @@ def _near(
     signatures: Words,
     start: np.uint64,
     width: np.uint64,
-    own: np.uint64,
+    probing: np.uint64,
     budget: int,
     flags: NDArray[np.uint8],
     flag_words: Words,
@@ -150,7 +151,7 @@ def _near(
     """
     most = np.uint8(min(budget, 64))
     for lane in range((width + np.uint64(15)) & ~np.uint64(15)):
-        flags[lane] = np.uint8(popcount(signatures[start + lane] ^ own)) <= most
+        flags[lane] = np.uint8(popcount(signatures[start + lane] ^ probing)) <= most
     near = np.uint64(0)
     for word in range((width + np.uint64(7)) >> np.uint64(3)):
         near |= (flag_words[word] * _BYTES_TO_BITS) >> np.uint64(56) << (np.uint64(word) * np.uint64(8))
@@ -160,8 +161,10 @@ def _near(
 Keys = NDArray[np.uint64]
 Sizes = NDArray[np.int64]
 
+# Batches bound the memory of a search, and are large enough to hide the cost of a Python call.
 KEYS_IN_A_BATCH = 1 << 17
 _PAIRS_IN_A_BATCH = 1 << 18
+# Rough costs. They are fixed, so that a job gets the same plan on every machine.
 KEY_NANOSECONDS, SIGNATURE_NANOSECONDS = 30, 0.6
 
 
@@ -308,8 +311,8 @@ class KeySearch:
 
 def by_size(nodes: Indexes, sizes: Sizes) -> dict[int, Indexes]:
     """The nodes of each size, both in ascending order."""
-    own = sizes[nodes]
-    counts = np.bincount(own)
+    node_sizes = sizes[nodes]
+    counts = np.bincount(node_sizes)
     present = np.flatnonzero(counts)
-    order = np.argsort(own.astype(np.min_scalar_type(len(counts))), kind="stable")
+    order = np.argsort(node_sizes.astype(np.min_scalar_type(len(counts))), kind="stable")
     return dict(zip(present.tolist(), np.split(nodes[order], np.cumsum(counts[present])), strict=False))

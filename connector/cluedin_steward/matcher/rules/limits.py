@@ -8,6 +8,7 @@ from cluedin_steward.fields.values import MISSING, FieldValues
 from cluedin_steward.job import Rule
 from cluedin_steward.matcher.rules.nodes import count_combinations
 
+# A rule beyond these limits is more likely a mistake than a wish. --allow-slow runs it anyway.
 MOST_SECONDS = 3600
 MOST_PAIRS = 50_000_000
 MOST_PAIRS_FOR_A_RECORD = 20

@@ -29,6 +29,7 @@ from cluedin_steward.matcher.rules.planner import (
 from cluedin_steward.runtime.progress import log, track
 from cluedin_steward.runtime.workers import Threads, Workers
 
+# Short parts keep the workers evenly busy, and the progress moving.
 _SECONDS_IN_A_PART = 2
 _DRIFT = "grouping them would make a chain of small differences whose ends are unlike"
 
@@ -54,13 +55,17 @@ def rule_runs(
 def as_links(runs: Sequence["RuleRun"], pairs: Sequence[NodePairs], max_group_size: int) -> list[Links]:
     """From each rule's pairs of nodes, with the chains that drift cut."""
     found = [
-        RuleLinks(run.comparisons, run.nodes, own, np.zeros(len(own.left), bool))
-        for run, own in zip(runs, pairs, strict=True)
+        RuleLinks(run.comparisons, run.nodes, of_rule, np.zeros(len(of_rule.left), bool))
+        for run, of_rule in zip(runs, pairs, strict=True)
     ]
     cut_drift(
         [links for run, links in zip(runs, found, strict=True) if run.rule.action == "match"], max_group_size
     )
-    return [links for run, own in zip(runs, found, strict=True) for links in run.links(own.pairs, own.cut)]
+    return [
+        links
+        for run, of_rule in zip(runs, found, strict=True)
+        for links in run.links(of_rule.pairs, of_rule.cut)
+    ]
 
 
 class RuleRun:

@@ -39,8 +39,8 @@ def combine(fields: Sequence[FieldValues]) -> Combinations:
         return Combinations(None, [records] * len(fields))
     entries: list[Indexes] = []
     for field in fields:
-        rows, own = field.entries_of(records)
-        records, entries = records[rows], [*(earlier[rows] for earlier in entries), own]
+        rows, of_field = field.entries_of(records)
+        records, entries = records[rows], [*(earlier[rows] for earlier in entries), of_field]
     return Combinations(records, entries)
 
 

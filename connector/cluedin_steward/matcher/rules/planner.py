@@ -108,10 +108,12 @@ def stable_order(*keys: Indexes) -> np.ndarray:
 _CANDIDATE_NANOSECONDS = 25
 _NODE_NANOSECONDS = 300
 """About what any index costs for each node. Blocks that are cheaper than this need none."""
+# Below this, estimating the indexes would take longer than checking every pair.
 _TRIVIAL_SECONDS = 0.02
 _KEPT_FROM_A_BATCH = 4096
 _TRIAL_NANOSECONDS = 20_000_000
 _FEWEST_TRIED = 200
+# From fewer admitted pairs, an estimate could refuse a rule by chance.
 _TELLING_COUNT = 10
 
 

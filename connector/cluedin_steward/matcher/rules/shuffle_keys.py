@@ -45,13 +45,13 @@ class ShuffleKeys:
 
     @classmethod
     def fit(cls, index: PortableIndex, sample: Comparison, sizes: Sizes) -> "ShuffleKeys":
-        own = index.of(sample)
-        counts = np.bincount(own.sizes[_usable_codes(sample)], minlength=sizes.max(initial=0) + 1)
+        sampled = index.of(sample)
+        counts = np.bincount(sampled.sizes[_usable_codes(sample)], minlength=sizes.max(initial=0) + 1)
         shelves: dict[Hashable, list[int]] = {}
         for size in sizes.tolist():
-            if len(partners := _partners(own, size, sizes[sizes <= size])):
-                shelves.setdefault(own.shelf(size, partners, int(counts[size])), []).append(size)
-        return cls(index, sizes, {shelf: np.array(own, np.int64) for shelf, own in shelves.items()})
+            if len(partners := _partners(sampled, size, sizes[sizes <= size])):
+                shelves.setdefault(sampled.shelf(size, partners, int(counts[size])), []).append(size)
+        return cls(index, sizes, {shelf: np.array(listed, np.int64) for shelf, listed in shelves.items()})
 
     def of(self, comparison: Comparison, codes: Indexes, blocks: Indexes) -> Iterator[tuple[Indexes, Keys]]:
         """Batches of places among the codes, each with a row of keys. Values in other blocks get others."""
@@ -61,9 +61,9 @@ class ShuffleKeys:
             for label, recipe in self._recipes(index, size):
                 step = 1 + KEYS_IN_A_BATCH // max(1, len(recipe.budgets))
                 for start in range(0, len(places), step):
-                    own = places[start : start + step]
-                    keys = hash_in_blocks(recipe.keys(codes[own]), blocks[own] ^ np.int32(label))
-                    yield own, keys.reshape(len(own), -1)
+                    batch = places[start : start + step]
+                    keys = hash_in_blocks(recipe.keys(codes[batch]), blocks[batch] ^ np.int32(label))
+                    yield batch, keys.reshape(len(batch), -1)
 
     def _recipes(self, index: KeyIndex, size: int) -> Iterator[tuple[int, KeyRecipe]]:
         for label, (shelf, sizes) in enumerate(self.shelves.items()):

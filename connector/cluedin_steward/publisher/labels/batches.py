@@ -18,6 +18,7 @@ Batch = Sequence[LabelChange]
 
 _ROUTE = "/v1/entityModification/ModifyEntityPropertiesByEntityIds"
 _BATCH = 500
+# A deleted record and a wrong address both give 404, but few records are deleted during one run.
 _MISSES_THAT_PUT_THE_ROUTE_IN_DOUBT = 8
 _MOST_SILENCES_IN_A_ROW = 5
 _PAUSES_AFTER_A_SILENCE = 4

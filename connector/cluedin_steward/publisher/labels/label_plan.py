@@ -17,6 +17,7 @@ from cluedin_steward.job import Job
 from cluedin_steward.matcher.figures import LabelCounts
 from cluedin_steward.publisher.labels.stored import LabelChange
 
+# Among few labels, ordinary changes would exceed any share.
 _ALWAYS_REMOVABLE = 20
 _EXAMPLES = 3
 _DESCRIBING_COLUMNS = 3

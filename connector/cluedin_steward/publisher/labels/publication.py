@@ -75,20 +75,20 @@ def plan_labels(matching: Matching, client: Client, labels: dict[str, Label] | N
         )
     ids = text_array(matching.groups[ID]).to_pylist()
     labels = settled_labels(client, job, read_labels(client, job) if labels is None else labels, ids)
-    own = own_labels(labels, job)
-    absent = absent_from(matching.records, own)
+    of_job = own_labels(labels, job)
+    absent = absent_from(matching.records, of_job)
     # A job that has a source keeps its labels there, even if it is given a narrower load.
     for source in {receipt.selection, selection_of(job) if job.source else receipt.selection}:
         _confirm_departures(client, source, job.label_property, absent)
-    _confirm_blanks(client, matching.records, job.compared_columns, own)
-    earlier = ids_of_job({id: label.value for id, label in own.items() if label.value}, job.title)
+    _confirm_blanks(client, matching.records, job.compared_columns, of_job)
+    earlier = ids_of_job({id: label.value for id, label in of_job.items() if label.value}, job.title)
     keep_group_ids(matching, earlier)
     if not earlier.empty:
         matching.group_changes = compare_groups(matching.groups, earlier)
     wanted = dict(zip(ids, text_array(matching.groups[GROUP_ID]).to_pylist(), strict=True))
     steps = find_changes(client, job, labels, wanted)
     return Plan(
-        job, steps, wanted, len(own), matching.records, matching.merged_records, _have_date_notes(labels)
+        job, steps, wanted, len(of_job), matching.records, matching.merged_records, _have_date_notes(labels)
     )
 
 

@@ -27,6 +27,7 @@ _PATIENCE = 55.0
 _SECONDS_BEFORE_A_CLOSER_LOOK = 3.0
 _SECONDS_BEFORE_NAMING_A_CAUSE = 10.0
 _LONGEST_WAIT = 1800
+# Reading by id does not wait for the search index, but costs a request for each record.
 _MOST_READ_BY_ID = 500
 _SPOT_CHECKS = 3
 _POLLED_AT_ONCE = 50

@@ -168,17 +168,17 @@ def find_changes(
 
     Removals come last, so that a run that is cut short has not yet freed an id for reuse.
     """
-    own, tag, outdated = own_labels(labels, job), job.label_tag, _own_tags(job)[1:]
+    of_job, tag, outdated = own_labels(labels, job), job.label_tag, _own_tags(job)[1:]
     changes = []
     for id, group_id in wanted.items():
         old, tags, *_ = labels.get(id, NO_LABEL)
-        if old and id not in own:
+        if old and id not in of_job:
             raise _not_ours(job, id)
         add_tag = None if tag in tags else tag
         remove_tags = tuple(t for t in outdated if t in tags) if outdated else ()
         if old != group_id or add_tag or remove_tags:
             changes.append(LabelChange(id, old, group_id, add_tag, remove_tags))
-    return changes + _removals(client, job, {id: label for id, label in own.items() if id not in wanted})
+    return changes + _removals(client, job, {id: label for id, label in of_job.items() if id not in wanted})
 
 
 def _removals(client: Client, job: Job, stale: Mapping[str, Label]) -> list[LabelChange]:

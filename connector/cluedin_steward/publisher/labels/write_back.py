@@ -28,6 +28,7 @@ from cluedin_steward.publisher.labels.read_back import NotShownError, ReadBack, 
 from cluedin_steward.publisher.labels.stored import Label, LabelChange, absent_from, find_changes
 from cluedin_steward.runtime.progress import log
 
+# If CluedIn stores labels wrongly, so few are quickly put right by hand.
 _TRIAL_SIZE = 10
 
 

@@ -57,9 +57,13 @@ def take_decisions_back(ledger: Ledger, undone: Iterable[Verdict], records: Coll
                 with suppress(ContradictionError):  # A steward has joined the two since.
                     ledger.add([Verdict(*original, DIFFERENT, copy.who)])
             if ledger.standing.on(*copy.pair) == copy:
-                own = [old for old in ledger.history if old.pair == copy.pair and not old.passed_on_from]
+                answered = [old for old in ledger.history if old.pair == copy.pair and not old.passed_on_from]
                 ledger.add(
-                    [own[-1]._replace(when="") if own and own[-1].verdict != SAME else copy.withdrawal()]
+                    [
+                        answered[-1]._replace(when="")
+                        if answered and answered[-1].verdict != SAME
+                        else copy.withdrawal()
+                    ]
                 )
 
 
@@ -73,8 +77,8 @@ def _inherited(standing: Standing, record: str, survivor: str, merged: set[str])
 
 
 def _was_passed_on(verdict: Verdict, ledger: Ledger) -> bool:
-    own = ledger.standing.on(*verdict.pair)
-    is_known = own is not None and not own.is_withdrawal
+    direct = ledger.standing.on(*verdict.pair)
+    is_known = direct is not None and not direct.is_withdrawal
     return is_known and any((old.note, old.pair) == (verdict.note, verdict.pair) for old in ledger.history)
 
 

@@ -62,8 +62,8 @@ class Confirmation:
     def _chain(
         self, ids: list[str], changed: dict[str, list[str]], sightings: Mapping[str, list[Verdict]]
     ) -> Chain:
-        own = {id: changed[id] for id in ids if id in changed}
-        return Chain(ids, self._retyped(ids, sightings) | own, [id for id in ids if id not in sightings])
+        edits = {id: changed[id] for id in ids if id in changed}
+        return Chain(ids, self._retyped(ids, sightings) | edits, [id for id in ids if id not in sightings])
 
     def _changes(self, verdict: Verdict) -> dict[str, list[str]]:
         present = (self._records[id] for id in verdict.seen if id in self._records)
@@ -212,7 +212,7 @@ def _in_bulk(ids: list[str]) -> SameSet:
 
 def _obstacle(chain: Chain, size: int) -> str:
     if chain.changed:
-        columns = dict.fromkeys(column for own in chain.changed.values() for column in own)
+        columns = dict.fromkeys(column for columns in chain.changed.values() for column in columns)
         hint = " To confirm records of two types, list entityType under the source's `include`."
         return (
             f"Changed since the steward saw it: {', '.join(chain.changed)}. Look at {', '.join(columns)}. "

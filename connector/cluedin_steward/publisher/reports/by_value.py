@@ -27,18 +27,18 @@ Numbers = NDArray[np.int64]
 def write(matching: Matching, path: Path) -> None:
     values, value_of = _values_as_written(matching)
     counts = np.bincount(value_of, minlength=len(values))
-    linked, own, other = _alike_values(matching, value_of, len(values))
+    linked, first, other = _alike_values(matching, value_of, len(values))
     distances = cpdist(
-        values[own],
+        values[first],
         values[other],
         scorer=Levenshtein.distance,
         score_cutoff=_MOST_EDITS - 1,
         score_hint=31,
         workers=-1,
     )
-    nearest_first = np.lexsort((distances, own))
+    nearest_first = np.lexsort((distances, first))
     names, distances = values[other[nearest_first]], distances[nearest_first]
-    duplicates = np.bincount(own, minlength=len(values))
+    duplicates = np.bincount(first, minlength=len(values))
     ends = np.cumsum(duplicates)
     with path.open("wb") as file:
         file.write(b"{")
@@ -76,9 +76,9 @@ def _alike_values(matching: Matching, value_of: Numbers, count: int) -> tuple[Nu
     held = held[np.bincount(held["group"])[held["group"]] <= _MOST_VALUES_TO_CROSS]
     crossed = held.merge(held, on="group")
 
-    own = np.concatenate([left, right, crossed["value_x"]])
+    first = np.concatenate([left, right, crossed["value_x"]])
     other = np.concatenate([right, left, crossed["value_y"]])
     own_values, other_values = np.divmod(
-        np.sort(pd.unique((own * count + other)[own != other])), max(count, 1)
+        np.sort(pd.unique((first * count + other)[first != other])), max(count, 1)
     )
-    return np.flatnonzero(np.bincount(own)), own_values, other_values
+    return np.flatnonzero(np.bincount(first)), own_values, other_values

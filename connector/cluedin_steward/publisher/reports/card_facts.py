@@ -144,7 +144,7 @@ def _under_one_label(label: str, alike: list[CardFact], records: pd.DataFrame) -
         return alike
     values = [text_array(records[fact.columns[0]]) for fact in alike]
     held = pc.coalesce(*values, pa.scalar(None, TEXT))
-    if any(pc.any(pc.not_equal(own, held)).as_py() for own in values):
+    if any(pc.any(pc.not_equal(column, held)).as_py() for column in values):
         return alike
     return [CardFact(label, tuple(fact.columns for fact in alike), first.is_compared)]
 

@@ -119,16 +119,16 @@ class Excerpt:
         for case, (number, size, end) in enumerate(
             zip(*map(np.ndarray.tolist, (numbers, sizes, ends)), strict=True)
         ):
-            members, own = ids[end - size : end][:most_members].to_pylist(), links.get(case, [])
+            members, case_links = ids[end - size : end][:most_members].to_pylist(), links.get(case, [])
             if size > most_members:
-                linked = (record for link in own for record in (link.left_id, link.right_id))
+                linked = (record for link in case_links for record in (link.left_id, link.right_id))
                 members = list(dict.fromkeys([*linked, *members]))[:most_members]
                 kept = set(members)
-                own = [link for link in own if {link.left_id, link.right_id} <= kept]
+                case_links = [link for link in case_links if {link.left_id, link.right_id} <= kept]
             change = Change(changes.of_groups[number] if changes else 0)
             everyone = ids[end - size : end].to_pylist() if change else ()
             happened = [event for record in everyone for event in events.get(record, ())]
-            yield ShownCase(number, titles[case], size, members, own, change, events=happened)
+            yield ShownCase(number, titles[case], size, members, case_links, change, events=happened)
 
     def _events(self, records: pa.Array) -> dict[str, list[Event]]:
         changes, by_record = self._matching.group_changes, dict[str, list[Event]]()
@@ -172,7 +172,9 @@ class Excerpt:
                 changes=change_list(case.ids, case.events, self._facts, names.__getitem__)
                 if case.events
                 else "",
-                links=[own._replace(evidence=evidence.get((own.left_id, own.right_id))) for own in case.links]
+                links=[
+                    link._replace(evidence=evidence.get((link.left_id, link.right_id))) for link in case.links
+                ]
                 if evidence
                 else case.links,
                 gone=sum(row_of[record] < 0 for record in case.ids),

@@ -161,10 +161,10 @@ def write(matching: Matching, path: Path) -> None:
 def _unlinked(matching: Matching, listings: list[Listing]) -> bytes | None:
     """By these a search tells a record with no duplicate from an absent one. None if there is no room."""
     rows = np.flatnonzero(~matching.is_linked)
-    is_whole = all(len(listing.cards) == listing.total for listing in listings[:2])
-    is_whole &= listings[0].records == len(matching.groups) and not matching.figures.is_partial
-    is_whole &= len(matching.records) == matching.figures.records
-    if not is_whole or len(rows) * matching.records.shape[1] > _MOST_VALUES_OF_UNLINKED_RECORDS:
+    is_complete = all(len(listing.cards) == listing.total for listing in listings[:2])
+    is_complete &= listings[0].records == len(matching.groups) and not matching.figures.is_partial
+    is_complete &= len(matching.records) == matching.figures.records
+    if not is_complete or len(rows) * matching.records.shape[1] > _MOST_VALUES_OF_UNLINKED_RECORDS:
         return None
     columns = [text_array(values).take(rows) for _, values in matching.records.items()]
     room = _BYTES_FOR_CARDS - sum(listing.size for listing in listings)

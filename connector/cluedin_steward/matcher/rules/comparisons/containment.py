@@ -93,12 +93,12 @@ class Stretches(KeyIndex):
 
     def _recipe(self, size: int, shorter: Sizes, has_anchor: bool, anchor_label: int) -> KeyRecipe:
         """The labels let an anchor meet only windows, and a window only anchors."""
-        own = self._anchor_widths(np.array([size] if has_anchor else [], np.int64))
+        anchors = self._anchor_widths(np.array([size] if has_anchor else [], np.int64))
         widths = np.unique(self._anchor_widths(shorter))
         counts = np.ones(len(widths), np.int64) if self.is_pinned else size - widths + 1
         margins = np.arange(counts.sum()) - np.repeat(counts.cumsum() - counts, counts)
-        labels = np.r_[np.full(len(own), anchor_label), np.full(len(margins), 1 - anchor_label)]
-        widths, margins = np.r_[own, widths.repeat(counts)], np.r_[np.zeros_like(own), margins]
+        labels = np.r_[np.full(len(anchors), anchor_label), np.full(len(margins), 1 - anchor_label)]
+        widths, margins = np.r_[anchors, widths.repeat(counts)], np.r_[np.zeros_like(anchors), margins]
         starts = size - widths - margins if self.from_end else margins
         cuts = np.array([starts, widths, labels], np.int64)
         return KeyRecipe(partial(_hash_stretches, *self.text, size, cuts), np.zeros(len(starts), np.int64))

@@ -17,6 +17,7 @@ from cluedin_steward.runtime.workers import Workers
 
 Vectors = NDArray[np.float32]
 
+# A tile of products then takes 4 MB, however large the table is.
 _ROWS, _COLUMNS = 512, 2048
 _PRODUCT_NANOSECONDS = 0.04
 

@@ -143,12 +143,12 @@ def _vote(offsets: Offsets, features: Hashes) -> Hashes:
     """Each bit is the one that most of the text's features have; in a tie, 0."""
     hashes = np.zeros(len(offsets) - 1, np.uint64)
     for text in range(len(hashes)):
-        own = features[offsets[text] : offsets[text + 1]]
+        of_text = features[offsets[text] : offsets[text + 1]]
         for bit in range(np.uint64(_BITS)):
             votes = np.uint64(0)
-            for feature in range(len(own)):
-                votes += (own[feature] >> bit) & np.uint64(1)
-            hashes[text] |= np.uint64(2 * np.int64(votes) > len(own)) << bit
+            for feature in range(len(of_text)):
+                votes += (of_text[feature] >> bit) & np.uint64(1)
+            hashes[text] |= np.uint64(2 * np.int64(votes) > len(of_text)) << bit
     return hashes
 
 

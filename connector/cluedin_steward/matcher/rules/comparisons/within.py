@@ -162,8 +162,8 @@ class Metres(Comparison):
         scaled = self.points / (2 * (self.reach + _ROOM_FOR_ROUNDING))
         lowest = np.floor(scaled - 0.5)
         nearest = np.column_stack([_cube_keys(lowest + corner) for corner in _CORNERS])
-        own = _cube_keys(np.floor(scaled))[:, None]
-        return [ListedKeys(f"the surroundings of {self.field.name}", own, nearest)]
+        cubes = _cube_keys(np.floor(scaled))[:, None]
+        return [ListedKeys(f"the surroundings of {self.field.name}", cubes, nearest)]
 
     def portable_indexes(self, statistics: None) -> list[ListedKeys]:
         return self.indexes()

@@ -51,7 +51,7 @@ def write_run(folder, count):
     pairs.assign(score=0.9, rule="alike", reason="name is alike").to_csv(
         folder / file_names.PAIRS, index=False
     )
-    (folder / file_names.SUMMARY).write_text("{}")
+    (folder / file_names.SUMMARY).write_text('{"outcome": "done"}')
     (folder / file_names.JOB_AS_RUN).write_text(json.dumps({"fields": {"all": {"column": columns}}}))
 
     seen = fingerprints(records, columns).to_pylist()

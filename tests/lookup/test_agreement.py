@@ -209,7 +209,8 @@ def test_a_query_gets_its_vector_from_the_indexed_model(tmp_path, monkeypatch):
         vectors = np.array(counts, np.float32).reshape(len(counts), 4 * bool(counts))
         return replace(field, vectors=vectors / np.linalg.norm(vectors, axis=1, keepdims=True))
 
-    monkeypatch.setattr("cluedin_steward.lookup.reader.pin", lambda _: PinnedModel("embedding", "m", "1"))
+    for module in ("fields.preparation", "lookup.reader"):
+        monkeypatch.setattr(f"cluedin_steward.{module}.pin", lambda _: PinnedModel("embedding", "m", "1"))
     monkeypatch.setattr("cluedin_steward.fields.models.running.apply_model", count_letters)
     job = {
         "fields": {"text": {"model": {"task": "embedding"}}, "town": {}},

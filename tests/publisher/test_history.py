@@ -96,3 +96,12 @@ def test_the_commands_take_a_baseline_and_refuse_a_wrong_one(tmp_path):
     assert "Only a full run" in invoke(*match, tmp_path / "trial", "--sample", 1).stderr
     assert "Since the baseline: 1 new group" in invoke(*match, tmp_path / "trial").stdout
     assert contents(live) == before
+
+
+def test_changes_are_reviewed_where_a_spreadsheet_would_take_the_ids_for_formulas(tmp_path):
+    for names in (["Ann", "Bo"], ["Ann", "Ann"]):
+        steward.match([{"id": f"+{n}", "name": name} for n, name in enumerate(names)], SAME_NAME).save(
+            tmp_path, ""
+        )
+    tab = Tab(client_of(tmp_path, tmp_path / "decisions.csv")).look(change="new or changed")
+    assert tab.records == ["+0", "+1"]

@@ -13,10 +13,10 @@ from cluedin_steward.decisions.audit import ENDING, Audit, audit_path_of, audits
 from cluedin_steward.decisions.ledger import Ledger, read_ledger
 from cluedin_steward.decisions.verdicts import PSEUDONYM_PREFIX
 from cluedin_steward.disk.atomic import locked, replace_durably
+from cluedin_steward.erasure.edited_run import decisions_of
 from cluedin_steward.erasure.from_decisions import from_audit, from_decisions
 from cluedin_steward.erasure.from_folder import from_folder, require_output_folder
 from cluedin_steward.erasure.receipt import UNFINISHED_COPY, Erasure, FileChange, Receipt
-from cluedin_steward.erasure.saved_run import decisions_of
 from cluedin_steward.errors import InputError
 from cluedin_steward.loader.cell_text import texts_of
 from cluedin_steward.lookup.record_index import open_index

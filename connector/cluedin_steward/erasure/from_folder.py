@@ -23,17 +23,17 @@ from cluedin_steward.columns.frames import ID, SIDES, text_array, text_frame, te
 from cluedin_steward.decisions.ledger import read_ledger
 from cluedin_steward.decisions.verdicts import VERDICTS
 from cluedin_steward.disk.sheets import Sheet, Styles, new_workbook
-from cluedin_steward.erasure.receipt import UNFINISHED_COPY, Erasure, FileChange
-from cluedin_steward.erasure.saved_run import (
+from cluedin_steward.erasure.edited_run import (
     CROSSWALK,
     GOLDEN,
     MOVES,
     RELATIONS,
     SOURCES,
     TABLES,
-    SavedRun,
+    EditedRun,
     decisions_of,
 )
+from cluedin_steward.erasure.receipt import UNFINISHED_COPY, Erasure, FileChange
 from cluedin_steward.errors import InputError
 from cluedin_steward.golden.entity_memory import ENTITY_ID, without_records
 from cluedin_steward.golden.rules import Rules
@@ -41,19 +41,18 @@ from cluedin_steward.golden.survival import Outcome, surviving_values
 from cluedin_steward.loader.cell_text import cell_text
 from cluedin_steward.matcher.changes import GROUP_ID
 from cluedin_steward.matcher.selection import unused_name
-from cluedin_steward.publisher import file_names
 from cluedin_steward.publisher import file_names as names
 from cluedin_steward.publisher.folder import OutputFolder
-from cluedin_steward.publisher.last_run import OF_LAST_FULL_RUN
 from cluedin_steward.publisher.run_files import read_memory_table, read_related_ids, write_memory
 from cluedin_steward.publisher.run_summary import read_summary, write_summary
+from cluedin_steward.publisher.saved_run import OF_LAST_FULL_RUN
 from cluedin_steward.publisher.summary_text import counted
 
-_WORKBOOK = file_names.REPORTS["xlsx"]
+_WORKBOOK = names.REPORTS["xlsx"]
 _SUMMARY = "Summary"
 
 
-def _erase_workbook(run: SavedRun) -> None:
+def _erase_workbook(run: EditedRun) -> None:
     """It may be of an earlier run than the other files. Its summary shows values, and so is left out."""
     if not (path := run.folder / _WORKBOOK).exists():
         return
@@ -112,7 +111,7 @@ def require_output_folder(path: Path) -> None:
 
 def from_folder(folder: OutputFolder, ids: set[str]) -> Erasure:
     path, erasure = folder.path, Erasure()
-    set_aside, run = SavedRun(path, ids, OF_LAST_FULL_RUN), SavedRun(path, ids, {})
+    set_aside, run = EditedRun(path, ids, OF_LAST_FULL_RUN), EditedRun(path, ids, {})
     for each in (set_aside, run):
         for name in _LISTS_OF_RECORDS:
             if (table := each.table(name)) is not None:
@@ -138,7 +137,7 @@ def from_folder(folder: OutputFolder, ids: set[str]) -> Erasure:
     return erasure
 
 
-def _erase_groups(run: SavedRun) -> set[str]:
+def _erase_groups(run: EditedRun) -> set[str]:
     """Also their changes. Returns the other members. One that is left alone is no group any more."""
     alone, members = set[str](), set[str]()
     if (groups := run.table(names.GROUPS)) is not None and (is_erased := run.names_them(groups)).any():
@@ -157,7 +156,7 @@ def _erase_groups(run: SavedRun) -> set[str]:
     return members
 
 
-def _erase_pairs(run: SavedRun) -> None:
+def _erase_pairs(run: EditedRun) -> None:
     """The records that an erased one linked are linked to each other."""
     if (pairs := run.table(names.PAIRS)) is None or not (is_erased := run.names_them(pairs, SIDES)).any():
         return
@@ -185,7 +184,7 @@ def _erase_pairs(run: SavedRun) -> None:
     run.replace(names.PAIRS, pairs, is_erased, len(links))
 
 
-def _erase_codes(run: SavedRun) -> None:
+def _erase_codes(run: EditedRun) -> None:
     """They have a row for each saved record, and the review page can do without them."""
     if (path := run.path(names.COMPARED_CODES)) and (is_erased := run.names_them(run.records)).any():
         run.changes[path.name] = "removed"
@@ -195,7 +194,7 @@ def _erase_codes(run: SavedRun) -> None:
             run.changes[path.name] = f"{counted(int(is_erased.sum()), 'row')} out"
 
 
-def _erase_summary(run: SavedRun) -> None:
+def _erase_summary(run: EditedRun) -> None:
     """Also removes the files that only a run can make again."""
     old, mention = run.summary, re.compile(rf"(?<![\w-])(?:{'|'.join(map(re.escape, run.ids))})(?![\w-])")
     warnings = [warning for warning in old.get("warnings", ()) if not mention.search(warning)]
@@ -228,7 +227,7 @@ def _copy(source: Path, target: Path) -> None:
 # Erases records from the golden tables, and from the memory of entity ids.
 
 
-def _erase_golden(run: SavedRun) -> set[str]:
+def _erase_golden(run: EditedRun) -> set[str]:
     """An entity that keeps some records gets the values that those give. Returns the ids of the others."""
     if (crosswalk := run.table(CROSSWALK)) is None:
         return set()
@@ -263,7 +262,7 @@ def _erase_golden(run: SavedRun) -> set[str]:
     return gone
 
 
-def _erase_memory(run: SavedRun, full_run: SavedRun, gone: set[str]) -> None:
+def _erase_memory(run: EditedRun, full_run: EditedRun, gone: set[str]) -> None:
     """Also the moves and relations of the ids that are `gone`, or that the memory then no longer has."""
     if (run.folder / names.ENTITY_IDS).exists():
         memory = read_memory_table(run.folder, run.job)
@@ -287,7 +286,7 @@ def _erase_memory(run: SavedRun, full_run: SavedRun, gone: set[str]) -> None:
         run.changes[names.RELATED_IDS] = f"{counted(int(is_gone.sum()), 'row')} out"
 
 
-def _golden_values(run: SavedRun, staying: pd.DataFrame) -> tuple[pa.Array, dict[str, Outcome]]:
+def _golden_values(run: EditedRun, staying: pd.DataFrame) -> tuple[pa.Array, dict[str, Outcome]]:
     (ids, groups), records = encode(text_array(staying[ENTITY_ID])), run.records
     if not len(ids):
         return ids, {}
@@ -300,7 +299,7 @@ def _golden_values(run: SavedRun, staying: pd.DataFrame) -> tuple[pa.Array, dict
     }
 
 
-def _erased_records(run: SavedRun, gone: set[str]) -> pd.DataFrame:
+def _erased_records(run: EditedRun, gone: set[str]) -> pd.DataFrame:
     """Of a large run's lone records, only golden.csv has the values."""
     tables = [run.records[run.names_them(run.records)]]
     if (

@@ -7,17 +7,14 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import orjson
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from cluedin_steward.columns.frames import ID, Indexes, text_array
-from cluedin_steward.disk.atomic import FileSet
 from cluedin_steward.errors import InputError
 from cluedin_steward.evaluation.outcome import Accuracy, Evaluation, MisjudgedPair, Overlap
 from cluedin_steward.evaluation.truth import GivenTruth, Truth, distinct_pairs, read_truth
-from cluedin_steward.loader.files import read_table
 from cluedin_steward.matcher.changes import GROUP_ID
 from cluedin_steward.matcher.grouping import connect
 from cluedin_steward.matcher.links import SCORE
@@ -26,8 +23,10 @@ from cluedin_steward.matcher.selection import with_unique_ids
 from cluedin_steward.matcher.tables import DECISION
 from cluedin_steward.publisher import file_names
 from cluedin_steward.publisher.run_summary import summary_of
+from cluedin_steward.publisher.saved_run import PAIR_COLUMNS, SavedRun, scores_in
 
-_PAIR_COLUMNS = ("left_id", "right_id", "action", "score", "rule", "reason")
+_THRESHOLDS = (0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.85, 0.9, 0.95, 0.99, 0.999)
+_UNKNOWN = -1
 
 
 @dataclass(frozen=True)
@@ -44,34 +43,12 @@ class EvaluatedRun:
 
 
 def _read_run(folder: Path) -> EvaluatedRun:
-    FileSet(folder).require_complete()
-    groups = _read_report(folder / file_names.GROUPS, (GROUP_ID, ID))
-    pairs = _read_report(folder / file_names.PAIRS, _PAIR_COLUMNS)
-    # A spreadsheet may have saved the scores with a decimal comma.
-    pairs["score"] = pd.to_numeric(pairs["score"].str.replace(",", "."), errors="coerce").astype(float)
-    records_file = folder / file_names.LINKED_RECORDS
-    records = read_table(records_file) if records_file.is_file() else groups.iloc[:, 1:]
-    return EvaluatedRun(groups, pairs, records, _read_summary(folder / file_names.SUMMARY))
-
-
-def _read_report(path: Path, columns: tuple[str, ...]) -> pd.DataFrame:
-    if not path.is_file():
-        raise InputError(f"{path.parent} has no {path.name}. Give the --out folder of a match or a sync.")
-    table = read_table(path, expected=columns)
-    if absent := [name for name in columns if name not in table.columns]:
-        raise InputError(f"{path} has lost its column {absent[0]}. Run the match again.")
-    return table
-
-
-def _read_summary(path: Path) -> dict[str, Any]:
-    try:
-        return orjson.loads(path.read_bytes()) if path.is_file() else {}
-    except orjson.JSONDecodeError as error:
-        raise InputError(f"{path} is damaged ({error}). Run the match again.") from None
-
-
-_THRESHOLDS = (0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.85, 0.9, 0.95, 0.99, 0.999)
-_UNKNOWN = -1
+    run = SavedRun(folder)
+    run.require(file_names.GROUPS, file_names.PAIRS)
+    groups, pairs = run.read(file_names.GROUPS, (GROUP_ID, ID)), run.read(file_names.PAIRS, PAIR_COLUMNS)
+    has_records = run.path(file_names.LINKED_RECORDS)
+    records = run.read(file_names.LINKED_RECORDS, [ID]) if has_records else groups.iloc[:, 1:]
+    return EvaluatedRun(groups, pairs.assign(score=scores_in(pairs["score"])), records, run.summary)
 
 
 def evaluate(result: Matching | str | PathLike[str], truth: GivenTruth) -> Evaluation:

@@ -11,7 +11,7 @@ from cluedin_steward.errors import InputError
 from cluedin_steward.fields.alternatives import alternatives_of
 from cluedin_steward.fields.field_plan import CleanedRun, Columns, FieldPlan, plan_field, spellings_in
 from cluedin_steward.fields.finishing import country_field, finish_field, with_countries
-from cluedin_steward.fields.models.pinning import pin
+from cluedin_steward.fields.models.pinning import PinnedModel, pin
 from cluedin_steward.fields.models.running import apply_model
 from cluedin_steward.fields.stand_ins import without_stand_ins
 from cluedin_steward.fields.values import FieldValues
@@ -30,11 +30,10 @@ def prepare_fields(
 
     `second_table` is the row at which another table starts, which may write dates and numbers its own way.
     """
-    models = {name: pin(field.model) for name, field in job.fields.items() if field.model}
+    models = pinned_models(job)
     columns = {name: text_array(records[name]) for name in job.compared_columns}
-    tables = [rows for rows in (range(second_table), range(second_table, len(records))) if rows] or [range(1)]
-    plans = {name: _plan(name, job, records, tables, shown) for name in job.fields}
-    runs = _clean(plans, columns, tables, workers)
+    plans = plan_fields(records, job, shown=shown, second_table=second_table)
+    runs = _clean(plans, columns, _tables(records, second_table), workers)
     countries = runs[country] if (country := country_field(plans)) else None
 
     def finish(_: None, plan: FieldPlan) -> FieldValues:
@@ -57,6 +56,20 @@ def prepared_table(records: pd.DataFrame, job: Job, workers: Workers) -> pd.Data
     everyone = np.arange(len(records), dtype=np.int32)
     columns = {name: field.all_of_records(everyone) for name, field in fields.items()}
     return text_frame({ID: text_array(records[ID]), **columns})
+
+
+def plan_fields(
+    records: pd.DataFrame, job: Job, *, shown: bool = False, second_table: int = 0
+) -> dict[str, FieldPlan]:
+    return {name: _plan(name, job, records, _tables(records, second_table), shown) for name in job.fields}
+
+
+def pinned_models(job: Job) -> dict[str, PinnedModel]:
+    return {name: pin(field.model) for name, field in job.fields.items() if field.model}
+
+
+def _tables(records: pd.DataFrame, second_table: int) -> list[range]:
+    return [rows for rows in (range(second_table), range(second_table, len(records))) if rows] or [range(1)]
 
 
 def _plan(name: str, job: Job, records: pd.DataFrame, tables: Sequence[range], shown: bool) -> FieldPlan:

@@ -15,8 +15,7 @@ import pyarrow.compute as pc
 from cluedin_steward.columns.arrays import MISSING, Clean, among, blank, encode_filled, texts, utf8_buffers
 from cluedin_steward.columns.frames import ID, TEXT, Indexes, text_array
 from cluedin_steward.errors import InputError
-from cluedin_steward.fields.alternatives import alternatives_of
-from cluedin_steward.fields.field_plan import CleanedRun, Columns, FieldPlan, plan_field, spellings_in
+from cluedin_steward.fields.field_plan import CleanedRun, Columns, FieldPlan
 from cluedin_steward.fields.finishing import (
     CanonicalForms,
     canonical_field,
@@ -26,6 +25,7 @@ from cluedin_steward.fields.finishing import (
     with_countries,
 )
 from cluedin_steward.fields.models.pinning import PinnedModel, pin
+from cluedin_steward.fields.preparation import pinned_models, plan_fields
 from cluedin_steward.fields.recipe import Recipe
 from cluedin_steward.fields.roles import role_of
 from cluedin_steward.fields.stand_ins import without_stand_ins
@@ -163,15 +163,8 @@ class RecordReader:
 def settle_reader(records: pd.DataFrame, job: Job, shown: Shown) -> tuple[RecordReader, CleanedRecords]:
     """The reader that a table settles, and the table as a full run cleans it."""
     columns = {name: text_array(records[name]) for name in job.compared_columns}
-    plans = {}
-    for name, field in job.fields.items():
-        alternatives = alternatives_of(name, job, records)
-        plans[name] = plan_field(
-            name, job, alternatives, records, [spellings_in(columns, field, alternatives)]
-        )
-    reader = RecordReader(
-        plans, {name: pin(field.model) for name, field in job.fields.items() if field.model}, {}
-    )
+    plans = plan_fields(records, job)
+    reader = RecordReader(plans, pinned_models(job), {})
     fields, forms = reader._cleaned(plans.values(), columns, len(records), None, Threads())
     written = {name: [columns[column] for column in plan.columns] for name, plan in plans.items()}
     stand_ins = {

@@ -127,7 +127,7 @@ class GoldenCounts:
 
 
 @dataclass(frozen=True)
-class SavedRun:
+class SavedFiles:
     """How a run stands in its output folder."""
 
     started: str

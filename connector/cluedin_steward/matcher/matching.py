@@ -13,7 +13,7 @@ from cluedin_steward.fields.values import FieldValues
 from cluedin_steward.job import Job
 from cluedin_steward.matcher.changes import GroupChanges, PairChanges
 from cluedin_steward.matcher.explanation import Explanation
-from cluedin_steward.matcher.figures import GoldenCounts, LabelCounts, MatchFigures, Quality, SavedRun
+from cluedin_steward.matcher.figures import GoldenCounts, LabelCounts, MatchFigures, Quality, SavedFiles
 
 if TYPE_CHECKING:
     from cluedin_steward.fields.inference.draft import Inferred
@@ -72,6 +72,6 @@ class Matching:
     label_counts: LabelCounts | None = None
     """After `sync`. The groups then bear the ids that they have in CluedIn."""
     golden_counts: GoldenCounts | None = None
-    saved: SavedRun | None = None
+    saved: SavedFiles | None = None
     history: pd.DataFrame | None = None
     """The rows of the output folder's history.csv, once the run is saved."""

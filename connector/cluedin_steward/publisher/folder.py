@@ -27,7 +27,7 @@ from cluedin_steward.errors import (
     SafeguardError,
 )
 from cluedin_steward.golden.entities import keep_group_ids
-from cluedin_steward.matcher.figures import SavedRun
+from cluedin_steward.matcher.figures import SavedFiles
 from cluedin_steward.matcher.matching import Matching
 from cluedin_steward.publisher import file_names
 from cluedin_steward.publisher.last_run import (
@@ -181,7 +181,7 @@ class OutputFolder:
             if self._recalled_for is not matching:
                 self.recall_entity_ids(matching)
             self._compare_with_last_run(matching)
-            matching.saved = SavedRun(self._started, outcome)
+            matching.saved = SavedFiles(self._started, outcome)
             add_to_history(matching, self.path / file_names.HISTORY, last, self._inputs)
             kept = self._workbook_in_use(matching)
             writers = {

@@ -36,7 +36,6 @@ from cluedin_steward.matcher.changes import (
     GROUP_ID,
     PAIRED,
     Change,
-    Event,
     PairChanges,
     compare_groups,
     event_table,
@@ -46,21 +45,12 @@ from cluedin_steward.matcher.matching import Matching
 from cluedin_steward.matcher.tables import DECISION
 from cluedin_steward.publisher import file_names
 from cluedin_steward.publisher.result_rows import Rows, group_starts, match_count
-from cluedin_steward.publisher.run_summary import read_summary, started_of
+from cluedin_steward.publisher.run_summary import started_of
+from cluedin_steward.publisher.saved_run import OF_LAST_FULL_RUN, SavedRun, is_trial, last_full_run
 from cluedin_steward.runtime.progress import log
 
 if TYPE_CHECKING:
     from cluedin_steward.matcher.scoring.teacher import Teacher
-
-
-# A trial with --sample or --against must not cost the folder the memory of its last full run.
-OF_LAST_FULL_RUN = {
-    file_names.GROUPS: ".groups-of-last-full-run.csv",
-    file_names.PAIRS: ".pairs-of-last-full-run.csv",
-    file_names.LINKED_RECORDS: ".records-of-last-full-run.parquet",
-    file_names.EVENTS: ".events-of-last-full-run.parquet",
-    file_names.SUMMARY: ".summary-of-last-full-run.json",
-}
 
 
 class EarlierPairs(NamedTuple):
@@ -95,9 +85,7 @@ def checked_baseline(baseline: str | PathLike[str] | None, out: str | PathLike[s
     if baseline is None:
         return None
     folder = Path(baseline).expanduser().absolute()
-    summary = read_summary(folder / file_names.SUMMARY) if folder.is_dir() else {}
-    groups = OF_LAST_FULL_RUN[file_names.GROUPS] if _was_partial(summary) else file_names.GROUPS
-    if not (folder / groups).is_file():
+    if not (folder.is_dir() and last_full_run(folder).path(file_names.GROUPS)):
         raise InputError(
             f"The baseline {baseline} holds no full run. Name the output folder of a match or sync."
         )
@@ -110,11 +98,8 @@ def checked_baseline(baseline: str | PathLike[str] | None, out: str | PathLike[s
 
 
 def read_last_run(folder: Path) -> LastRun | None:
-    summary = read_summary(folder / file_names.SUMMARY)
-    names = OF_LAST_FULL_RUN.values() if _was_partial(summary) else OF_LAST_FULL_RUN
-    groups, pairs, records, events, summary_file = (folder / name for name in names)
-    summary = read_summary(summary_file) if _was_partial(summary) else summary
-    if not groups.exists():
+    run = last_full_run(folder)
+    if (groups := run.path(file_names.GROUPS)) is None:
         return None
     found: pd.DataFrame | InputError
     try:
@@ -124,26 +109,18 @@ def read_last_run(folder: Path) -> LastRun | None:
     return LastRun(
         groups,
         found,
-        _read_pairs(pairs, records),
-        bool(summary.get("row_number_ids")),
-        started_of(summary),
-        read_events(events) if file_names.EVENTS in summary.get("files", ()) else None,
+        _read_pairs(run),
+        bool(run.summary.get("row_number_ids")),
+        started_of(run.summary),
+        run.events(),
     )
-
-
-def read_events(path: Path) -> pd.DataFrame | None:
-    try:
-        table = pq.read_table(path)
-        return text_frame({name: table[name] for name in Event._fields})
-    except (OSError, ValueError, KeyError):
-        return None
 
 
 def copies_of_last_full_run(
     folder: Path, is_partial: bool, last_summary: dict[str, Any]
 ) -> dict[str, Callable[[Path], None]]:
     """The copies that a trial must make before it replaces the files of a full run, with their writers."""
-    if not is_partial or _was_partial(last_summary):
+    if not is_partial or is_trial(last_summary):
         return {}
     present = (name for name in OF_LAST_FULL_RUN if (folder / name).exists())
     return {OF_LAST_FULL_RUN[name]: partial(_copy, folder / name) for name in present}
@@ -156,10 +133,6 @@ def outdated_copies(is_partial: bool) -> set[str]:
 def _copy(source: Path, target: Path) -> None:
     shutil.copyfile(source, target)
     copy_permissions(source, target)
-
-
-def _was_partial(summary: dict[str, Any]) -> bool:
-    return "sample" in summary or "against" in summary
 
 
 def _read_groups(path: Path) -> pd.DataFrame:
@@ -176,15 +149,14 @@ def _read_groups(path: Path) -> pd.DataFrame:
     return groups.dropna(subset=[ID, GROUP_ID]).drop_duplicates(ID)
 
 
-def _read_pairs(pairs_file: Path, records_file: Path) -> EarlierPairs | None:
+def _read_pairs(run: SavedRun) -> EarlierPairs | None:
     try:
-        pairs = read_table(pairs_file, expected=SIDES)[[*SIDES, "action"]]
-        pairs = pairs[(pairs["action"] == "review").fillna(False).to_numpy(bool)]
-        table = pq.read_table(records_file)
-        records = text_frame(dict(zip(table.column_names, table.columns, strict=True)))
-        rows = places_of(ends_of(pairs), records[ID]).reshape(2, -1).T
-    except (InputError, OSError, ValueError, KeyError):
+        pairs = run.read(file_names.PAIRS, (*SIDES, "action"))
+        records = run.read(file_names.LINKED_RECORDS, [ID])
+    except InputError:
         return None
+    pairs = pairs.loc[(pairs["action"] == "review").fillna(False).to_numpy(bool), list(SIDES)]
+    rows = places_of(ends_of(pairs), records[ID]).reshape(2, -1).T
     return EarlierPairs(records, rows[(rows >= 0).all(axis=1)])
 
 

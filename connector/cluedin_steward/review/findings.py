@@ -1,7 +1,7 @@
 """What a run found, read from its output folder as numbered questions: review pairs first, then groups."""
 
-import json
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -18,16 +18,23 @@ from cluedin_steward.decisions.seen import columns_to_fingerprint
 from cluedin_steward.disk.atomic import FileSet
 from cluedin_steward.errors import InputError
 from cluedin_steward.golden.rules import Rules
-from cluedin_steward.job import Job, load_job
-from cluedin_steward.loader.files import read_table
-from cluedin_steward.matcher.changes import EDITED, GROUPED, PAIRED, Change, earlier_run, event_table
+from cluedin_steward.job import Job
+from cluedin_steward.matcher.changes import (
+    EDITED,
+    GROUP_ID,
+    GROUPED,
+    PAIRED,
+    Change,
+    earlier_run,
+    event_table,
+)
 from cluedin_steward.matcher.links import SUSPENDED, pack_unordered
 from cluedin_steward.publisher import file_names
-from cluedin_steward.publisher.last_run import read_events
 from cluedin_steward.publisher.reports.card_facts import FactValues, facts_of, record_names
 from cluedin_steward.publisher.reports.cards import ShownLink
 from cluedin_steward.publisher.reports.record_search import SearchableRecords
 from cluedin_steward.publisher.run_summary import started_of
+from cluedin_steward.publisher.saved_run import PAIR_COLUMNS, SavedRun, scores_in
 from cluedin_steward.runtime.wording import readable
 
 NO_GROUP = -1
@@ -211,9 +218,7 @@ class RunFindings:
 
     @cached_property
     def _scores(self) -> np.ndarray:
-        # A spreadsheet may have saved the file with decimal commas.
-        texts = pc.replace_substring(self._links["score"], ",", ".").to_pandas()
-        return pd.to_numeric(texts, errors="coerce").fillna(0).to_numpy(float)
+        return scores_in(self._links["score"].to_pandas()).fillna(0).to_numpy()
 
     def _rows_of(self, ids: pd.Series) -> np.ndarray:
         rows = pc.index_in(text_array(ids), text_array(self.records[ID]))
@@ -246,45 +251,39 @@ def read_findings(folder: Path) -> RunFindings:
 
 
 def _read_findings(folder: Path) -> RunFindings:
-    FileSet(folder).require_complete()
-    needed = (file_names.SUMMARY, file_names.JOB_AS_RUN, file_names.LINKED_RECORDS)
-    for name in (file_names.GROUPS, file_names.PAIRS, *needed):
-        if not (folder / name).is_file():
-            raise InputError(
-                f"{folder} has no {name}. Name the folder that `steward match` or `sync` wrote with --out."
-            )
-    try:
-        summary = json.loads((folder / file_names.SUMMARY).read_bytes())
-        job = load_job(json.loads((folder / file_names.JOB_AS_RUN).read_bytes()))
-        records = pq.read_table(folder / file_names.LINKED_RECORDS)
-    except ValueError as error:
-        raise InputError(f"A file in {folder} is damaged ({error}). Run the job again.") from None
-    if summary.get("row_number_ids"):
+    run, tables = SavedRun(folder), (file_names.GROUPS, file_names.PAIRS, file_names.LINKED_RECORDS)
+    run.require(*tables, file_names.SUMMARY, file_names.JOB_AS_RUN)
+    if run.summary.get("row_number_ids"):
         raise InputError(
             f"The records in {folder} have no ids of their own, so a decision could not find them again. "
             "Run the job again with --id, naming a column that is different for every record."
         )
-    groups, pairs = (read_table(folder / name) for name in (file_names.GROUPS, file_names.PAIRS))
-    written = {name for name in summary.get("files", ()) if (folder / name).is_file()}
-    changes = read_table(folder / file_names.CHANGES) if file_names.CHANGES in written else None
+    records = run.read(file_names.LINKED_RECORDS, [ID])
     scored_pairs = None
-    if file_names.SCORED_PAIRS in written:
-        with pa.OSFile(str(folder / file_names.SCORED_PAIRS)) as file:
+    if path := run.path(file_names.SCORED_PAIRS):
+        with pa.OSFile(str(path)) as file:
             scored_pairs = file.read_buffer()
-    events = read_events(folder / file_names.EVENTS) if file_names.EVENTS in written else None
-    codes = _read_codes(folder, len(records)) if file_names.COMPARED_CODES in written else None
     return RunFindings(
-        job, records, groups, pairs, summary, changes, scored_pairs, folder.absolute(), events, codes
+        run.job,
+        pa.table({name: text_array(values) for name, values in records.items()}),
+        run.read(file_names.GROUPS, (GROUP_ID, ID)),
+        run.read(file_names.PAIRS, PAIR_COLUMNS),
+        run.summary,
+        run.read(file_names.CHANGES) if run.path(file_names.CHANGES) else None,
+        scored_pairs,
+        folder.absolute(),
+        run.events(),
+        _read_codes(run, len(records)),
     )
 
 
-def _read_codes(folder: Path, count: int) -> dict[str, np.ndarray] | None:
+def _read_codes(run: SavedRun, count: int) -> dict[str, np.ndarray] | None:
     """Without them, the cards compare the values as they are written."""
-    try:
-        table = pq.read_table(folder / file_names.COMPARED_CODES)
-    except (OSError, ValueError):
-        return None
-    return {name: table[name].to_numpy() for name in table.column_names} if len(table) == count else None
+    if path := run.path(file_names.COMPARED_CODES):
+        with suppress(OSError, ValueError):
+            if len(table := pq.read_table(path)) == count:
+                return {name: table[name].to_numpy() for name in table.column_names}
+    return None
 
 
 def _stamp_of(folder: Path | None) -> tuple[int, int] | None:

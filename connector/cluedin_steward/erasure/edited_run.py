@@ -9,21 +9,16 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-import pyarrow.parquet as parquet
 
 from cluedin_steward.columns.arrays import among, texts
 from cluedin_steward.columns.frames import ID, SIDES, Flags, text_array, text_frame
-from cluedin_steward.disk.spreadsheet_text import restore
-from cluedin_steward.errors import InputError
 from cluedin_steward.golden.entities import MOVES_COLUMNS
 from cluedin_steward.golden.entity_memory import ENTITY_ID
 from cluedin_steward.golden.relations import RELATED_ID
-from cluedin_steward.job import Job, load_job
-from cluedin_steward.loader.files import read_table
 from cluedin_steward.matcher.changes import GROUP_ID
 from cluedin_steward.matcher.selection import OTHER_TABLE
 from cluedin_steward.publisher import file_names as names
-from cluedin_steward.publisher.run_summary import read_summary
+from cluedin_steward.publisher.saved_run import SavedRun
 from cluedin_steward.publisher.summary_text import counted
 from cluedin_steward.publisher.table_files import write_report_csv, write_report_parquet
 
@@ -44,11 +39,11 @@ TABLES = {
 """The tables that erasure edits, with the columns that it needs."""
 
 
-class SavedRun:
+class EditedRun(SavedRun):
+    REMEDY = "Nothing was erased. Restore or delete it."
+
     def __init__(self, folder: Path, ids: set[str], copies: Mapping[str, str]) -> None:
-        """`copies` has the files' names, for a full run that a trial has set aside."""
-        self.folder, self.copies = folder, copies
-        self.summary = read_summary(folder / copies.get(names.SUMMARY, names.SUMMARY))
+        super().__init__(folder, copies)
         self.ids = ids | {OTHER_TABLE + id for id in ids if "against" in self.summary}
         self.found: set[str] = set()
         self.writers: dict[str, Callable[[Path], None]] = {}
@@ -57,15 +52,6 @@ class SavedRun:
         self.figures: dict[str, object] = {}
         """Those of the summary that change."""
         self._tables: dict[str, pd.DataFrame | None] = {}
-
-    @cached_property
-    def job(self) -> Job:
-        try:
-            return load_job(json.loads((self.folder / names.JOB_AS_RUN).read_bytes()))
-        except FileNotFoundError:
-            return Job()
-        except ValueError as error:
-            raise self.damaged(names.JOB_AS_RUN, error) from None
 
     @cached_property
     def records(self) -> pd.DataFrame:
@@ -79,21 +65,11 @@ class SavedRun:
         lists_all = self.table(CROSSWALK) is not None or len(self.records) >= self.summary.get("records", 0)
         return bool(self.found) or not lists_all
 
-    def path(self, name: str) -> Path | None:
-        """None if the run has no such file. A user may have a golden.csv of their own here."""
-        usual = (names.GROUPS, names.PAIRS, names.LINKED_RECORDS)
-        path = self.folder / self.copies.get(name, name)
-        return (
-            path
-            if name in (self.copies or (*usual, *self.summary.get("files", ()))) and path.exists()
-            else None
-        )
-
     def table(self, name: str) -> pd.DataFrame | None:
         """As it was before the erasure."""
         if name not in self._tables:
-            path = self.path(name) or self.path(names.AS_PARQUET.get(name, name))
-            self._tables[name] = None if path is None else self._read(path, name)
+            saved = next(filter(self.path, (name, names.AS_PARQUET.get(name, name))), None)
+            self._tables[name] = self.read(saved, TABLES[name]) if saved else None
         return self._tables[name]
 
     def names_them(self, table: pd.DataFrame, columns: Iterable[str] = (ID,)) -> Flags:
@@ -114,29 +90,6 @@ class SavedRun:
             write = write_report_parquet if path.suffix == ".parquet" else write_report_csv
             self.writers[path.name] = partial(write, table[~is_dropped])
             self.changes[path.name] = ", ".join(changes)
-
-    def damaged(self, name: str, problem: object) -> InputError:
-        return InputError(
-            f"{self.folder / name} cannot be read ({problem}), so nothing was erased. Restore or delete it."
-        )
-
-    def _read(self, path: Path, name: str) -> pd.DataFrame:
-        try:
-            if path.suffix == ".parquet":
-                saved = parquet.read_table(path)
-                table = text_frame({column: saved[column] for column in saved.column_names})
-            else:
-                table = read_table(path, expected=TABLES[name])
-        except (InputError, OSError, ValueError) as error:
-            raise self.damaged(path.name, error) from None
-        if lost := [column for column in TABLES[name] if column not in table]:
-            raise self.damaged(path.name, f"it has no column {lost[0]}")
-        if path.suffix == ".parquet" or name in (names.GROUPS, names.PAIRS):  # read without apostrophes
-            return table
-        headings = restore(texts(table.columns)).to_pylist()
-        return text_frame(
-            {new: restore(text_array(table[old])) for new, old in zip(headings, table, strict=True)}
-        )
 
 
 def decisions_of(folder: Path) -> Path | None:

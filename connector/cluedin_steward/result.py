@@ -181,4 +181,6 @@ def index_renewal(
         folder.keeps_entity_ids = True
         if file.resolve() in (taken.resolve() for taken in files_of_a_run(folder.path)):
             raise InputError(f"The run itself writes {file}. Name another file for the index.")
+        if folder.baseline and file.resolve().is_relative_to(folder.baseline.resolve()):
+            raise InputError("The baseline is left as it is. For the index, name a file outside its folder.")
     return lambda matching: index_of_run(matching).save(file)

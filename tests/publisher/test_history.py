@@ -35,6 +35,14 @@ def test_each_saved_run_adds_a_row_and_only_full_runs_make_the_trend(tmp_path):
     assert all(part in report for part in ('<polyline points="0.0,0.0 100.0,66.67', 'd="M50.0,0V100"'))
 
 
+@pytest.mark.parametrize(("missed", "is_drawn"), [("", False), ("25", True)])
+def test_the_trend_has_what_was_missed_once_two_runs_have_the_figure(tmp_path, missed, is_drawn):
+    rows = f"started,records,duplicates,missed\n2027-01-01,900,80,40\n2027-01-02,900,85,{missed}\n"
+    (tmp_path / "history.csv").write_text(rows, encoding="utf-8")
+    keyed_run("aabb").save(tmp_path)
+    assert ("Still missed" in (tmp_path / "report.html").read_text(encoding="utf-8")) == is_drawn
+
+
 def test_a_history_that_a_spreadsheet_has_saved_keeps_its_rows_and_notes(tmp_path):
     rows = "started;records;duplicates;Note\r\n01.02.2027 02:15;2.000;500;'=new CRM\r\nTotal;;n/a;\r\n"
     (tmp_path / "history.csv").write_text(rows, encoding="utf-8-sig", newline="")
@@ -93,15 +101,14 @@ def test_the_commands_take_a_baseline_and_refuse_a_wrong_one(tmp_path):
         with pytest.raises(steward.InputError, match="--out"):
             steward.sync(SAME_NAME, baseline=live, **sync)
     assert "needs another folder" in invoke(*match, live / ".." / "live").stderr
+    assert "file outside" in invoke(*match, tmp_path / "trial", "--index", live / "people.index").stderr
     assert "Only a full run" in invoke(*match, tmp_path / "trial", "--sample", 1).stderr
     assert "Since the baseline: 1 new group" in invoke(*match, tmp_path / "trial").stdout
     assert contents(live) == before
 
 
 def test_changes_are_reviewed_where_a_spreadsheet_would_take_the_ids_for_formulas(tmp_path):
-    for names in (["Ann", "Bo"], ["Ann", "Ann"]):
-        steward.match([{"id": f"+{n}", "name": name} for n, name in enumerate(names)], SAME_NAME).save(
-            tmp_path, ""
-        )
+    for other in ("Bo", "Ann"):
+        steward.match(named(**{"+0": "Ann", "+1": other}), SAME_NAME).save(tmp_path, "")
     tab = Tab(client_of(tmp_path, tmp_path / "decisions.csv")).look(change="new or changed")
     assert tab.records == ["+0", "+1"]

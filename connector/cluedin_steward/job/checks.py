@@ -302,7 +302,8 @@ def _check_field_suits(compare: Part, name: str, field: Part) -> Iterator[Mistak
         )
 
 
-# Checks that several sections of a job need: names of fields, and ranges of numbers.
+# Checks that several sections need. They are no pydantic validators, so that a Job that is built in Python
+# has all its mistakes listed at once too.
 
 
 def _is_embedding(field: Part) -> bool:

@@ -44,7 +44,7 @@ _FORMAT = 4
 """Raise this with any change, outside kinds/, to what an index stores or to how its values are made."""
 _HEADER = "header"
 _OWNER_ONLY = 0o600
-_REMEDY = "Make it again with `steward index`."
+_REMEDY = "Make it again, with `steward index` or with `--index` on the run."
 
 
 def check_destination(path: Path, inputs: Iterable[object]) -> None:

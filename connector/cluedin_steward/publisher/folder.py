@@ -144,7 +144,7 @@ def _tables_of(kinds: Collection[str]) -> list[str]:
 
 class OutputFolder:
     def __init__(self, path: Path, inputs: Iterable[object] = (), baseline: Path | None = None) -> None:
-        self.path, self._inputs, self._baseline = path, inputs, baseline
+        self.path, self._inputs, self.baseline = path, inputs, baseline
         self.earlier = baseline or path
         """The folder of the run that this one follows."""
         self.keeps_entity_ids = False
@@ -190,7 +190,7 @@ class OutputFolder:
             hidden = copies_of_last_full_run(self.path, matching.figures.is_partial, last)
             if self.keeps_entity_ids and file_names.ENTITY_IDS not in writers:
                 hidden |= memory_writer(matching)
-            elif file_names.ENTITY_IDS not in writers and not self._baseline:
+            elif file_names.ENTITY_IDS not in writers and not self.baseline:
                 hidden |= memory_upgrade(matching, self.path)
             self._stage(writers | hidden)
         stale = {*_OPTIONAL_FILES, *tables}.intersection(last.get("files", ())) - writers.keys() - kept
@@ -235,12 +235,12 @@ class OutputFolder:
     def _compare_with_last_run(self, matching: Matching) -> None:
         read_ahead, self._last_run = self._last_run, None
         if matching.figures.is_partial:
-            if self._baseline:
+            if self.baseline:
                 raise InputError(
                     "Only a full run can be compared. Leave out --baseline, or --sample and --against."
                 )
         elif last_run := read_ahead.result() if read_ahead else read_last_run(self.earlier):
-            compare_with_last_run(matching, last_run, self._baseline)
+            compare_with_last_run(matching, last_run, self.baseline)
         elif matching.label_counts is None:
             keep_group_ids(matching, {})
 

@@ -82,7 +82,12 @@ def _bars(rows: Counted) -> list[Bar]:
 
 
 _MOST_RUNS = 366
-_SERIES = {"duplicates": "Duplicates", "review_pairs": "Pairs awaiting review", "records": "Records"}
+_SERIES = {
+    "duplicates": "Duplicates",
+    "review_pairs": "Pairs awaiting review",
+    "missed": "Still missed, by spot checks",
+    "records": "Records",
+}
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ import pytest
 import cluedin_steward as steward
 from cluedin_steward.columns.frames import VocabularyKey, text_frame, vocabulary_attrs
 from cluedin_steward.fields.inference import infer_fields
-from cluedin_steward.fields.inference.draft import Omission
+from cluedin_steward.fields.inference.schema import Omission
 from tests.support.made_up_tables import CITIES, SYLLABLES, organizations, people, products
 from tests.support.reshaping import in_two_vocabularies, stacked, with_unrelated_columns, with_whole_names
 

@@ -16,7 +16,7 @@ from cluedin_steward.matcher.explanation import Explanation
 from cluedin_steward.matcher.figures import GoldenCounts, LabelCounts, MatchFigures, Quality, SavedFiles
 
 if TYPE_CHECKING:
-    from cluedin_steward.fields.inference.draft import Inferred
+    from cluedin_steward.fields.inference.schema import Inferred
     from cluedin_steward.matcher.scoring.forecast import Forecaster
 
 

@@ -43,7 +43,7 @@ from cluedin_steward.runtime.progress import timed
 from cluedin_steward.runtime.workers import Workers
 
 if TYPE_CHECKING:
-    from cluedin_steward.fields.inference.draft import Inferred
+    from cluedin_steward.fields.inference.schema import Inferred
     from cluedin_steward.matcher.scoring.scored import Scored
     from cluedin_steward.matcher.scoring.teacher import Teacher
     from cluedin_steward.matcher.scoring.weighing import Weighing

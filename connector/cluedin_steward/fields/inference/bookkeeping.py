@@ -30,9 +30,9 @@ _GUID = r"^\{?[0-9a-f]{8}(?:-?[0-9a-f]{4}){3}-?[0-9a-f]{12}\}?$"
 
 
 def is_bookkeeping_name(column: str) -> bool:
-    whole, own = "".join(words_of(column)), "".join(words_of(last_part(column)))
+    whole, last = "".join(words_of(column)), "".join(words_of(last_part(column)))
     is_label = re.match(r"\s*(?:propert(?:y-|ies\.))?dedup\.", column, re.IGNORECASE)
-    return bool(column == DISPLACED_ID or whole in _CLUEDIN or is_label or _AUDIT_OR_LABEL.fullmatch(own))
+    return bool(column == DISPLACED_ID or whole in _CLUEDIN or is_label or _AUDIT_OR_LABEL.fullmatch(last))
 
 
 def holds_moments(column: Column) -> bool:
@@ -63,7 +63,10 @@ def _is_unique(column: Column) -> bool:
     by_source = [clean_identifier(fold(column.sample.table[name].fill_null(""))) for name in column.names]
     # A merged record holds its own key twice.
     codes = pa.concat_arrays(
-        [own.filter(pc.not_equal(own, by_source[0])) if at else own for at, own in enumerate(by_source)]
+        [
+            values.filter(pc.not_equal(values, by_source[0])) if at else values
+            for at, values in enumerate(by_source)
+        ]
     )
     distinct, places = encode(codes)
     repeated = distinct.filter(pa.array(np.bincount(places) > 1))

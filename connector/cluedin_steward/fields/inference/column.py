@@ -139,12 +139,12 @@ def _ranks(columns: list[pa.Array], bytes_read: int) -> NDArray[np.uint32]:
     for column in filter(_size, columns):
         starts, content = utf8_buffers(column)
         sizes = np.diff(starts)
-        own = sizes.astype(np.uint32)
+        digests = sizes.astype(np.uint32)
         for step in range(1, bytes_read + 1):
-            own *= _ODD_MULTIPLIER
-            own += content.take(starts[:-1] + (sizes - 1) * step // bytes_read, mode="clip")
-        own[sizes == 0] = 0
-        ranks ^= (ranks >> np.uint32(15)) ^ own
+            digests *= _ODD_MULTIPLIER
+            digests += content.take(starts[:-1] + (sizes - 1) * step // bytes_read, mode="clip")
+        digests[sizes == 0] = 0
+        ranks ^= (ranks >> np.uint32(15)) ^ digests
         ranks *= _ODD_MULTIPLIER
     return (ranks ^ (ranks >> np.uint32(15))) * _ODD_MULTIPLIER
 
@@ -293,8 +293,8 @@ class Column:
     def determines(self, other: "Column") -> float:
         """How far rows that are equal here are equal in `other`: 0 as by chance or if unknown, 1 always."""
         both = pa.array(self.is_filled & other.is_filled)
-        (_, own), (_, theirs) = encode(self.cells.filter(both)), encode(other.cells.filter(both))
-        left, right = neighbours_with_equal(own)
+        (_, ours), (_, theirs) = encode(self.cells.filter(both)), encode(other.cells.filter(both))
+        left, right = neighbours_with_equal(ours)
         chance = float(((np.bincount(theirs) / max(len(theirs), 1)) ** 2).sum())
         if len(left) < 10 or chance > 0.9:
             return 0

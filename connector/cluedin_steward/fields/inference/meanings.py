@@ -176,14 +176,14 @@ def name_signs(column: Column) -> NameSigns:
 
 
 def _read_signs(values: pa.Array) -> NameSigns:
-    own = PartySigns.of(values)
-    is_organization = own.has_legal_form | own.has_trade_word
-    is_shaped = own.is_shaped_like_a_person & ~matches(values, _NO_ONE_PERSON) & ~is_organization
+    signs = PartySigns.of(values)
+    is_organization = signs.has_legal_form | signs.has_trade_word
+    is_shaped = signs.is_shaped_like_a_person & ~matches(values, _NO_ONE_PERSON) & ~is_organization
     if is_organization.any():
-        is_shaped &= ~PartyModel.fit(own).is_organization(own)
-    given, family = own.has_given_name, own.has_family_name
-    found = is_organization, own.has_legal_form, is_shaped, is_shaped & (given | family), given, family
-    firsts, lasts = (len(rewrite(own.as_people, (rest, "")).unique()) for rest in (" .*", ".* "))
+        is_shaped &= ~PartyModel.fit(signs).is_organization(signs)
+    given, family = signs.has_given_name, signs.has_family_name
+    found = is_organization, signs.has_legal_form, is_shaped, is_shaped & (given | family), given, family
+    firsts, lasts = (len(rewrite(signs.as_people, (rest, "")).unique()) for rest in (" .*", ".* "))
     return NameSigns._make([*(float(flags.mean()) for flags in found), lasts / firsts])
 
 

@@ -9,7 +9,7 @@ import pyarrow as pa
 from cluedin_steward.columns.arrays import matches, utf8_buffers
 from cluedin_steward.columns.frames import ID
 from cluedin_steward.fields.inference.column import Column
-from cluedin_steward.fields.inference.draft import VAGUE, Draft
+from cluedin_steward.fields.inference.schema import VAGUE, Schema
 from cluedin_steward.fields.roles import role_of
 from cluedin_steward.job.definition import Field
 from cluedin_steward.kinds.headings import last_part, words_of
@@ -29,10 +29,10 @@ _NAMES = ("person", "organization", "party")
 _ROLES = {role.value for role in Role}
 
 
-def name_fields(draft: Draft, subject: Column | None) -> dict[str, Field]:
+def name_fields(schema: Schema, subject: Column | None) -> dict[str, Field]:
     fields: dict[str, Field] = {}
-    for column in sorted(draft.meanings, key=lambda own: (own is not subject, own.position)):
-        meaning = draft.meanings[column]
+    for column in sorted(schema.meanings, key=lambda column: (column is not subject, column.position)):
+        meaning = schema.meanings[column]
         choices = _name_choices(column, meaning, column is subject)
         numbered = (f"{choices[0]}_{number}" for number in count(2))
         name = next(name for names in (choices, numbered) for name in names if name not in fields)
@@ -88,10 +88,10 @@ def _separators_of(column: Column, field_type: str) -> tuple[str, ...]:
     if field_type not in _LISTED:
         return ()
     marks, value = _LISTED[field_type]
-    wholes = [column.sample.table[name] for name in column.names]
+    unsampled = [column.sample.table[name] for name in column.names]
     separators = []
     for mark in marks:
-        cells = pa.concat_arrays([_cells_with(whole, mark) for whole in wholes])
+        cells = pa.concat_arrays([_cells_with(cells, mark) for cells in unsampled])
         is_list = matches(cells, rf"{value}\s*\x{ord(mark):02x}\s*{value}")
         # A slash also stands inside one number, as in 0421/5550403. It then parts values only with spaces.
         if mark == "/" and not is_list.all():

@@ -5,8 +5,8 @@ import pyarrow as pa
 
 from cluedin_steward.columns.arrays import matches, rewrite
 from cluedin_steward.fields.inference.column import Column
-from cluedin_steward.fields.inference.draft import Draft, join_parts, nearest
 from cluedin_steward.fields.inference.meanings import evident_name, name_signs
+from cluedin_steward.fields.inference.schema import Schema, join_parts, nearest
 from cluedin_steward.kinds.address import looks_like_street
 
 _ADDRESS_PARTS = ("house_number", "address", "street_type", "address_unit")
@@ -21,42 +21,46 @@ _LATITUDE = r"^-?[1-8]?\d(?:[.,]\d+)?$"
 _UNHEADED = (None, "name", "code")
 
 
-def find_places(draft: Draft) -> None:
-    _find_streets(draft)
-    for street in _varied_streets(draft):
-        if not draft.having("postcode", beside=street):
-            _find_postcode(draft, street)
-    for street in draft.having("address"):
-        if not draft.having("house_number", beside=street) and street.share(r"^\d+ |\D \d+\w?$") < 0.4:
-            _find_house_number(draft, street)
-    for anchor in draft.having("postcode") or _varied_streets(draft):
-        if not draft.having("city", beside=anchor):
-            _find_city(draft, anchor)
-    for city in draft.having("city"):
-        if draft.having("address", beside=city) and not draft.having("region", beside=city):
-            _find_region(draft, city)
-    join_parts(draft, _ADDRESS_PARTS, "address")
-    _join_coordinates(draft)
+def find_places(schema: Schema) -> None:
+    _find_streets(schema)
+    for street in _varied_streets(schema):
+        if not schema.having("postcode", beside=street):
+            _find_postcode(schema, street)
+    for street in schema.having("address"):
+        if not schema.having("house_number", beside=street) and street.share(r"^\d+ |\D \d+\w?$") < 0.4:
+            _find_house_number(schema, street)
+    for anchor in schema.having("postcode") or _varied_streets(schema):
+        if not schema.having("city", beside=anchor):
+            _find_city(schema, anchor)
+    for city in schema.having("city"):
+        if schema.having("address", beside=city) and not schema.having("region", beside=city):
+            _find_region(schema, city)
+    join_parts(schema, _ADDRESS_PARTS, "address")
+    _join_coordinates(schema)
 
 
-def _varied_streets(draft: Draft, beside: Column | None = None) -> list[Column]:
+def _varied_streets(schema: Schema, beside: Column | None = None) -> list[Column]:
     """The street columns with many different values. A few offices' addresses are left out."""
-    return [street for street in draft.having("address", beside=beside) if not street.is_category]
+    return [street for street in schema.having("address", beside=beside) if not street.is_category]
 
 
-def _find_streets(draft: Draft) -> None:
+def _find_streets(schema: Schema) -> None:
     """Find the street columns. Beside house numbers and postcodes, fewer street words are needed."""
-    has_postcode = any(own.share(_POSTCODE) > 0.7 for own in draft.having("postcode", "identifier")[:9])
-    numbers = filter(_spreads_as_house_numbers, draft.having("number", "house_number")[:20])
+    has_postcode = any(
+        column.share(_POSTCODE) > 0.7 for column in schema.having("postcode", "identifier")[:9]
+    )
+    numbers = filter(_spreads_as_house_numbers, schema.having("number", "house_number")[:20])
     after_numbers = {column.position + 1 for column in numbers}
-    for column in draft.having("words", "category"):
-        if _follows_house_numbers(draft, column):
-            draft.meanings[column] = "address"
-    for column in draft.having("words"):
-        if column.mean_words > 9 or column.hint.owner or _varied_streets(draft, column):
+    for column in schema.having("words", "category"):
+        if _follows_house_numbers(schema, column):
+            schema.meanings[column] = "address"
+    for column in schema.having("words"):
+        if column.mean_words > 9 or column.hint.owner or _varied_streets(schema, column):
             continue
         numbered, worded = column.share(_NUMBERED_STREET), column.share(looks_like_street)
-        if draft.having("person", beside=column):  # Beside people, words with a number are no product's name.
+        if schema.having(
+            "person", beside=column
+        ):  # Beside people, words with a number are no product's name.
             numbered = max(numbered, column.share(r"(?:^| )\d{1,5}\b") * column.share(r"\D{6}"))
         signs = (
             numbered > 0.5 or column.position in after_numbers,
@@ -64,19 +68,19 @@ def _find_streets(draft: Draft) -> None:
             worded > 0.15,
         )
         if sum(signs) + has_postcode >= 2 + bool(worded < 0.03 and evident_name(column)):
-            draft.meanings[column] = "address"
+            schema.meanings[column] = "address"
 
 
-def _follows_house_numbers(draft: Draft, column: Column) -> bool:
+def _follows_house_numbers(schema: Schema, column: Column) -> bool:
     """Whether people with one number in the column before mostly have one value here, as a household has."""
     if (
         column.hint.meaning
         or column.hint.owner
-        or draft.having("address")
-        or not draft.having("person", beside=column)
+        or schema.having("address")
+        or not schema.having("person", beside=column)
     ):
         return False
-    before = [number for number in draft.having("number") if number.position == column.position - 1]
+    before = [number for number in schema.having("number") if number.position == column.position - 1]
     return column.distinct > 8 and any(
         number.share(_HOUSE_NUMBER) > 0.8
         and number.distinct > column.distinct
@@ -91,11 +95,13 @@ def _spreads_as_house_numbers(column: Column) -> bool:
     return is_low and column.share(r"^\d{3}") > 0.02 and column.share(r"^0$") < 0.02 and column.distinct > 20
 
 
-def _find_postcode(draft: Draft, street: Column) -> None:
-    others = draft.having("identifier", "number", "words", "category", beside=street)
-    shaped = [own for own in others if own.hint.meaning in _UNHEADED and own.share(_POSTCODE) > 0.7]
-    if postcode := nearest([own for own in shaped if _may_be_postcodes(own, street)], street):
-        draft.meanings[postcode] = "postcode"
+def _find_postcode(schema: Schema, street: Column) -> None:
+    others = schema.having("identifier", "number", "words", "category", beside=street)
+    shaped = [
+        column for column in others if column.hint.meaning in _UNHEADED and column.share(_POSTCODE) > 0.7
+    ]
+    if postcode := nearest([column for column in shaped if _may_be_postcodes(column, street)], street):
+        schema.meanings[postcode] = "postcode"
 
 
 def _may_be_postcodes(column: Column, street: Column) -> bool:
@@ -103,21 +109,23 @@ def _may_be_postcodes(column: Column, street: Column) -> bool:
     return (is_next or column.distinct > 12) and column.share("00$") < 0.7 and column.variety < 1 + is_next
 
 
-def _find_house_number(draft: Draft, street: Column) -> None:
-    others = draft.having("number", "category", "identifier", "words", beside=street)
-    shaped = [own for own in others if own.hint.meaning in _UNHEADED and own.share(_HOUSE_NUMBER) > 0.7]
-    next_to = [own for own in shaped if abs(own.position - street.position) == 1]
+def _find_house_number(schema: Schema, street: Column) -> None:
+    others = schema.having("number", "category", "identifier", "words", beside=street)
+    shaped = [
+        column for column in others if column.hint.meaning in _UNHEADED and column.share(_HOUSE_NUMBER) > 0.7
+    ]
+    next_to = [column for column in shaped if abs(column.position - street.position) == 1]
     spread = list(filter(_spreads_as_house_numbers, shaped))
-    if number := max(next_to, key=lambda own: own.distinct, default=None) or nearest(spread, street):
-        draft.meanings[number] = "house_number"
+    if number := max(next_to, key=lambda column: column.distinct, default=None) or nearest(spread, street):
+        schema.meanings[number] = "house_number"
 
 
-def _find_city(draft: Draft, anchor: Column) -> None:
+def _find_city(schema: Schema, anchor: Column) -> None:
     """Short names that the postcode determines, or that stand next to it or after the street."""
-    streets = draft.having("address", beside=anchor)
+    streets = schema.having("address", beside=anchor)
 
     def promise(column: Column) -> float:
-        is_next = abs(column.position - anchor.position) == 1 and draft.meanings[anchor] == "postcode"
+        is_next = abs(column.position - anchor.position) == 1 and schema.meanings[anchor] == "postcode"
         follows = any(column.position == street.position + 1 for street in (*streets, anchor))
         is_determined = anchor.determines(column) if column.variety < 0.9 * anchor.variety else 0
         return (
@@ -129,13 +137,13 @@ def _find_city(draft: Draft, anchor: Column) -> None:
 
     others = [
         column
-        for column in draft.having("words", "category", "name", beside=anchor)
+        for column in schema.having("words", "category", "name", beside=anchor)
         if column.hint.meaning in _UNHEADED
         and column.mean_words < (2.4 if column.is_category else 1.9)
         and _may_be_places(column)
     ]
     if others and promise(best := max(others, key=promise)) > 0.5:
-        draft.meanings[best] = "city"
+        schema.meanings[best] = "city"
 
 
 def _may_be_places(column: Column) -> bool:
@@ -151,21 +159,23 @@ def _may_be_places(column: Column) -> bool:
     )
 
 
-def _find_region(draft: Draft, city: Column) -> None:
-    others = [own for own in draft.having("words", "category", beside=city) if own.hint.meaning is None]
-    wider = {own: city.determines(own) for own in others if own.distinct < city.distinct / 1.5}
+def _find_region(schema: Schema, city: Column) -> None:
+    others = [
+        column for column in schema.having("words", "category", beside=city) if column.hint.meaning is None
+    ]
+    wider = {column: city.determines(column) for column in others if column.distinct < city.distinct / 1.5}
     if wider and max(wider.values()) > 0.5:
-        draft.meanings[max(wider, key=lambda own: wider[own])] = "region"
+        schema.meanings[max(wider, key=lambda column: wider[column])] = "region"
 
 
-def _join_coordinates(draft: Draft) -> None:
-    for north in draft.having("latitude"):
-        if east := nearest(draft.having("longitude", beside=north), north):
-            draft.join((north, east), "location")
-    degrees = [own for own in draft.having("number") if _may_be_degrees(own)]
+def _join_coordinates(schema: Schema) -> None:
+    for north in schema.having("latitude"):
+        if east := nearest(schema.having("longitude", beside=north), north):
+            schema.join((north, east), "location")
+    degrees = [column for column in schema.having("number") if _may_be_degrees(column)]
     for first, second in zip(degrees[::2], degrees[1::2], strict=False):
-        if (first.is_filled == second.is_filled).mean() > 0.9 and not draft.having("location", beside=first):
-            draft.join((first, second) if first.share(_LATITUDE) > 0.97 else (second, first), "location")
+        if (first.is_filled == second.is_filled).mean() > 0.9 and not schema.having("location", beside=first):
+            schema.join((first, second) if first.share(_LATITUDE) > 0.97 else (second, first), "location")
 
 
 def _may_be_degrees(column: Column) -> bool:

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from cluedin_steward.columns.arrays import flags, utf8_buffers
 from cluedin_steward.fields.inference.column import Column, plain_words
-from cluedin_steward.fields.inference.draft import VAGUE, Draft, Omission
+from cluedin_steward.fields.inference.schema import VAGUE, Omission, Schema
 from cluedin_steward.kinds.date import read_dates
 from cluedin_steward.kinds.registry import KIND_NAMES, kind_named
 
@@ -23,37 +23,37 @@ _FEWEST_ROWS = 5
 _LOOKS_ALIKE = 0.85
 
 
-def align(draft: Draft, *, by_looks: bool, but: Collection[Column] = ()) -> None:
+def align(schema: Schema, *, by_looks: bool, but: Collection[Column] = ()) -> None:
     """Unite the columns that are named alike or agree, and `by_looks` those that only resemble each other.
 
     A vendor's name looks just like a contact's employer, so looks count only once each source's own name
     has been set aside.
     """
-    columns = [column for column in draft.meanings if column not in but]
+    columns = [column for column in schema.meanings if column not in but]
     fresh = set(columns)
     while fresh:
         tried, fresh = fresh, set()
-        for first, second, likeness in _likely_pairs(draft, columns):
-            is_open = first in draft.meanings and second in draft.meanings and tried & {first, second}
-            if is_open and _hold_one_fact(draft, first, second, likeness * by_looks):
-                fresh.add(unite_or_drop(draft, first, second))
-        columns = [column for column in draft.meanings if column not in but]
+        for first, second, likeness in _likely_pairs(schema, columns):
+            is_open = first in schema.meanings and second in schema.meanings and tried & {first, second}
+            if is_open and _hold_one_fact(schema, first, second, likeness * by_looks):
+                fresh.add(unite_or_drop(schema, first, second))
+        columns = [column for column in schema.meanings if column not in but]
 
 
-def unite_or_drop(draft: Draft, first: Column, second: Column, meaning: str | None = None) -> Column:
+def unite_or_drop(schema: Schema, first: Column, second: Column, meaning: str | None = None) -> Column:
     """Unite two columns that hold one fact, or leave out the one that adds nothing to the other."""
-    meaning = meaning or _common_meaning(draft, first, second)
+    meaning = meaning or _common_meaning(schema, first, second)
     if first.overlap(second) == 1 and _agreement(first, second, meaning)[0] > 0.98:
         # A name in parts says more than the same name whole.
         for kept, repeat in sorted(((first, second), (second, first)), key=lambda pair: -len(pair[0].names)):
             if not (repeat.rows_filled() & ~kept.rows_filled()).any():
-                draft.leave_out(repeat, Omission.REPEAT)
-                draft.meanings[kept] = meaning
+                schema.leave_out(repeat, Omission.REPEAT)
+                schema.meanings[kept] = meaning
                 return kept
-    return draft.unite(first, second, meaning)
+    return schema.unite(first, second, meaning)
 
 
-def _likely_pairs(draft: Draft, columns: list[Column]) -> list[tuple[Column, Column, float]]:
+def _likely_pairs(schema: Schema, columns: list[Column]) -> list[tuple[Column, Column, float]]:
     """Pairs that look alike, are named alike or mean the same. Those named alike come first."""
     if len(columns) < 2:
         return []
@@ -62,12 +62,18 @@ def _likely_pairs(draft: Draft, columns: list[Column]) -> list[tuple[Column, Col
     likeness = profiles @ profiles.T
     np.fill_diagonal(likeness, -1)
     closest = np.argsort(-likeness, axis=1, kind="stable")[:, : min(_NEAREST, len(columns) - 1)]
-    pairs = {(min(at, other), max(at, other)) for at, own in enumerate(closest.tolist()) for other in own}
+    pairs = {
+        (min(at, other), max(at, other)) for at, nearest in enumerate(closest.tolist()) for other in nearest
+    }
     alike = defaultdict(list)
     for at, column in enumerate(columns):
-        for key in (*column.hint.keys, *({(draft.meanings[column],)} - {(own,) for own in VAGUE})):
+        for key in (*column.hint.keys, *({(schema.meanings[column],)} - {(meaning,) for meaning in VAGUE})):
             alike[key].append(at)
-    pairs.update(pair for own in alike.values() for pair in combinations(own[:_MOST_ALIKE_NAMED], 2))
+    pairs.update(
+        pair
+        for columns_alike in alike.values()
+        for pair in combinations(columns_alike[:_MOST_ALIKE_NAMED], 2)
+    )
     found = [
         (columns[first], columns[second], float(likeness[first, second])) for first, second in sorted(pairs)
     ]
@@ -85,10 +91,10 @@ def _profile(column: Column) -> np.ndarray:
     return np.sqrt(counts / counts.sum(), dtype=np.float32)
 
 
-def _hold_one_fact(draft: Draft, first: Column, second: Column, likeness: float) -> bool:
+def _hold_one_fact(schema: Schema, first: Column, second: Column, likeness: float) -> bool:
     """`likeness` is 0 if looks do not count."""
-    meanings = {draft.meanings[first], draft.meanings[second]}
-    named = {draft.meanings[own] for own in (first, second) if own.hint.meaning}.difference(VAGUE)
+    meanings = {schema.meanings[first], schema.meanings[second]}
+    named = {schema.meanings[column] for column in (first, second) if column.hint.meaning}.difference(VAGUE)
     if first.hint.is_related != second.hint.is_related or len(named) > 1:
         return False
     is_named_alike = not first.hint.keys.isdisjoint(second.hint.keys)
@@ -96,7 +102,7 @@ def _hold_one_fact(draft: Draft, first: Column, second: Column, likeness: float)
     if len(meanings.difference(VAGUE)) > 1 and not is_named_alike and likeness < _LOOKS_ALIKE:
         return False
     both, overlap = np.count_nonzero(first.is_filled & second.is_filled), first.overlap(second)
-    agreement, agreed_values = _agreement(first, second, _common_meaning(draft, first, second))
+    agreement, agreed_values = _agreement(first, second, _common_meaning(schema, first, second))
     are_two_sources = first.vocabularies.isdisjoint(second.vocabularies)
     is_telling = agreed_values > 5 or (means_the_same and (both >= _FEWEST_ROWS or are_two_sources))
     if agreement > 0.6 and (is_telling or is_named_alike):
@@ -110,10 +116,10 @@ def _hold_one_fact(draft: Draft, first: Column, second: Column, likeness: float)
     return means_the_same or (are_two_halves and likeness > _LOOKS_ALIKE)
 
 
-def _common_meaning(draft: Draft, first: Column, second: Column) -> str:
+def _common_meaning(schema: Schema, first: Column, second: Column) -> str:
     """The more specific one, and of two such the one that a heading gives."""
-    return draft.meanings[
-        min(first, second, key=lambda own: (draft.meanings[own] in VAGUE, not own.hint.meaning))
+    return schema.meanings[
+        min(first, second, key=lambda column: (schema.meanings[column] in VAGUE, not column.hint.meaning))
     ]
 
 

@@ -11,9 +11,8 @@ from dateutil.parser import isoparse
 from cluedin_steward.columns.frames import ID, text_frame
 from cluedin_steward.decisions.verdicts import Pick, Verdict
 from cluedin_steward.errors import InputError
-from cluedin_steward.golden.members import Members
 from cluedin_steward.golden.rules import Rules
-from cluedin_steward.golden.survival import Contest
+from cluedin_steward.golden.survival import Contest, Members
 from cluedin_steward.job import Job
 from cluedin_steward.job.survivorship import CLUEDIN_DATES, COMBINING, is_creation_date
 from cluedin_steward.loader.entities.columns import RECORD_FIELDS, key_of

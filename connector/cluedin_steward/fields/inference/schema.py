@@ -64,7 +64,7 @@ CONTACT = ("address", "phone", "email", "city", "postcode", "url", "tax_id", "lo
 OF_THINGS = ("price", "product_code", "brand")
 
 
-class Draft:
+class Schema:
     def __init__(self) -> None:
         self.meanings: dict[Column, str] = {}
         self.left_out: list[LeftOut] = []
@@ -114,30 +114,30 @@ def nearest(columns: Sequence[Column], to: Column) -> Column | None:
 # Joins the parts of a name or an address, each with those of its own owner.
 
 
-def join_parts(draft: Draft, order: tuple[str, ...], whole: str) -> None:
+def join_parts(schema: Schema, order: tuple[str, ...], meaning: str) -> None:
     """`order` lists the meanings of the parts as they are spoken."""
     groups: list[list[Column]] = []
-    for part in sorted(draft.having(*order), key=lambda part: part.hint.meaning is None):
-        fitting = [group for group in groups if _has_same_owner(draft, part, group)]
+    for part in sorted(schema.having(*order), key=lambda part: part.hint.meaning is None):
+        fitting = [group for group in groups if _has_same_owner(schema, part, group)]
         if fitting:
             min(fitting, key=lambda group: _distance(part, group)).append(part)
         else:
             groups.append([part])
-    for group in _completed(draft, groups):
+    for group in _completed(schema, groups):
         if group[1:]:
-            draft.join(
-                sorted(group, key=lambda part: (order.index(draft.meanings[part]), part.position)), whole
+            schema.join(
+                sorted(group, key=lambda part: (order.index(schema.meanings[part]), part.position)), meaning
             )
 
 
-def _has_same_owner(draft: Draft, part: Column, group: list[Column]) -> bool:
-    first = max(group, key=lambda own: own.filled)
+def _has_same_owner(schema: Schema, part: Column, group: list[Column]) -> bool:
+    first = max(group, key=lambda column: column.filled)
     if part.overlap(first) < 0.5 or part.vocabularies.isdisjoint(first.vocabularies):
         return False
     if part.hint.meaning in (None, "name", "code"):
         # With no heading to go by, a second line or a second family name stands next to the first.
-        return not _repeats_a_meaning(draft, [part], group) or _distance(part, group) == 1
-    is_line = draft.meanings[part] == "address" and any(_holds_the_other(part, other) for other in group)
+        return not _repeats_a_meaning(schema, [part], group) or _distance(part, group) == 1
+    is_line = schema.meanings[part] == "address" and any(_holds_the_other(part, other) for other in group)
     return part.hint.qualifier == first.hint.qualifier and not is_line
 
 
@@ -149,13 +149,13 @@ def _holds_the_other(first: Column, second: Column) -> bool:
     return sum(a in b or b in a for a, b in pairs) > 0.6 * len(pairs)
 
 
-def _completed(draft: Draft, groups: list[list[Column]]) -> list[list[Column]]:
+def _completed(schema: Schema, groups: list[list[Column]]) -> list[list[Column]]:
     """Join groups of parts whose headings differ, if each has the parts that the other lacks."""
     completed: list[list[Column]] = []
     for group in groups:
         for other in completed:
             fits = group[0].overlap(other[0]) > 0.5 and group[0].hint.is_related == other[0].hint.is_related
-            if fits and not _repeats_a_meaning(draft, group, other):
+            if fits and not _repeats_a_meaning(schema, group, other):
                 other += group
                 break
         else:
@@ -163,8 +163,8 @@ def _completed(draft: Draft, groups: list[list[Column]]) -> list[list[Column]]:
     return completed
 
 
-def _repeats_a_meaning(draft: Draft, first: list[Column], second: list[Column]) -> bool:
-    return not {draft.meanings[part] for part in first}.isdisjoint(draft.meanings[part] for part in second)
+def _repeats_a_meaning(schema: Schema, first: list[Column], second: list[Column]) -> bool:
+    return not {schema.meanings[part] for part in first}.isdisjoint(schema.meanings[part] for part in second)
 
 
 def _distance(part: Column, group: list[Column]) -> int:

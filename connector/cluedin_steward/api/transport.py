@@ -1,4 +1,7 @@
-"""One request on the wire. Nothing that leaves this module holds a secret, or follows a redirect."""
+"""One request on the wire. Nothing that leaves this module holds a secret, or follows a redirect.
+
+A request is retried after a temporary fault, with growing pauses.
+"""
 
 import random
 import re

@@ -1,4 +1,7 @@
-"""Stewards' decisions: adding to them, and reading the ones that stand."""
+"""Stewards' decisions: adding to them, and reading the ones that stand.
+
+Stewards hand verdicts in as a file, a frame or a list.
+"""
 
 import zlib
 from collections import defaultdict

@@ -1,4 +1,7 @@
-"""Files that several accounts and processes share: their permissions and their locks."""
+"""Files that several accounts and processes share: their permissions and their locks.
+
+A folder's own permissions say who shares it.
+"""
 
 import errno
 import os

@@ -1,4 +1,7 @@
-"""Writes XLSX files row by row. Text in them is never a formula, a link or a number."""
+"""Writes XLSX files row by row. Text in them is never a formula, a link or a number.
+
+A file is written from start to end, which is all that Databricks volumes allow.
+"""
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager

@@ -2,6 +2,8 @@
 
 A run's file is edited if it is in `_EDITED`, kept if it is in `_IMPERSONAL`, and otherwise removed. So a
 new kind of file is safe from the start.
+
+Its report.xlsx is edited and not deleted, because it may hold verdicts that nobody has imported yet.
 """
 
 import re

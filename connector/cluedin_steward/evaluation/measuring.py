@@ -31,6 +31,8 @@ _UNKNOWN = -1
 
 @dataclass(frozen=True)
 class EvaluatedRun:
+    """From a Result, or from its output folder."""
+
     groups: pd.DataFrame
     pairs: pd.DataFrame
     records: pd.DataFrame

@@ -1,4 +1,7 @@
-"""Finds the known records for which a rule holds with a query. Like a full run, it misses none."""
+"""Finds the known records for which a rule holds with a query. Like a full run, it misses none.
+
+Each condition has a filter: a quick test that passes every known value for which the condition holds.
+"""
 
 from collections import defaultdict
 from collections.abc import Iterator

@@ -49,6 +49,8 @@ _MOST_TELLING_FIELDS = 12
 
 @dataclass(frozen=True)
 class Learned:
+    """What the scorer learns from the indexed table, and keeps for every look-up."""
+
     given: Score
     """What the job and its stewards said, which is kept when the rest is learned anew."""
     score: Score

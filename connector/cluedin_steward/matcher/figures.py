@@ -1,4 +1,7 @@
-"""The figures of a run: what each stage counts, and what spot checks measure."""
+"""The figures of a run: what each stage counts, and what spot checks measure.
+
+Each stage makes its own, and publisher/run_summary.py joins them.
+"""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass

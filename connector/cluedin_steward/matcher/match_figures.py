@@ -24,6 +24,8 @@ from cluedin_steward.matcher.tables import DECISION
 
 
 class Totals(NamedTuple):
+    """Counts of all of a run's records, for when only the linked ones are at hand."""
+
     records: int
     filled: Mapping[str, int]
     """For each field, the records that have a value."""

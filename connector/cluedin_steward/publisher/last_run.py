@@ -313,7 +313,7 @@ def changes_table(matching: Matching) -> pd.DataFrame:
 
 
 def _among(pairs: Pairs, others: Pairs) -> Flags:
-    """Neither is sorted, so hashing is ten times as quick as `packed_pairs.among`."""
+    """Neither is sorted, so hashing is ten times as quick as `links.among`."""
     return pd.Index(pairs).isin(others)
 
 

@@ -1,4 +1,7 @@
-"""Writes tables: those of an output folder, and the data files of `pull` and `prepare`."""
+"""Writes tables: those of an output folder, and the data files of `pull` and `prepare`.
+
+The CSV files of an output folder are safe to open in a spreadsheet.
+"""
 
 import csv
 import gzip

@@ -11,6 +11,8 @@ from cluedin_steward.review.findings import RunFindings
 
 
 class Merges:
+    """Which records `steward merge` has made one, also while the page was open."""
+
     def __init__(self, findings: RunFindings, ledger: Ledger) -> None:
         self._findings, self._ledger = findings, ledger
         self._stamp: object = None

@@ -1,4 +1,7 @@
-"""A column, or several that hold one fact, with what a sample shows of its values."""
+"""A column, or several that hold one fact, with what a sample shows of its values.
+
+The sample does not depend on the order of the table's rows.
+"""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass

@@ -1,4 +1,7 @@
-"""Leaves out the columns that are not about a record's identity, such as balances and owners."""
+"""Leaves out the columns that are not about a record's identity, such as balances and owners.
+
+It goes by which columns agree among the records that have nearly the same name.
+"""
 
 from collections import Counter
 from collections.abc import Callable

@@ -36,6 +36,8 @@ class LeftOut(NamedTuple):
 
 @dataclass(frozen=True)
 class Inferred:
+    """What inference made of a table."""
+
     fields: dict[str, Field]
     """The subject comes first."""
     subject: str | None

@@ -1,4 +1,7 @@
-"""Which records a source selects, and the receipt that a complete load of them leaves in its frame."""
+"""Which records a source selects, and the receipt that a complete load of them leaves in its frame.
+
+The queries keep to the forms that CluedIn documents.
+"""
 
 import hashlib
 import re

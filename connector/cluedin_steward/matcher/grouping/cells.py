@@ -4,6 +4,8 @@ A node is split into parts: records that have values in the same `keep_apart` fi
 the scope. Two parts can conflict only in the fields that both have, so a part is cut into cells by its values
 in just those. Every record of a cell may then be linked with every record of the other part's cell with the
 same values. A record with several values is in several cells.
+
+Those fields separate two records that share none of their values.
 """
 
 from collections.abc import Sequence

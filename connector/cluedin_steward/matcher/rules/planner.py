@@ -100,7 +100,7 @@ def stable_order(*keys: Indexes) -> np.ndarray:
     return order
 
 
-# Choose the condition that proposes a rule's pairs, and refuse a rule that would not finish.
+# Chooses the condition that proposes a rule's pairs, and estimates what the rule will cost.
 #
 # Costs come from counting a sample's work, never from a clock, so the same job always gets the same plan.
 

@@ -1,4 +1,7 @@
-"""What `merge` would do with each set of records that `same` verdicts join."""
+"""What `merge` would do with each set of records that `same` verdicts join.
+
+That is which record survives, and the values that merging the others into it gives.
+"""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field

@@ -196,9 +196,6 @@ class Merger:
             )
 
 
-# `steward merge`: plan, send, and say how it ended.
-
-
 _MOST_REFUSALS_NAMED = 5
 
 

@@ -1,6 +1,8 @@
 """Records and their links as HTML. The report, the notebook views and the review page all draw with this.
 
 A report holds thousands of cards, so the markup leaves out the end tags and quotes that HTML does not need.
+
+The parts of a pair's score are a waterfall chart: each bar starts where the one above it ends.
 """
 
 from collections.abc import Callable, Mapping, Sequence

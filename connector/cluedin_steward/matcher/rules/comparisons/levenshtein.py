@@ -1,4 +1,7 @@
-"""`levenshtein`: few edits, for the length, turn one value into the other."""
+"""`levenshtein`: few edits, for the length, turn one value into the other.
+
+The index is after Li, Deng, Wang and Feng, "Pass-Join", VLDB 2011.
+"""
 
 import math
 from collections.abc import Callable

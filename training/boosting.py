@@ -55,10 +55,10 @@ def boost(tables: Sequence[Rows], form: Form, seed: int) -> Trees:
         "verbose": -1,
     }
     data = lightgbm.Dataset(
-        _blurred(np.concatenate([own.matrix.T for own in tables]), tables[0].features, seed),
-        np.concatenate([own.is_same for own in tables]),
-        weight=np.concatenate([own.importance for own in tables]),
-        init_score=np.concatenate([own.start for own in tables]) * np.log(2),
+        _blurred(np.concatenate([table.matrix.T for table in tables]), tables[0].features, seed),
+        np.concatenate([table.is_same for table in tables]),
+        weight=np.concatenate([table.importance for table in tables]),
+        init_score=np.concatenate([table.start for table in tables]) * np.log(2),
     )
     trees = lightgbm.train(settings, data, form.trees).dump_model()["tree_info"]
     return trees_from({"trees": [_as_arrays(tree["tree_structure"], form.depth) for tree in trees]})

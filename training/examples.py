@@ -11,12 +11,10 @@ from cluedin_steward.job import Score, load_job
 from cluedin_steward.loader.records import as_records
 from cluedin_steward.matcher.links import unpack
 from cluedin_steward.matcher.scoring.adaptation import draw_sample
-from cluedin_steward.matcher.scoring.candidates import find_candidates
+from cluedin_steward.matcher.scoring.blocking import find_candidates, plan_blocking
 from cluedin_steward.matcher.scoring.comparisons import PairComparisons, compare_pairs
-from cluedin_steward.matcher.scoring.fitted import FittedMatcher, fit
-from cluedin_steward.matcher.scoring.keys import plan_blocking
+from cluedin_steward.matcher.scoring.fitted import FittedMatcher, fit, with_facts
 from cluedin_steward.matcher.scoring.table import make_table
-from cluedin_steward.matcher.scoring.weighing import with_facts
 from cluedin_steward.runtime.workers import Threads
 from training.labelled import LabelledTable
 

@@ -14,7 +14,7 @@ from cluedin_steward.fields import preparation
 from cluedin_steward.fields.models import running
 from cluedin_steward.job import dump_job
 from cluedin_steward.matcher.rules import limits
-from cluedin_steward.matcher.scoring import adaptation, keys
+from cluedin_steward.matcher.scoring import adaptation, blocking
 from tests.support.engines import CUSTOMERS, RULES, assert_same, assert_same_rows
 from tests.support.in_parts import in_parts
 from tests.support.rules import unit_vector
@@ -177,8 +177,8 @@ def test_customers_in_any_order_give_the_local_result(job):
 
 
 def test_scoring_of_things_with_several_values_and_crowded_keys(monkeypatch):
-    monkeypatch.setattr(keys, "_PAIRS_IN_FULL_BLOCKS", 0)
-    monkeypatch.setattr(keys, "SAMPLE_SIZE", 120)
+    monkeypatch.setattr(blocking, "_PAIRS_IN_FULL_BLOCKS", 0)
+    monkeypatch.setattr(blocking, "SAMPLE_SIZE", 120)
     monkeypatch.setattr(adaptation, "RANDOM_PAIRS", 100)
     monkeypatch.setattr(adaptation, "SAMPLED_PAIRS", 50)
     table = random_table(Random(0), 150)

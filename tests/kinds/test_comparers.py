@@ -5,11 +5,10 @@ from cluedin_steward.columns.frames import text_array
 from cluedin_steward.kinds.comparing.codes import Codes, Emails
 from cluedin_steward.kinds.comparing.comparer import Values
 from cluedin_steward.kinds.comparing.comparers import COMPARERS
-from cluedin_steward.kinds.comparing.levels import Level
+from cluedin_steward.kinds.comparing.levels import Level, Topic
 from cluedin_steward.kinds.comparing.measures import Amounts, Dates, Embeddings, Locations, Years
 from cluedin_steward.kinds.comparing.people import PersonNames
 from cluedin_steward.kinds.comparing.phrases import Addresses, Phrases
-from cluedin_steward.kinds.comparing.topics import Topic
 
 
 @pytest.mark.parametrize(

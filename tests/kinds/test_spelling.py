@@ -11,10 +11,9 @@ from cluedin_steward.columns.arrays import utf8_buffers
 from cluedin_steward.columns.frames import text_array
 from cluedin_steward.kinds.comparing.alignment import Detail, align
 from cluedin_steward.kinds.comparing.comparer import Values
-from cluedin_steward.kinds.comparing.counts import repeated, tally
 from cluedin_steward.kinds.comparing.phrases import Phrases
 from cluedin_steward.kinds.comparing.spelling import MANY, typos
-from cluedin_steward.kinds.comparing.words import split_words
+from cluedin_steward.kinds.comparing.words import repeated, split_words, tally
 
 
 def all_pairs(values):

@@ -31,7 +31,7 @@ def make(maker: Maker) -> tuple[list[Entity], dict[str, Any]]:
             streets.add(rng.choice([near, near, near, other_street, flat if "Apt" in street else near]))
         elsewhere = homes() | {"street": home["street"]}
         is_elsewhere_too = chance(0.05) and elsewhere["city"] != home["city"]
-        return [address(home | {"street": own}) for own in sorted(streets)] + [
+        return [address(home | {"street": street}) for street in sorted(streets)] + [
             address(elsewhere)
         ] * is_elsewhere_too
 
@@ -62,4 +62,4 @@ def make(maker: Maker) -> tuple[list[Entity], dict[str, Any]]:
 
     entities = maker.fill(family_of, again)
     fields = maker.some_of(_FIELDS, ["address", rng.choice(["city", "postcode"])], 0.8)
-    return [[maker.with_gaps(row, ("postcode", "region")) for row in own] for own in entities], fields
+    return [[maker.with_gaps(row, ("postcode", "region")) for row in entity] for entity in entities], fields

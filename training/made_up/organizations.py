@@ -119,7 +119,7 @@ class _Organizations:
         return self.organization(**home, name=name, **{key: one[key] for key in ("tax", "website", "trade")})
 
     def nearby(self, place: str, degrees: float) -> str:
-        return " ".join(f"{float(own) + self.rng.gauss(0, degrees):.6f}" for own in place.split())
+        return " ".join(f"{float(centre) + self.rng.gauss(0, degrees):.6f}" for centre in place.split())
 
     def family_of(self) -> list[Row]:
         rows = [self.organization(name=self.chains()) if self.chance(self.in_chains) else self.organization()]

@@ -49,7 +49,7 @@ class _Products:
             if (other := parts | changed | {"model": model}) not in family:
                 family.append(other)
         price, told = rng.lognormvariate(4, 1), [self.words() for _ in range(rng.randint(4, 25))]
-        return [self.listed(own, price * rng.uniform(0.8, 1.4), told) for own in family]
+        return [self.listed(product, price * rng.uniform(0.8, 1.4), told) for product in family]
 
     def listed(self, parts: Row, price: float, told: list[str]) -> Row:
         title = " ".join(filter(None, parts.values()))
@@ -83,6 +83,6 @@ def make(maker: Maker) -> tuple[list[Entity], dict[str, Any]]:
     made = _Products(maker)
     optional = ("brand", "price", "description", "code")
     entities = maker.fill(made.family_of, made.again)
-    return [[maker.with_gaps(row, optional) for row in own] for own in entities], maker.some_of(
+    return [[maker.with_gaps(row, optional) for row in entity] for entity in entities], maker.some_of(
         _FIELDS, ["title"], 0.55
     )

@@ -64,11 +64,11 @@ def make(maker: Maker) -> tuple[list[Entity], dict[str, Any]]:
         return rows
 
     def again(row: Row) -> Row:
-        makers, own = row["makers"].split(", "), row["title"].split()
+        makers, title_words = row["makers"].split(", "), row["title"].split()
         changes = {
             "title": rng.choice(
                 [
-                    " ".join(own[:-1] or own),
+                    " ".join(title_words[:-1] or title_words),
                     f"{row['title']} ({words()})",
                     f"{rng.randint(1, 19):03} {row['title']}",
                 ]
@@ -96,7 +96,7 @@ def make(maker: Maker) -> tuple[list[Entity], dict[str, Any]]:
         )
 
     entities = [[entered(row) for row in entity] for entity in maker.fill(family_of, again)]
-    fields = {key: own for key, own in _FIELDS.items() if key != unused}
+    fields = {key: field for key, field in _FIELDS.items() if key != unused}
     return entities, maker.some_of(
         fields, ["title"] + ["makers"] * (not is_one_column), 0.75 * (not is_one_column)
     )

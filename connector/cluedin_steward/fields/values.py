@@ -36,7 +36,7 @@ class FieldValues:
     vectors: NDArray[np.float32] | None = None
     """For an embedding field, a unit-length row for each of `values`."""
     sexes: Indexes | None = None
-    """For names with titles: for each record 0 after Mr, 1 after Mrs and the like, or else MISSING."""
+    """For each record, what `sexes_of_titles` reads: Mr, Mrs, or a twin's place. Indexes store this name."""
     further: FurtherValues | None = None
     """None if no record holds several values."""
     role: Role | None = None

@@ -13,7 +13,7 @@ from cluedin_steward.columns.arrays import (
     where,
 )
 from cluedin_steward.columns.frames import Flags
-from cluedin_steward.kinds.comparing.topics import Topic
+from cluedin_steward.kinds.comparing.levels import Topic
 from cluedin_steward.kinds.kind import Kind, Recognition
 from cluedin_steward.kinds.text import AMPERSAND, PLAIN_WORDS, bare_words, join_letters
 from cluedin_steward.kinds.word_lists import word_lists

@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 from cluedin_steward.columns.arrays import among, blank, matches, rewrite, texts, translate, where
 from cluedin_steward.columns.folding import fold
 from cluedin_steward.columns.frames import Flags
-from cluedin_steward.kinds.comparing.topics import Topic
+from cluedin_steward.kinds.comparing.levels import Topic
 from cluedin_steward.kinds.kind import Kind, Recognition
 from cluedin_steward.kinds.text import AMPERSAND, bare_words, join_letters
 from cluedin_steward.kinds.word_lists import word_lists

@@ -11,7 +11,7 @@ import pyarrow as pa
 from cluedin_steward.columns.arrays import Clean, among, blank, each, matches, rewrite, where
 from cluedin_steward.columns.folding import fold_one
 from cluedin_steward.columns.frames import Flags
-from cluedin_steward.kinds.comparing.topics import Topic
+from cluedin_steward.kinds.comparing.levels import Topic
 from cluedin_steward.kinds.kind import Conventions, Kind, Recognition
 from cluedin_steward.kinds.role import Role
 from cluedin_steward.kinds.word_lists import word_lists

@@ -4,7 +4,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from cluedin_steward.columns.arrays import any_of, blank, flags, joined, matches, rewrite, where
-from cluedin_steward.kinds.comparing.topics import Topic
+from cluedin_steward.kinds.comparing.levels import Topic
 from cluedin_steward.kinds.kind import Kind, Recognition
 from cluedin_steward.kinds.word_lists import word_lists
 

@@ -15,7 +15,7 @@ from cluedin_steward.columns.arrays import (
     matches,
     rewrite,
 )
-from cluedin_steward.kinds.comparing.topics import Topic
+from cluedin_steward.kinds.comparing.levels import Topic
 from cluedin_steward.kinds.kind import Kind
 from cluedin_steward.kinds.spreadsheet import restore_digits, restore_leading_zeros
 from cluedin_steward.kinds.word_lists import word_lists

@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from cluedin_steward.columns.arrays import Clean
 from cluedin_steward.columns.frames import Flags, Indexes
-from cluedin_steward.kinds.comparing.topics import Topic
+from cluedin_steward.kinds.comparing.levels import Topic
 from cluedin_steward.kinds.role import Role
 
 

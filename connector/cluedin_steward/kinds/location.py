@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 
 from cluedin_steward.columns.arrays import blank, each, joined, matches, rewrite, where
 from cluedin_steward.columns.frames import TEXT
-from cluedin_steward.kinds.comparing.topics import Topic
+from cluedin_steward.kinds.comparing.levels import Topic
 from cluedin_steward.kinds.kind import Kind, Recognition
 
 _DEGREES = r"-?\d{1,3}(?:\.\d+)?(?:e-\d\d?)?"

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from cluedin_steward.columns.arrays import Clean, any_of, blank, each, matches, rewrite, where
 from cluedin_steward.columns.frames import Flags
-from cluedin_steward.kinds.comparing.topics import Topic
+from cluedin_steward.kinds.comparing.levels import Topic
 from cluedin_steward.kinds.kind import Conventions, Kind
 from cluedin_steward.kinds.word_lists import word_lists
 

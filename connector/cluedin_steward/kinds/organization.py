@@ -21,7 +21,7 @@ from cluedin_steward.columns.arrays import (
 )
 from cluedin_steward.columns.folding import fold, fold_one
 from cluedin_steward.columns.frames import Flags
-from cluedin_steward.kinds.comparing.topics import Topic
+from cluedin_steward.kinds.comparing.levels import Topic
 from cluedin_steward.kinds.kind import Kind
 from cluedin_steward.kinds.placeholders import without_marks
 from cluedin_steward.kinds.text import AMPERSAND, PLAIN_WORDS, bare_words, join_letters

@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 from cluedin_steward.columns.arrays import Clean, among, joined, lengths, matches, rewrite, where
 from cluedin_steward.columns.folding import fold
 from cluedin_steward.columns.frames import Flags
-from cluedin_steward.kinds.comparing.topics import Topic
+from cluedin_steward.kinds.comparing.levels import Topic
 from cluedin_steward.kinds.kind import Conventions, Kind
 from cluedin_steward.kinds.organization import (
     clean_organization,

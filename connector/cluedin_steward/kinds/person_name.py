@@ -19,7 +19,7 @@ from cluedin_steward.columns.arrays import (
     where,
 )
 from cluedin_steward.columns.frames import Flags, Indexes
-from cluedin_steward.kinds.comparing.topics import Topic
+from cluedin_steward.kinds.comparing.levels import Topic
 from cluedin_steward.kinds.kind import Kind
 from cluedin_steward.kinds.placeholders import names_like_fillers, without_marks
 from cluedin_steward.kinds.text import AMPERSAND

@@ -26,7 +26,7 @@ from cluedin_steward.columns.arrays import (
     where,
 )
 from cluedin_steward.columns.frames import Flags
-from cluedin_steward.kinds.comparing.topics import Topic
+from cluedin_steward.kinds.comparing.levels import Topic
 from cluedin_steward.kinds.identifier import MASKED
 from cluedin_steward.kinds.kind import Kind, Recognition
 from cluedin_steward.kinds.spreadsheet import restore_digits

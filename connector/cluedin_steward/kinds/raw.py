@@ -1,6 +1,6 @@
 """Values exactly as they are written."""
 
-from cluedin_steward.kinds.comparing.topics import Topic
+from cluedin_steward.kinds.comparing.levels import Topic
 from cluedin_steward.kinds.kind import Kind
 
 KIND = Kind(

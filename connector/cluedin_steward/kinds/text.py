@@ -1,23 +1,28 @@
 """Text as words and digits."""
 
+import re
+from decimal import Decimal
+
 import pyarrow as pa
 
 from cluedin_steward.columns.arrays import (
     WORD_CHARACTER,
+    any_of,
     blank,
     change_words,
+    each,
     matches,
     or_else,
     rewrite,
     squeeze,
     where,
 )
-from cluedin_steward.kinds.comparing.topics import Topic
+from cluedin_steward.kinds.comparing.levels import Topic
 from cluedin_steward.kinds.kind import Kind
 from cluedin_steward.kinds.placeholders import names_like_fillers, without_marks
 from cluedin_steward.kinds.role import Role
 from cluedin_steward.kinds.spreadsheet import is_rounded
-from cluedin_steward.kinds.units import with_standard_quantities
+from cluedin_steward.kinds.word_lists import word_lists
 
 PLAIN_WORDS = r"^[a-z0-9 ]*$"
 AMPERSAND = ("&", " and ")
@@ -71,7 +76,7 @@ def _clean_words(words: pa.Array) -> pa.Array:
 
 def clean_title(values: pa.Array) -> pa.Array:
     """A thing's name, in which each quantity and variant is one word."""
-    return clean_text(with_standard_quantities(without_marks(values)))
+    return clean_text(_with_standard_quantities(without_marks(values)))
 
 
 KIND = Kind(
@@ -80,3 +85,41 @@ KIND = Kind(
     clean_for_role={Role.TITLE: clean_title},
     real_values=names_like_fillers,
 )
+
+
+# Writes each quantity in a thing's name as one word in one unit, so that 0.5 l and 500ml are equal.
+
+
+_SIZES = {
+    spelling: (Decimal(size), unit)
+    for entry, unit in word_lists("units").key_of_each("units").items()
+    for spelling, size in [entry.split("=")]
+}
+_UNIT = any_of(_SIZES)
+_NUMBER = r"\d{1,3}(?:,\d{3}){1,3}|\d{1,9}(?:[.,]\d{1,6})?|\.\d{1,6}"
+# A number that is part of a model number, as in KX-500G, or of a fraction is no quantity.
+_QUANTITY = re.compile(rf"(?<![\w.,-])(?<!\d/)({_NUMBER})[ -]?({_UNIT})(?![\w-]*\d|\w)")
+_THOUSANDS = re.compile(r"[1-9]\d{0,2}(?:,\d{3})+")
+_COUNTS_AND_VARIANTS = (
+    (r"(^|[ (])(\d{1,4}) ?[x×] ?(\d)", r"\1\2x \3"),
+    (r"\b(?:pack|box|set|case) of (\d{1,4})\b", r"\1x"),
+    (r"(\d) ?fl\.? ?oz\b", r"\1 oz"),
+    (r"\b([a-z]*\d+[a-z]?) plus\b", r"\1+"),
+    (r"(\d) \+($|[,)])", r"\1+\2"),
+)
+
+
+def _with_standard_quantities(folded: pa.Array) -> pa.Array:
+    values = where(folded, matches(folded, r"\d"), lambda own: rewrite(own, *_COUNTS_AND_VARIANTS))
+    return where(values, matches(values, rf"\d[ -]?{_UNIT}(?:\PL|$)"), each(_standardised))
+
+
+def _standardised(text: str) -> str:
+    return _QUANTITY.sub(_in_standard_unit, text)
+
+
+def _in_standard_unit(quantity: re.Match[str]) -> str:
+    number, spelling = quantity.groups()
+    size, unit = _SIZES[spelling]
+    amount = Decimal(number.replace(",", "" if _THOUSANDS.fullmatch(number) else "."))
+    return f"{(amount * size).normalize():f}{unit}"

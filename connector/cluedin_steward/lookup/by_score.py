@@ -13,12 +13,10 @@ from cluedin_steward.columns.frames import Flags, Indexes, Scores
 from cluedin_steward.job import Score
 from cluedin_steward.job.definition import Entity
 from cluedin_steward.kinds.comparing.comparer import AGREEMENT, NO_KEY, Comparer, Levels
-from cluedin_steward.kinds.comparing.counts import Counts, Numbers
-from cluedin_steward.kinds.comparing.levels import Level
+from cluedin_steward.kinds.comparing.levels import SUBJECTS, Level
 from cluedin_steward.kinds.comparing.phrases import Phrases
 from cluedin_steward.kinds.comparing.spelling import Hashes
-from cluedin_steward.kinds.comparing.topics import SUBJECTS
-from cluedin_steward.kinds.comparing.words import split_words
+from cluedin_steward.kinds.comparing.words import Counts, Numbers, split_words
 from cluedin_steward.lookup.known import CleanedRecords, KnownRecords, Segment
 from cluedin_steward.lookup.postings import (
     Blocks,
@@ -30,15 +28,14 @@ from cluedin_steward.lookup.postings import (
 )
 from cluedin_steward.lookup.stacking import Fields
 from cluedin_steward.matcher.links import pack_unordered, unpack
+from cluedin_steward.matcher.scoring.blocking import telling_fields
 from cluedin_steward.matcher.scoring.comparisons import compare_pairs
 from cluedin_steward.matcher.scoring.context import Surroundings
 from cluedin_steward.matcher.scoring.decision import DOUBTS
 from cluedin_steward.matcher.scoring.facts import Fact, combined_fields, facts_of
-from cluedin_steward.matcher.scoring.fitted import FittedMatcher
-from cluedin_steward.matcher.scoring.keys import telling_fields
+from cluedin_steward.matcher.scoring.fitted import FittedMatcher, weigh_records, with_facts
 from cluedin_steward.matcher.scoring.reasons import reason_texts
-from cluedin_steward.matcher.scoring.statistics import Statistics
-from cluedin_steward.matcher.scoring.table import Table, comparer_of, make_table
+from cluedin_steward.matcher.scoring.table import Statistics, Table, comparer_of, make_table
 from cluedin_steward.matcher.scoring.weighed_pairs import WeighedPairs
 from cluedin_steward.matcher.scoring.weights import Profile
 from cluedin_steward.runtime.workers import Workers
@@ -82,7 +79,6 @@ def learn_table(
 ) -> Learned:
     """With the `score` that a run of these records has learned, no pair needs weighing again."""
     from cluedin_steward.matcher.scoring.scored import score_links
-    from cluedin_steward.matcher.scoring.weighing import weigh_records, with_facts
 
     if score:
         table = make_table(with_facts(score, records.fields)[1])
@@ -274,11 +270,11 @@ def _space(fact: Fact) -> str:
 
 # The table's statistics with the query counted in, as they would be in a full run that included it.
 #
-# Otherwise a value that the query shares with one record would seem to have a single holder, and so be
+# Otherwise a value that the query shares with one record would seem to be used only once, and so be
 # several times rarer than any that the model has seen two records share.
 
 
-class _WithNewHolder(Counts):
+class _WithQuery(Counts):
     value: np.uint64
 
     def of(self, hashes: Hashes, absent: int = 1) -> Numbers:
@@ -311,9 +307,9 @@ def _statistics_with_query(statistics: Statistics, facts: Sequence[Fact]) -> Sta
         if codes[row, 0] != 0:  # The query's value is the first, if it has one.
             continue
         if is_shared[row] and not (row and by_a_namesake[row]):
-            holders = _WithNewHolder(*counted.holders)
-            holders.value = hashes_of_texts(value)[0]
-            fields[field.name] = counted._replace(holders=holders)
+            frequencies = _WithQuery(*counted.frequencies)
+            frequencies.value = hashes_of_texts(value)[0]
+            fields[field.name] = counted._replace(frequencies=frequencies)
         elif not is_shared[row] and counted.words:
             words = _WithNewValue(*counted.words.words)
             words.word_count = len(split_words(value).hashes)

@@ -23,8 +23,7 @@ from cluedin_steward.fields.models.pinning import PinnedModel
 from cluedin_steward.fields.roles import role_of
 from cluedin_steward.fields.values import FieldValues, FurtherValues
 from cluedin_steward.job import Job, Score, dump_job, load_job
-from cluedin_steward.kinds.comparing.counts import Counts
-from cluedin_steward.kinds.comparing.words import WordCounts
+from cluedin_steward.kinds.comparing.words import Counts, WordCounts
 from cluedin_steward.kinds.date import DateStyle
 from cluedin_steward.kinds.organization import clean_organization
 from cluedin_steward.kinds.party_signs import PartyModel
@@ -34,7 +33,7 @@ from cluedin_steward.lookup.contents import Contents
 from cluedin_steward.lookup.known import CleanedRecords, KnownRecords, Segment, Shown
 from cluedin_steward.lookup.postings import Postings
 from cluedin_steward.lookup.reader import RecordReader
-from cluedin_steward.matcher.scoring.statistics import FieldStatistics, Statistics
+from cluedin_steward.matcher.scoring.table import FieldStatistics, Statistics
 from cluedin_steward.runtime.installation import source_digest
 
 Arrays = dict[str, np.ndarray]

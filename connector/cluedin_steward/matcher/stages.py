@@ -44,9 +44,9 @@ from cluedin_steward.runtime.workers import Workers
 
 if TYPE_CHECKING:
     from cluedin_steward.fields.inference.schema import Inferred
+    from cluedin_steward.matcher.scoring.fitted import Weighing
     from cluedin_steward.matcher.scoring.scored import Scored
     from cluedin_steward.matcher.scoring.teacher import Teacher
-    from cluedin_steward.matcher.scoring.weighing import Weighing
 
 _MOST_ROWS_FOR_INFERENCE, _FEWEST_ROWS_FOR_INFERENCE = 1_000_000, 100_000
 _MOST_CELLS_FOR_INFERENCE = 20_000_000
@@ -129,7 +129,9 @@ def match_linked(
             hinging = count_companies_with_sites(sites, grouping.root_of)
             figures = replace(figures, entity=EntityFigures(job.entity or "company", hinging))
     if scope.wanted is not None and not scope.across:
-        unscoped = group_records([own for own in links if own.action == "match"], apart, bound, Scope(), job)
+        unscoped = group_records(
+            [found for found in links if found.action == "match"], apart, bound, Scope(), job
+        )
         sample = estimate_totals(scope.wanted, grouping, unscoped.root_of, linking.totals)
         figures = replace(figures, sample=sample)
     return Matching(
@@ -224,6 +226,6 @@ def weigh(
     """Score the candidate pairs. The run's scope is ignored, so that each pair is seen among its rivals."""
     if not is_scored(job):
         return None
-    from cluedin_steward.matcher.scoring.weighing import weigh_records
+    from cluedin_steward.matcher.scoring.fitted import weigh_records
 
     return weigh_records(given_score(job, inferred), job.entity, fields, workers)

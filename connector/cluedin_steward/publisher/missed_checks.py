@@ -49,8 +49,8 @@ class RunSize(NamedTuple):
 
 def weighed_for_checks(job: Job, records: pd.DataFrame, fields: dict[str, FieldValues]) -> "Teacher":
     """For a job that has only rules: the score finds the near misses that they pass over."""
+    from cluedin_steward.matcher.scoring.fitted import weigh_records
     from cluedin_steward.matcher.scoring.scored import score_links
-    from cluedin_steward.matcher.scoring.weighing import weigh_records
 
     return score_links(weigh_records(Score(), job.entity, fields), text_array(records[ID])).teacher
 

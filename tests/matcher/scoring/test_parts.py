@@ -11,14 +11,19 @@ import pytest
 import cluedin_steward as steward
 from cluedin_steward.kinds.comparing.comparer import SKETCH_BITS
 from cluedin_steward.matcher.links import unpack
-from cluedin_steward.matcher.scoring import candidates, linkage, model
-from cluedin_steward.matcher.scoring.candidates import find_candidates, sketches_of
+from cluedin_steward.matcher.scoring import blocking, decision, model
+from cluedin_steward.matcher.scoring.blocking import (
+    find_candidates,
+    key_rows,
+    keys_of,
+    plan_blocking,
+    sketches_of,
+)
 from cluedin_steward.matcher.scoring.comparisons import compare_pairs
 from cluedin_steward.matcher.scoring.context import Surroundings
 from cluedin_steward.matcher.scoring.features import as_matrix, kinds_of, pair_features
-from cluedin_steward.matcher.scoring.keys import key_rows, keys_of, plan_blocking
+from cluedin_steward.matcher.scoring.fitted import weigh_records, with_facts
 from cluedin_steward.matcher.scoring.table import make_table
-from cluedin_steward.matcher.scoring.weighing import weigh_records, with_facts
 from tests.support.made_up_tables import GIVEN, SYLLABLES, mistype, organizations, people, products
 
 
@@ -59,10 +64,10 @@ def is_promising(one, other, least):
 def test_candidates_are_the_promising_pairs_that_share_a_key(run, least, monkeypatch):
     table = run[1].table
     if least:  # As in a large table. In a small one, nearly every pair is promising.
-        monkeypatch.setattr(candidates, "least_bits", lambda statistics: least)
-    blocking, rows = plan_blocking(table)._replace(block_limit=len(table) * 100), key_rows(table)
+        monkeypatch.setattr(blocking, "least_bits", lambda statistics: least)
+    plan, rows = plan_blocking(table)._replace(block_limit=len(table) * 100), key_rows(table)
     sketches, expected = sketches_of(table, rows).tolist(), set()
-    for own in blocking.passes:
+    for own in plan.passes:
         blocks = {}
         sets = [keys_of(table.fields[field], key_set, rows.codes[field]) for field, key_set in own.sources]
         for node in range(len(table)):
@@ -71,11 +76,9 @@ def test_candidates_are_the_promising_pairs_that_share_a_key(run, least, monkeyp
         expected.update(
             pair for block in blocks.values() for pair in itertools.combinations(sorted(block), 2)
         )
-    least = candidates.least_bits(table.statistics)
+    least = blocking.least_bits(table.statistics)
     expected = {(a, b) for a, b in expected if is_promising(sketches[a], sketches[b], least)}
-    assert {
-        (a, b) for a, b in zip(*unpack(find_candidates(table, blocking)), strict=True) if a != b
-    } == expected
+    assert {(a, b) for a, b in zip(*unpack(find_candidates(table, plan)), strict=True) if a != b} == expected
 
 
 def features_of(weighing, count):
@@ -117,7 +120,7 @@ def test_the_shipped_model_was_trained_on_todays_features(run):
 
 
 def test_more_rows_than_a_block_can_number_are_refused(monkeypatch):
-    monkeypatch.setattr(candidates, "ROW_BITS", 6)
+    monkeypatch.setattr(blocking, "ROW_BITS", 6)
     with pytest.raises(steward.InputError, match="at most 64 different records"):
         steward.match(people(100, seed=2)[0])
 
@@ -125,7 +128,7 @@ def test_more_rows_than_a_block_can_number_are_refused(monkeypatch):
 def groups_of(count, links):
     left, right, chances = (np.array(own) for own in zip(*links, strict=True))
     arrays = left.astype(np.int32), right.astype(np.int32), chances.astype(np.float32)
-    return linkage.group_nodes(count, *arrays, chances >= 0.5, np.zeros(len(links), bool))
+    return decision.group_nodes(count, *arrays, chances >= 0.5, np.zeros(len(links), bool))
 
 
 def test_a_weak_link_does_not_chain_two_groups():

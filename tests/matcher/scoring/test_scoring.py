@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 import cluedin_steward as steward
-from cluedin_steward.matcher.scoring import keys
+from cluedin_steward.matcher.scoring import blocking
 from tests.benchmarks.accuracy import pair_scores
 from tests.support.made_up_tables import organizations, people, products
 
@@ -58,7 +58,7 @@ def test_a_table_of_namesakes_with_no_duplicates_has_no_groups(table):
 def test_indexes_find_what_comparing_every_pair_finds(make):
     records, _ = make(600, seed=5, repeats=0.3, errors=3)
     indexed = steward.match(records)
-    with mock.patch.object(keys, "_SMALLEST_FULL_BLOCK", len(records)):
+    with mock.patch.object(blocking, "_SMALLEST_FULL_BLOCK", len(records)):
         every_pair = steward.match(records, indexed.job)
     assert indexed.summary["scoring"]["compared_pairs"] < every_pair.summary["scoring"]["compared_pairs"]
     assert groups_of(indexed) == groups_of(every_pair)

@@ -25,13 +25,12 @@ from cluedin_steward.job import Score
 from cluedin_steward.job.definition import Entity
 from cluedin_steward.kinds.comparing.spelling import Hashes
 from cluedin_steward.matcher.links import Pairs, pack, unpack
-from cluedin_steward.matcher.scoring import adaptation, keys
+from cluedin_steward.matcher.scoring import adaptation, blocking
 from cluedin_steward.matcher.scoring.context import LEAST_LINK
 from cluedin_steward.matcher.scoring.facts import combined_fields, facts_of
-from cluedin_steward.matcher.scoring.fitted import FittedMatcher, fit
-from cluedin_steward.matcher.scoring.statistics import Statistics
+from cluedin_steward.matcher.scoring.fitted import FittedMatcher, Weighing, fit
+from cluedin_steward.matcher.scoring.table import Statistics
 from cluedin_steward.matcher.scoring.weighed_pairs import WeighedPairs
-from cluedin_steward.matcher.scoring.weighing import Weighing
 from cluedin_steward.matcher.scoring.weights import Profile
 from cluedin_steward.runtime.workers import Threads
 
@@ -89,9 +88,9 @@ def score_on_cluster(
     statistics = count_statistics(flow, parts, score.subject, names)
     first_nodes = flow.ask(_report_first_nodes, parts.starts, parts.nodes)
     first_table = joined_nodes(first_nodes).table(score.subject, statistics)
-    blocking = keys.plan_blocking(first_table)
+    plan = blocking.plan_blocking(first_table)
     candidates, count = _with_nodes(
-        flow, parts, shuffle_candidates(flow, parts, score.subject, statistics, blocking)
+        flow, parts, shuffle_candidates(flow, parts, score.subject, statistics, plan)
     )
     sample = partial(_fitting_sample, flow, candidates, count, first_nodes, score, statistics)
     fitted = fit(score, entity, first_table, sample)
@@ -104,11 +103,11 @@ def score_on_cluster(
         _report_links, (parts.starts, np.packbits(is_linked)), weighed["weighed"], parts.nodes, parts.members
     )
     rows, found = [rows for rows, _ in kept], [own for _, own in kept if own]
-    return ClusterScores(given, fitted, rows, found, count, blocking.estimated_recall)
+    return ClusterScores(given, fitted, rows, found, count, plan.estimated_recall)
 
 
 def _report_first_nodes(starts: np.ndarray, part: int, nodes: list[NodeBatch]) -> Iterator[Message]:
-    wanted = max(keys.SAMPLE_SIZE, adaptation.RANDOM_PAIRS) - starts[part]
+    wanted = max(blocking.SAMPLE_SIZE, adaptation.RANDOM_PAIRS) - starts[part]
     if wanted > 0:
         yield report(nodes[0].take(np.arange(min(wanted, len(nodes[0].hashes)))))
 

@@ -28,7 +28,7 @@ from cluedin_steward.matcher.matching import Matching
 from cluedin_steward.matcher.related import parent_pairs
 
 if TYPE_CHECKING:
-    from cluedin_steward.matcher.scoring.weighing import Weighing
+    from cluedin_steward.matcher.scoring.fitted import Weighing
 
 
 @contextmanager

@@ -12,11 +12,21 @@ from cluedin_steward.engines.partitioned.node_parts import Members, NodeBatch, N
 from cluedin_steward.engines.partitioned.sorting import rows_by_key
 from cluedin_steward.kinds.comparing.spelling import Hashes
 from cluedin_steward.matcher.links import Pairs, distinct_pairs, pack, unpack
-from cluedin_steward.matcher.scoring import candidates
-from cluedin_steward.matcher.scoring.keys import Blocking, key_rows, keys_of
-from cluedin_steward.matcher.scoring.statistics import Statistics
+from cluedin_steward.matcher.scoring.blocking import (
+    ROW_BITS,
+    Blocking,
+    Search,
+    block_entries,
+    key_rows,
+    keys_of,
+    keys_of_pass,
+    least_bits,
+    pairs_of_entries,
+    sketches_of,
+)
+from cluedin_steward.matcher.scoring.table import Statistics
 
-_ROW_BITS = np.uint64(candidates.ROW_BITS)
+_ROW_BITS = np.uint64(ROW_BITS)
 _BUCKETS_FOR_A_PART = 2
 
 
@@ -49,7 +59,7 @@ def shuffle_candidates(
 
     Each report is a part's number of pairs.
     """
-    shuffle = _Shuffle(parts.starts, blocking, candidates.least_bits(statistics))
+    shuffle = _Shuffle(parts.starts, blocking, least_bits(statistics))
     keyed = flow.run(_emit_keys, (shuffle, subject, statistics), parts.nodes, parts.members)
     searched = flow.run(_search_blocks, shuffle, keyed["keys"])
     return flow.run(_merge_pairs, parts.starts, keyed["pairs"], searched["pairs"])
@@ -65,12 +75,12 @@ def _emit_keys(
     )
     yield from shuffle.by_left_part(pack(repeated, repeated))
     rows = key_rows(table)
-    sketches, turns = candidates.sketches_of(table, rows), np.cumsum(np.diff(rows.nodes, prepend=-1) <= 0)
+    sketches, turns = sketches_of(table, rows), np.cumsum(np.diff(rows.nodes, prepend=-1) <= 0)
     sources = {source for own in shuffle.blocking.passes for source in own.sources}
     keys = {own: keys_of(table.fields[own.field], own.key_set, rows.codes[own.field]) for own in sources}
     buckets = np.uint64(_BUCKETS_FOR_A_PART * (len(shuffle.starts) - 1))
     for number, own in enumerate(shuffle.blocking.passes):
-        entries = np.sort(candidates.block_entries(*candidates.keys_of_pass(keys, own, len(rows.nodes))))
+        entries = np.sort(block_entries(*keys_of_pass(keys, own, len(rows.nodes))))
         if not own.searches_crowds:
             entries = _without_surplus(entries, shuffle.blocking.block_limit + 1)
         blocks, row = (
@@ -99,10 +109,8 @@ def _search_blocks(shuffle: _Shuffle, key: int, pieces: list[_Entries]) -> Itera
         # Ties in a crowded block go by the order of one machine's rows.
         order = np.argsort(pack(turns, nodes))
         entries = keys[order] << _ROW_BITS | np.arange(len(order), dtype=np.uint64)
-        search = candidates.Search(
-            sketches[order], nodes[order], shuffle.blocking.block_limit, shuffle.least_bits
-        )
-        found.append(candidates.pairs_of_entries(search, shuffle.blocking.passes[number], entries))
+        search = Search(sketches[order], nodes[order], shuffle.blocking.block_limit, shuffle.least_bits)
+        found.append(pairs_of_entries(search, shuffle.blocking.passes[number], entries))
     yield from shuffle.by_left_part(distinct_pairs(np.concatenate(found)))
 
 

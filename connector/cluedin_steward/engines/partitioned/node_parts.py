@@ -19,23 +19,24 @@ from cluedin_steward.fields.values import FieldValues
 from cluedin_steward.job import Score
 from cluedin_steward.kinds.comparing.comparer import Comparer, Values
 from cluedin_steward.kinds.comparing.comparers import COMPARERS
-from cluedin_steward.kinds.comparing.counts import Numbers, added, repeated
+from cluedin_steward.kinds.comparing.levels import SUBJECTS, Topic
 from cluedin_steward.kinds.comparing.phrases import Phrases
 from cluedin_steward.kinds.comparing.spelling import Hashes
-from cluedin_steward.kinds.comparing.topics import SUBJECTS, Topic
-from cluedin_steward.kinds.comparing.words import WordCounts, added_word_counts
+from cluedin_steward.kinds.comparing.words import Numbers, WordCounts, added, added_word_counts, repeated
 from cluedin_steward.matcher.order import text_hashes
 from cluedin_steward.matcher.scoring.facts import Fact, combined_fields, facts_of
-from cluedin_steward.matcher.scoring.statistics import FieldStatistics, Statistics, count_holders
+from cluedin_steward.matcher.scoring.fitted import needs_subject, with_subject
 from cluedin_steward.matcher.scoring.table import (
+    FieldStatistics,
+    Statistics,
     Table,
+    count_frequencies,
     further_values,
     hash_records,
     make_table,
     rarity_of,
     whole_record_texts,
 )
-from cluedin_steward.matcher.scoring.weighing import needs_subject, with_subject
 
 _WHOLE_RECORD = ""
 _PARTS_IN_A_SHARD = 2
@@ -84,7 +85,7 @@ class _Holdings(NamedTuple):
     is_person: Flags | None
     codes: Indexes
     owners: Hashes
-    """The hash of the holder's subject. A holder with none is like no other."""
+    """The hash of each record's subject. A record with none is like no other."""
 
 
 class _Shard(NamedTuple):
@@ -92,7 +93,7 @@ class _Shard(NamedTuple):
     topic: Topic
     values: pa.Array
     is_person: Flags | None
-    holders: Numbers
+    frequencies: Numbers
 
     def comparer(self, words: WordCounts | None) -> Comparer:
         # Counting needs no vectors, and so not the comparer that reads them.
@@ -201,15 +202,15 @@ def _count_shard(names: list[str], key: int, pieces: list[_Holdings]) -> Iterato
     hashes = np.concatenate([piece.owners for piece in pieces])
     owners = np.where(hashes == _NOBODY, MISSING, np.unique(hashes, return_inverse=True)[1]).astype(np.int32)
     order = np.argsort(owners)
-    holders = count_holders(codes[order], owners[order], len(values))
+    frequencies = count_frequencies(codes[order], owners[order], len(values))
     is_person = None
     if pieces[0].is_person is not None:
         is_person = np.zeros(len(values), bool)
         is_person[places] = np.concatenate([piece.is_person for piece in pieces])
-    shard = _Shard(pieces[0].name, pieces[0].topic, values, is_person, holders.clip(1))
+    shard = _Shard(pieces[0].name, pieces[0].topic, values, is_person, frequencies.clip(1))
     comparer = shard.comparer(None)
     counts = FieldStatistics(
-        repeated(comparer.hashes, shard.holders), int(holders.sum()), 0, 0, comparer.word_counts
+        repeated(comparer.hashes, shard.frequencies), int(frequencies.sum()), 0, 0, comparer.word_counts
     )
     yield Message("shards", key, shard)
     yield Message("counts", names.index(shard.name), (shard.name, counts))
@@ -219,7 +220,9 @@ def _add_up(_: None, key: int, *inboxes: list[tuple[str, FieldStatistics]]) -> I
     names, shards = zip(*(own for inbox in inboxes for own in inbox), strict=True)
     words = shards[0].words and added_word_counts([shard.words for shard in shards])
     total = sum(shard.total for shard in shards)
-    yield report((names[0], FieldStatistics(added([shard.holders for shard in shards]), total, 0, 0, words)))
+    yield report(
+        (names[0], FieldStatistics(added([shard.frequencies for shard in shards]), total, 0, 0, words))
+    )
 
 
 def _sum_rarities(
@@ -227,5 +230,5 @@ def _sum_rarities(
 ) -> Iterator[Message]:
     (shard,) = shards
     total, words = shared[shard.name]
-    rarity = rarity_of(shard.comparer(words), shard.topic, shard.holders, total)
-    yield report((shard.name, float(np.dot(rarity.astype(np.float64), shard.holders))))
+    rarity = rarity_of(shard.comparer(words), shard.topic, shard.frequencies, total)
+    yield report((shard.name, float(np.dot(rarity.astype(np.float64), shard.frequencies))))

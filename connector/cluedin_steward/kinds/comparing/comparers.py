@@ -2,10 +2,10 @@
 
 from cluedin_steward.kinds.comparing.codes import Categories, Codes, Emails, TaxIds
 from cluedin_steward.kinds.comparing.comparer import Comparer
+from cluedin_steward.kinds.comparing.levels import Topic
 from cluedin_steward.kinds.comparing.measures import Amounts, Dates, Embeddings, Locations, Years
 from cluedin_steward.kinds.comparing.people import Parties, PersonNames
 from cluedin_steward.kinds.comparing.phrases import Addresses, Phrases
-from cluedin_steward.kinds.comparing.topics import Topic
 
 COMPARERS: dict[Topic, type[Comparer]] = {
     Topic.PERSON: PersonNames,

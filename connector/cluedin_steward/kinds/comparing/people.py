@@ -149,10 +149,10 @@ class PersonNames(Phrases):
             size = np.minimum(ends - starts, [[2], [3]] if key_set is _NAME_AND_HALF else 2)
             given_halves, family_halves = (
                 [
-                    hash_ranges(letters, start, start + own),
-                    hash_ranges(letters, end - own, end) + np.uint64(2),
+                    hash_ranges(letters, start, start + half),
+                    hash_ranges(letters, end - half, end) + np.uint64(2),
                 ]
-                for start, end, own in zip(starts, ends, size, strict=True)
+                for start, end, half in zip(starts, ends, size, strict=True)
             )
             if key_set is _HALF_OF_EACH:
                 keys = [combine(one, other) for one in given_halves for other in family_halves]
@@ -165,7 +165,9 @@ class PersonNames(Phrases):
 def _mixed(*tables: ExpectedLevels) -> ExpectedLevels:
     found = {level: [table[level] for table in tables if level in table] for level in Level}
     return {
-        level: Expected(sum(own[0] for own in each) / len(tables), max(own[1] for own in each))
+        level: Expected(
+            sum(expected[0] for expected in each) / len(tables), max(expected[1] for expected in each)
+        )
         for level, each in found.items()
         if each
     }
@@ -187,7 +189,7 @@ class Parties(PersonNames):
         """In an organisation's name each Chinese or Korean character is a word, as in a field of its own."""
         assert values.is_person is not None
         texts = where(
-            values.texts, ~values.is_person, lambda own: rewrite(own, (r"[\p{Han}\p{Hangul}]", r" \0 "))
+            values.texts, ~values.is_person, lambda names: rewrite(names, (r"[\p{Han}\p{Hangul}]", r" \0 "))
         )
         return super()._split(replace(values, texts=texts))
 

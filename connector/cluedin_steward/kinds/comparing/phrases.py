@@ -34,15 +34,17 @@ from cluedin_steward.kinds.comparing.comparer import (
     first_level,
     sketch_ranges,
 )
-from cluedin_steward.kinds.comparing.counts import Counts, number_of, table_of
 from cluedin_steward.kinds.comparing.levels import Level
 from cluedin_steward.kinds.comparing.spelling import Bytes, Hashes, Offsets, combine, hash_of, hash_ranges
 from cluedin_steward.kinds.comparing.words import (
     UNSEEN_VALUES,
+    Counts,
     Words,
     count_words,
     hashes_of_words,
+    number_of,
     split_words,
+    table_of,
 )
 from cluedin_steward.kinds.word_lists import word_lists
 from cluedin_steward.runtime.compiled import kernel

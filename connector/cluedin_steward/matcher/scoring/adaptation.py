@@ -7,10 +7,9 @@ import numpy as np
 from cluedin_steward.columns.frames import Flags, Indexes
 from cluedin_steward.kinds.comparing.comparer import AGREEMENT
 from cluedin_steward.kinds.comparing.given_names import RIVAL, SAME
-from cluedin_steward.kinds.comparing.levels import Level
+from cluedin_steward.kinds.comparing.levels import SUBJECTS, TELLING, Level, Topic
 from cluedin_steward.kinds.comparing.name_parts import NamePart
 from cluedin_steward.kinds.comparing.spelling import Hashes, combine
-from cluedin_steward.kinds.comparing.topics import SUBJECTS, TELLING, Topic
 from cluedin_steward.matcher.links import Pairs, unpack
 from cluedin_steward.matcher.scoring.comparisons import PairComparisons, compare_pairs
 from cluedin_steward.matcher.scoring.table import Table

@@ -10,11 +10,10 @@ from cluedin_steward.kinds.comparing.alignment import DETAILS, Detail, align
 from cluedin_steward.kinds.comparing.codes import Emails
 from cluedin_steward.kinds.comparing.comparer import AGREEMENT, Agreement, Levels
 from cluedin_steward.kinds.comparing.given_names import ABSENT, SIMILAR, TYPO
-from cluedin_steward.kinds.comparing.levels import Level
+from cluedin_steward.kinds.comparing.levels import SUBJECTS, Level, Topic
 from cluedin_steward.kinds.comparing.name_parts import NAME_PARTS, NamePart
 from cluedin_steward.kinds.comparing.people import Parties, PersonNames
 from cluedin_steward.kinds.comparing.phrases import Phrases
-from cluedin_steward.kinds.comparing.topics import SUBJECTS, Topic
 from cluedin_steward.kinds.person_name import FIRSTBORN
 from cluedin_steward.matcher.links import pack, unpack
 from cluedin_steward.matcher.scoring.table import ScoredField, Table
@@ -39,7 +38,7 @@ class PairComparisons(NamedTuple):
     similarity: Scores
     rarity: Scores
     """A row for each field, as the two above have: how much rarer than usual a value that agrees is."""
-    holders: Scores
+    frequencies: Scores
     """For each field too: how many different names have the commoner of the two values."""
     subject: Scores
     """A row for each `Detail` of the two names."""
@@ -90,13 +89,13 @@ def compare_pairs(table: Table, left: Indexes, right: Indexes) -> PairComparison
         )
         found.levels[row, known], found.similarity[row, known] = agreement.levels, agreement.similarity
         found.rarity[row, known] = rarity * (AGREEMENT[agreement.levels] >= Level.POSSIBLE_TYPO.agreement)
-        found.holders[row, known] = np.maximum(field.holders[one], field.holders[other])
+        found.frequencies[row, known] = np.maximum(field.frequencies[one], field.frequencies[other])
         if agreement.name_parts is not None:
             found.name_parts[:4] = ABSENT
             found.name_parts[:, known] = agreement.name_parts
         if field is table.subject and agreement.details is not None:
             found.subject[:, known] = agreement.details.T
-            found.namesakes[known] = np.log2(np.minimum(field.holders[one], field.holders[other]))
+            found.namesakes[known] = np.log2(np.minimum(field.frequencies[one], field.frequencies[other]))
     if table.whole_records:
         found.whole_record[:] = align(table.whole_records.weighted, left, right).T[list(WHOLE_RECORD_DETAILS)]
     if isinstance(names := table.fields[0].comparer, PersonNames):

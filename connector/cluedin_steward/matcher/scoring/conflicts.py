@@ -16,9 +16,8 @@ from cluedin_steward.job.score import ConflictName
 from cluedin_steward.kinds.comparing.alignment import Detail
 from cluedin_steward.kinds.comparing.comparer import AGREEMENT
 from cluedin_steward.kinds.comparing.given_names import RIVAL, SAME, TYPO, VARIANT
-from cluedin_steward.kinds.comparing.levels import Level
+from cluedin_steward.kinds.comparing.levels import IDENTIFIERS, SUBJECTS, Level, Topic
 from cluedin_steward.kinds.comparing.name_parts import NamePart
-from cluedin_steward.kinds.comparing.topics import IDENTIFIERS, SUBJECTS, Topic
 from cluedin_steward.matcher.scoring.comparisons import (
     ONE_MAILBOX,
     OTHER_SUFFIX,
@@ -31,7 +30,7 @@ from cluedin_steward.matcher.scoring.weights import Profile
 ConflictBits = NDArray[np.uint16]
 """For each pair, a bit for each of CONFLICTS that applies."""
 
-_MOST_HOLDERS = 5
+_MOST_NAMES = 5
 """One person's name may be spelt in a few ways. An identifier with more names is not a personal one."""
 
 
@@ -59,10 +58,10 @@ class _Pairs:
     def part(self, part: NamePart) -> np.ndarray:
         return self.found.name_parts[part] if len(self.found.name_parts) else np.zeros(len(self.are_people))
 
-    def share_a_rare(self, *topics: Topic, most: int = _MOST_HOLDERS) -> Flags:
+    def share_a_rare(self, *topics: Topic, most: int = _MOST_NAMES) -> Flags:
         if not (rows := self.profile.rows(topics)):
             return np.zeros(len(self.are_people), np.bool_)
-        return ((self.found.levels[rows] == Level.SAME) & (self.found.holders[rows] <= most)).any(axis=0)
+        return ((self.found.levels[rows] == Level.SAME) & (self.found.frequencies[rows] <= most)).any(axis=0)
 
     @cached_property
     def born_together(self) -> Flags:
@@ -135,7 +134,7 @@ def birth_dates(pairs: _Pairs) -> Flags:
 @_conflict("the tax ids differ")
 def tax_ids(pairs: _Pairs) -> Flags:
     rows = pairs.profile.rows((Topic.TAX_ID,))
-    are_real = (pairs.found.holders[rows] <= 4 * _MOST_HOLDERS).all(axis=0)
+    are_real = (pairs.found.frequencies[rows] <= 4 * _MOST_NAMES).all(axis=0)
     # Twins, and companies founded together, get consecutive numbers. Only one name makes that a typo.
     is_renamed = pairs.are_organizations & ~pairs.at(SUBJECTS, Level.SAME, Level.REARRANGED)
     is_next = pairs.at((Topic.TAX_ID,), Level.TYPO) & is_renamed

@@ -10,7 +10,7 @@ from cluedin_steward.columns.arrays import MISSING, encode, encode_filled, match
 from cluedin_steward.columns.frames import TEXT
 from cluedin_steward.fields.recipe import join_columns
 from cluedin_steward.fields.values import FieldValues, first_and_further, values_at
-from cluedin_steward.kinds.comparing.topics import TOPIC_OF_ROLE, Topic
+from cluedin_steward.kinds.comparing.levels import TOPIC_OF_ROLE, Topic
 from cluedin_steward.kinds.organization import OTHER_NAME
 from cluedin_steward.kinds.person_name import sexes_of_titles
 from cluedin_steward.kinds.registry import kind_named
@@ -53,8 +53,8 @@ def choose_subject(fields: Fields) -> str | None:
         for name, field in able.items()
         if field.role is Role.TITLE or not (name in texts or field.type == "address")
     ]
-    if own := next((name for name in names if name in ("name", "title")), None):
-        return own
+    if named := next((name for name in names if name in ("name", "title")), None):
+        return named
     choices = names or [name for name, field in able.items() if field.role in (None, Role.DESCRIPTION)]
     # Whole citations look like lists, and a list will do where there is no other text.
     choices = choices or [name for name, field in texts.items() if field.role is Role.LIST]
@@ -126,8 +126,8 @@ def _pooled(fields: Fields, kind: str) -> Fields:
     values, places = encode(pa.concat_arrays([part.values.cast(TEXT) for part in parts]))
     held, start = [], 0
     for part in parts:
-        own = np.flatnonzero(part.codes != MISSING)
-        for records, codes in filter(None, [(own, part.codes[own]), part.further]):
+        filled = np.flatnonzero(part.codes != MISSING)
+        for records, codes in filter(None, [(filled, part.codes[filled]), part.further]):
             held.append(records.astype(np.int64) << 32 | places[start + codes])
         start += len(part.values)
     pairs = np.concatenate(held)
@@ -135,7 +135,9 @@ def _pooled(fields: Fields, kind: str) -> Fields:
     firsts, further = first_and_further(pairs >> 32, pairs.astype(np.int32), len(parts[0].codes))
     pool = replace(parts[0], values=values, codes=firsts, further=further)
     dropped = {part.name for part in parts[1:]}
-    return {name: pool if own is parts[0] else own for name, own in fields.items() if name not in dropped}
+    return {
+        name: pool if field is parts[0] else field for name, field in fields.items() if name not in dropped
+    }
 
 
 def _with_titles(fields: Fields) -> Fields:

@@ -12,9 +12,16 @@ from cluedin_steward.columns.frames import Flags, Scores
 from cluedin_steward.kinds.comparing.alignment import Detail
 from cluedin_steward.kinds.comparing.comparer import AGREEMENT
 from cluedin_steward.kinds.comparing.given_names import RIVAL, TYPO
-from cluedin_steward.kinds.comparing.levels import Level
+from cluedin_steward.kinds.comparing.levels import (
+    CONTACTS,
+    HOUSEHOLD,
+    IDENTIFIERS,
+    SUBJECTS,
+    TELLING,
+    Level,
+    Topic,
+)
 from cluedin_steward.kinds.comparing.name_parts import NamePart
-from cluedin_steward.kinds.comparing.topics import CONTACTS, HOUSEHOLD, IDENTIFIERS, SUBJECTS, TELLING, Topic
 from cluedin_steward.matcher.scoring.comparisons import OWN_MAILBOX, WHOLE_RECORD_DETAILS, PairComparisons
 from cluedin_steward.matcher.scoring.weights import Profile, Weights, overlap_of, usualness_of_levels
 

@@ -7,27 +7,28 @@ the candidates together.
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
 from cluedin_steward.columns.frames import Indexes, Scores
+from cluedin_steward.fields.values import FieldValues
 from cluedin_steward.job.definition import Entity
 from cluedin_steward.job.score import Score, Taught
 from cluedin_steward.matcher.links import Pairs, unpack
 from cluedin_steward.matcher.scoring import model
-from cluedin_steward.matcher.scoring.adaptation import FittingSample, adapt
+from cluedin_steward.matcher.scoring.adaptation import FittingSample, adapt, draw_sample
+from cluedin_steward.matcher.scoring.blocking import find_candidates, plan_blocking
 from cluedin_steward.matcher.scoring.comparisons import PairComparisons, compare_pairs
 from cluedin_steward.matcher.scoring.conflicts import find_conflicts
 from cluedin_steward.matcher.scoring.context import LEAST_LINK, Surroundings
 from cluedin_steward.matcher.scoring.decision import Decided, decide_pairs
-from cluedin_steward.matcher.scoring.facts import Fields, combined_fields, facts_of
+from cluedin_steward.matcher.scoring.facts import Fact, Fields, choose_subject, combined_fields, facts_of
 from cluedin_steward.matcher.scoring.features import KINDS, as_matrix, kinds_of, pair_features
 from cluedin_steward.matcher.scoring.model import ScoringModel, predict
-from cluedin_steward.matcher.scoring.section import completed, is_complete, weights_of
-from cluedin_steward.matcher.scoring.statistics import Statistics
-from cluedin_steward.matcher.scoring.table import Table, make_table
+from cluedin_steward.matcher.scoring.table import Statistics, Table, make_table
 from cluedin_steward.matcher.scoring.weighed_pairs import WeighedPairs
-from cluedin_steward.matcher.scoring.weights import Profile, Weights
+from cluedin_steward.matcher.scoring.weights import Profile, Weights, completed, is_complete, weights_of
 from cluedin_steward.runtime.progress import track
 from cluedin_steward.runtime.workers import Threads, Workers
 
@@ -126,3 +127,44 @@ def _weigh_part(shared: tuple[FittedMatcher, Table], pairs: Pairs) -> WeighedPai
     found = compare_pairs(table, left, right)
     kept = fitted.plausible(found)
     return fitted.weigh(left[kept], right[kept], found.take(kept))
+
+
+# The steps of scoring that need the records: statistics, candidates, fitting, and a weight for each pair.
+
+
+class Weighing(NamedTuple):
+    given: Score
+    fitted: FittedMatcher
+    table: Table
+    """It holds at least the nodes of `pairs`."""
+    pairs: WeighedPairs
+    """In the order of their nodes."""
+    compared_pairs: int
+    estimated_recall: float
+
+
+def weigh_records(
+    given: Score, entity: Entity | None, fields: dict[str, FieldValues], workers: Workers | None = None
+) -> Weighing:
+    score, facts = with_facts(given, fields)
+    table = make_table(facts)
+    blocking = plan_blocking(table)
+    candidates = find_candidates(table, blocking)
+    fitted = fit(score, entity, table, lambda profile: draw_sample(table, profile, candidates))
+    pairs = fitted.weigh_candidates(table, candidates, workers)
+    return Weighing(given, fitted, table, pairs, len(candidates), blocking.estimated_recall)
+
+
+def with_facts(score: Score, fields: dict[str, FieldValues]) -> tuple[Score, list[Fact]]:
+    """The section with its subject settled, and what it compares."""
+    fields = combined_fields(fields)
+    score = with_subject(score, fields) if needs_subject(score, fields) else score
+    return score, facts_of(fields, score.subject)
+
+
+def needs_subject(score: Score, combined: dict[str, FieldValues]) -> bool:
+    return score.subject not in combined and score.action == "match"
+
+
+def with_subject(score: Score, combined: dict[str, FieldValues]) -> Score:
+    return score.model_copy(update={"subject": choose_subject(combined)})

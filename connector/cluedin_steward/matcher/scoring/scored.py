@@ -1,4 +1,4 @@
-"""The last step of scoring: from weighed pairs and verdicts to links for grouping, each with its reason."""
+"""Warnings for when the evidence is too thin to trust."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -12,8 +12,7 @@ from cluedin_steward.columns.frames import Flags, Indexes
 from cluedin_steward.fields.values import FieldValues
 from cluedin_steward.job.score import Score
 from cluedin_steward.kinds.comparing.comparer import AGREEMENT
-from cluedin_steward.kinds.comparing.levels import Level
-from cluedin_steward.kinds.comparing.topics import Topic
+from cluedin_steward.kinds.comparing.levels import TELLING, Level, Topic
 from cluedin_steward.matcher.explanation import ScoreOutcome
 from cluedin_steward.matcher.figures import ScoringFigures
 from cluedin_steward.matcher.grouping import Grouping
@@ -22,13 +21,37 @@ from cluedin_steward.matcher.scoring.comparisons import compare_pairs
 from cluedin_steward.matcher.scoring.conflicts import find_conflicts
 from cluedin_steward.matcher.scoring.context import Surroundings, without_strays
 from cluedin_steward.matcher.scoring.decision import as_links
-from cluedin_steward.matcher.scoring.fitted import FittedMatcher
+from cluedin_steward.matcher.scoring.fitted import FittedMatcher, Weighing
 from cluedin_steward.matcher.scoring.forecast import Forecaster
 from cluedin_steward.matcher.scoring.reasons import explain_pairs, reason_texts
-from cluedin_steward.matcher.scoring.section import unused_levels
 from cluedin_steward.matcher.scoring.teacher import Teacher, timed_digests
-from cluedin_steward.matcher.scoring.thin_evidence import warn_of_thin_evidence
-from cluedin_steward.matcher.scoring.weighing import Weighing
+from cluedin_steward.matcher.scoring.weights import Profile, unused_levels
+
+_FEWEST_TO_LEARN_FROM = 100
+_LEAST_FILLED = 0.5
+
+
+def _warn_of_thin_evidence(profile: Profile, records: int, *, is_learned: bool) -> Iterator[str]:
+    if is_learned and records < _FEWEST_TO_LEARN_FROM:
+        yield "There are too few records to learn from, so the weights are mostly built in. Check the groups."
+    first, filled = profile.fields[0], [field for field in profile.fields if field.filled]
+    telling = sum(field.filled for field in filled if field.topic in TELLING)
+    if not filled:
+        yield "No field has any values, so nothing was compared."
+    elif len(filled) == 1:
+        yield (
+            f"The evidence is thin: only '{filled[0].name}' is compared, so namesakes cannot be told from "
+            "duplicates. Check the groups, or add a field such as an email, a phone or a birth date."
+        )
+    elif first.topic not in (Topic.THING, Topic.PLACE) and telling < _LEAST_FILLED:
+        yield (
+            "The evidence is thin: most records have no identifier, birth date, email, phone, website or "
+            "address, so namesakes are hard to tell from duplicates. Check the groups, or add such a field."
+        )
+
+
+# The last step of scoring: from weighed pairs and verdicts to links for grouping, each with its reason.
+
 
 _LEAST_RECALL = 0.8
 
@@ -66,7 +89,7 @@ class Scored:
     @property
     def warnings(self) -> Iterator[str]:
         given, profile = self.weighing.given, self.fitted.profile
-        yield from warn_of_thin_evidence(
+        yield from _warn_of_thin_evidence(
             profile, self.fitted.statistics.records, is_learned=not given.weights
         )
         yield from unused_levels(given, profile)

@@ -1,9 +1,10 @@
-"""Records made ready for scoring. Those with the same cleaned values are one node, and are scored once."""
+"""How common each value and word is in a table. Nothing here refers to a record or to its position."""
 
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -14,19 +15,72 @@ from cluedin_steward.fields.recipe import join_columns
 from cluedin_steward.fields.values import FieldValues
 from cluedin_steward.kinds.comparing.comparer import Comparer, Values
 from cluedin_steward.kinds.comparing.comparers import COMPARERS
-from cluedin_steward.kinds.comparing.counts import Numbers, repeated
+from cluedin_steward.kinds.comparing.levels import SUBJECTS, Topic
 from cluedin_steward.kinds.comparing.phrases import Phrases
 from cluedin_steward.kinds.comparing.spelling import Hashes, combine
-from cluedin_steward.kinds.comparing.topics import SUBJECTS, Topic
+from cluedin_steward.kinds.comparing.words import Counts, Numbers, WordCounts, repeated
 from cluedin_steward.matcher.grouping.cells import members_by
 from cluedin_steward.matcher.scoring.facts import Fact
-from cluedin_steward.matcher.scoring.statistics import (
-    FieldStatistics,
-    Statistics,
-    count_holders,
-    rarity_of_names,
-    rarity_of_values,
-)
+from cluedin_steward.runtime.compiled import kernel
+
+UNSEEN_RECORDS = 100
+"""A small table cannot show that a value is rare, so it is taken for part of a larger one."""
+# The share of those unseen records that has any one value.
+_USUAL_SHARE = {Topic.GENDER: 0.5, Topic.CATEGORY: 0.2, Topic.REGION: 0.2, Topic.CITY: 0.05, Topic.YEAR: 0.05}
+# Most values that one record holds would stay that rare in a far larger table.
+_SINGLE_USE_DISCOUNT = 0.85
+_NAME_WORD_DISCOUNT = 0.9
+_MOST_NAME_RARITY_BEYOND_SIZE = 8
+
+
+class FieldStatistics(NamedTuple):
+    frequencies: Counts
+    """For each value, the number of different subjects that have it, so that one customer's many records
+    do not make it common. For the subject itself, the number of different records."""
+    total: int
+    """The sum of all the frequencies."""
+    filled: float
+    """The share of records that have a value."""
+    usual_rarity: float
+    words: WordCounts | None
+
+
+class Statistics(NamedTuple):
+    records: int
+    """Records with the same cleaned values count once."""
+    fields: dict[str, FieldStatistics]
+    whole_record: WordCounts | None
+
+    @property
+    def size_in_bits(self) -> float:
+        return float(np.log2(self.records + UNSEEN_RECORDS))
+
+
+def _rarity_of_values(frequencies: Numbers, total: int, topic: Topic) -> Scores:
+    """In bits: 10 means that one other record in 1,024 has the value."""
+    others = frequencies - _SINGLE_USE_DISCOUNT + UNSEEN_RECORDS * _USUAL_SHARE.get(topic, 0)
+    return np.log2((total + UNSEEN_RECORDS) / others, dtype=np.float32).clip(0)
+
+
+def _rarity_of_names(word_rarities: Scores, total: int) -> Scores:
+    """A name's own duplicates would make it seem common, so names go by their words."""
+    most = np.log2(total + UNSEEN_RECORDS) + _MOST_NAME_RARITY_BEYOND_SIZE
+    return np.minimum(word_rarities * np.float32(_NAME_WORD_DISCOUNT), np.float32(most))
+
+
+@kernel
+def count_frequencies(codes: Indexes, subjects: Indexes, value_count: int) -> Numbers:
+    """Equal `subjects` must be adjacent. A missing one, which is negative, is like no other."""
+    frequencies, last_subject = np.zeros(value_count, np.int32), np.full(value_count, -1, np.int32)
+    for place, code in enumerate(codes):
+        if code >= 0 and (subjects[place] < 0 or last_subject[code] != subjects[place]):
+            frequencies[code] += 1
+            last_subject[code] = subjects[place]
+    return frequencies
+
+
+# Records made ready for scoring. Those with the same cleaned values are one node, and are scored once.
+
 
 MOST_VALUES = 6
 """Of one record in one field. Further ones are not scored."""
@@ -45,9 +99,9 @@ class ScoredField:
     """The nodes that have several values, in order."""
     further: Indexes
     """A row for each of `several`, with its other values and then MISSING."""
-    holders: Numbers
+    frequencies: Numbers
     rarity: Scores
-    """For each value, as `holders` is."""
+    """For each value, as `frequencies` is."""
 
 
 @dataclass(frozen=True)
@@ -95,7 +149,7 @@ def make_table(facts: Sequence[Fact], statistics: Statistics | None = None) -> T
         statistics
         or Statistics(
             len(hashes),
-            {f.name: own for f, own in zip(fields, counted, strict=True)},
+            {f.name: counts for f, counts in zip(fields, counted, strict=True)},
             whole.word_counts if whole else None,
         ),
         fields,
@@ -119,11 +173,11 @@ def hash_records(facts: Sequence[Fact], comparers: Sequence[Comparer] = ()) -> H
         np.zeros(len(facts[0].field.codes), np.uint64) if sexes is None else (sexes + 1).astype(np.uint64)
     )
     for (field, _), comparer in zip(facts, comparers, strict=True):
-        own = np.append(comparer.hashes, np.uint64(0))[field.codes]
+        of_field = np.append(comparer.hashes, np.uint64(0))[field.codes]
         if field.further:
             more = comparer.hashes[field.further.codes]
-            np.add.at(own, field.further.records, combine(more, more))
-        hashes = combine(hashes, own)
+            np.add.at(of_field, field.further.records, combine(more, more))
+        hashes = combine(hashes, of_field)
     return hashes
 
 
@@ -149,25 +203,25 @@ def _scored_field(
     codes, (several, further) = field.codes[records], further_values(field, records)
     if statistics:
         counted = statistics.fields[field.name]
-        holders, total = counted.holders.of(comparer.hashes), counted.total
+        frequencies, total = counted.frequencies.of(comparer.hashes), counted.total
     else:
         owners = np.full_like(subjects, MISSING) if topic in SUBJECTS else subjects
-        holders = count_holders(codes[by_subject], owners, len(field.values))
-        holders += np.bincount(further[further != MISSING], minlength=len(holders)).astype(np.int32)
-        holders, total = holders.clip(1), int(holders.sum())
-    rarity = rarity_of(comparer, topic, holders, total)
+        frequencies = count_frequencies(codes[by_subject], owners, len(field.values))
+        frequencies += np.bincount(further[further != MISSING], minlength=len(frequencies)).astype(np.int32)
+        frequencies, total = frequencies.clip(1), int(frequencies.sum())
+    rarity = rarity_of(comparer, topic, frequencies, total)
     if not statistics:
-        usual = float(np.dot(rarity.astype(np.float64), holders)) / max(total, 1)
+        usual = float(np.dot(rarity.astype(np.float64), frequencies)) / max(total, 1)
         filled = np.count_nonzero(codes != MISSING) / max(len(codes), 1)
-        counts = repeated(comparer.hashes, holders)
+        counts = repeated(comparer.hashes, frequencies)
         counted = FieldStatistics(counts, total, filled, round(usual, 2), comparer.word_counts)
-    return ScoredField(field.name, topic, comparer, codes, several, further, holders, rarity), counted
+    return ScoredField(field.name, topic, comparer, codes, several, further, frequencies, rarity), counted
 
 
-def rarity_of(comparer: Comparer, topic: Topic, holders: Numbers, total: int) -> Scores:
+def rarity_of(comparer: Comparer, topic: Topic, frequencies: Numbers, total: int) -> Scores:
     if isinstance(comparer, Phrases) and topic in SUBJECTS:
-        return rarity_of_names(comparer.rarity(), total)
-    return rarity_of_values(holders, total, topic)
+        return _rarity_of_names(comparer.rarity(), total)
+    return _rarity_of_values(frequencies, total, topic)
 
 
 def further_values(field: FieldValues, records: np.ndarray) -> tuple[Indexes, Indexes]:

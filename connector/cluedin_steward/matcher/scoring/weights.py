@@ -1,17 +1,18 @@
-"""What each level of agreement says in one table: the match weights of Fellegi and Sunter."""
+"""The weights that are fitted to a table, and their form in a job's `score` section."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from cluedin_steward.columns.frames import Scores
+from cluedin_steward.errors import nearest_hint
 from cluedin_steward.job.definition import Entity
+from cluedin_steward.job.score import Score
 from cluedin_steward.kinds.comparing.comparer import AGREEMENT, Levels
 from cluedin_steward.kinds.comparing.comparers import COMPARERS
-from cluedin_steward.kinds.comparing.levels import Level
-from cluedin_steward.kinds.comparing.topics import CONTACTS, HOUSEHOLD, IDENTIFIERS, Topic
+from cluedin_steward.kinds.comparing.levels import CONTACTS, HOUSEHOLD, IDENTIFIERS, Level, Topic
 from cluedin_steward.matcher.scoring.comparisons import PairComparisons
 from cluedin_steward.matcher.scoring.table import Table
 
@@ -97,10 +98,10 @@ class Weights(NamedTuple):
 
     def trust(self, profile: Profile, found: PairComparisons) -> Scores:
         """From 1 down to 0 for a generic value: a switchboard, a stand-in, the tax id of everyone's firm."""
-        trust = np.ones_like(found.holders)
+        trust = np.ones_like(found.frequencies)
         if profile.fields[0].topic is not Topic.THING:  # Each shop has its own name for one thing.
             rows = profile.rows((*IDENTIFIERS, *CONTACTS))
-            trust[rows] = 1 / (1 + np.square((found.holders[rows] - 2).clip(0) / _GENERIC_FROM))
+            trust[rows] = 1 / (1 + np.square((found.frequencies[rows] - 2).clip(0) / _GENERIC_FROM))
             rows = profile.rows((*IDENTIFIERS, Topic.EMAIL))
             trust[rows] *= 1 - np.square(self.shared[rows, None]) * (AGREEMENT[found.levels[rows]] > 0)
         return trust
@@ -177,3 +178,68 @@ def level_weights(profile: Profile, among_matches: Shares, among_others: Shares)
             share = seen / (among_matches[row].sum() + _MATCHES_SEEN)
             weights[row, level] = round(float(np.log2(share / among_others[row, level])), 1)
     return weights
+
+
+# The weights to and from the `score` section of a job.
+
+
+_OF_THE_TABLE = ("prior", *LookAlikes._fields)
+
+
+def levels_of(field: FieldProfile) -> list[Level]:
+    return list(COMPARERS[field.topic].LEVELS)
+
+
+def is_complete(score: Score, profile: Profile) -> bool:
+    """Whether the section leaves no weight to be learned."""
+    has_levels = all(
+        level.key in score.weights.get(field.name, ())
+        for field in profile.fields
+        for level in levels_of(field)
+    )
+    has_shares = all(field.name in score.shared for field in profile.fields[1:])
+    return has_levels and has_shares and all(getattr(score, key) is not None for key in _OF_THE_TABLE)
+
+
+def completed(score: Score, profile: Profile, learned: Weights) -> Score:
+    """The section with what it left out filled in. Scoring goes on from this, so a saved job scores alike."""
+    weights = {
+        field.name: {
+            level.key: score.weights.get(field.name, {}).get(level.key, round(float(row[level]), 1) + 0.0)
+            for level in levels_of(field)
+        }
+        for field, row in zip(profile.fields, learned.levels, strict=True)
+    }
+    shared = {
+        field.name: score.shared.get(field.name, round(float(share), 2))
+        for field, share in zip(profile.fields[1:], learned.shared[1:], strict=True)
+    }
+    of_the_table = zip(_OF_THE_TABLE, (learned.prior, *learned.look_alikes), strict=True)
+    left_out = {key: value for key, value in of_the_table if getattr(score, key) is None}
+    return score.model_copy(update={"weights": weights, "shared": shared, **left_out})
+
+
+def weights_of(score: Score, profile: Profile) -> Weights:
+    """Those of a complete section."""
+    levels = np.zeros((len(profile.fields), len(Level)), np.float32)
+    for row, field in zip(levels, profile.fields, strict=True):
+        for level in levels_of(field):
+            row[level] = score.weights[field.name][level.key]
+    shared = np.array([0, *(score.shared[field.name] for field in profile.fields[1:])], np.float32)
+    prior, *look_alikes = (getattr(score, key) for key in _OF_THE_TABLE)
+    return Weights(prior, levels, shared, LookAlikes(*look_alikes))
+
+
+def unused_levels(score: Score, profile: Profile) -> Iterator[str]:
+    """A warning for each field that is given a weight for another kind of field's level."""
+    for field in profile.fields:
+        known = [level.key for level in levels_of(field)]
+        # Version 0.1 compared categories as text, and saved the levels of text for them.
+        is_exempt = field.topic is Topic.CATEGORY
+        if not is_exempt and (
+            unused := [key for key in score.weights.get(field.name, ()) if key not in known]
+        ):
+            yield (
+                f"score.weights.{field.name}: this field has no level '{unused[0]}', so that weight is not "
+                f"used. {nearest_hint(unused[0], known)}"
+            )

@@ -73,7 +73,8 @@ def _load_embedder(model: PinnedModel, device: str, folder: str | None) -> Predi
 
 
 def _load_classifier(model: PinnedModel, device: str, folder: str | None) -> Predict:
-    from transformers import AutoModelForSequenceClassification, AutoTokenizer, pipeline
+    import torch
+    from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
     source: dict[str, Any] = {"revision": model.revision, "cache_dir": folder, "trust_remote_code": False}
     network, loading = AutoModelForSequenceClassification.from_pretrained(
@@ -82,13 +83,19 @@ def _load_classifier(model: PinnedModel, device: str, folder: str | None) -> Pre
     if loading["missing_keys"]:
         raise ValueError("it was not trained to classify, so its labels would be random.")
     tokenizer = AutoTokenizer.from_pretrained(model.name, **source)
-    classifier = pipeline("text-classification", model=network, tokenizer=tokenizer, device=device)
+    network.to(device)
     # Some tokenizers state no limit, and RoBERTa's family keeps two positions for itself.
     longest = min(tokenizer.model_max_length, getattr(network.config, "max_position_embeddings", 514) - 2)
 
     def classify(texts: list[str], batch_size: int) -> list[bytes]:
-        answers = classifier(texts, batch_size=batch_size, truncation=True, max_length=longest)
-        return [answer["label"].encode() for answer in answers]
+        # Not transformers' pipeline, which handles each text by itself and so leaves a GPU idle.
+        numbers: list[int] = []
+        for start in range(0, len(texts), batch_size):
+            batch = texts[start : start + batch_size]
+            tokens = tokenizer(batch, padding=True, truncation=True, max_length=longest, return_tensors="pt")
+            with torch.inference_mode():
+                numbers += network(**tokens.to(device)).logits.argmax(-1).tolist()
+        return [network.config.id2label[number].encode() for number in numbers]
 
     return classify
 

@@ -77,6 +77,7 @@ def match(
     if engine is not None:
         check_engine(engine)
     job = parse_job(job)
+    _compile_ahead(job.if_valid)
     id, inputs = id or job.id_column, named_files(records, against, decisions, *job.files)
     seconds: dict[str, float] = {}
     with timed(seconds, "load"):
@@ -138,6 +139,7 @@ def sync(
         check_engine(engine)
     job, baseline = parse_job(job), checked_baseline(baseline, out)
     inputs = named_files(context, decisions, *job.files)
+    _compile_ahead(job.if_valid)
     with nullcontext() if out is None else open_folder(out, inputs, baseline) as folder:
         job = with_decisions(load_job(job), decisions)
         if write:
@@ -166,6 +168,13 @@ def sync(
                 result.label_counts = result.plan.counts
             _save_and_write(result, folder, kinds, client if write else None, force, renew_index)
     return result
+
+
+def _compile_ahead(job: Job | None) -> None:
+    if job and (job.score or not job.rules):
+        from cluedin_steward.runtime.precompiling import start_helpers
+
+        start_helpers()
 
 
 def _save_and_write(

@@ -8,40 +8,56 @@ import sys
 import tempfile
 from collections.abc import Callable, Iterator
 from enum import EnumMeta
-from functools import cache
+from functools import cache, wraps
 from pathlib import Path
 from types import ModuleType
-from typing import Any, Literal, TypeVar
+from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
+from numba.core import event
+from numba.extending import overload
+
+from cluedin_steward.runtime.progress import log
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # The shortcut below uses numba's internals, so later releases go the slow way until they have been tried.
 # tests/benchmarks/start_up.py measures what it saves.
 _KNOWN_CACHE = numba.version_info.short <= (0, 68)
+_OPTIONS: Any = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 _kernel_modules: set[str] = set()
+
+dispatchers: dict[str, Any] = {}
+"""What compiles and runs each kernel for Python, by the kernel's full name."""
 
 
 def kernel(function: Function) -> Function:
     """Compile on first use. Kernels release the GIL, so plain threads run them side by side."""
-    return _compile(function)
+
+    @wraps(function)
+    def call(*arguments: Any, **named: Any) -> Any:
+        return dispatcher(*arguments, **named)
+
+    dispatcher = dispatchers[f"{function.__module__}.{function.__name__}"] = _jit(function)
+    # Other kernels get a copy that Python cannot call, which is quicker to compile.
+    overload(call, _OPTIONS, strict=False)(lambda *arguments, **named: function)
+    return cast(Function, call)
 
 
 def inlined(function: Function) -> Function:
     """A small kernel for hot loops, where passing arrays to a real call costs more than the work."""
-    return _compile(function, inline="always")
+    return _jit(function, inline="always")
 
 
-def _compile(function: Function, inline: Literal["always", "never"] = "never") -> Function:
+def _jit(function: Callable[..., Any], **options: Any) -> Any:
     # numba checks only a kernel's own file, though its machine code holds the kernels that it calls and the
     # constants that it reads. Cached code is filed by name, so the name carries a digest of all of those.
     _kernel_modules.add(function.__module__)
     function.__qualname__ += f"_{_digest_of_inputs(function.__module__)}"
 
-    def jit(cached: bool) -> Function:
-        dispatcher: Any = numba.njit(nogil=True, cache=cached, error_model="numpy", inline=inline)(function)
+    def jit(cached: bool) -> Any:
+        dispatcher = numba.njit(cache=cached, **_OPTIONS, **options)(function)
         if cached and _KNOWN_CACHE and hasattr(dispatcher, "_cache"):
             _load_without_the_compiler(dispatcher._cache)
         return dispatcher
@@ -54,6 +70,23 @@ def _compile(function: Function, inline: Literal["always", "never"] = "never") -
         if folder is not None:
             numba.config.CACHE_DIR = str(folder)  # type: ignore[attr-defined]
         return jit(cached=folder is not None)
+
+
+class _Announcer(event.Listener):
+    """Says once why the run waits."""
+
+    has_spoken = False
+
+    def on_start(self, started: Any) -> None:
+        if not self.has_spoken and started.data["dispatcher"].py_func.__module__ in _kernel_modules:
+            self.has_spoken = True
+            log.info("Compiling the matcher for this machine. Later runs reuse the code, and start sooner")
+
+    def on_end(self, ended: Any) -> None:
+        pass
+
+
+event.register("numba:compile", _Announcer())
 
 
 def _digest_of_inputs(module: str) -> str:
@@ -74,10 +107,9 @@ def _kernel_module_of(value: object) -> str | None:
     """Where a kernel or an intrinsic was written, or the name of a module that holds kernels."""
     if isinstance(value, ModuleType):
         return value.__name__ if value.__name__ in _kernel_modules else None
-    if not type(value).__module__.startswith("numba."):
-        return None
     home = getattr(getattr(value, "__wrapped__", None), "__module__", None)
-    return home if home in sys.modules else None
+    is_numbas = type(value).__module__.startswith("numba.")
+    return home if home in (sys.modules if is_numbas else _kernel_modules) else None
 
 
 def _numbers_in(value: object) -> Iterator[bytes]:

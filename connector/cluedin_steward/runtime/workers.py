@@ -29,7 +29,7 @@ class Workers(Protocol):
 
 class Threads:
     def __init__(self, count: int | None = None) -> None:
-        self.count = count or _usable_cores()
+        self.count = count or usable_cores()
 
     def map(
         self, task: Callable[[Shared, Part], Outcome], shared: Shared, parts: Iterable[Part]
@@ -73,5 +73,5 @@ def in_background(task: Callable[..., Outcome], *arguments: object) -> Future[Ou
     return outcome
 
 
-def _usable_cores() -> int:
+def usable_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

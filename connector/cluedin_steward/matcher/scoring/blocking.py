@@ -349,7 +349,9 @@ def _shuffle_by_subject(rows: Offsets, sketches: Hashes, key: np.uint64) -> None
         for sketch in sketches[row]:
             rest = mix(rest ^ sketch)
         order[place] = mix(sketches[row, 0] ^ key) << np.uint64(32) | rest >> np.uint64(32)
-    rows[:] = rows[np.argsort(order, kind="mergesort")]
+    # Assigning to a slice would take two seconds more to compile.
+    for place, row in enumerate(rows[np.argsort(order, kind="mergesort")]):
+        rows[place] = row
 
 
 @inlined

@@ -1,3 +1,4 @@
+import shutil
 import subprocess
 import sys
 
@@ -6,6 +7,7 @@ import pytest
 
 import cluedin_steward as steward
 from cluedin_steward.engines import check_engine, choice
+from cluedin_steward.engines.failures import for_workers
 from cluedin_steward.errors import InputError
 from tests.support.runs import invoke, write_job
 
@@ -46,3 +48,15 @@ assert not any(map(is_distributed, [pandas.DataFrame(), [], "people.csv", None])
 assert not {"dask", "pyspark", "ray"} & set(sys.modules)
 """
     assert subprocess.run([sys.executable, "-c", script]).returncode == 0
+
+
+@pytest.mark.parametrize(("folder", "words"), [("other", "no"), ("cluedin_steward", "another version of")])
+def test_a_worker_needs_none_of_our_code_to_refuse_a_task(folder, words, tmp_path):
+    cloudpickle = pytest.importorskip("cloudpickle")
+    (tmp_path / folder).mkdir()
+    shutil.copytree(cloudpickle.__path__[0], tmp_path / "cloudpickle")
+    worker = [sys.executable, "-E", "-S", "-c", "import pickle, sys; pickle.load(sys.stdin.buffer)()"]
+    done = subprocess.run(
+        worker, input=cloudpickle.dumps(for_workers(int)), cwd=tmp_path, capture_output=True
+    )
+    assert done.stderr.decode().strip().endswith(f"has {words} cluedin-steward")

@@ -10,7 +10,6 @@ from typing import Any
 
 from cluedin_steward.errors import InputError, StewardError
 from cluedin_steward.runtime.installation import source_digest
-from cluedin_steward.runtime.installation import source_digest as own_digest
 from cluedin_steward.runtime.progress import log
 
 _NAMED_CAUSE = re.compile(r"\b\w*(?:Error|Exception): .+")
@@ -24,6 +23,9 @@ def for_workers(function: Callable[..., Any]) -> Callable[..., Any]:
     # Engines send an inner function whole, so this also runs on a worker that has none of our code.
     def checked(*arguments: Any) -> Any:
         try:
+            # Imported here, or the worker would need our code merely to unpickle this function.
+            from cluedin_steward.runtime.installation import source_digest as own_digest
+
             is_same = own_digest() == expected
         except ImportError:
             is_same = False

@@ -88,7 +88,8 @@ def with_relations(
     reasons: pa.Array, pairs: Indexes, parents: Indexes, job: Job, fields: dict[str, FieldValues]
 ) -> pa.Array:
     """The reasons of these pairs of records, led by how the two are related if they are not the same."""
-    if not len(pairs) or not fields:
+    addresses = [field for field in fields.values() if field.type == "address"]
+    if not len(pairs) or not fields or not (len(parents) or addresses or job.entity == "site"):
         return reasons
     left, right = pairs.T
     parent_of = np.full(len(next(iter(fields.values())).codes), MISSING)
@@ -100,7 +101,7 @@ def with_relations(
     def share_one(wanted: list[FieldValues]) -> Flags:
         return np.any([np.zeros(len(pairs), bool), *(share(field.codes) for field in wanted)], axis=0)
 
-    at_home = share_one([field for field in fields.values() if field.type == "address"])
+    at_home = share_one(addresses)
     name = name_field(job)
     is_kin = name is not None and fields[name].type != "organization" and at_home.any()
     relations = {

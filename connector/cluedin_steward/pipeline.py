@@ -23,7 +23,7 @@ from cluedin_steward.publisher.file_names import GOLDEN_REPORT
 from cluedin_steward.publisher.folder import OutputFolder, open_folder
 from cluedin_steward.publisher.last_run import checked_baseline, read_scored_pairs
 from cluedin_steward.publisher.run_files import report_kinds
-from cluedin_steward.publisher.spot_checks import measure_quality
+from cluedin_steward.publisher.spot_checks import measure_quality, with_quality
 from cluedin_steward.result import Result, index_renewal
 from cluedin_steward.run_inputs import (
     FilePath,
@@ -94,8 +94,8 @@ def match(
     else:
         with open_workers(engine) as workers:
             matching = run.on_selection(selection, workers)
-    matching.input = described_input(records, against, id=id, sheet=sheet, encoding=encoding)
-    return _as_result(matching, seconds, inputs)
+    described = described_input(records, against, id=id, sheet=sheet, encoding=encoding)
+    return _as_result(replace(matching, input=described), seconds, inputs)
 
 
 def sync(
@@ -161,13 +161,12 @@ def sync(
             if write and run.decisions:
                 run.decisions.withdraw_undone()
             if folder:
-                folder.recall_entity_ids(result)
+                result = folder.with_entity_ids(result)
             if labels is not None:
                 with timed(seconds, "plan"):
-                    result.plan = plan_labels(result, client, labels.result())
-                result.label_counts = result.plan.counts
-            _save_and_write(result, folder, kinds, client if write else None, force, renew_index)
-    return result
+                    result, plan = plan_labels(result, client, labels.result())
+                result = replace(result, plan=plan, label_counts=plan.counts)
+            return _save_and_write(result, folder, kinds, client if write else None, force, renew_index)
 
 
 def _compile_ahead(job: Job | None) -> None:
@@ -184,24 +183,26 @@ def _save_and_write(
     writer: "Client | None",
     force: bool,
     renew_index: Callable[[Result], None],
-) -> None:
+) -> Result:
     """The files come first, so that they outlast a write that fails. With no changes, none can fail."""
     plan = result.plan
     if writer and plan and not plan.steps:
-        _write_back(result, plan, writer, force)
-        writer = None
+        result, writer = _write_back(result, plan, writer, force, folder), None
     if folder:
-        folder.save(result, kinds, plan.changes if plan else None, "writing" if writer else "done")
+        result = folder.save(result, kinds, plan.changes if plan else None, "writing" if writer else "done")
     # A load that the safeguard is about to distrust must not reach the look-up service either.
     if force or not (writer and plan and plan.counts.over_max_removed):
         renew_index(result)
     if writer and plan:
-        _write_back(result, plan, writer, force)
+        result = _write_back(result, plan, writer, force, folder)
         if folder:
-            folder.finish(result)
+            result = folder.finish(result)
+    return result
 
 
-def _write_back(result: Result, plan: "Plan", client: "Client", force: bool) -> None:
+def _write_back(
+    result: Result, plan: "Plan", client: "Client", force: bool, folder: OutputFolder | None
+) -> Result:
     from cluedin_steward.publisher.labels import apply_plan
 
     try:
@@ -211,7 +212,9 @@ def _write_back(result: Result, plan: "Plan", client: "Client", force: bool) -> 
         log.info("%s", plan)
         raise
     finally:
-        result.label_counts = plan.counts
+        if folder:
+            folder.note_labels(plan.counts)
+    return replace(result, label_counts=plan.counts)
 
 
 def _decisions_of(job: Job) -> "RunDecisions | None":
@@ -260,14 +263,16 @@ class _MatchSettings:
         in_file = self.decisions.verdicts if self.decisions else None
         matching = match_linked(linking, self.job, verdicts, doubts, in_file, last_run)
         if self.decisions:
-            matching.merged_records = self.decisions.merges.records
-            matching.merged_into = self.decisions.survivors(selection.records)
-            matching.warnings += self.decisions.warnings(selection.records)
+            matching = replace(
+                matching,
+                merged_records=self.decisions.merges.records,
+                merged_into=self.decisions.survivors(selection.records),
+                warnings=matching.warnings + self.decisions.warnings(selection.records),
+            )
         if selection.has_real_ids:
             shown = selection.records.loc[matching.is_linked, selection.shared_columns]
-            matching.pairs = with_fingerprints(matching.pairs, shown, matching.job)
-        matching.warnings += tuple(check_shared_columns(selection, self.job))
-        return matching
+            matching = replace(matching, pairs=with_fingerprints(matching.pairs, shown, matching.job))
+        return replace(matching, warnings=(*matching.warnings, *check_shared_columns(selection, self.job)))
 
     def on_cluster(self, tables: list[Any], id: str | None, engine: Any) -> Matching:
         from cluedin_steward.engines.partitioned.cluster_links import link_partitioned
@@ -286,9 +291,8 @@ class _MatchSettings:
 
 def _as_result(matching: Matching, seconds: dict[str, float], inputs: tuple[Path, ...]) -> Result:
     seconds.update(matching.seconds)
-    matching.seconds = seconds
     if matching.job.decisions:
-        measure_quality(matching)
+        matching = with_quality(matching, measure_quality(matching))
     for warning in matching.warnings:
         log.warning("%s", warning)
-    return Result(**vars(matching), input_files=inputs)
+    return Result(**vars(replace(matching, seconds=seconds)), input_files=inputs)

@@ -11,7 +11,7 @@ import pandas as pd
 from cluedin_steward.errors import InputError
 from cluedin_steward.job import Job
 from cluedin_steward.matcher.explanation import Explanation
-from cluedin_steward.matcher.matching import Matching
+from cluedin_steward.matcher.matching import Matching, update_in_place
 from cluedin_steward.matcher.selection import with_unique_ids
 from cluedin_steward.publisher.folder import OutputFolder, files_of_a_run, open_folder
 from cluedin_steward.publisher.run_summary import summary_of
@@ -33,7 +33,7 @@ class _ShownExplanation(Explanation):
         return explanation_html(self, thresholds_of(self.job))
 
 
-@dataclass(repr=False, eq=False)
+@dataclass(frozen=True, repr=False, eq=False)
 class Result(Matching):
     """The `groups`, `pairs` and `summary` of a run."""
 
@@ -41,7 +41,7 @@ class Result(Matching):
     """After `sync`, the changes to the labels in CluedIn."""
     input_files: tuple[Path, ...] = ()
     """The files that the run read, which `save` never writes over."""
-    _sampled: dict[tuple[str, str], str] = field(default_factory=dict, init=False)
+    _sampled: dict[tuple[str, str], str] = field(default_factory=dict)
 
     @property
     def summary(self) -> dict[str, Any]:
@@ -93,7 +93,7 @@ class Result(Matching):
         return self._remembered(draw_missed_checks(self, count))
 
     def _remembered(self, sample: pd.DataFrame) -> pd.DataFrame:
-        self._sampled |= {(row.left_id, row.right_id): row.spot_check for row in sample.itertuples()}
+        self._sampled.update({(row.left_id, row.right_id): row.spot_check for row in sample.itertuples()})
         return sample
 
     def quality(self, decisions: str | PathLike[str] | None = None) -> "Quality":
@@ -101,9 +101,11 @@ class Result(Matching):
 
         `decisions` is the job's file by default. The figures also go into `summary`, and so into reports.
         """
-        from cluedin_steward.publisher.spot_checks import measure_quality
+        from cluedin_steward.publisher.spot_checks import measure_quality, with_quality
 
-        return measure_quality(self, decisions, self._sampled)
+        quality = measure_quality(self, decisions, self._sampled)
+        update_in_place(self, with_quality(self, quality))
+        return quality
 
     def golden(self) -> pd.DataFrame:
         """The golden records: `entity_id` and the surviving values, for every group and every lone record.
@@ -153,7 +155,7 @@ class Result(Matching):
         """
         with open_folder(folder, self.input_files, baseline) as output:
             renew_index = index_renewal(index, output, self.input_files, self.figures.is_partial)
-            output.save(self, report)
+            update_in_place(self, output.save(self, report))
             renew_index(self)
 
     def __repr__(self) -> str:

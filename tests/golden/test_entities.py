@@ -86,8 +86,7 @@ class Nights:
     def __call__(self, **records):
         rows = [[id, *values.split()] for id, values in records.items()]
         result = steward.match(pd.DataFrame(rows, columns=["id", "key", "name", "email"]), SAME_KEY)
-        result.entity_memory = Memory(result, self.memory)
-        keep_group_ids(result, {})
+        result = keep_group_ids(replace(result, entity_memory=Memory(result, self.memory)), {})
         tables = GoldenTables(result)
         self.memory, self.moves = tables.memory(), tables.moves()[0].fillna("").values.tolist()
         return dict(tables.crosswalk().values)

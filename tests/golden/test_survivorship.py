@@ -287,8 +287,8 @@ def test_suggest_prints_the_defaults_and_inferred_fields_can_be_named(tmp_path):
     assert "created: [least]\n    opt_in: [strictest]\n  together:\n  - [crm.street, crm.postcode]" in text
     job = steward.load_job(tmp_path / "job.yaml")
     result = steward.match(records, job)
-    by_section, result.job = result.golden(), job.model_copy(update={"survivorship": None})
-    assert by_section.equals(result.golden())
+    by_default = steward.match(records, job.model_copy(update={"survivorship": None}))
+    assert result.golden().equals(by_default.golden())
     inferred = steward.match(records, {"survivorship": {"columns": {"email": "all"}}})
     assert inferred.golden()["email"].str.contains("; ").any()
     with pytest.raises(steward.JobError, match="Did you mean 'email'"):

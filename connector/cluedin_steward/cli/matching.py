@@ -44,7 +44,7 @@ def match_command(
         renew_index = index_renewal(index, folder, inputs, bool(options["sample"] or options["against"]))
         with loading_ahead(kinds):
             result = match(file, parsed, id=id_column, follows=folder.earlier, **options)
-        folder.save(result, kinds)
+        result = folder.save(result, kinds)
         renew_index(result)
     click.echo(f"{result}\nSaved in {out}")
 

@@ -13,7 +13,7 @@ from cluedin_steward.errors import InputError
 from cluedin_steward.golden.entity_memory import ENTITY_ID, Memory
 from cluedin_steward.golden.lasting_ids import NONE, Past, hand_down
 from cluedin_steward.matcher.changes import GROUP_ID, Earlier, ids_of_job, new_ids, with_earlier_ids
-from cluedin_steward.matcher.matching import Matching
+from cluedin_steward.matcher.matching import AnyMatching, Matching
 
 MOVES_COLUMNS = ("earlier_entity_id", ENTITY_ID, "change")
 _ID_BYTES = 6
@@ -57,12 +57,11 @@ def record_keys(matching: Matching) -> pa.Array:
     return joined(values, pa.array(codes.groupby(codes).cumcount()).cast(TEXT), separator="\0")
 
 
-def keep_group_ids(matching: Matching, earlier: Earlier) -> None:
+def keep_group_ids(matching: AnyMatching, earlier: Earlier) -> AnyMatching:
     """Give the groups the ids that their records had: as entities, or else by `earlier` labels or groups."""
     memory, title = matching.entity_memory, matching.job.title
     if memory is None:
-        matching.groups = with_earlier_ids(matching.groups, title, earlier)
-        return
+        return replace(matching, groups=with_earlier_ids(matching.groups, title, earlier))
     given = ids_of_job(earlier, title)
     rows = places_of(given.index.to_series().astype("string[pyarrow]"), matching.records[ID])
     past = memory.past.with_ids_from_elsewhere(rows[rows >= 0], text_array(given[rows >= 0]))
@@ -78,7 +77,7 @@ def keep_group_ids(matching: Matching, earlier: Earlier) -> None:
     group_of_row = encode(text_array(matching.groups[GROUP_ID]))[1]
     firsts = text_array(matching.groups[ID]).take(np.flatnonzero(np.diff(group_of_row, prepend=-1))[is_new])
     ids = pc.replace_with_mask(past.ids_at(places), pa.array(is_new), _unused_ids(title, firsts, past.ids))
-    matching.groups = matching.groups.assign(**{GROUP_ID: text_series(ids.take(group_of_row))})
+    return replace(matching, groups=matching.groups.assign(**{GROUP_ID: text_series(ids.take(group_of_row))}))
 
 
 def find_entities(matching: Matching) -> Entities:

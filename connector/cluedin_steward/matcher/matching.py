@@ -1,8 +1,8 @@
-"""What the matcher found."""
+"""What the matcher found. Each later stage returns a copy with what it adds."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from dataclasses import dataclass, field, fields
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from cluedin_steward.matcher.scoring.forecast import Forecaster
 
 
-@dataclass(repr=False, eq=False)
+@dataclass(frozen=True, repr=False, eq=False)
 class Matching:
     job: Job
     """The job as it ran, with any inferred fields and learned weights filled in."""
@@ -75,3 +75,11 @@ class Matching:
     saved: SavedFiles | None = None
     history: pd.DataFrame | None = None
     """The rows of the output folder's history.csv, once the run is saved."""
+
+
+AnyMatching = TypeVar("AnyMatching", bound=Matching)
+
+
+def update_in_place(result: Matching, later: Matching) -> None:
+    """Only for the public calls that promise to change the result which a user holds, such as `save`."""
+    vars(result).update({slot.name: getattr(later, slot.name) for slot in fields(Matching)})

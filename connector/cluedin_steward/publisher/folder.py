@@ -27,8 +27,8 @@ from cluedin_steward.errors import (
     SafeguardError,
 )
 from cluedin_steward.golden.entities import keep_group_ids
-from cluedin_steward.matcher.figures import SavedFiles
-from cluedin_steward.matcher.matching import Matching
+from cluedin_steward.matcher.figures import LabelCounts, SavedFiles
+from cluedin_steward.matcher.matching import AnyMatching, Matching
 from cluedin_steward.publisher import file_names
 from cluedin_steward.publisher.last_run import (
     LastRun,
@@ -40,6 +40,7 @@ from cluedin_steward.publisher.last_run import (
 )
 from cluedin_steward.publisher.run_files import (
     file_writers,
+    golden_writers,
     memory_upgrade,
     memory_writer,
     read_memory,
@@ -152,40 +153,55 @@ class OutputFolder:
         self._files = FileSet(path)
         self._started = now()
         self._saved: Matching | None = None
-        self._recalled_for: Matching | None = None
+        self._has_recalled = False
         self._last_run: Future[LastRun | None] | None = None
 
     def read_ahead(self) -> None:
         """Start to read the last run's files, for a run that is about to wait for CluedIn."""
         self._last_run = in_background(read_last_run, self.earlier)
 
-    def recall_entity_ids(self, matching: Matching) -> None:
+    def with_entity_ids(self, matching: AnyMatching) -> AnyMatching:
         """A run that plans labels calls this first, so that they are the ids of the folder's entities."""
-        matching.entity_memory, self._recalled_for = read_memory(matching, self.earlier), matching
-        matching.related_ids = read_related_ids(self.earlier) if matching.entity_memory else None
+        memory, self._has_recalled = read_memory(matching, self.earlier), True
+        return replace(
+            matching, entity_memory=memory, related_ids=read_related_ids(self.earlier) if memory else None
+        )
 
     def save(
         self,
-        matching: Matching,
+        matching: AnyMatching,
         report: str | Iterable[str],
         plan: pd.DataFrame | None = None,
         outcome: str = "done",
-    ) -> None:
+    ) -> AnyMatching:
+        """Returns the run as it was saved: with the folder's ids, its changes and its history."""
         kinds = report_kinds(report, matching.job)
         matching.seconds.pop("report", None)
         last = read_summary(self.path / file_names.SUMMARY)
         # A user may have a golden.csv of their own here, so these count only once they are in play.
         tables = {*_tables_of(kinds), *_TABLES.intersection(last.get("files", ()))}
         refuse_to_overwrite([self.path / name for name in sorted(tables)], self._inputs)
+        saved, kept = SavedFiles(self._started, outcome), set()
+        writers: dict[str, Callable[[Path], None]] = {}
         with timed(matching.seconds, "report"):
-            if self._recalled_for is not matching:
-                self.recall_entity_ids(matching)
-            self._compare_with_last_run(matching)
-            matching.saved = SavedFiles(self._started, outcome)
-            add_to_history(matching, self.path / file_names.HISTORY, last, self._inputs)
-            kept = self._workbook_in_use(matching)
+            matching = self._beside_last_run(
+                matching if self._has_recalled else self.with_entity_ids(matching)
+            )
+            matching = add_to_history(
+                replace(matching, saved=saved), self.path / file_names.HISTORY, last, self._inputs
+            )
+            if warning := self._workbook_in_use(matching):
+                matching, kept = (
+                    replace(matching, warnings=(*matching.warnings, warning)),
+                    {file_names.REPORTS["xlsx"]},
+                )
+            if file_names.GOLDEN_REPORT in kinds:
+                writers, counts = golden_writers(matching, file_names.PARQUET_REPORT in kinds)
+                matching = replace(matching, golden_counts=counts)
             writers = {
-                name: write for name, write in file_writers(matching, kinds, plan).items() if name not in kept
+                name: write
+                for name, write in (file_writers(matching, kinds, plan) | writers).items()
+                if name not in kept
             }
             hidden = copies_of_last_full_run(self.path, matching.figures.is_partial, last)
             if self.keeps_entity_ids and file_names.ENTITY_IDS not in writers:
@@ -194,18 +210,24 @@ class OutputFolder:
                 hidden |= memory_upgrade(matching, self.path)
             self._stage(writers | hidden)
         stale = {*_OPTIONAL_FILES, *tables}.intersection(last.get("files", ())) - writers.keys() - kept
-        matching.saved = replace(matching.saved, files=tuple(sorted({*writers, *kept})))
+        matching = replace(matching, saved=replace(saved, files=tuple(sorted({*writers, *kept}))))
         stale |= outdated_copies(matching.figures.is_partial)
         self._replace(matching, [*writers, *hidden], stale)
         self._saved = matching
+        return matching
 
-    def finish(self, matching: Matching) -> None:
+    def note_labels(self, counts: LabelCounts) -> None:
+        """How far a write-back came, for the summary of a run that then fails."""
+        self._saved = self._saved and replace(self._saved, label_counts=counts)
+
+    def finish(self, matching: AnyMatching) -> AnyMatching:
         """Say that a run whose files were saved before its write-back is done."""
         assert matching.saved
-        matching.saved = replace(matching.saved, outcome="done")
         pages = {file_names.REPORTS["html"]}.intersection(matching.saved.files)
+        matching = replace(matching, saved=replace(matching.saved, outcome="done"))
         self._stage({page: file_writers(matching, ["html"], None)[page] for page in pages})
         self._replace(matching, pages)
+        return matching
 
     def edit(self, writers: dict[str, Callable[[Path], None]], removed: Collection[str]) -> None:
         """Replace some files and remove others, all or none."""
@@ -232,7 +254,7 @@ class OutputFolder:
             last = summary_of(self._saved) if self._saved else read_summary(path)
             write_failure(error, self._started, last, path)
 
-    def _compare_with_last_run(self, matching: Matching) -> None:
+    def _beside_last_run(self, matching: AnyMatching) -> AnyMatching:
         read_ahead, self._last_run = self._last_run, None
         if matching.figures.is_partial:
             if self.baseline:
@@ -240,19 +262,21 @@ class OutputFolder:
                     "Only a full run can be compared. Leave out --baseline, or --sample and --against."
                 )
         elif last_run := read_ahead.result() if read_ahead else read_last_run(self.earlier):
-            compare_with_last_run(matching, last_run, self.baseline)
+            return compare_with_last_run(matching, last_run, self.baseline)
         elif matching.label_counts is None:
-            keep_group_ids(matching, {})
+            return keep_group_ids(matching, {})
+        return matching
 
-    def _workbook_in_use(self, matching: Matching) -> set[str]:
+    def _workbook_in_use(self, matching: Matching) -> str | None:
+        """The warning that the workbook is left as it is, if it holds verdicts."""
         workbook = self.path / file_names.REPORTS["xlsx"]
         if not workbook.exists():
-            return set()
+            return None
         from cluedin_steward.decisions.decisions import pending_verdicts
 
         try:
             if not (pending := pending_verdicts(workbook, matching.job.decisions)):
-                return set()
+                return None
             reason = (
                 f"it holds {pending:,} verdicts that are not in this run's decisions file. "
                 "Import them with `steward decide` and run with that file, or move it."
@@ -263,8 +287,7 @@ class OutputFolder:
         # The reports show the warning and are mailed, so it has no path.
         warning = f"{workbook.name} was left as it is, because {reason}"
         log.warning("%s", warning)
-        matching.warnings += (warning,)
-        return {workbook.name}
+        return warning
 
     def _stage(self, writers: dict[str, Callable[[Path], None]]) -> None:
         staging = self._files.staging

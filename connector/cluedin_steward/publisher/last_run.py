@@ -36,12 +36,13 @@ from cluedin_steward.matcher.changes import (
     GROUP_ID,
     PAIRED,
     Change,
+    GroupChanges,
     PairChanges,
     compare_groups,
     event_table,
 )
 from cluedin_steward.matcher.links import Pairs, pack_unordered
-from cluedin_steward.matcher.matching import Matching
+from cluedin_steward.matcher.matching import AnyMatching, Matching
 from cluedin_steward.matcher.tables import DECISION
 from cluedin_steward.publisher import file_names
 from cluedin_steward.publisher.result_rows import Rows, group_starts, match_count
@@ -163,7 +164,7 @@ def _read_pairs(run: SavedRun) -> EarlierPairs | None:
 # Sets a run beside the last one: its groups keep their ids, and what has changed is noted.
 
 
-def compare_with_last_run(matching: Matching, last: LastRun, baseline: Path | None = None) -> None:
+def compare_with_last_run(matching: AnyMatching, last: LastRun, baseline: Path | None = None) -> AnyMatching:
     """Let the groups keep their ids, and note which groups and pairs are new, changed or dissolved."""
     # Row numbers shift when a row is added or deleted, so such records are known by their values.
     by_values = not matching.has_real_ids or last.has_row_number_ids
@@ -177,12 +178,12 @@ def compare_with_last_run(matching: Matching, last: LastRun, baseline: Path | No
         if not has_its_ids:
             raise last.groups
         log.warning("%s cannot be read, so the reports do not say what has changed.", last.groups_file)
-        return
+        return matching
     group_ids = last.groups[GROUP_ID].set_axis(pd.Index(ids_of_today(last.groups)))
     if not has_its_ids:
-        keep_group_ids(matching, group_ids)
+        matching = keep_group_ids(matching, group_ids)
     cases = Cases(matching)
-    matching.group_changes = replace(
+    groups = replace(
         compare_groups(matching.groups, group_ids),
         since=last.started,
         baseline=str(baseline or ""),
@@ -191,9 +192,10 @@ def compare_with_last_run(matching: Matching, last: LastRun, baseline: Path | No
     )
     if last.pairs is None:
         log.info("The last run's pairs cannot be read, so the reports do not say which pairs are new.")
-        return
+        return replace(matching, group_changes=groups)
     records, rows = last.pairs
-    cases.compare(records.assign(**{ID: ids_of_today(records)}), rows)
+    groups, pairs = cases.compare(groups, records.assign(**{ID: ids_of_today(records)}), rows)
+    return replace(matching, group_changes=groups, pair_changes=pairs)
 
 
 def _ids_by_values(earlier: pd.DataFrame, matching: Matching) -> pa.Array:
@@ -242,11 +244,11 @@ class Cases:
         # A review pair stands for two whole groups, and is the same question whichever members it names.
         self._questions = pack_unordered(*self._units[self._ends])
 
-    def compare(self, earlier_records: pd.DataFrame, earlier_pairs: Rows) -> None:
+    def compare(
+        self, groups: GroupChanges, earlier_records: pd.DataFrame, earlier_pairs: Rows
+    ) -> tuple[GroupChanges, PairChanges]:
         """`earlier_pairs` has two rows of `earlier_records` for each of the last run's review pairs."""
         matching, earlier_ids = self._matching, text_array(earlier_records[ID])
-        groups = matching.group_changes
-        assert groups
         rows = self._rows_of(earlier_ids)
         is_edited, edits = _edits(matching, earlier_records, rows)
         left, right = self._units[rows[earlier_pairs.T]]
@@ -254,14 +256,14 @@ class Cases:
         is_new, has_edit = ~_among(self._questions, before), is_edited[self._ends].any(axis=0)
         is_grouped = (left == right) & (left < len(matching.records))
         dissolved = earlier_pairs[~_among(before, self._questions) & ~is_grouped]
-        matching.pair_changes = PairChanges(
+        pairs = PairChanges(
             np.select([is_new, has_edit], [Change.NEW.value, Change.CHANGED.value], 0).astype(np.int8),
             text_frame({side: earlier_ids.take(ends) for side, ends in zip(SIDES, dissolved.T, strict=True)}),
         )
         edited = np.searchsorted(self._starts, np.flatnonzero(is_edited[self._members]), "right") - 1
         groups.of_groups[edited[groups.of_groups[edited] == Change.UNCHANGED]] = Change.CHANGED
         events = pd.concat([groups.events, *edits, self._paired(np.flatnonzero(is_new))], ignore_index=True)
-        matching.group_changes = replace(groups, events=events)
+        return replace(groups, events=events), pairs
 
     def unanswered(self, events: pd.DataFrame) -> pd.DataFrame:
         """Those of an earlier run's events that a steward has still to see, without their values."""

@@ -79,9 +79,8 @@ def draw_missed(
 def _links_between(teacher: "Teacher", entity_of: np.ndarray) -> pd.DataFrame:
     """Each link between two entities, from both of its ends. Equal records may be in several entities."""
     left, right, weights = (part[teacher.pairs.weights >= _BAND_EDGES[0]] for part in teacher.pairs[:3])
-    records = pd.DataFrame(
-        {"node": teacher.node_of, "entity": entity_of, "record": np.arange(len(entity_of))}
-    )
+    linked = np.flatnonzero(np.isin(teacher.node_of, np.r_[left, right]))
+    records = pd.DataFrame({"node": teacher.node_of[linked], "entity": entity_of[linked], "record": linked})
     records = records.drop_duplicates(["node", "entity"])
     links = pd.DataFrame(
         {"node": np.r_[left, right], "other_node": np.r_[right, left], "weight": np.r_[weights, weights]}

@@ -70,8 +70,6 @@ def file_writers(
         writers[file_names.EVENTS] = partial(_write_events, matching.group_changes)
     if matching.group_changes:
         writers[file_names.CHANGES] = partial(write_report_csv, changes_table(matching))
-    if file_names.GOLDEN_REPORT in kinds:
-        writers |= _golden_writers(matching, as_parquet)
     if matching.history is not None:
         writers[file_names.HISTORY] = partial(write_report_csv, matching.history)
     if plan is not None:
@@ -141,7 +139,9 @@ def read_related_ids(folder: Path) -> pa.Table | None:
     return _read_ids(path, "households and companies") if path.exists() else None
 
 
-def _golden_writers(matching: Matching, as_parquet: bool) -> dict[str, Callable[[Path], None]]:
+def golden_writers(
+    matching: Matching, as_parquet: bool
+) -> tuple[dict[str, Callable[[Path], None]], GoldenCounts]:
     from cluedin_steward.golden.golden_tables import GoldenTables
 
     if matching.cluster_tables:
@@ -154,13 +154,12 @@ def _golden_writers(matching: Matching, as_parquet: bool) -> dict[str, Callable[
     golden = tables.golden()
     relations, related_ids = tables.relations(golden, matching.related_ids)
     counts = relations.groupby("relation")[RELATED_ID].nunique()
-    matching.golden_counts = GoldenCounts(tables.entity_count, moved, {k: int(n) for k, n in counts.items()})
     frames = (golden, tables.crosswalk(), tables.sources(), relations, moves)
     writers = table_writers(dict(zip(file_names.GOLDEN, frames, strict=True)), as_parquet)
     if not matching.figures.is_partial:
         writers[file_names.ENTITY_IDS] = partial(write_memory, tables.memory())
         writers[file_names.RELATED_IDS] = partial(write_memory, related_ids)
-    return writers
+    return writers, GoldenCounts(tables.entity_count, moved, {name: int(n) for name, n in counts.items()})
 
 
 def memory_writer(matching: Matching) -> dict[str, Callable[[Path], None]]:

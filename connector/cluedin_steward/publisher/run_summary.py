@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
@@ -23,7 +23,7 @@ from cluedin_steward.errors import (
 )
 from cluedin_steward.loader.files import read_table
 from cluedin_steward.matcher.figures import GroupCounts, MatchFigures
-from cluedin_steward.matcher.matching import Matching
+from cluedin_steward.matcher.matching import AnyMatching, Matching
 from cluedin_steward.publisher.spot_checks import mark_of
 from cluedin_steward.runtime.progress import log
 
@@ -204,17 +204,17 @@ _ESTIMATES = ("precision", "missed")
 
 
 def add_to_history(
-    matching: Matching, path: Path, last_summary: Mapping[str, Any], inputs: Iterable[object]
-) -> None:
+    matching: AnyMatching, path: Path, last_summary: Mapping[str, Any], inputs: Iterable[object]
+) -> AnyMatching:
     """A file of that name which is not a history, or is one of the run's inputs, is left alone."""
     try:
         refuse_to_overwrite([path], inputs)
-        matching.history = _extended(path, summary_of(matching), last_summary)
+        return replace(matching, history=_extended(path, summary_of(matching), last_summary))
     except InputError as error:
         # The reports show the warning and are mailed, so it has no path.
         warning = f"{path.name} is not a history of runs, so this run is not in it. Mend it or move it."
         log.warning("%s %s", error, warning)
-        matching.history, matching.warnings = None, (*matching.warnings, warning)
+        return replace(matching, history=None, warnings=(*matching.warnings, warning))
 
 
 def _extended(path: Path, summary: Mapping[str, Any], last_summary: Mapping[str, Any]) -> pd.DataFrame:

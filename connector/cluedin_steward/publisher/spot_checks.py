@@ -27,7 +27,7 @@ from cluedin_steward.decisions.verdicts import Pair, Verdict, pair_of
 from cluedin_steward.errors import InputError
 from cluedin_steward.job import Job
 from cluedin_steward.matcher.figures import Quality, quality_of
-from cluedin_steward.matcher.matching import Matching
+from cluedin_steward.matcher.matching import AnyMatching, Matching
 from cluedin_steward.publisher.missed_checks import (
     MARK_START,
     RunSize,
@@ -221,7 +221,7 @@ def check_can_be_asked(matching: Matching, count: int) -> None:
 def measure_quality(
     matching: Matching, decisions: str | PathLike[str] | None = None, drawn: Mapping[Pair, str] | None = None
 ) -> Quality:
-    """Measure the run by the answered spot checks, and note that in the run's figures."""
+    """Measure the run by the answered spot checks."""
     if (path := decisions or matching.job.decisions) is None:
         raise InputError("Name the decisions file that holds the answers, as in quality('decisions.csv').")
     ledger, quality = read_ledger(Path(path)), Quality()
@@ -231,9 +231,12 @@ def measure_quality(
         quality = replace(
             quality, misses=measure_missed(answers, _size_of(matching), matching.records, matching.job)
         )
-    has_news = quality.answered or quality.why_none or str(quality.misses)
-    matching.measured_quality = quality if has_news else None
     return quality
+
+
+def with_quality(matching: AnyMatching, quality: Quality) -> AnyMatching:
+    has_news = quality.answered or quality.why_none or str(quality.misses)
+    return replace(matching, measured_quality=quality if has_news else None)
 
 
 def mark_of(job: Job) -> str:

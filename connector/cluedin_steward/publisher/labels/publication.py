@@ -1,6 +1,7 @@
 """`publish` and `retract`, and the plans that they make."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from itertools import islice
 
 import pandas as pd
@@ -21,7 +22,7 @@ from cluedin_steward.loader.entities.pages import (
 from cluedin_steward.loader.entities.receipt import Receipt, SourceQuery, find_receipt
 from cluedin_steward.loader.entities.sources import selection_of
 from cluedin_steward.matcher.changes import GROUP_ID, compare_groups, ids_of_job
-from cluedin_steward.matcher.matching import Matching
+from cluedin_steward.matcher.matching import AnyMatching, Matching, update_in_place
 from cluedin_steward.publisher.labels.label_plan import Plan
 from cluedin_steward.publisher.labels.read_back import settled_labels
 from cluedin_steward.publisher.labels.stored import (
@@ -49,7 +50,8 @@ def publish(
     if write:
         require_writable(result.given_job)
     with Client(settings) if context is None and settings else connect(context) as client:
-        plan = plan_labels(result, client)
+        labelled, plan = plan_labels(result, client)
+        update_in_place(result, labelled)
         return apply_plan(plan, client, force) if write else plan
 
 
@@ -65,7 +67,9 @@ def retract(job: JobSource, *, write: bool = False, context: ContextLike | Clien
         return apply_plan(plan, client) if write else plan
 
 
-def plan_labels(matching: Matching, client: Client, labels: dict[str, Label] | None = None) -> Plan:
+def plan_labels(
+    matching: AnyMatching, client: Client, labels: dict[str, Label] | None = None
+) -> tuple[AnyMatching, Plan]:
     """Read the job's labels unless they are given, let the groups take their ids, and find what differs."""
     job, receipt = matching.job, _whole_load_of(matching)
     if receipt.url != client.settings.graphql_url:
@@ -82,12 +86,12 @@ def plan_labels(matching: Matching, client: Client, labels: dict[str, Label] | N
         _confirm_departures(client, source, job.label_property, absent)
     _confirm_blanks(client, matching.records, job.compared_columns, of_job)
     earlier = ids_of_job({id: label.value for id, label in of_job.items() if label.value}, job.title)
-    keep_group_ids(matching, earlier)
+    matching = keep_group_ids(matching, earlier)
     if not earlier.empty:
-        matching.group_changes = compare_groups(matching.groups, earlier)
+        matching = replace(matching, group_changes=compare_groups(matching.groups, earlier))
     wanted = dict(zip(ids, text_array(matching.groups[GROUP_ID]).to_pylist(), strict=True))
     steps = find_changes(client, job, labels, wanted)
-    return Plan(
+    return matching, Plan(
         job, steps, wanted, len(of_job), matching.records, matching.merged_records, _have_date_notes(labels)
     )
 

@@ -106,7 +106,9 @@ class Emails(Codes):
         )
         return by_level(
             first_level(
-                (Level.SAME, edits == 0), (Level.TYPO, is_typo & (edits <= 2)), (Level.SIMILAR, same_letters)
+                (Level.SAME, edits == 0),
+                (Level.TYPO, is_typo & (edits <= 2)),
+                (Level.SIMILAR, same_letters & same_digits),
             )
         )
 

@@ -1,4 +1,4 @@
-# The nightly job, the review page and the look-up service on one volume. docs/container.md says what to create first.
+# The nightly job, the review page and the look-up service on one volume. docs/scheduling.md says what to create first.
 apiVersion: v1
 kind: PersistentVolumeClaim
 metadata: {name: steward-data}

@@ -14,7 +14,7 @@ from tests.support.proxy import nginx
 from tests.support.reports import exact_rule, keyed_run
 
 SECRET = "a-secret-of-the-proxy"
-GUIDE = Path(__file__).parents[2] / "docs/share-the-review.md"
+GUIDE = Path(__file__).parents[2] / "docs/review.md"
 
 
 @pytest.fixture

@@ -224,9 +224,11 @@ def drive(name, hosts):
         restart("checkout")
 
     for release, words in ((EARLIER_RELEASE, "another version of"), (None, "no")):
-        restart(release)
-        for table in (engine.frame(records), records):
-            with pytest.raises(steward.InputError, match=f"A worker on two has {words} cluedin") as raised:
+        restart("checkout", ["one"])
+        # A pandas frame makes so few tasks that one sound worker may get them all.
+        for host, table in (("two", engine.frame(records)), ("one", records)):
+            restart(release, [host])
+            with pytest.raises(steward.InputError, match=f"A worker on (two|{host}) has {words} ") as raised:
                 steward.match(table, job, engine=engine.handle)
         passed(raised.value)
 

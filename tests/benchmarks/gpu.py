@@ -18,9 +18,7 @@ from sentence_transformers import SentenceTransformer
 from transformers import pipeline
 
 from cluedin_steward.columns.arrays import texts
-from cluedin_steward.fields.models.pinning import pin
-from cluedin_steward.fields.models.predicting import predict
-from cluedin_steward.fields.models.running import apply_model
+from cluedin_steward.fields.models import apply_model, pin, predict
 from cluedin_steward.fields.values import FieldValues
 from cluedin_steward.job.definition import Model
 from cluedin_steward.runtime.workers import Threads

@@ -10,8 +10,7 @@ import pytest
 import cluedin_steward as steward
 from cluedin_steward.engines.partitioned import buckets, cleaning, tiles
 from cluedin_steward.errors import InputError, JobError
-from cluedin_steward.fields import preparation
-from cluedin_steward.fields.models import running
+from cluedin_steward.fields import models, preparation
 from cluedin_steward.job import dump_job
 from cluedin_steward.matcher.rules import limits
 from cluedin_steward.matcher.scoring import adaptation, blocking
@@ -200,7 +199,7 @@ def test_a_model_gives_each_part_its_labels_and_vectors(monkeypatch):
             vector = unit_vector(" ".join(str(ord(letter) % 7 - 2.5) for letter in text[:3])).astype("<f4")
             yield at, vector.tobytes() if model.gives_vectors else text[-1].encode()
 
-    monkeypatch.setattr(running, "_answers", answers)
+    monkeypatch.setattr(models, "_answers", answers)
     for module in (preparation, cleaning):
         monkeypatch.setattr(
             module, "pin", lambda model: SimpleNamespace(gives_vectors=model.task == "embedding")

@@ -1,6 +1,6 @@
 import pytest
 
-from cluedin_steward.fields.models.batching import BatchSize
+from cluedin_steward.fields.models import BatchSize
 
 
 def fits_up_to(most):

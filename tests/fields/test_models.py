@@ -8,7 +8,7 @@ import pytest
 import cluedin_steward as steward
 from cluedin_steward.columns.frames import text_frame
 from cluedin_steward.errors import InputError
-from cluedin_steward.fields.models import pinning, predicting, running
+from cluedin_steward.fields import models
 from cluedin_steward.fields.preparation import prepare_fields
 from cluedin_steward.job import Job
 from cluedin_steward.runtime.workers import Threads
@@ -35,7 +35,7 @@ class Watching(Threads):
 
     def map(self, task, shared, parts):
         for part in parts:
-            if task is predicting.predict:
+            if task is models.predict:
                 if len(self.texts) == self.stop_after:
                     raise KeyboardInterrupt
                 self.texts += part
@@ -93,7 +93,7 @@ def test_embeddings_find_the_same_thing_in_other_words(cache):
 
 @needs_extra
 def test_a_stopped_run_resumes(cache, monkeypatch):
-    monkeypatch.setattr(running, "_TEXTS_IN_A_PART", 2)
+    monkeypatch.setattr(models, "_TEXTS_IN_A_PART", 2)
     values = ["good", "awful", "superb", "dreadful", "wonderful"]
     with pytest.raises(KeyboardInterrupt):
         run(TONE, values, Watching(stop_after=2))
@@ -125,7 +125,7 @@ def test_a_column_without_text_needs_no_model(cache):
 @needs_extra
 def test_a_branch_is_pinned_to_its_commit(caplog):
     job = Job(fields={"value": {"model": {"task": "sentiment-analysis", "revision": "main"}}})
-    revision = pinning.pin(job.fields["value"].model).revision
+    revision = models.pin(job.fields["value"].model).revision
     assert len(revision) == 40
     assert f"revision: {revision}" in caplog.text
 

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 import cluedin_steward as steward
-from cluedin_steward.fields.models.pinning import PinnedModel
+from cluedin_steward.fields.models import PinnedModel
 from cluedin_steward.fields.preparation import prepare_fields
 from cluedin_steward.loader.records import as_records
 from cluedin_steward.runtime.workers import Threads
@@ -211,7 +211,7 @@ def test_a_query_gets_its_vector_from_the_indexed_model(tmp_path, monkeypatch):
 
     for module in ("fields.preparation", "lookup.reader"):
         monkeypatch.setattr(f"cluedin_steward.{module}.pin", lambda _: PinnedModel("embedding", "m", "1"))
-    monkeypatch.setattr("cluedin_steward.fields.models.running.apply_model", count_letters)
+    monkeypatch.setattr("cluedin_steward.lookup.reader.apply_model", count_letters)
     job = {
         "fields": {"text": {"model": {"task": "embedding"}}, "town": {}},
         "rules": [{"name": "alike", "all": [{"field": "text", "compare": "cosine", "at_least": 0.99}]}],

@@ -11,8 +11,7 @@ from cluedin_steward.errors import InputError
 from cluedin_steward.fields.alternatives import alternatives_of
 from cluedin_steward.fields.field_plan import CleanedRun, Columns, FieldPlan, plan_field, spellings_in
 from cluedin_steward.fields.finishing import country_field, finish_field, with_countries
-from cluedin_steward.fields.models.pinning import PinnedModel, pin
-from cluedin_steward.fields.models.running import apply_model
+from cluedin_steward.fields.models import PinnedModel, apply_model, pin
 from cluedin_steward.fields.stand_ins import without_stand_ins
 from cluedin_steward.fields.values import FieldValues
 from cluedin_steward.job.definition import Job

@@ -19,7 +19,7 @@ from cluedin_steward.columns.frames import TEXT
 from cluedin_steward.disk.atomic import replacing
 from cluedin_steward.disk.user_files import refuse_to_overwrite
 from cluedin_steward.errors import InputError
-from cluedin_steward.fields.models.pinning import PinnedModel
+from cluedin_steward.fields.models import PinnedModel
 from cluedin_steward.fields.roles import role_of
 from cluedin_steward.fields.values import FieldValues, FurtherValues
 from cluedin_steward.job import Job, Score, dump_job, load_job

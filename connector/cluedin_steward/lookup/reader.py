@@ -24,7 +24,7 @@ from cluedin_steward.fields.finishing import (
     finish_variants,
     with_countries,
 )
-from cluedin_steward.fields.models.pinning import PinnedModel, pin
+from cluedin_steward.fields.models import PinnedModel, apply_model, pin
 from cluedin_steward.fields.preparation import pinned_models, plan_fields
 from cluedin_steward.fields.recipe import Recipe
 from cluedin_steward.fields.roles import role_of
@@ -104,8 +104,6 @@ class RecordReader:
             is_stand_in = np.isin(text_hashes(field.values), np.array(stand_ins, np.uint64))
             fields[name] = field.with_values(blank(field.values, is_stand_in))
         for name, model in self._usable_models.items():
-            from cluedin_steward.fields.models.running import apply_model
-
             fields[name] = apply_model(fields[name], model, workers)
         return fields
 

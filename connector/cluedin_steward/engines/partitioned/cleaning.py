@@ -26,8 +26,7 @@ from cluedin_steward.fields.finishing import (
     with_countries,
 )
 from cluedin_steward.fields.finishing import finish_variants as finish_drafts
-from cluedin_steward.fields.models.pinning import PinnedModel, pin
-from cluedin_steward.fields.models.running import apply_model
+from cluedin_steward.fields.models import PinnedModel, apply_model, pin
 from cluedin_steward.fields.stand_ins import without_names
 from cluedin_steward.fields.values import FieldValues, commonest_first
 from cluedin_steward.job import Job

@@ -17,7 +17,7 @@ from cluedin_steward.engines.partitioned.pieces import Batch, joined_batches
 from cluedin_steward.engines.partitioned.sorting import bits_at, stacked_frames
 from cluedin_steward.engines.partitioned.tiles import TilePairs, find_tile_pairs, pairs_of_nodes
 from cluedin_steward.fields.inference.schema import Inferred
-from cluedin_steward.fields.models.running import in_alphabetical_order
+from cluedin_steward.fields.models import in_alphabetical_order
 from cluedin_steward.fields.values import FieldValues
 from cluedin_steward.job import Job, Score
 from cluedin_steward.job.definition import Entity

@@ -1,1 +1,0 @@
-"""Text models, whose labels or embeddings become a field's values."""

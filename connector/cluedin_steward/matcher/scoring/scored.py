@@ -10,7 +10,6 @@ import pyarrow as pa
 
 from cluedin_steward.columns.frames import Flags, Indexes
 from cluedin_steward.fields.values import FieldValues
-from cluedin_steward.job.score import Score
 from cluedin_steward.kinds.comparing.comparer import AGREEMENT
 from cluedin_steward.kinds.comparing.levels import TELLING, Level, Topic
 from cluedin_steward.matcher.explanation import ScoreOutcome
@@ -25,6 +24,7 @@ from cluedin_steward.matcher.scoring.fitted import FittedMatcher, Weighing
 from cluedin_steward.matcher.scoring.forecast import Forecaster
 from cluedin_steward.matcher.scoring.reasons import explain_pairs, reason_texts
 from cluedin_steward.matcher.scoring.teacher import Teacher, timed_digests
+from cluedin_steward.matcher.scoring.weighed_pairs import WeighedPairs
 from cluedin_steward.matcher.scoring.weights import Profile, unused_levels
 
 _FEWEST_TO_LEARN_FROM = 100
@@ -147,23 +147,33 @@ def score_links(
     if verdicts is not None and in_file is not None and len(in_file) > len(verdicts):
         suspended = sorted(set(timed_digests(in_file)) - set(timed_digests(verdicts)))
     table, given = weighing.table, weighing.given
-    pairs = without_strays(len(table), weighing.pairs)
+    earlier = (
+        last_run.pairs_among(ids, table.node_of) if last_run and _weighs_alike(last_run, weighing) else None
+    )
+    pairs = without_strays(
+        len(table), weighing.pairs if earlier is None else _with_pairs_of(earlier, weighing)
+    )
     surroundings = Surroundings.of(len(table), pairs)
     fitted = weighing.fitted.with_crowding_of(surroundings)
     in_context, is_saved = fitted.in_context(pairs, surroundings), bool(given.weights or given.taught)
-    if (
-        last_run
-        and given.weights
-        and _weighs_alike(last_run.score, fitted.score)
-        and last_run.fields == fitted.fields
-    ):
-        in_context = in_context.steadied_by(last_run.pairs_among(ids, table.node_of))
+    if earlier is not None:
+        in_context = in_context.steadied_by(earlier)
     teacher = Teacher(ids, table.node_of, fitted.fields, in_context, fitted.score, is_saved, suspended)
     lesson = teacher.lesson(verdicts)
     weighing = weighing._replace(fitted=fitted.taught_by(lesson.score.taught), pairs=pairs)
     return Scored(weighing, surroundings, teacher, lesson.answers)
 
 
-def _weighs_alike(one: Score, other: Score) -> bool:
-    settings = {"match", "review", "action", "waive", "taught"}
-    return one.model_dump(exclude=settings) == other.model_dump(exclude=settings)
+def _weighs_alike(last_run: Teacher, weighing: Weighing) -> bool:
+    settings, fitted = {"match", "review", "action", "waive", "taught"}, weighing.fitted
+    is_alike = last_run.score.model_dump(exclude=settings) == fitted.score.model_dump(exclude=settings)
+    return bool(weighing.given.weights) and is_alike and last_run.fields == fitted.fields
+
+
+def _with_pairs_of(earlier: WeighedPairs, weighing: Weighing) -> WeighedPairs:
+    """Each run chooses its own blocking keys, which must not make a doubtful pair come and go."""
+    known = pack_unordered(earlier.left, earlier.right)[earlier.left != earlier.right]
+    if not len(missed := np.setdiff1d(known, pack(*weighing.pairs[:2]))):
+        return weighing.pairs
+    pairs = WeighedPairs.joined([weighing.pairs, weighing.fitted.weigh_candidates(weighing.table, missed)])
+    return pairs.take(np.argsort(pack(*pairs[:2])))

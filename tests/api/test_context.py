@@ -98,8 +98,8 @@ def test_settings_show_no_secret():
     assert "cret" not in repr(read_settings(LOGIN | {"access_token": "Bearer secret"}))
 
 
-@pytest.mark.parametrize("variable", ["STEWARD_TIMEOUT_SECONDS", "CLUEDIN_REQUEST_TIMEOUT_IN_SECONDS"])
-def test_the_timeout_comes_from_our_variable_or_the_sdks(monkeypatch, variable):
+def test_the_timeout_comes_from_a_variable(monkeypatch):
+    variable = "STEWARD_TIMEOUT_SECONDS"
     monkeypatch.setenv(variable, "120")
     assert (read_settings(LOGIN).timeout, read_settings(LOGIN).write_timeout) == (120, 1200)
     monkeypatch.setenv(variable, "soon")

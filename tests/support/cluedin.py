@@ -25,7 +25,6 @@ def pauses(monkeypatch):
         "cluedin_steward.api.client.time", SimpleNamespace(sleep=asked.append, time=time.time)
     )
     monkeypatch.delenv("CLUEDIN_CONTEXT", raising=False)
-    monkeypatch.delenv("CLUEDIN_REQUEST_TIMEOUT_IN_SECONDS", raising=False)
     monkeypatch.delenv("STEWARD_TIMEOUT_SECONDS", raising=False)
     return asked
 

@@ -19,8 +19,6 @@ ContextLike: TypeAlias = Context | Mapping[str, Any] | str | os.PathLike[str] | 
 
 CONTEXT_VARIABLE = "CLUEDIN_CONTEXT"
 TIMEOUT_VARIABLE = "STEWARD_TIMEOUT_SECONDS"
-# Honoured but never recommended: when it is set, the SDK's own requests fail.
-_SDK_TIMEOUT_VARIABLE = "CLUEDIN_REQUEST_TIMEOUT_IN_SECONDS"
 _DEFAULT_TIMEOUT = 30.0
 # A write that is given up on may still be applied, so it is worth a longer wait than a read.
 _WRITE_TIMEOUT_FACTOR = 10
@@ -178,11 +176,10 @@ def _verify_tls(value: object, place: str, folder: Path) -> bool | str:
 
 
 def _timeout() -> float:
-    variable = TIMEOUT_VARIABLE if os.environ.get(TIMEOUT_VARIABLE) else _SDK_TIMEOUT_VARIABLE
     try:
-        seconds = float(os.environ.get(variable) or _DEFAULT_TIMEOUT)
+        seconds = float(os.environ.get(TIMEOUT_VARIABLE) or _DEFAULT_TIMEOUT)
     except ValueError:
         seconds = math.nan
     if not 0 < seconds <= 86_400:
-        raise InputError(f"{variable} must be a number of seconds, such as 120.")
+        raise InputError(f"{TIMEOUT_VARIABLE} must be a number of seconds, such as 120.")
     return seconds

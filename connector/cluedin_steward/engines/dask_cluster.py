@@ -57,12 +57,14 @@ class DaskCluster(Flow):
         # Each outbox is taken apart, so that a task fetches only the values for its own key.
         outboxes = self._submit(_outbox, work, inputs)
         addresses = gather(self.client, self.client.map(list, outboxes))
-        senders = [outbox for outbox, own in zip(outboxes, addresses, strict=True) for _ in own]
-        flat = [address for own in addresses for address in own]
+        senders = [outbox for outbox, of_outbox in zip(outboxes, addresses, strict=True) for _ in of_outbox]
+        flat = [address for of_outbox in addresses for address in of_outbox]
         output: Output = defaultdict(list)
         for address, values in zip(flat, self.client.map(getitem, senders, flat), strict=True):
             output[address].append(values)
-        return output, [value for own in gather(self.client, output.pop((REPORTS, 0), [])) for value in own]
+        return output, [
+            value for reported in gather(self.client, output.pop((REPORTS, 0), [])) for value in reported
+        ]
 
     def _aggregate(self, how: Combine, schema: pa.Schema, work: bytes, inputs: Sequence[Any]) -> Any:
         parts, no_rows = self._submit(partial(_frame, schema), work, inputs), _frame(schema, work, ())
@@ -84,7 +86,9 @@ class DaskCluster(Flow):
                 keys, inboxes = [*range(len(inputs[0]))], [[[[dumps(value)]]] for value in inputs[0]]
             else:
                 read = dask.delayed(for_workers(partial(_read_partition, finish)))
-                return self.client.compute([read(shared, *own) for own in enumerate(inputs[0].to_delayed())])
+                return self.client.compute(
+                    [read(shared, *numbered) for numbered in enumerate(inputs[0].to_delayed())]
+                )
             run = for_workers(partial(_run_task, finish))
             return self.client.map(run, [shared] * len(keys), keys, inboxes, pure=False)
 
@@ -121,7 +125,9 @@ def local_cluster(workers: int | None = None, memory_limit: int = 0) -> Iterator
 
 
 def _run_task(finish: Finish, work: bytes, key: int, inboxes: list[list[list[bytes]]]) -> Any:
-    return finish(work, [(key, [[pickle.loads(own) for sent in inbox for own in sent] for inbox in inboxes])])
+    return finish(
+        work, [(key, [[pickle.loads(content) for sent in inbox for content in sent] for inbox in inboxes])]
+    )
 
 
 def _read_partition(finish: Finish, work: bytes, number: int, rows: pd.DataFrame | pd.Series) -> Any:

@@ -62,7 +62,7 @@ def _is_busy(worker: _WorkerInfo) -> bool:
 
 
 def _out_of_memory(paused: list[_WorkerInfo], workers: int) -> StewardError:
-    worker = min(paused, key=lambda own: own["memory_limit"] / own["nthreads"])
+    worker = min(paused, key=lambda info: info["memory_limit"] / info["nthreads"])
     return StewardError(
         f"Dask has paused {len(paused)} of its {workers} workers for lack of memory, and no work has been "
         f"done for {LONGEST_STALL_SECONDS:.0f} seconds. A worker may use "

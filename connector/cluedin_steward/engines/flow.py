@@ -147,8 +147,8 @@ def rows_of(schema: pa.Schema, work: bytes, key: int, inboxes: Sequence[list[Any
     """What a task of `aggregate` yields. A plain value stands for a column that is full of it."""
     task, shared = pickle.loads(work)
     for columns in task(shared, key, *inboxes):
-        length = next(len(own) for own in columns if not isinstance(own, int))
-        full = [pa.repeat(own, length) if isinstance(own, int) else own for own in columns]
+        length = next(len(column) for column in columns if not isinstance(column, int))
+        full = [pa.repeat(column, length) if isinstance(column, int) else column for column in columns]
         yield pa.table(full, schema.names).cast(schema)
 
 

@@ -132,8 +132,10 @@ class SparkCluster(Flow):
         inboxes = []
         # A plan holds those of all the steps before it, so each is named only once.
         for table in dict.fromkeys(output.table for output, _ in channels):
-            own = (f"when '{name}' then {at}" for at, (of, name) in enumerate(channels) if of.table == table)
-            inbox = f"case channel {' '.join(own)} end as inbox"
+            cases = (
+                f"when '{name}' then {at}" for at, (of, name) in enumerate(channels) if of.table == table
+            )
+            inbox = f"case channel {' '.join(cases)} end as inbox"
             rows = self.session.table(table).selectExpr("key", inbox, *_ORDER, "content")
             inboxes.append(rows.where("inbox is not null"))
         # Each partition costs a task even if it is empty, and keys are hashed to them, so some collide.
@@ -222,8 +224,8 @@ def _contents(pieces: DataFrame) -> dict[str, list[bytes]]:
     """Wait for the whole step, and fetch what is for the driver."""
     contents: dict[str, list[bytes]] = {REPORTS: [], _ADDRESSES: []}
     rows = pieces.where(f"channel in {(*contents,)}").select("channel", *_ORDER, "content").collect()
-    for (channel, *_), own in groupby(sorted(rows), itemgetter(0, 1, 2)):
-        contents[channel].append(b"".join(row.content for row in own))
+    for (channel, *_), of_value in groupby(sorted(rows), itemgetter(0, 1, 2)):
+        contents[channel].append(b"".join(row.content for row in of_value))
     return contents
 
 
@@ -235,10 +237,12 @@ def _run_partition(
 
 
 def _tasks_of_pieces(inbox_count: int, batches: Batches) -> Tasks:
-    rows = (row for own in batches for row in zip(*(each.to_pylist() for each in own.columns), strict=True))
-    for key, own in groupby(rows, itemgetter(0)):
+    rows = (
+        row for batch in batches for row in zip(*(each.to_pylist() for each in batch.columns), strict=True)
+    )
+    for key, of_key in groupby(rows, itemgetter(0)):
         inboxes: list[list[Any]] = [[] for _ in range(inbox_count)]
-        for (inbox, *_), pieces in groupby(own, itemgetter(1, 2, 3)):
+        for (inbox, *_), pieces in groupby(of_key, itemgetter(1, 2, 3)):
             inboxes[inbox].append(pickle.loads(b"".join(piece[-1] for piece in pieces)))
         yield key, inboxes
 

@@ -49,23 +49,23 @@ def last_part(column: str) -> str:
 
 
 def read_heading(column: str) -> Heading:
-    words, own = _without_digits(words_of(column)), _without_digits(words_of(last_part(column)))
-    vocabulary = words[: len(words) - len(own)]
+    words, heading = _without_digits(words_of(column)), _without_digits(words_of(last_part(column)))
+    vocabulary = words[: len(words) - len(heading)]
     # The key's last part speaks first; address.line1 and name.first need the part before it too.
-    found = _find(own, _MEANING_OF) or _find(own, _VAGUE_MEANING_OF)
+    found = _find(heading, _MEANING_OF) or _find(heading, _VAGUE_MEANING_OF)
     if whole := _find(words, _MEANING_OF):
         _, start, end = whole
         if start < len(vocabulary) < end:
-            found, own, vocabulary = whole, words, []
+            found, heading, vocabulary = whole, words, []
     meaning, start, end = found or (None, 0, 0)
-    if _is_birth_place(own):
-        meaning, start, end = "birth_place", 0, len(own)
-    rest = [word for word in own[:start] + own[end:] if word not in _VAGUE_MEANING_OF]
-    if owner := _find(own, _OWNER_OF):
-        meaning = meaning or ("name" if owner[2] == len(own) else None)
+    if _is_birth_place(heading):
+        meaning, start, end = "birth_place", 0, len(heading)
+    rest = [word for word in heading[:start] + heading[end:] if word not in _VAGUE_MEANING_OF]
+    if owner := _find(heading, _OWNER_OF):
+        meaning = meaning or ("name" if owner[2] == len(heading) else None)
     owner = owner or _find(vocabulary, _OWNER_OF)
-    if meaning is None and len(own) == 1:
-        meaning = _meaning_of_ending(own[0])
+    if meaning is None and len(heading) == 1:
+        meaning = _meaning_of_ending(heading[0])
     qualifier = tuple(word for word in vocabulary + rest if word not in _MEANING_OF and word not in _FILLING)
     return Heading(meaning, owner[0] if owner else None, qualifier)
 

@@ -39,7 +39,9 @@ def reconcile_identifiers(values: pa.Array, widths: Counter[int] | None = None) 
     if matches(values, "^0").any():
         # Zeros are padding only in a column of one usual width. Elsewhere 7 and 007 may be two things.
         widths = _count_widths(values) if widths is None else widths
-        values = restore_leading_zeros(values, max(widths, key=lambda own: (widths[own], own), default=0))
+        values = restore_leading_zeros(
+            values, max(widths, key=lambda width: (widths[width], width), default=0)
+        )
     full = values.filter(pa.array(matches(values, rf"^{_VAT_COUNTRY}[a-z]?\d{{7}}")))
     return adopt(values, rewrite(full, (f"^{_VAT_COUNTRY}", "")), full) if len(full) else values
 

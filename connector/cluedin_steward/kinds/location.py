@@ -47,7 +47,7 @@ def _from_compass_points(text: str) -> str:
         (float(whole) + float(minutes or 0) / 60 + float(seconds or 0) / 3600) * (-1 if point in "sw" else 1)
         for whole, minutes, seconds, point in _SEXAGESIMAL.findall(text[:100])
     ]
-    return " ".join(f"{own:.{_DECIMALS}f}" for own in degrees)
+    return " ".join(f"{angle:.{_DECIMALS}f}" for angle in degrees)
 
 
 def _rounded(pairs: pa.Array) -> pa.Array:

@@ -90,7 +90,7 @@ def _readings(figures: pa.Array) -> tuple[Flags, Flags]:
 def _read(figures: pa.Array, decimal_mark: str) -> pa.Array:
     by_point, by_comma = _readings(figures)
     by_comma &= ~by_point | (decimal_mark == ",")
-    figures = where(figures, by_comma, lambda own: rewrite(own, (r"\.", ""), (",", ".")))
+    figures = where(figures, by_comma, lambda chosen: rewrite(chosen, (r"\.", ""), (",", ".")))
     figures = rewrite(blank(figures, ~(by_point | by_comma)), (",", ""))
     figures = where(figures, matches(figures, "e"), each(lambda scientific: f"{Decimal(scientific):f}"))
     return rewrite(

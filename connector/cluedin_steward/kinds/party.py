@@ -37,7 +37,7 @@ def clean_party(values: pa.Array, model: PartyModel) -> pa.Array:
     as_people = clean_person_name(values)
     # A stand-in for a person's name is none for a firm's either.
     is_organization = model.is_organization(PartySigns.of(values)) & (lengths(as_people) > 0)
-    as_organizations = where(values, is_organization, lambda own: _tagged(clean_organization(own)))
+    as_organizations = where(values, is_organization, lambda chosen: _tagged(clean_organization(chosen)))
     return pc.if_else(pa.array(is_organization), as_organizations, as_people)
 
 
@@ -49,7 +49,9 @@ def reconcile_parties(names: pa.Array) -> pa.Array:
     return where(
         names,
         is_listed & ~is_organization,
-        lambda own: where(own, ~(has_known_given_name(own) | has_known_family_name(own)), _tagged),
+        lambda chosen: where(
+            chosen, ~(has_known_given_name(chosen) | has_known_family_name(chosen)), _tagged
+        ),
     )
 
 
@@ -69,7 +71,7 @@ def _readings(values: pa.Array, _given: Conventions) -> list[Clean]:
 
 
 def _tagged(names: pa.Array) -> pa.Array:
-    return where(names, lengths(names) > 0, lambda own: joined(own, _TAG))
+    return where(names, lengths(names) > 0, lambda chosen: joined(chosen, _TAG))
 
 
 KIND = Kind(

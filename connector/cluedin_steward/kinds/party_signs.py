@@ -78,11 +78,11 @@ class PartyModel:
 
     @classmethod
     def fit(cls, signs: PartySigns) -> "PartyModel":
-        own, (owners, slots) = signs.odds(), _runs(signs.folded)
-        model, odds = cls(), own
+        by_signs, (owners, slots) = signs.odds(), _runs(signs.folded)
+        model, odds = cls(), by_signs
         for _ in range(3):
             model = cls._from_examples(odds >= _EXAMPLE, odds <= -_EXAMPLE, owners, slots)
-            odds = own + model._learned(owners, slots, len(own))
+            odds = by_signs + model._learned(owners, slots, len(by_signs))
         return model
 
     def is_organization(self, signs: PartySigns) -> Flags:
@@ -99,7 +99,8 @@ class PartyModel:
     ) -> "PartyModel":
         base = float(np.clip(np.log((organizations.sum() + 5) / (people.sum() + 5)), -1.5, 1.5))
         ours, theirs = (
-            np.bincount(slots[own[owners]], minlength=1 << _SLOT_BITS) for own in (organizations, people)
+            np.bincount(slots[is_of_kind[owners]], minlength=1 << _SLOT_BITS)
+            for is_of_kind in (organizations, people)
         )
         if not (ours.any() and theirs.any()):
             return cls(base)

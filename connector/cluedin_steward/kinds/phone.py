@@ -68,7 +68,9 @@ def with_calling_codes(numbers: pa.Array, countries: pa.Array) -> pa.Array:
     is_national = matches(numbers, r"^\d")
     for code, country in enumerate(names.to_pylist()):
         if plan := _plan_of(country):
-            numbers = where(numbers, is_national & (codes == code), lambda own: _international(own, plan))
+            numbers = where(
+                numbers, is_national & (codes == code), lambda chosen: _international(chosen, plan)
+            )
     return numbers
 
 

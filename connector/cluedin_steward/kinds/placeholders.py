@@ -40,4 +40,6 @@ def names_like_fillers(_column: pa.Array) -> tuple[str, ...]:
 
 def without_marks(names: pa.Array) -> pa.Array:
     """Folded names without such notes as "c/o Ada Hall" and "DO NOT USE"."""
-    return where(names, matches(names, _MAYBE_MARKED), lambda own: squeeze(rewrite(own, *_WITHOUT_MARKS)))
+    return where(
+        names, matches(names, _MAYBE_MARKED), lambda marked: squeeze(rewrite(marked, *_WITHOUT_MARKS))
+    )

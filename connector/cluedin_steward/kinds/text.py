@@ -110,7 +110,7 @@ _COUNTS_AND_VARIANTS = (
 
 
 def _with_standard_quantities(folded: pa.Array) -> pa.Array:
-    values = where(folded, matches(folded, r"\d"), lambda own: rewrite(own, *_COUNTS_AND_VARIANTS))
+    values = where(folded, matches(folded, r"\d"), lambda chosen: rewrite(chosen, *_COUNTS_AND_VARIANTS))
     return where(values, matches(values, rf"\d[ -]?{_UNIT}(?:\PL|$)"), each(_standardised))
 
 

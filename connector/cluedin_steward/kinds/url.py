@@ -31,7 +31,7 @@ def clean_url(values: pa.Array) -> pa.Array:
     )
     is_shared = matches(values, rf"^(?:[a-z0-9-]+\.)*{_SHARED_HOST}(?:[/?#]|$)")
     values = where(values, is_shared, _page)
-    values = where(values, ~is_shared, lambda own: rewrite(own, (r"\.?(?:[/?#:\\>\"'].*)?$", "")))
+    values = where(values, ~is_shared, lambda chosen: rewrite(chosen, (r"\.?(?:[/?#:\\>\"'].*)?$", "")))
     values = where(values, matches(values, r"^[^/]*xn--[^/]*$"), each(_decode_host))
     return blank(values, matches(values, f"{_FILLER}|^{_NETWORK}$"))
 

@@ -25,7 +25,7 @@ class WordLists:
 
     def key_of_each(self, key: str) -> dict[str, str]:
         """A table turned round: from each word to the key that it stands under."""
-        return {word: own for own, words in self.table(key).items() for word in words.split()}
+        return {word: heading for heading, words in self.table(key).items() for word in words.split()}
 
 
 @cache

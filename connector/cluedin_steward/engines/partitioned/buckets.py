@@ -60,9 +60,9 @@ class Bucketing:
         comparisons = [_comparison(condition, batch) for condition in conditions]
         records, codes = _combinations(self.rule, batch, comparisons)
         hashes = np.zeros(len(records), np.uint64)
-        for comparison, own in zip(comparisons, codes, strict=True):
+        for comparison, of_field in zip(comparisons, codes, strict=True):
             if isinstance(comparison, Equivalence):
-                hashes = hashes * np.uint64(31) + text_hashes(comparison.class_names)[own]
+                hashes = hashes * np.uint64(31) + text_hashes(comparison.class_names)[of_field]
         if self.keyed is None:
             yield records, hash_in_blocks(hashes[:, None].copy(), np.zeros_like(records))[:, None]
         else:
@@ -73,17 +73,26 @@ class Bucketing:
 def choose_bucketings(flow: Flow, layout: Layout, batches: Channel, rules: Sequence[Rule]) -> list[Bucketing]:
     """For each rule, the keys that send the fewest records to the workers, going by a sample."""
     chosen = [Bucketing(rule) for rule in rules]
-    open_rules = [at for at, own in enumerate(chosen) if layout.size > own.room and _indexed(own.rule)]
+    open_rules = [
+        at for at, bucketing in enumerate(chosen) if layout.size > bucketing.room and _indexed(bucketing.rule)
+    ]
     if open_rules:
-        names = {own.field for at in open_rules for own in rules[at].all if not _is_of_vectors(own)}
+        names = {
+            condition.field
+            for at in open_rules
+            for condition in rules[at].all
+            if not _is_of_vectors(condition)
+        }
         shared = sampled_rows(layout.size, _SAMPLED_RECORDS), sorted(names)
         sample = joined_batches(flow.ask(_report_sample, shared, batches))
         for at in open_rules:
             chosen[at] = _fitted(flow, batches, _cheapest(chosen[at], sample, layout.size), sample)
     # Buckets are meant to be half full, so that chance seldom overfills one.
     return [
-        replace(own, count=max(int(2 * own.copies * layout.size / own.room) + 1, flow.count))
-        for own in chosen
+        replace(
+            bucketing, count=max(int(2 * bucketing.copies * layout.size / bucketing.room) + 1, flow.count)
+        )
+        for bucketing in chosen
     ]
 
 
@@ -129,7 +138,9 @@ def _fitted(flow: Flow, batches: Channel, bucketing: Bucketing, sample: Batch) -
 
 
 def _indexed(rule: Rule) -> list[Condition]:
-    return [own for own in rule.all if not is_equivalence(own) and not _is_of_vectors(own)]
+    return [
+        condition for condition in rule.all if not is_equivalence(condition) and not _is_of_vectors(condition)
+    ]
 
 
 def _is_of_vectors(condition: Condition) -> bool:
@@ -142,16 +153,21 @@ def _comparison(condition: Condition, batch: Batch) -> Comparison:
 
 def _combinations(rule: Rule, batch: Batch, comparisons: list[Comparison]) -> tuple[Indexes, list[Indexes]]:
     """A row for each way in which a complete record can meet the comparisons: its record, and its codes."""
-    at_hand = rule.model_copy(update={"all": [own for own in rule.all if own.field in batch.fields]})
+    at_hand = rule.model_copy(
+        update={"all": [condition for condition in rule.all if condition.field in batch.fields]}
+    )
     limits.check_combinations(at_hand, batch.fields)
-    is_complete = np.logical_and.reduce([batch.fields[own.field].is_filled for own in at_hand.all])
+    is_complete = np.logical_and.reduce(
+        [batch.fields[condition.field].is_filled for condition in at_hand.all]
+    )
     records = np.arange(len(batch.rows), dtype=np.int32)
     if not comparisons:
         return records[is_complete], []
     rows = combine([comparison.field for comparison in comparisons])
     kept = rows.for_each_row(is_complete)
     codes = [
-        own.field.entry_codes[entries[kept]] for own, entries in zip(comparisons, rows.entries, strict=True)
+        comparison.field.entry_codes[entries[kept]]
+        for comparison, entries in zip(comparisons, rows.entries, strict=True)
     ]
     return rows.for_each_row(records)[kept], codes
 

@@ -1,4 +1,4 @@
-"""Cleans each part where it lies. Values that can mend one another share a stem, and so a shard."""
+"""Cleans each part where it lies. Variants of one value share a stem, and so a shard."""
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
@@ -18,14 +18,14 @@ from cluedin_steward.engines.partitioned.sorting import by_shard
 from cluedin_steward.engines.partitioned.stand_in_shards import find_stand_ins
 from cluedin_steward.fields.alternatives import Alternatives, alternatives_of, sampled_rows
 from cluedin_steward.fields.field_plan import CleanedRun, FieldPlan, plan_field, spellings_in
-from cluedin_steward.fields.finishing import CanonicalForms as Mendings
-from cluedin_steward.fields.finishing import canonical_field as mended_field
 from cluedin_steward.fields.finishing import (
+    CanonicalForms,
+    canonical_field,
     country_field,
     finish_field,
+    finish_variants,
     with_countries,
 )
-from cluedin_steward.fields.finishing import finish_variants as finish_drafts
 from cluedin_steward.fields.models import PinnedModel, apply_model, pin
 from cluedin_steward.fields.stand_ins import without_names
 from cluedin_steward.fields.values import FieldValues, commonest_first
@@ -36,7 +36,7 @@ from cluedin_steward.runtime.workers import Threads
 Plans = Mapping[str, FieldPlan]
 
 
-class _Drafts(NamedTuple):
+class _Variants(NamedTuple):
     """Some of one part's distinct values of one field, with their places among them all."""
 
     name: str
@@ -45,12 +45,12 @@ class _Drafts(NamedTuple):
     values: pa.Array
 
 
-class _Mended(NamedTuple):
+class _Standardised(NamedTuple):
     name: str
     places: Indexes
-    mendings: Mendings
+    forms: CanonicalForms
     placeholders: list[str]
-    """The drafts that proved to be other spellings of the job's placeholders."""
+    """The variants that proved to be other spellings of the job's placeholders."""
 
 
 @dataclass(frozen=True)
@@ -68,9 +68,9 @@ class Cleaner:
         return {name: with_countries(self.plans[name], run, runs[country]) for name, run in runs.items()}
 
     def fields_of(self, frames: Sequence[pd.DataFrame], tables: Sequence[int]) -> dict[str, FieldValues]:
-        """A few records from these tables, on their own: no other record's spelling mends their values."""
+        """A few records from these tables, on their own: no other record's spelling changes their values."""
         runs = [self.clean(records, table) for records, table in zip(frames, tables, strict=True)]
-        fields = (finish_field(plan, [own[name] for own in runs]) for name, plan in self.plans.items())
+        fields = (finish_field(plan, [run[name] for run in runs]) for name, plan in self.plans.items())
         return {field.name: self.with_model(field) for field in fields}
 
     def with_model(self, field: FieldValues) -> FieldValues:
@@ -93,9 +93,9 @@ def clean_parts(records: PartitionedRecords, job: Job) -> PartitionedFields:
     cleaner = Cleaner(_plans(records, job), models)
     finished = flow.run(_clean_part, (cleaner, layout), records.parts)
     if any(map(_needs_other_parts, cleaner.plans.values())):
-        mended = _mend_shards(flow, cleaner.plans, finished["drafts"])
-        finished = flow.run(_finish_part, (cleaner, layout), finished["runs"], mended["mended"])
-        del mended
+        standardised = _standardise_shards(flow, cleaner.plans, finished["variants"])
+        finished = flow.run(_finish_part, (cleaner, layout), finished["runs"], standardised["standardised"])
+        del standardised
     filled, placeholders = _totals(job, finished)
     stand_ins: dict[str, list[str]] = {name: [] for name in job.fields}
     like = cleaner.fields_of([layout.heading.records], [0])
@@ -105,7 +105,7 @@ def clean_parts(records: PartitionedRecords, job: Job) -> PartitionedFields:
     if models or any(stand_ins.values()):
         finished = flow.run(_complete, (cleaner, stand_ins), finished["batches"])
         filled, _ = _totals(job, finished)
-    ordered = {name: commonest_first(own) for name, own in placeholders.items()}
+    ordered = {name: commonest_first(counts) for name, counts in placeholders.items()}
     return PartitionedFields(cleaner, finished["batches"], filled, ordered)
 
 
@@ -125,18 +125,20 @@ def _plans(records: PartitionedRecords, job: Job) -> dict[str, FieldPlan]:
     tables = len(layout.sources)
     no_rows = {name: text_array([]) for name in job.compared_columns}
     found = {
-        name: [[spellings_in(no_rows, job.fields[name], own)] for _ in range(tables)]
-        for name, own in alternatives.items()
+        name: [[spellings_in(no_rows, job.fields[name], of_field)] for _ in range(tables)]
+        for name, of_field in alternatives.items()
     }
     unsettled = {
-        name: own for name, own in alternatives.items() if kind_named(job.fields[name].type).readings
+        name: of_field
+        for name, of_field in alternatives.items()
+        if kind_named(job.fields[name].type).readings
     }
     if unsettled:
-        for part, name, own in records.flow.ask(_spellings, (job, unsettled), records.parts):
-            found[name][layout.table_of(part)].append(own)
+        for part, name, spellings in records.flow.ask(_spellings, (job, unsettled), records.parts):
+            found[name][layout.table_of(part)].append(spellings)
     return {
-        name: plan_field(name, job, own, sample, list(map(_distinct_spellings, found.pop(name))))
-        for name, own in alternatives.items()
+        name: plan_field(name, job, of_field, sample, list(map(_distinct_spellings, found.pop(name))))
+        for name, of_field in alternatives.items()
     }
 
 
@@ -149,8 +151,8 @@ def _spellings(
 ) -> Iterator[Message]:
     job, alternatives = shared
     columns = {name: text_array(frames[0][name]) for name in job.compared_columns}
-    for name, own in alternatives.items():
-        yield report((part, name, spellings_in(columns, job.fields[name], own)))
+    for name, of_field in alternatives.items():
+        yield report((part, name, spellings_in(columns, job.fields[name], of_field)))
 
 
 def _clean_part(shared: tuple[Cleaner, Layout], part: int, frames: list[pd.DataFrame]) -> Iterator[Message]:
@@ -159,17 +161,20 @@ def _clean_part(shared: tuple[Cleaner, Layout], part: int, frames: list[pd.DataF
     if waiting := list(filter(_needs_other_parts, cleaner.plans.values())):
         yield Message("runs", part, runs)
         for plan in waiting:
-            yield from _route_drafts(plan, runs[plan.name], part, layout.part_count)
+            yield from _route_variants(plan, runs[plan.name], part, layout.part_count)
     else:
         yield from _finish_part(shared, part, [runs], [])
 
 
 def _finish_part(
-    shared: tuple[Cleaner, Layout], part: int, runs: list[dict[str, CleanedRun]], mended: list[_Mended]
+    shared: tuple[Cleaner, Layout],
+    part: int,
+    runs: list[dict[str, CleanedRun]],
+    standardised: list[_Standardised],
 ) -> Iterator[Message]:
     (cleaner, layout), fields = shared, {}
     for name, plan in cleaner.plans.items():
-        run, answers = runs[0][name], [answer for answer in mended if answer.name == name]
+        run, answers = runs[0][name], [answer for answer in standardised if answer.name == name]
         fields[name] = _field_from(plan, run, answers) if answers else finish_field(plan, [run])
     yield from _as_batch(part, Batch(layout.rows_of(part), fields))
 
@@ -195,55 +200,61 @@ def _needs_other_parts(plan: FieldPlan) -> bool:
     return bool(kind.people or (kind.reconcile and plan.recipe.uses_type_steps))
 
 
-def _route_drafts(plan: FieldPlan, run: CleanedRun, part: int, shards: int) -> Iterator[Message]:
+def _route_variants(plan: FieldPlan, run: CleanedRun, part: int, shards: int) -> Iterator[Message]:
     # The job's placeholders belong in the census too.
-    drafts = pa.concat_arrays([encode_filled(run.values, run.codes)[0], plan.recipe.cleaned_missing()])
+    variants = pa.concat_arrays([encode_filled(run.values, run.codes)[0], plan.recipe.cleaned_missing()])
     stem = kind_named(plan.field.type).stem if plan.recipe.uses_type_steps else None
-    routes = by_shard(stem(drafts), shards) if stem and len(drafts) else [(0, np.arange(len(drafts)))]
+    routes = by_shard(stem(variants), shards) if stem and len(variants) else [(0, np.arange(len(variants)))]
     for shard, places in routes:
-        yield Message("drafts", shard, _Drafts(plan.name, part, places.astype(np.int32), drafts.take(places)))
+        yield Message(
+            "variants", shard, _Variants(plan.name, part, places.astype(np.int32), variants.take(places))
+        )
 
 
-def _mend_shards(flow: Flow, plans: Plans, drafts: Channel) -> Step:
-    """The channel "mended" has the answers for each part."""
+def _standardise_shards(flow: Flow, plans: Plans, variants: Channel) -> Step:
+    """The channel "standardised" has the answers for each part."""
     censuses: dict[str, Counter[int]] = {
         name: Counter() for name, plan in plans.items() if kind_named(plan.field.type).census
     }
-    for name, counts in flow.ask(_take_census, plans, drafts) if censuses else ():
+    for name, counts in flow.ask(_take_census, plans, variants) if censuses else ():
         censuses[name] += counts
-    return flow.run(_mend, (plans, censuses), drafts)
+    return flow.run(_standardise, (plans, censuses), variants)
 
 
-def _field_from(plan: FieldPlan, run: CleanedRun, answers: Sequence[_Mended]) -> FieldValues:
+def _field_from(plan: FieldPlan, run: CleanedRun, answers: Sequence[_Standardised]) -> FieldValues:
     """One part's field, as `finish_field` would give it beside all the other parts."""
-    drafts, codes = encode_filled(run.values, run.codes)
-    order = np.argsort(np.concatenate([answer.places for answer in answers]))[: len(drafts)]
-    mendings = Mendings.joined(*(answer.mendings for answer in answers)).take(order)
-    is_listed = among(drafts, [draft for answer in answers for draft in answer.placeholders])
-    listed = Counter(drafts.take(codes[np.append(is_listed, False)[codes]]).to_pylist())
-    return replace(mended_field(plan, run, codes, mendings), placeholders=run.placeholders + listed)
+    variants, codes = encode_filled(run.values, run.codes)
+    order = np.argsort(np.concatenate([answer.places for answer in answers]))[: len(variants)]
+    forms = CanonicalForms.joined(*(answer.forms for answer in answers)).take(order)
+    is_listed = among(variants, [variant for answer in answers for variant in answer.placeholders])
+    listed = Counter(variants.take(codes[np.append(is_listed, False)[codes]]).to_pylist())
+    return replace(canonical_field(plan, run, codes, forms), placeholders=run.placeholders + listed)
 
 
-def _by_field(pieces: list[_Drafts]) -> Iterator[tuple[str, list[_Drafts], pa.Array]]:
+def _by_field(pieces: list[_Variants]) -> Iterator[tuple[str, list[_Variants], pa.Array]]:
     for name in dict.fromkeys(piece.name for piece in pieces):
-        own = [piece for piece in pieces if piece.name == name]
-        yield name, own, pa.concat_arrays([piece.values for piece in own])
+        of_field = [piece for piece in pieces if piece.name == name]
+        yield name, of_field, pa.concat_arrays([piece.values for piece in of_field])
 
 
-def _take_census(plans: Plans, shard: int, pieces: list[_Drafts]) -> Iterator[Message]:
-    for name, _, drafts in _by_field(pieces):
+def _take_census(plans: Plans, shard: int, pieces: list[_Variants]) -> Iterator[Message]:
+    for name, _, variants in _by_field(pieces):
         if census := kind_named(plans[name].field.type).census:
-            yield report((name, census(drafts)))
+            yield report((name, census(variants)))
 
 
-def _mend(
-    shared: tuple[Plans, dict[str, Counter[int]]], shard: int, pieces: list[_Drafts]
+def _standardise(
+    shared: tuple[Plans, dict[str, Counter[int]]], shard: int, pieces: list[_Variants]
 ) -> Iterator[Message]:
     plans, censuses = shared
-    for name, own, drafts in _by_field(pieces):
-        finished = finish_drafts(plans[name], drafts, censuses.get(name))
-        mendings, end = Mendings.of(drafts, finished), 0
-        for piece in own:
+    for name, of_field, variants in _by_field(pieces):
+        finished = finish_variants(plans[name], variants, censuses.get(name))
+        forms, end = CanonicalForms.of(variants, finished), 0
+        for piece in of_field:
             start, end = end, end + len(piece.places)
-            answer = mendings.take(np.arange(start, end, dtype=np.int32))
-            yield Message("mended", piece.part, _Mended(name, piece.places, answer, [*finished.placeholders]))
+            answer = forms.take(np.arange(start, end, dtype=np.int32))
+            yield Message(
+                "standardised",
+                piece.part,
+                _Standardised(name, piece.places, answer, [*finished.placeholders]),
+            )

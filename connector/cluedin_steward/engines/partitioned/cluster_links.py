@@ -148,15 +148,15 @@ def _fetch_linked(
     """
     flow, layout, cleaner = records.flow, records.layout, fields.cleaner
     is_wanted = np.zeros(layout.size, bool)
-    for own in rows:
-        is_wanted[own] = True
+    for linked in rows:
+        is_wanted[linked] = True
     labelled = [name for name, model in cleaner.models.items() if not model.gives_vectors]
     wanted = layout, np.packbits(is_wanted), named
     parts = flow.ask(_report_linked, wanted, records.parts, fields.batches)
     if not parts:
         no_records = layout.heading.records
         return _Linked(np.empty(0, np.int32), no_records, cleaner.fields_of([no_records], [0]))
-    found_rows, found = joined_batches([own for _, own in parts])
+    found_rows, found = joined_batches([batch for _, batch in parts])
     found |= {name: in_alphabetical_order(found[name]) for name in labelled}
     found |= {
         name: _in_order_of_appearance(flow, fields.batches, found[name])
@@ -182,8 +182,8 @@ def _in_order_of_appearance(flow: Flow, batches: Channel, field: FieldValues) ->
     order = np.argsort(hashes)
     first = flow.aggregate("min", _APPEARANCES, _appearances, (field.name, hashes[order]), batches)
     places = np.zeros(len(order), np.int64)
-    for values, own in flow.ask(_report_columns, None, first):
-        places[order[values]] = own
+    for values, first_places in flow.ask(_report_columns, None, first):
+        places[order[values]] = first_places
     return field.in_order(np.argsort(places))
 
 

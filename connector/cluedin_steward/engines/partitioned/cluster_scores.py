@@ -66,9 +66,9 @@ class ClusterScores:
         """For records that include `rows`."""
         table = self.fitted.table(fields)
         pairs = [self.fitted.weigh_candidates(table, np.empty(0, np.int64))]
-        for own in self.found:
-            left, right = (np.searchsorted(table.hashes, side).astype(np.int32) for side in own[1:])
-            pairs.append(own.pairs._replace(left=left, right=right))
+        for part in self.found:
+            left, right = (np.searchsorted(table.hashes, side).astype(np.int32) for side in part[1:])
+            pairs.append(part.pairs._replace(left=left, right=right))
         joined = WeighedPairs.joined(pairs)
         return Weighing(self.given, self.fitted, table, joined, self.compared_pairs, self.estimated_recall)
 
@@ -102,7 +102,7 @@ def score_on_cluster(
     kept = flow.ask(
         _report_links, (parts.starts, np.packbits(is_linked)), weighed["weighed"], parts.nodes, parts.members
     )
-    rows, found = [rows for rows, _ in kept], [own for _, own in kept if own]
+    rows, found = [rows for rows, _ in kept], [part for _, part in kept if part]
     return ClusterScores(given, fitted, rows, found, count, plan.estimated_recall)
 
 

@@ -76,12 +76,15 @@ def _emit_keys(
     yield from shuffle.by_left_part(pack(repeated, repeated))
     rows = key_rows(table)
     sketches, turns = sketches_of(table, rows), np.cumsum(np.diff(rows.nodes, prepend=-1) <= 0)
-    sources = {source for own in shuffle.blocking.passes for source in own.sources}
-    keys = {own: keys_of(table.fields[own.field], own.key_set, rows.codes[own.field]) for own in sources}
+    sources = {source for blocking_pass in shuffle.blocking.passes for source in blocking_pass.sources}
+    keys = {
+        source: keys_of(table.fields[source.field], source.key_set, rows.codes[source.field])
+        for source in sources
+    }
     buckets = np.uint64(_BUCKETS_FOR_A_PART * (len(shuffle.starts) - 1))
-    for number, own in enumerate(shuffle.blocking.passes):
-        entries = np.sort(block_entries(*keys_of_pass(keys, own, len(rows.nodes))))
-        if not own.searches_crowds:
+    for number, blocking_pass in enumerate(shuffle.blocking.passes):
+        entries = np.sort(block_entries(*keys_of_pass(keys, blocking_pass, len(rows.nodes))))
+        if not blocking_pass.searches_crowds:
             entries = _without_surplus(entries, shuffle.blocking.block_limit + 1)
         blocks, row = (
             entries >> _ROW_BITS,
@@ -104,8 +107,8 @@ def _without_surplus(entries: Hashes, enough: int) -> Hashes:
 def _search_blocks(shuffle: _Shuffle, key: int, pieces: list[_Entries]) -> Iterator[Message]:
     found = []
     for number in {piece.blocking_pass for piece in pieces}:
-        own = [piece[1:] for piece in pieces if piece.blocking_pass == number]
-        keys, nodes, turns, sketches = map(np.concatenate, zip(*own, strict=True))
+        of_pass = [piece[1:] for piece in pieces if piece.blocking_pass == number]
+        keys, nodes, turns, sketches = map(np.concatenate, zip(*of_pass, strict=True))
         # Ties in a crowded block go by the order of one machine's rows.
         order = np.argsort(pack(turns, nodes))
         entries = keys[order] << _ROW_BITS | np.arange(len(order), dtype=np.uint64)
@@ -115,7 +118,7 @@ def _search_blocks(shuffle: _Shuffle, key: int, pieces: list[_Entries]) -> Itera
 
 
 def _merge_pairs(starts: np.ndarray, part: int, *inboxes: list[Pairs]) -> Iterator[Message]:
-    pairs = distinct_pairs(np.concatenate([own for inbox in inboxes for own in inbox]))
+    pairs = distinct_pairs(np.concatenate([sent for inbox in inboxes for sent in inbox]))
     yield Message("pairs", part, pairs)
     yield report(len(pairs))
     nodes = np.unique(np.concatenate(unpack(pairs)))

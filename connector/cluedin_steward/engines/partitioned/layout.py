@@ -59,8 +59,8 @@ class Layout:
     @cached_property
     def _empty_tables(self) -> list[Selection]:
         return [
-            select_all(text_frame({name: [] for name in own.columns}), own.has_real_ids)
-            for own in self.sources
+            select_all(text_frame({name: [] for name in source.columns}), source.has_real_ids)
+            for source in self.sources
         ]
 
     def rows_of(self, part: int) -> Indexes:
@@ -94,8 +94,10 @@ class Layout:
         rank = rows.astype(np.int64)
         for table, source in enumerate(self.sources):
             if not source.has_real_ids:
-                own = (rows >= self.first_table_size) == table
-                rank[own] = records[ID][own].astype(np.int64) + table * self.first_table_size - 1
+                is_of_table = (rows >= self.first_table_size) == table
+                rank[is_of_table] = (
+                    records[ID][is_of_table].astype(np.int64) + table * self.first_table_size - 1
+                )
         return replace(self.heading, records=records, rank=rank, scope=self.scope_of(rows))
 
 

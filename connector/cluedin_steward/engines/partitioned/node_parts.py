@@ -114,7 +114,7 @@ def settle_subject(flow: Flow, score: Score, batches: Channel, like: dict[str, F
         return score
     counts = count_distinct(flow, batches, combined_fields, like)
     return with_subject(
-        score, {name: replace(own, values=pa.nulls(counts[name])) for name, own in fields.items()}
+        score, {name: replace(field, values=pa.nulls(counts[name])) for name, field in fields.items()}
     )
 
 
@@ -155,12 +155,14 @@ def count_statistics(flow: Flow, parts: NodeParts, subject: str | None, names: S
     summed = dict(flow.ask(_add_up, None, counted["counts"], routed["counts"]))
     whole_record = summed.pop(_WHOLE_RECORD).words if _WHOLE_RECORD in summed else None
     rarities = flow.ask(
-        _sum_rarities, {name: (own.total, own.words) for name, own in summed.items()}, counted["shards"]
+        _sum_rarities,
+        {name: (summary.total, summary.words) for name, summary in summed.items()},
+        counted["shards"],
     )
     fields = {}
     for name in names:
-        usual = sum(own for field, own in rarities if field == name) / max(summed[name].total, 1)
-        filled = sum(own for field, own in routed.reports if field == name) / records
+        usual = sum(amount for field, amount in rarities if field == name) / max(summed[name].total, 1)
+        filled = sum(amount for field, amount in routed.reports if field == name) / records
         fields[name] = summed[name]._replace(filled=filled, usual_rarity=round(usual, 2))
     return Statistics(records, fields, whole_record)
 
@@ -188,9 +190,12 @@ def _holdings(fact: Fact, subject: Fact, shards: int) -> Iterator[tuple[int, _Ho
     held = dict(rows_by_key(shard_of[codes]))
     # A field with no values still needs its statistics.
     for shard, places in ({0: np.arange(0)} | dict(rows_by_key(shard_of[:-1]))).items():
-        own, rows = field.of_values(places.astype(np.int32)), held.get(shard, np.arange(0))
+        of_shard, rows = field.of_values(places.astype(np.int32)), held.get(shard, np.arange(0))
         own_codes = np.searchsorted(places, codes[rows]).astype(np.int32)
-        yield shard, _Holdings(field.name, topic, own.values, own.is_person, own_codes, owners[rows])
+        yield (
+            shard,
+            _Holdings(field.name, topic, of_shard.values, of_shard.is_person, own_codes, owners[rows]),
+        )
 
 
 def _count_shard(names: list[str], key: int, pieces: list[_Holdings]) -> Iterator[Message]:
@@ -217,7 +222,7 @@ def _count_shard(names: list[str], key: int, pieces: list[_Holdings]) -> Iterato
 
 
 def _add_up(_: None, key: int, *inboxes: list[tuple[str, FieldStatistics]]) -> Iterator[Message]:
-    names, shards = zip(*(own for inbox in inboxes for own in inbox), strict=True)
+    names, shards = zip(*(sent for inbox in inboxes for sent in inbox), strict=True)
     words = shards[0].words and added_word_counts([shard.words for shard in shards])
     total = sum(shard.total for shard in shards)
     yield report(

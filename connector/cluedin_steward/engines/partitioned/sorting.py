@@ -141,7 +141,7 @@ def _sort_part(has_real_ids: bool, key: int, pieces: list[pd.DataFrame]) -> Iter
 
 def stacked_frames(frames: list[pd.DataFrame]) -> pd.DataFrame:
     return text_frame(
-        {name: pa.concat_arrays([text_array(own[name]) for own in frames]) for name in frames[0]}
+        {name: pa.concat_arrays([text_array(frame[name]) for frame in frames]) for name in frames[0]}
     )
 
 

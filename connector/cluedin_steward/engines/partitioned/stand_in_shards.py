@@ -40,19 +40,19 @@ def find_stand_ins(
     filled: Mapping[str, int],
 ) -> list[Suspect]:
     """`like` has the fields of any few records."""
-    flow, named = records.flow, [name for name, own in like.items() if stand_ins.may_hold_stand_ins(own)]
+    flow, named = records.flow, [name for name, field in like.items() if stand_ins.may_hold_stand_ins(field)]
     suspects = {name: _suspects(flow, batches, name, records.layout.size) for name in named}
     if not any(suspects.values()):
         return []
     distinct = count_distinct(flow, batches, _identifying_fields, like)
     others = [name for name, count in distinct.items() if stand_ins.is_varied(count, filled[name])]
     by_name = defaultdict(list)
-    for own in flow.ask(_report_holders, (plans, suspects, others), batches, records.parts):
-        by_name[own.field, own.name].append(own)
+    for suspect in flow.ask(_report_holders, (plans, suspects, others), batches, records.parts):
+        by_name[suspect.field, suspect.name].append(suspect)
     return [
-        own
-        for own in map(_joined, by_name.values())
-        if stand_ins.is_stand_in(own.name, [*own.other_values.values()])
+        suspect
+        for suspect in map(_joined, by_name.values())
+        if stand_ins.is_stand_in(suspect.name, [*suspect.other_values.values()])
     ]
 
 
@@ -102,6 +102,6 @@ def _report_holders(
 
 def _joined(parts: Sequence[Suspect]) -> Suspect:
     values = {
-        other: np.concatenate([own.other_values[other] for own in parts]) for other in parts[0].other_values
+        other: np.concatenate([part.other_values[other] for part in parts]) for other in parts[0].other_values
     }
-    return parts[0]._replace(holders=sum(own.holders for own in parts), other_values=values)
+    return parts[0]._replace(holders=sum(part.holders for part in parts), other_values=values)

@@ -69,13 +69,13 @@ def find_tile_pairs(
 ) -> list[TilePairs]:
     bucketings = choose_bucketings(flow, layout, batches, rules)
     placed = flow.run(_place, bucketings, batches)
-    counts = [np.zeros((own.count, layout.part_count), np.int64) for own in bucketings]
-    for number, part, own in placed.reports:
-        counts[number][:, part] = own
+    counts = [np.zeros((bucketing.count, layout.part_count), np.int64) for bucketing in bucketings]
+    for number, part, sizes in placed.reports:
+        counts[number][:, part] = sizes
     tiles = [
         tile
-        for number, own in enumerate(bucketings)
-        for tile in _tiles(number, counts[number], own.room, flow.count)
+        for number, bucketing in enumerate(bucketings)
+        for tile in _tiles(number, counts[number], bucketing.room, flow.count)
     ]
     cut = {(tile.rule, tile.bucket) for tile in tiles if len(tile.chunks) > 1}
     starts = {(rule, bucket): np.cumsum([0, *counts[rule][bucket]]) for rule, bucket in cut}
@@ -90,7 +90,7 @@ def find_tile_pairs(
     # Several tiles may find one pair.
     merged = flow.run(_merge, None, flow.run(_join_tile, tiling, routed(tiling))["pairs"])
     for number, rule in enumerate(() if allow_slow else rules):
-        count = sum(own for other, own in merged.reports if other == number)
+        count = sum(size for other, size in merged.reports if other == number)
         limits.check_cost(rule, {}, limits.Cost(0, 0, count), layout.size)
     return flow.ask(_report_all, None, merged["pairs"])
 
@@ -151,8 +151,8 @@ def _route(tiling: _Tiling, part: int, batches: list[Batch], placed: list[Pairs]
         for bucket, places in rows_by_key(buckets):
             first = tiling.starts[number, bucket][part] if (number, bucket) in tiling.starts else 0
             for chunk, keys in keys_of[number, bucket].items():
-                if len(own := places[max(chunk.start - first, 0) : max(chunk.stop - first, 0)]):
-                    batch = batches[0].take(records[own], names)
+                if len(in_chunk := places[max(chunk.start - first, 0) : max(chunk.stop - first, 0)]):
+                    batch = batches[0].take(records[in_chunk], names)
                     yield from (Message("tiles", key, batch) for key in keys)
 
 
@@ -173,8 +173,8 @@ def _join_tile(tiling: _Tiling, key: int, batches: list[Batch]) -> Iterator[Mess
     plan = run.plan(ThisThread(), tiling.allow_slow, tile.shares)
     pairs = run.pairs(plan, ThisThread(), tiling.allow_slow, tile.share, tile.shares)
     found = _pairs_of_tile(tile.rule, run, batch.rows, pairs)
-    for part, own in _by_part(found, tiling.layout):
-        yield Message("pairs", part, own)
+    for part, of_part in _by_part(found, tiling.layout):
+        yield Message("pairs", part, of_part)
 
 
 def _pairs_of_tile(rule: int, run: RuleRun, rows: Indexes, pairs: NodePairs) -> TilePairs:
@@ -191,17 +191,23 @@ def _by_part(found: TilePairs, layout: Layout) -> Iterator[tuple[int, TilePairs]
     """The rows of each part, with the pairs whose left end is among them."""
     pairs_of = dict(rows_by_key(layout.part_of(unpack(found.left)[0])))
     for part, places in rows_by_key(layout.part_of(found.rows)):
-        own = pairs_of.get(part, places[:0])
+        of_part = pairs_of.get(part, places[:0])
         yield (
             part,
-            TilePairs(found.rule, found.rows[places], found.left[own], found.right[own], found.score[own]),
+            TilePairs(
+                found.rule,
+                found.rows[places],
+                found.left[of_part],
+                found.right[of_part],
+                found.score[of_part],
+            ),
         )
 
 
 def _merge(_: None, part: int, pieces: list[TilePairs]) -> Iterator[Message]:
     for rule in {piece.rule for piece in pieces}:
-        own = [piece[1:] for piece in pieces if piece.rule == rule]
-        rows, left, right, score = map(np.concatenate, zip(*own, strict=True))
+        of_rule = [piece[1:] for piece in pieces if piece.rule == rule]
+        rows, left, right, score = map(np.concatenate, zip(*of_rule, strict=True))
         order = np.lexsort((right, left))
         kept = order[(np.diff(left[order], prepend=-1) != 0) | (np.diff(right[order], prepend=-1) != 0)]
         yield Message("pairs", part, TilePairs(rule, np.unique(rows), left[kept], right[kept], score[kept]))

@@ -88,7 +88,7 @@ class Conflict(NamedTuple):
 
 CONFLICTS: list[Conflict] = []
 """The first that applies is the one that a pair's reason gives."""
-_NEVER_OF_PEOPLE = ("numbers", "sister_names", "parties", "addresses")
+_NEVER_OF_PEOPLE = ("numbers", "sister_names", "parties")
 _OF_ORGANIZATIONS = (Topic.ORGANIZATION, Topic.PARTY)
 
 

@@ -73,11 +73,15 @@ class Teacher:
 
     def lesson(self, verdicts: pd.DataFrame | None) -> Lesson:
         """What the job saved stands until an answer is added or corrected."""
+        saved = Lesson(self.score, len(self._remembered - {_EARLIER}))
+        if verdicts is None:
+            return saved
         standing = self._standing(verdicts)
-        kept = self._remembered - (corrected := self._corrected(verdicts))
+        corrected = self._corrected(verdicts, standing)
+        kept = self._remembered - corrected
         drawn = standing[standing["teaches"] & standing["is_drawn"]]
-        if verdicts is None or (self.is_saved and not corrected and set(drawn["token"]) <= kept):
-            return Lesson(self.score, len(self._remembered - {_EARLIER}))
+        if self.is_saved and not corrected and set(drawn["token"]) <= kept:
+            return saved
         base, tokens = None, set()
         if self.score.taught and kept - set(drawn["token"][drawn["place"] >= 0]):
             # Some of its answers are gone, as after a merge, so the lesson is added to and not learned anew.
@@ -131,9 +135,9 @@ class Teacher:
         """The answers that the job says it was taught by: each pair's digest, and then s or d."""
         return set((self.score.taught.answers or _EARLIER).split() if self.score.taught else ())
 
-    def _corrected(self, verdicts: pd.DataFrame | None) -> set[str]:
+    def _corrected(self, verdicts: pd.DataFrame, standing: pd.DataFrame) -> set[str]:
         """The remembered answers that have since been changed, withdrawn or suspended."""
-        given, standing = pd.DataFrame(verdicts).reindex(columns=_COLUMNS), self._standing(verdicts)
+        given = verdicts.reindex(columns=_COLUMNS)
         judged = {*digests_of(given), *(digest[:8] for digest in self.suspended)}
         upheld = set(standing["token"][standing["verdict"] != "unsure"])
         return {token for token in self._remembered - upheld if token[:-1] in judged}
@@ -184,7 +188,6 @@ class Teacher:
 
     def _answers(self, verdicts: pd.DataFrame, learned: Collection[str] = ()) -> tuple[Answers, list[str]]:
         """The answers that teach, but for the `learned` ones, and a token to remember each by."""
-        is_here = verdicts["place"] >= 0
         teaching = verdicts[verdicts["teaches"] & ~verdicts["token"].isin(learned)]
         drawn, chosen = (
             teaching[teaching["is_drawn"]],
@@ -193,7 +196,7 @@ class Teacher:
         tokens, numbers = list(drawn["token"]), verdicts[QUESTION_NUMBER]
         # A number with no verdict is that of a question which was left out.
         left_out = max(int(numbers.to_numpy().max(initial=0) - (numbers > 0).sum()), 0)
-        unsure = verdicts[(verdicts["verdict"] == "unsure") & (numbers > 0) & is_here]
+        unsure = verdicts[(verdicts["verdict"] == "unsure") & (numbers > 0) & (verdicts["place"] >= 0)]
         merged = np.count_nonzero(drawn["place"] < 0)
         drawn = drawn[drawn["place"] >= 0]
         passed_over = float(left_out + merged + max(len(unsure) - _USUALLY_UNSURE * len(drawn), 0))

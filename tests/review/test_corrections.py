@@ -26,11 +26,6 @@ def run(**options):
     return keyed_run([*NAMES[:5], *["Cy Ng"] * 3], [*"aaabb", None, None, None], {"name": NAMES}, **options)
 
 
-@pytest.fixture
-def path(tmp_path):
-    return tmp_path / "decisions.csv"
-
-
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
     folder = tmp_path_factory.mktemp("out")

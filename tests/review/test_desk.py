@@ -14,11 +14,6 @@ from tests.support.desk import desk_of, standing
 from tests.support.reports import keyed_run
 
 
-@pytest.fixture
-def path(tmp_path):
-    return tmp_path / "decisions.csv"
-
-
 def listed(desk, **chosen):
     """The records of each case that a filter admits, in the order in which they are asked."""
     return ["".join(desk.case(question).records) for question in desk.queue(Filter(**chosen))]

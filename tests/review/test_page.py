@@ -26,11 +26,6 @@ PEOPLE = pd.DataFrame(
 
 
 @pytest.fixture
-def path(tmp_path):
-    return tmp_path / "decisions.csv"
-
-
-@pytest.fixture
 def address(tmp_path, path):
     steward.match(PEOPLE, JOB).save(tmp_path / "out")
     with serving(tmp_path / "out", path) as address:

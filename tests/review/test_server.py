@@ -17,11 +17,6 @@ EXACT = JOB | {"rules": [{"name": "same name", "all": [{"field": "name", "compar
 
 
 @pytest.fixture
-def path(tmp_path):
-    return tmp_path / "decisions.csv"
-
-
-@pytest.fixture
 def client(path):
     return create_app(desk_of(path, ["ab", "cd"]), "secret").test_client()
 

@@ -18,11 +18,6 @@ GUIDE = Path(__file__).parents[2] / "docs/review.md"
 
 
 @pytest.fixture
-def path(tmp_path):
-    return tmp_path / "decisions.csv"
-
-
-@pytest.fixture
 def night(tmp_path):
     def run(keys, names=None, **options):
         others = {"name": list(names or "x" * len(keys))}

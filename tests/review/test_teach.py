@@ -19,11 +19,6 @@ JOB = "# Runs every night\nname: people  # keep this name\n"
 TEACH = {"who": "A", "view": "teach"}
 
 
-@pytest.fixture
-def path(tmp_path):
-    return tmp_path / "decisions.csv"
-
-
 @pytest.fixture(scope="module")
 def records():
     return customers(400)[0]

@@ -27,11 +27,6 @@ from tests.support.reports import KEY_AND_HINT, keyed_run
 KEYS = [str(n // 2) for n in range(40)] + ["large"] * 3
 
 
-@pytest.fixture
-def path(tmp_path):
-    return tmp_path / "decisions.csv"
-
-
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
     folder = tmp_path_factory.mktemp("out")

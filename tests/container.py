@@ -152,7 +152,7 @@ def follow_the_example(image, stack):
     time.sleep(3)
     labels = cluedin.values("dedup.customers")
     assert all(labels[one] == labels[other] and other in entity_of(one) for one, other in joined)
-    assert "A newer run" in review(account, "look", sitting=screen["sitting"])["notice"]
+    assert "A newer run" in review(account, "look", session_id=screen["session_id"])["notice"]
     assert len(read_csv(root / "data/out/history.csv")) == 2
 
     scored = {"args": ["match", "/data/out/linked-records.parquet", "--out", "/data/scored"]}

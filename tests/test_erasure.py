@@ -16,10 +16,10 @@ from cluedin_steward.erasure import from_decisions
 from cluedin_steward.golden.golden_tables import pick_value
 from cluedin_steward.publisher import run_files
 from cluedin_steward.publisher.folder import open_folder
-from cluedin_steward.review.desk import Desk
 from cluedin_steward.review.findings import read_findings
+from cluedin_steward.review.session import ReviewSession
 from cluedin_steward.simulator import Simulator
-from tests.support.desk import Tab, client_at
+from tests.support.review import Tab, client_at
 from tests.support.runs import invoke, members, read_csv
 
 UPGRADE = Path(__file__).parent / "upgrade"
@@ -102,7 +102,7 @@ def test_no_byte_stays_in_a_folder_which_is_as_if_the_records_had_never_been(tmp
     assert read_csv(out / "golden.csv")["city"][0] == "'=Cork"
     assert read_csv(out / "golden-sources.csv")[["who", "phone"]].values.tolist() == [["a", "c"]]
     assert members(read_csv(out / "groups.csv")) == [["a", "c"]]
-    tab = Tab(client_at(Desk(read_findings(out), read_ledger(decisions))))
+    tab = Tab(client_at(ReviewSession(read_findings(out), read_ledger(decisions))))
     assert "linked through an erased record" in tab.look(kind="groups").text
     assert json.loads((out / "summary.json").read_bytes())["records"] == 4
     assert "nothing to erase" in str(steward.forget(ERASED, out, write=True))

@@ -12,7 +12,7 @@ import cluedin_steward as steward
 from cluedin_steward.disk import atomic
 from cluedin_steward.review.findings import read_findings
 from cluedin_steward.runtime import wording
-from tests.support.desk import client_of
+from tests.support.review import client_of
 from tests.support.runs import SAME_NAME, named, read_csv
 
 WINDOWS = SimpleNamespace(platform="win32")

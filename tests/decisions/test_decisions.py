@@ -14,7 +14,7 @@ from cluedin_steward.decisions.decisions import decide, read_verdicts
 from cluedin_steward.decisions.seen import changed_columns, fingerprint, fingerprints, pack, unpack
 from cluedin_steward.decisions.verdicts import Standing, Verdict
 from cluedin_steward.errors import InputError
-from tests.support.desk import standing
+from tests.support.review import standing
 from tests.support.runs import invoke
 
 

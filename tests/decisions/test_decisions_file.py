@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from cluedin_steward.decisions.decisions import decide
 from cluedin_steward.decisions.ledger import Ledger, read_history
 from cluedin_steward.errors import InputError
-from tests.support.desk import standing
+from tests.support.review import standing
 
 VERDICTS = [("a", "b", "same"), ("Søren", "Łukasz", "different"), ("x,1", 'y;"2"', "unsure")]
 

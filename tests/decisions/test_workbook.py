@@ -6,7 +6,7 @@ import cluedin_steward as steward
 from cluedin_steward.decisions.decisions import pending_verdicts
 from cluedin_steward.decisions.ledger import read_history
 from cluedin_steward.decisions.seen import fingerprint, unpack
-from tests.support.desk import JOB, standing
+from tests.support.review import JOB, standing
 
 REVIEW = JOB | {
     "rules": [{"name": "alike", "action": "review", "all": [{"field": "name", "compare": "exact"}]}]

@@ -5,9 +5,9 @@ import pytest
 
 import cluedin_steward as steward
 from cluedin_steward.simulator import Simulator
-from tests.support.desk import client_of
 from tests.support.in_parts import in_parts
 from tests.support.made_up_tables import organizations, people
+from tests.support.review import client_of
 from tests.support.runs import invoke, members, read_csv
 
 HEAD_OFFICE = {"street": "4 Loom St", "city": "Ely", "postcode": "73004", "country": "US"}

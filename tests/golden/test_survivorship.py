@@ -9,12 +9,12 @@ import cluedin_steward as steward
 from cluedin_steward.decisions.ledger import Ledger, read_ledger
 from cluedin_steward.golden.golden_tables import pick_value, preview_golden, withdraw_pick
 from cluedin_steward.golden.rules import Rules
-from cluedin_steward.review.desk import Desk
 from cluedin_steward.review.findings import read_findings
+from cluedin_steward.review.session import ReviewSession
 from cluedin_steward.simulator.made_up import messy_export
-from tests.support.desk import Tab, client_at
 from tests.support.engines import assert_same_rows
 from tests.support.in_parts import in_parts
+from tests.support.review import Tab, client_at
 from tests.support.runs import read_csv, write_job
 
 JOB = {
@@ -346,7 +346,7 @@ def test_a_pick_brings_its_other_parts_unless_they_are_picked_too(tmp_path):
 def test_a_steward_picks_between_the_systems_on_the_card(tmp_path):
     path = tmp_path / "decisions.csv"
     steward.match(SYSTEMS, UNITING).save(tmp_path, "")
-    tab = Tab(client_at(Desk(read_findings(tmp_path), Ledger(path)))).send("open", question=0)
+    tab = Tab(client_at(ReviewSession(read_findings(tmp_path), Ledger(path)))).send("open", question=0)
     assert [tab.golden("legal_name"), tab.pick("legal_name", "b").golden("legal_name")] == [
         ["Acme"],
         ["ACME LTD"],

@@ -7,8 +7,8 @@ import pytest
 import cluedin_steward as steward
 from cluedin_steward.publisher.folder import open_folder
 from cluedin_steward.simulator import Simulator
-from tests.support.desk import Tab, client_of
 from tests.support.reports import exact_rule, keyed_run
+from tests.support.review import Tab, client_of
 from tests.support.runs import SAME_NAME, invoke, named, read_csv, write_job
 
 

@@ -12,12 +12,12 @@ import pytest
 import cluedin_steward as steward
 from cluedin_steward.decisions.ledger import Ledger, read_ledger
 from cluedin_steward.decisions.verdicts import pair_of
-from cluedin_steward.review.desk import Desk
 from cluedin_steward.review.filters import Filter
 from cluedin_steward.review.findings import read_findings
+from cluedin_steward.review.session import ReviewSession
 from cluedin_steward.simulator import Simulator
-from tests.support.desk import Tab, client_at
 from tests.support.reports import KEY_AND_HINT
+from tests.support.review import Tab, client_at
 from tests.support.runs import members
 
 JOB = KEY_AND_HINT | {"source": {"entity_type": "/Person", "include": ["city"]}}
@@ -46,8 +46,8 @@ class Team:
         self.night(None)
 
     def restart(self, tab):
-        self.desks = [Desk(read_findings(self.out), Ledger(self.decisions)) for _ in "AB"]
-        clients = map(client_at, self.desks)
+        self.sessions = [ReviewSession(read_findings(self.out), Ledger(self.decisions)) for _ in "AB"]
+        clients = map(client_at, self.sessions)
         self.tabs = [Tab(client, who) for client, who in zip(clients, "AB", strict=True)]
         # The verdicts that stood at the start, and then each answer that has not been undone.
         self.before, self.answers = None if self.merged or self.unmerged else self.standing(), {}
@@ -71,7 +71,7 @@ class Team:
 
     def previews(self):
         """The golden cities on each group's card, unless CluedIn has changed since the run."""
-        tab, findings = Tab(self.tabs[0].client), self.desks[0].findings
+        tab, findings = Tab(self.tabs[0].client), self.sessions[0].findings
         groups = range(findings.pair_count, findings.count) if self.is_run_current else ()
         cards = (tab.send("open", question=question) for question in groups)
         return {tuple(card.records): sorted(card.golden("city")) for card in cards}
@@ -99,7 +99,7 @@ class Team:
 
     def move(self, tab):
         if self.chance.random() < 0.3:
-            tab.open(*self.chance.sample(self.desks[0].findings.ids, 2))
+            tab.open(*self.chance.sample(self.sessions[0].findings.ids, 2))
         else:
             tab.look(self.chance.choice(["review", "review", "spot"]), state=self.chance.choice(STATES[:3]))
             tab.send("look", start=self.chance.randrange(8))
@@ -132,7 +132,7 @@ class Team:
         if tab.records:
             record, before = self.chance.choice(tab.records), self.standing()
             if "step" in tab.pick("city", record).screen:
-                assert self.desks[0].findings.values([record])["city"][0] in tab.golden(
+                assert self.sessions[0].findings.values([record])["city"][0] in tab.golden(
                     "city"
                 ) or not tab.golden("city")
             assert self.standing() == before
@@ -153,15 +153,18 @@ class Team:
             for verdict in (verdict for written in self.answers.values() for verdict in written):
                 expected[verdict.pair] = None if verdict.is_withdrawal else verdict.verdict
             assert standing == {pair: verdict for pair, verdict in expected.items() if verdict}
-        desk, fresh = self.desks[0], Desk(self.desks[0].findings, Ledger(self.decisions))
-        desk.refresh()
-        assert self.listed(desk) == self.listed(fresh)
-        named = [{*desk.records_of(question)} for state in STATES for question in desk.queue(Filter(state))]
+        session, fresh = self.sessions[0], ReviewSession(self.sessions[0].findings, Ledger(self.decisions))
+        session.refresh()
+        assert self.listed(session) == self.listed(fresh)
+        named = [
+            {*session.records_of(question)} for state in STATES for question in session.queue(Filter(state))
+        ]
         assert all(any(case & {*pair} for case in named) for pair in standing), "a verdict cannot be found"
 
-    def listed(self, desk):
+    def listed(self, session):
         return [
-            sorted(sorted(desk.records_of(each)) for each in desk.queue(Filter(state))) for state in STATES
+            sorted(sorted(session.records_of(each)) for each in session.queue(Filter(state)))
+            for state in STATES
         ]
 
     def standing(self):

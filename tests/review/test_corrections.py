@@ -4,7 +4,8 @@ import pytest
 
 import cluedin_steward as steward
 from cluedin_steward.errors import InputError
-from tests.support.desk import (
+from tests.support.reports import SEARCHES, keyed_run, searchable_run
+from tests.support.review import (
     choose,
     click,
     open_page,
@@ -15,7 +16,6 @@ from tests.support.desk import (
     standing,
     wait_until_ready,
 )
-from tests.support.reports import SEARCHES, keyed_run, searchable_run
 
 NAMES = ["Ann Lee", "Anne Lee", "Annie Lee", "Bo Park", "Bob Park", "Cy Ng", "Cyd Ng", "Cyril Ng"]
 GROUP = ["r5", "r6", "r7"]

@@ -7,7 +7,7 @@ import yaml
 import cluedin_steward as steward
 from cluedin_steward.publisher.merge import merge
 from cluedin_steward.simulator import Simulator
-from tests.support.desk import open_page, press, serving, shown_ids, standing, wait_until_ready
+from tests.support.review import open_page, press, serving, shown_ids, standing, wait_until_ready
 from tests.support.runs import invoke
 
 JOB = {
@@ -33,7 +33,7 @@ def address(tmp_path, path):
 
 
 @pytest.fixture
-def desk(page, address):
+def tab(page, address):
     return open_page(page, address)
 
 
@@ -77,60 +77,59 @@ def test_the_demo_reviewed_by_keyboard_changes_the_labels_and_what_is_merged(pag
     assert len(merged_away) == len(staying)
 
 
-def test_answers_count_down_and_undo_outlives_a_reload(desk, path):
-    first = shown_ids(desk)
-    press(desk, "s", "d")
-    assert desk.inner_text("#left") == "2"
-    desk.reload()
-    press(desk, "z", "z")
-    assert (shown_ids(desk), desk.inner_text("#left")) == (first, "4")
+def test_answers_count_down_and_undo_outlives_a_reload(tab, path):
+    first = shown_ids(tab)
+    press(tab, "s", "d")
+    assert tab.inner_text("#left") == "2"
+    tab.reload()
+    press(tab, "z", "z")
+    assert (shown_ids(tab), tab.inner_text("#left")) == (first, "4")
     assert {row[2] for row in standing(path)} == {"unsure"}
-    press(desk, "d", "d", "d", "s")
-    assert "Nothing left to review" in desk.inner_text("#case")
+    press(tab, "d", "d", "d", "s")
+    assert "Nothing left to review" in tab.inner_text("#case")
 
 
 def test_quick_or_held_keys_judge_only_the_case_that_was_seen(page, address, path):
-    desk = page
-    desk.goto(address)
-    wait_until_ready(desk)
-    first = shown_ids(desk)
-    desk.evaluate("""() => {
+    page.goto(address)
+    wait_until_ready(page)
+    first = shown_ids(page)
+    page.evaluate("""() => {
         const pressD = () => document.dispatchEvent(new KeyboardEvent("keydown", {key: "d"}));
         const onNextCase = new MutationObserver(() => setTimeout(pressD, 20));
         onNextCase.observe(document.getElementById("case"), {childList: true});
         pressD(); pressD();
     }""")
-    wait_until_ready(desk)
-    desk.dispatch_event("body", "keydown", {"key": "s", "repeat": True})
-    wait_until_ready(desk)
+    wait_until_ready(page)
+    page.dispatch_event("body", "keydown", {"key": "s", "repeat": True})
+    wait_until_ready(page)
     assert standing(path) == [(*first, "different")]
 
 
-def test_typing_in_the_filters_answers_nothing(desk, path):
-    desk.focus("[name=rule]")
-    press(desk, "s", "Home", "Escape", "/", *"sud", *["Backspace"] * 3, *"bob", "Enter")
-    desk.wait_for_selector("#left:text-is('1')")
-    assert shown_ids(desk) == ["bob1", "bob2"]
+def test_typing_in_the_filters_answers_nothing(tab, path):
+    tab.focus("[name=rule]")
+    press(tab, "s", "Home", "Escape", "/", *"sud", *["Backspace"] * 3, *"bob", "Enter")
+    tab.wait_for_selector("#left:text-is('1')")
+    assert shown_ids(tab) == ["bob1", "bob2"]
     assert standing(path) == []
 
 
-def test_any_member_of_a_large_group_can_be_split_off_for_good(desk, path):
-    press(desk, "ArrowLeft")
-    members = shown_ids(desk)
-    press(desk, *["ArrowDown"] * 11, "Space", "1", "s")
-    assert "Press X" in desk.inner_text("#problem")
-    press(desk, "x")
-    assert shown_ids(desk) == members[1:10] + members[11:]
+def test_any_member_of_a_large_group_can_be_split_off_for_good(tab, path):
+    press(tab, "ArrowLeft")
+    members = shown_ids(tab)
+    press(tab, *["ArrowDown"] * 11, "Space", "1", "s")
+    assert "Press X" in tab.inner_text("#problem")
+    press(tab, "x")
+    assert shown_ids(tab) == members[1:10] + members[11:]
     groups = steward.match(PEOPLE, JOB, decisions=path).groups.groupby("group_id")["id"].agg(sorted)
-    assert sorted(groups) == sorted([sorted(shown_ids(desk)), sorted([members[0], members[10]])])
+    assert sorted(groups) == sorted([sorted(shown_ids(tab)), sorted([members[0], members[10]])])
 
 
-def test_the_page_stays_put_when_a_verdict_does_not_arrive(desk):
-    first = shown_ids(desk)
-    desk.route("**/answer", lambda route: route.abort(), times=1)
-    press(desk, "s")
-    assert "did not reach" in desk.inner_text("#problem")
-    assert (shown_ids(desk), desk.inner_text("#left")) == (first, "4")
+def test_the_page_stays_put_when_a_verdict_does_not_arrive(tab):
+    first = shown_ids(tab)
+    tab.route("**/answer", lambda route: route.abort(), times=1)
+    press(tab, "s")
+    assert "did not reach" in tab.inner_text("#problem")
+    assert (shown_ids(tab), tab.inner_text("#left")) == (first, "4")
 
 
 def test_users_text_stays_text_and_fits_a_laptop(page, tmp_path, path):

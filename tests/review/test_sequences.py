@@ -9,8 +9,8 @@ import cluedin_steward as steward
 from cluedin_steward.decisions.ledger import read_history
 from cluedin_steward.decisions.seen import fingerprint
 from cluedin_steward.simulator import Simulator
-from tests.support.desk import Tab, client_of, standing
 from tests.support.reports import KEY_AND_HINT, LOOKS_OF_RESPELT_RUN, keyed_run, looks_of, respelt_run
+from tests.support.review import Tab, client_of, standing
 
 CITIES = ["Oslo", "Oslo", "Bergen", "Rome", "Bern", "Cork", "Cobh"]
 PAIRS = [str(n // 2) for n in range(40)]

@@ -9,7 +9,7 @@ import requests
 import cluedin_steward as steward
 from cluedin_steward.errors import InputError
 from cluedin_steward.review.server import create_app, review_server
-from tests.support.desk import JOB, desk_of, standing
+from tests.support.review import JOB, session_of, standing
 from tests.support.runs import start
 
 ANSWER = {"case": {"question": 0, "records": ["a", "b"], "verdicts_known": 0}, "answer": "same", "who": "A"}
@@ -18,7 +18,7 @@ EXACT = JOB | {"rules": [{"name": "same name", "all": [{"field": "name", "compar
 
 @pytest.fixture
 def client(path):
-    return create_app(desk_of(path, ["ab", "cd"]), "secret").test_client()
+    return create_app(session_of(path, ["ab", "cd"]), "secret").test_client()
 
 
 @pytest.fixture
@@ -36,7 +36,10 @@ def test_the_reply_to_an_answer_is_the_next_case(client, path):
 def test_a_very_large_group_is_shown_whole(path):
     members = "".join(map(chr, range(0x4E00, 0x4E00 + 150)))
     html = (
-        create_app(desk_of(path, groups=[members]), "s").test_client().post("/s/look", json={}).json["html"]
+        create_app(session_of(path, groups=[members]), "s")
+        .test_client()
+        .post("/s/look", json={})
+        .json["html"]
     )
     assert html.count("type=checkbox") == html.count("<td class=differs>") == 150
 

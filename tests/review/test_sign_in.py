@@ -9,9 +9,9 @@ import requests
 from cluedin_steward.decisions.ledger import read_history
 from cluedin_steward.errors import InputError
 from cluedin_steward.review.server import review_server
-from tests.support.desk import Tab, client_of, open_page, press, serving, shown_ids, standing
 from tests.support.proxy import nginx
 from tests.support.reports import exact_rule, keyed_run
+from tests.support.review import Tab, client_of, open_page, press, serving, shown_ids, standing
 
 SECRET = "a-secret-of-the-proxy"
 GUIDE = Path(__file__).parents[2] / "docs/review.md"
@@ -80,20 +80,20 @@ def test_two_accounts_answer_under_their_own_names_through_nginx(browser, night,
         ("/s", {"User": "A", "Sec-Fetch-Site": "same-site"}, 403),
     ],
 )
-def test_only_what_the_proxy_vouches_for_is_let_in(desk_client, prefix, headers, status):
-    assert desk_client.post(f"{prefix}/stay", json={}, headers=headers).status_code == status
+def test_only_what_the_proxy_vouches_for_is_let_in(proxied_client, prefix, headers, status):
+    assert proxied_client.post(f"{prefix}/stay", json={}, headers=headers).status_code == status
 
 
 @pytest.fixture(scope="module")
-def desk_client(tmp_path_factory):
+def proxied_client(tmp_path_factory):
     folder = tmp_path_factory.mktemp("out")
     keyed_run("aa").save(folder, report="")
     return client_of(folder, folder / "decisions.csv", user_header="User")
 
 
-def test_nobody_undoes_the_answer_of_another_account(desk_client):
+def test_nobody_undoes_the_answer_of_another_account(proxied_client):
     def send(user, path, **message):
-        return desk_client.post(f"/s/{path}", json=message, headers={"User": user}).json
+        return proxied_client.post(f"/s/{path}", json=message, headers={"User": user}).json
 
     step = send("A", "answer", case=send("A", "look")["case"], answer="same")["step"]
     assert "another sign-in" in send("B", "undo", step=step, who="A")["problem"]

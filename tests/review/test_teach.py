@@ -12,7 +12,7 @@ from cluedin_steward.matcher.scoring.teacher import Teacher
 from cluedin_steward.review.findings import read_findings
 from cluedin_steward.review.server import create_app
 from cluedin_steward.simulator.made_up import customers
-from tests.support.desk import click, client_of, desk_of, open_page, press, serving, shown_ids
+from tests.support.review import click, client_of, open_page, press, serving, session_of, shown_ids
 from tests.support.runs import invoke, members, read_csv
 
 JOB = "# Runs every night\nname: people  # keep this name\n"
@@ -109,5 +109,5 @@ def test_a_large_run_saves_the_records_that_it_will_ask_about(tmp_path, records,
 
 
 def test_a_job_of_rules_says_why_it_cannot_be_taught(path):
-    screen = create_app(desk_of(path, ["ab"]), "s").test_client().post("/s/look", json=TEACH).json
+    screen = create_app(session_of(path, ["ab"]), "s").test_client().post("/s/look", json=TEACH).json
     assert (screen["case"], "has only rules" in screen["html"]) == (None, True)

@@ -10,19 +10,19 @@ import cluedin_steward as steward
 from cluedin_steward.decisions.ledger import read_history
 from cluedin_steward.review.server import create_app
 from cluedin_steward.simulator import Simulator
-from tests.support.desk import (
+from tests.support.reports import KEY_AND_HINT, keyed_run
+from tests.support.review import (
     choose,
     click,
-    desk_of,
     open_page,
     press,
     search,
     serving,
+    session_of,
     shown_ids,
     standing,
     wait_until_ready,
 )
-from tests.support.reports import KEY_AND_HINT, keyed_run
 
 KEYS = [str(n // 2) for n in range(40)] + ["large"] * 3
 
@@ -64,7 +64,7 @@ def test_a_tab_has_no_name_until_its_steward_types_one(page, folder, path):
 
 
 def test_a_case_is_free_again_when_its_tab_closes_or_falls_silent(path, monkeypatch):
-    client = create_app(desk_of(path, ["ab", "cd"]), "s").test_client()
+    client = create_app(session_of(path, ["ab", "cd"]), "s").test_client()
 
     def look(tab):
         screen = client.post("/s/look", json={"tab": tab, "who": tab}).json

@@ -13,7 +13,7 @@ from pathlib import Path
 
 import requests
 
-from tests.support.desk import click, open_page, serving
+from tests.support.review import click, open_page, serving
 from tests.support.runs import invoke, read_csv, start
 
 DOCS = Path(__file__).parents[2] / "docs"

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import cluedin_steward as steward
-from tests.support.desk import client_of
+from tests.support.review import client_of
 from tests.support.runs import read_csv
 
 

@@ -9,7 +9,7 @@ import requests
 
 import cluedin_steward as steward
 from cluedin_steward.simulator import Simulator
-from tests.support.desk import serving, standing
+from tests.support.review import serving, standing
 from tests.support.runs import invoke, members, read_csv
 
 

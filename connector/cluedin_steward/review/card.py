@@ -24,8 +24,8 @@ from cluedin_steward.publisher.reports.cards import (
 )
 from cluedin_steward.review.agenda import State
 from cluedin_steward.review.batches import batch_of
-from cluedin_steward.review.desk import Case, Desk, pick_key
 from cluedin_steward.review.findings import NO_GROUP, RunFindings
+from cluedin_steward.review.session import Case, ReviewSession, pick_key
 from cluedin_steward.review.undo_log import Step
 from cluedin_steward.runtime.wording import readable
 
@@ -54,30 +54,30 @@ class ShownAnswer(NamedTuple):
     batch: str
 
 
-def card_of(desk: Desk, case: Case) -> dict[str, Any]:
+def card_of(session: ReviewSession, case: Case) -> dict[str, Any]:
     """What the template card.html needs."""
-    findings, records, question = desk.findings, case.records, case.question
-    is_own, is_pair = question < findings.count, len(desk.records_of(question)) == 2
+    findings, records, question = session.findings, case.records, case.question
+    is_own, is_pair = question < findings.count, len(session.records_of(question)) == 2
     numbers = {record: number for number, record in enumerate(records, 1)}
     links = findings.links(question) if is_own else []
     links = [link for link in links if link.left_id in numbers and link.right_id in numbers]
     groups = set(map(findings.group_holding, records))
     is_grouped = len(groups) == 1 and NO_GROUP not in groups
-    is_open = desk.state(question) in (State.OPEN, State.UNSURE)
+    is_open = session.state(question) in (State.OPEN, State.UNSURE)
     facts, url = findings.shown_facts(records), findings.summary.get("record_url")
-    events = _events(findings, desk.records_of(question), findings.is_pair(question)) if is_own else []
+    events = _events(findings, session.records_of(question), findings.is_pair(question)) if is_own else []
     # The badge gives the date, unless the changes are of several runs.
     told = (
         events
         if len({event.since for event in events}) > 1
         else [each._replace(since=None) for each in events]
     )
-    is_merged = desk.merges.are_merged(*records)
+    is_merged = session.merges.are_merged(*records)
     gone = [record for record in records if record not in findings.row_of]
     needs_an_answer = (is_open or not is_own) and not is_merged and not gone
     lapsed = [
         pair
-        for pair in desk.agenda.lapsed_about(records)
+        for pair in session.agenda.lapsed_about(records)
         if needs_an_answer and (is_grouped or {*pair} == {*records})
     ]
     return {
@@ -86,7 +86,7 @@ def card_of(desk: Desk, case: Case) -> dict[str, Any]:
         "group_id": findings.group_ids[min(groups)] if is_grouped else None,
         "change": _change(findings, question, events) if is_own else None,
         "changes": change_list(records, told, findings.facts, findings.name_of),
-        "set_aside": [record for record in desk.records_of(question) if record not in numbers],
+        "set_aside": [record for record in session.records_of(question) if record not in numbers],
         "gone": gone,
         "is_merged": is_merged,
         "table": record_table(records, facts, record_url=url, ticks=len(records) > 2),
@@ -94,9 +94,11 @@ def card_of(desk: Desk, case: Case) -> dict[str, Any]:
         "is_scored": any(link.rule == SCORE_RULE for link in links),
         "link_count": len(links),
         "links": link_list(records, links[:MOST_LISTED], thresholds_of(findings.job)),
-        "changed_columns": list(dict.fromkeys(name for pair in lapsed for name in desk.agenda.lapsed[pair])),
+        "changed_columns": list(
+            dict.fromkeys(name for pair in lapsed for name in session.agenda.lapsed[pair])
+        ),
         "companions": _companions(findings, records) if is_pair and not is_grouped else [],
-        **_verdicts(desk, numbers, is_open),
+        **_verdicts(session, numbers, is_open),
     }
 
 
@@ -126,10 +128,10 @@ def _change(findings: RunFindings, question: int, events: list[Event]) -> tuple[
     return change.word, since
 
 
-def _verdicts(desk: Desk, shown: dict[str, int], is_open: bool) -> dict[str, Any]:
+def _verdicts(session: ReviewSession, shown: dict[str, int], is_open: bool) -> dict[str, Any]:
     """Every answer that names a record of the card, and the verdicts that settle a pair through others."""
-    ledger, records = desk.ledger, list(shown)
-    behind = desk.agenda.verdicts_behind(*records) if len(records) == 2 else []
+    ledger, records = session.ledger, list(shown)
+    behind = session.agenda.verdicts_behind(*records) if len(records) == 2 else []
     is_answered = any(not old.is_withdrawal for old in ledger.standing.among(records))
     behind = [old for old in behind if old.verdict == DIFFERENT or not (is_open or is_answered)]
     pairs = {old.pair: None for record in records for old in ledger.standing.about(record).values()}
@@ -196,25 +198,25 @@ class GoldenRow:
     pick: Pick | None
 
 
-def golden_card(desk: Desk, case: Case) -> dict[str, Any]:
+def golden_card(session: ReviewSession, case: Case) -> dict[str, Any]:
     """What the template golden.html needs."""
-    entities = _entities(desk, case)
+    entities = _entities(session, case)
     try:
-        shown = [(records, _rows(desk, records)) for records in entities[:_MOST_ENTITIES_SHOWN]]
+        shown = [(records, _rows(session, records)) for records in entities[:_MOST_ENTITIES_SHOWN]]
     except InputError as error:
         return {"problem": str(error)}
     return {"entities": shown, "more": len(entities) - len(shown)}
 
 
-def pick(desk: Desk, case: Case, entity: int, column: str, record: str | None, who: str) -> int:
+def pick(session: ReviewSession, case: Case, entity: int, column: str, record: str | None, who: str) -> int:
     """Pick the record's value of the column, or with no record end the pick. Returns the step."""
-    entities = _entities(desk, case)
+    entities = _entities(session, case)
     if record is not None:
         entity = next((number for number, records in enumerate(entities) if record in records), -1)
-    sources = desk.findings.golden_rules.sources_of(column)
-    if not 0 <= entity < len(entities) or sources[0][0] not in desk.findings.records.column_names:
+    sources = session.findings.golden_rules.sources_of(column)
+    if not 0 <= entity < len(entities) or sources[0][0] not in session.findings.records.column_names:
         raise InputError("That value is no longer one of this case. Reload the page.")
-    records, picks = entities[entity], _picks(desk, entities[entity], column)
+    records, picks = entities[entity], _picks(session, entities[entity], column)
     if unseen := [old for old in picks if pick_key(old) not in case.picks_known]:
         raise UnseenPickError(
             f"{unseen[-1].who or 'Someone'} has picked a value there while this was open, so nothing was "
@@ -222,24 +224,24 @@ def pick(desk: Desk, case: Case, entity: int, column: str, record: str | None, w
         )
     # What is picked for a pair must not reach either record's own group, unless the two are the same.
     first, *others = case.records
-    side = _group_of(desk, first)
+    side = _group_of(session, first)
     pair = (
         case.records if len(others) == 1 and others[0] not in side and {first, *others} <= {*records} else []
     )
     if record is None:
         columns = dict.fromkeys(old.column for old in picks)
-        written = [row for name in columns for row in withdraw_pick(desk.ledger, records, name, who, pair)]
+        written = [row for name in columns for row in withdraw_pick(session.ledger, records, name, who, pair)]
     else:
-        (alone,) = _clusters(desk, [first], [])
+        (alone,) = _clusters(session, [first], [])
         partner = pair[record in (side if pair[1] in alone else alone)] if pair else ""
-        values = desk.findings.values([record])
+        values = session.findings.values([record])
         column = next((name for names in sources for name in names if values[name][0]), sources[0][0])
-        written = pick_value(desk.ledger, records, column, record, values[column][0], who, partner)
-    return desk.undo_log.keep(Step(case.question, picks=written))
+        written = pick_value(session.ledger, records, column, record, values[column][0], who, partner)
+    return session.undo_log.keep(Step(case.question, picks=written))
 
 
-def _rows(desk: Desk, records: list[str]) -> list[GoldenRow]:
-    findings, picks = desk.findings, desk.ledger.picks
+def _rows(session: ReviewSession, records: list[str]) -> list[GoldenRow]:
+    findings, picks = session.findings, session.ledger.picks
     golden, values = preview_golden(records, findings.frame, findings.job, picks), findings.values(records)
     labels = {fact.columns[0]: fact.label for fact in findings.facts if len(fact.columns) == 1}
     rows = []
@@ -258,7 +260,7 @@ def _rows(desk: Desk, records: list[str]) -> list[GoldenRow]:
                 offered.setdefault(value, record)
         if offered:
             made = (
-                [old for old in _picks(desk, records, column) if old.record_id == chosen.record_id]
+                [old for old in _picks(session, records, column) if old.record_id == chosen.record_id]
                 if chosen.is_picked
                 else []
             )
@@ -269,27 +271,28 @@ def _rows(desk: Desk, records: list[str]) -> list[GoldenRow]:
     return rows
 
 
-def _picks(desk: Desk, records: list[str], column: str) -> list[Pick]:
+def _picks(session: ReviewSession, records: list[str], column: str) -> list[Pick]:
     """Those of the column, and of the columns that stay together with it."""
-    rules = desk.findings.golden_rules
+    rules = session.findings.golden_rules
     columns = [name for names in rules.sources_of(column) for name in names]
     columns += [name for names in rules.listed if set(names) & set(columns) for name in names]
-    return [old for name in dict.fromkeys(columns) for old in picks_in(desk.ledger, records, name)]
+    return [old for name in dict.fromkeys(columns) for old in picks_in(session.ledger, records, name)]
 
 
-def _entities(desk: Desk, case: Case) -> list[list[str]]:
+def _entities(session: ReviewSession, case: Case) -> list[list[str]]:
     """What the next run makes of the case's records, if they are the same wherever no verdict parts them."""
     supposed = [(case.records[0], case.records[1])] if len(case.records) == 2 else []
     present = (
-        [id for id in each if id in desk.findings.row_of] for each in _clusters(desk, case.records, supposed)
+        [id for id in each if id in session.findings.row_of]
+        for each in _clusters(session, case.records, supposed)
     )
     return [records for records in present if records[1:]]
 
 
-def _clusters(desk: Desk, records: list[str], supposed: list[Pair]) -> list[list[str]]:
+def _clusters(session: ReviewSession, records: list[str], supposed: list[Pair]) -> list[list[str]]:
     """Joins records as a run does: by the verdicts, then by its links, but never against a verdict."""
-    findings, standing = desk.findings, desk.agenda.standing
-    region = desk.agenda.region_of(records)
+    findings, standing = session.findings, session.agenda.standing
+    region = session.agenda.region_of(records)
     cluster_of = {record: members for members in standing.same_sets(region) for record in members}
     apart = {record: standing.linked(record, DIFFERENT) for record in region}
 
@@ -303,7 +306,7 @@ def _clusters(desk: Desk, records: list[str], supposed: list[Pair]) -> list[list
 
     groups = sorted(set(map(findings.group_holding, region)) - {NO_GROUP})
     # A verdict whose records have changed binds for as long as the run groups them.
-    lapsed = [pair for pair in desk.agenda.lapsed_about(region) if pair[1] in _group_of(desk, pair[0])]
+    lapsed = [pair for pair in session.agenda.lapsed_about(region) if pair[1] in _group_of(session, pair[0])]
     links = [
         link[:2] for group in groups for link in findings.links(findings.pair_count + group, by_score=False)
     ]
@@ -319,6 +322,6 @@ def _clusters(desk: Desk, records: list[str], supposed: list[Pair]) -> list[list
     return list({id(cluster_of[record]): sorted(cluster_of[record]) for record in records}.values())
 
 
-def _group_of(desk: Desk, record: str) -> list[str]:
-    group = desk.findings.group_holding(record)
-    return [record] if group == NO_GROUP else desk.findings.members(group)
+def _group_of(session: ReviewSession, record: str) -> list[str]:
+    group = session.findings.group_holding(record)
+    return [record] if group == NO_GROUP else session.findings.members(group)

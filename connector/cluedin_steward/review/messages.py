@@ -3,15 +3,15 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
-from cluedin_steward.review.desk import Answer, Case, Way
 from cluedin_steward.review.filters import Filter
+from cluedin_steward.review.session import Answer, Case, Way
 
 
 @dataclass(frozen=True, kw_only=True)
 class FromTab:
     tab: str = ""
-    sitting: str = ""
-    """Of the screen that the tab shows. Questions have their numbers only within one sitting."""
+    session_id: str = ""
+    """Of the screen that the tab shows. Questions have their numbers only within one session."""
     who: str = ""
     is_signed_in: bool = False
     """Set by the server, when a proxy has vouched for the name."""

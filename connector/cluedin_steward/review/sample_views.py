@@ -21,8 +21,8 @@ from cluedin_steward.publisher.missed_checks import RunSize, draw_missed, measur
 from cluedin_steward.publisher.spot_checks import SpotCheck, mark_of, missed_answers, unanswered
 from cluedin_steward.review.agenda import State
 from cluedin_steward.review.batches import Batch, name_for
-from cluedin_steward.review.desk import Desk, Signature
 from cluedin_steward.review.filters import Filter
+from cluedin_steward.review.session import ReviewSession, Signature
 from cluedin_steward.runtime.workers import Threads
 
 _SMALLEST_SAMPLE, _LARGEST_SAMPLE = 5, 30
@@ -31,21 +31,23 @@ _SMALLEST_SAMPLE, _LARGEST_SAMPLE = 5, 30
 class BulkView:
     """The batch of this name, or else that of the groups which the filters show."""
 
-    def __init__(self, desk: Desk, name: str, chosen: Filter) -> None:
-        self._desk, self._batches = desk, desk.batches
+    def __init__(self, session: ReviewSession, name: str, chosen: Filter) -> None:
+        self._session, self._batches = session, session.batches
         self._batch = self._batches.begun.get(name) if name else self._batch_shown(chosen)
         self.name = self._batch.name if self._batch else name
 
     def questions(self, chosen: Filter) -> list[int]:
         if not self._batch:
             return []
-        desk, sample = self._desk, self._sample(self._batch).tolist()
+        session, sample = self._session, self._sample(self._batch).tolist()
         if self._batches.has_failed(self._batch):
             # A group that was split is finished even though the sample has failed.
             return [
-                each for each in sample if desk.agenda.is_doubted[each] and desk.state(each) == State.OPEN
+                each
+                for each in sample
+                if session.agenda.is_doubted[each] and session.state(each) == State.OPEN
             ]
-        return [question for question in sample if not self._is_right(desk.records_of(question))]
+        return [question for question in sample if not self._is_right(session.records_of(question))]
 
     def panel(self, chosen: Filter) -> dict[str, Any]:
         begun, batch = self._batches.begun, self._batch
@@ -76,18 +78,18 @@ class BulkView:
             raise InputError("These groups can be confirmed at once only when their whole sample is right.")
         remark = f"{CONFIRMED_IN_BULK} after a sample of {len(batch.sample)}, in {batch.name}"
         rest = self._batches.questions_of(batch.keys[len(batch.sample) :])
-        return self._desk.confirm(rest, Signature(who, f"{remark}: {note}" if note else remark))
+        return self._session.confirm(rest, Signature(who, f"{remark}: {note}" if note else remark))
 
     def _batch_shown(self, chosen: Filter) -> Batch | None:
         """The same groups always get the same sample, so a luckier one cannot be drawn."""
-        desk = self._desk
-        if chosen.state != "open" or not len(shown := desk.untouched(desk.queue(chosen))):
+        session = self._session
+        if chosen.state != "open" or not len(shown := session.untouched(session.queue(chosen))):
             return None
-        admitted = desk.admitted(replace(chosen, state="open"))
+        admitted = session.admitted(replace(chosen, state="open"))
         for batch in reversed(self._batches.begun.values()):
             is_shown, sample = np.isin(self._waiting(batch.keys), shown), self._sample(batch)
             if self._batches.has_failed(batch):
-                shows_the_fault = admitted[sample[desk.agenda.is_doubted[sample]]].any()
+                shows_the_fault = admitted[sample[session.agenda.is_doubted[sample]]].any()
                 if is_shown.any() and (is_shown.all() or shows_the_fault):
                     return batch
             elif len(is_shown) == len(shown) and is_shown.all() and self._can_be_finished(batch):
@@ -95,7 +97,9 @@ class BulkView:
         keys = sorted(self._batches.keys_of(shown))
         random.Random(name := name_for(np.array(keys, "<u8").tobytes())).shuffle(keys)
         size = min(max(_SMALLEST_SAMPLE, ceil(sqrt(len(keys)))), _LARGEST_SAMPLE)
-        sampled = [desk.records_of(question) for question in self._batches.questions_of(keys[:size]).tolist()]
+        sampled = [
+            session.records_of(question) for question in self._batches.questions_of(keys[:size]).tolist()
+        ]
         self._batches.begin(batch := Batch(name, str(chosen), sampled, keys))
         return batch
 
@@ -110,11 +114,11 @@ class BulkView:
         return self._batches.questions_of(batch.keys[: len(batch.sample)])
 
     def _waiting(self, keys: list[int]) -> np.ndarray:
-        return self._desk.untouched(self._batches.questions_of(keys))
+        return self._session.untouched(self._batches.questions_of(keys))
 
     def _is_right(self, group: list[str]) -> bool:
         """Whether a steward has seen and confirmed it."""
-        verdicts = self._desk.agenda.standing.among(group)
+        verdicts = self._session.agenda.standing.among(group)
         seen = Standing(old for old in verdicts if old.verdict == SAME and not old.is_in_bulk)
         return len(list(seen.same_sets(group))) == 1
 
@@ -126,11 +130,11 @@ _MOST_ASKED = 1000
 
 
 class SpotCheckView:
-    def __init__(self, desk: Desk) -> None:
-        self._desk = desk
+    def __init__(self, session: ReviewSession) -> None:
+        self._session = session
 
     def questions(self, chosen: Filter) -> Iterator[int]:
-        return (self._desk.question_about(*pair) for pair in self._check.unanswered())
+        return (self._session.question_about(*pair) for pair in self._check.unanswered())
 
     def panel(self, chosen: Filter) -> dict[str, Any]:
         return {"quality": self._check.quality()}
@@ -141,23 +145,23 @@ class SpotCheckView:
 
     @cached_property
     def _check(self) -> SpotCheck:
-        run = self._desk.findings
+        run = self._session.findings
         mark = run.summary.get("spot_check_mark") or mark_of(run.job)
-        return SpotCheck(mark, run.grouped_ids, run.group_sizes, run.frame, run.job, self._desk.ledger)
+        return SpotCheck(mark, run.grouped_ids, run.group_sizes, run.frame, run.job, self._session.ledger)
 
 
 class MissedView:
-    def __init__(self, desk: Desk) -> None:
-        run, self._desk = desk.findings, desk
+    def __init__(self, session: ReviewSession) -> None:
+        run, self._session = session.findings, session
         mark = run.summary.get("spot_check_mark") or mark_of(run.job)
         self._size = RunSize(mark, *(run.summary.get(key, len(run.ids)) for key in ("records", "duplicates")))
 
     def questions(self, chosen: Filter) -> Iterator[int]:
-        sample = unanswered(self._sample.items(), self._size, self._desk.ledger)
-        return (self._desk.question_about(*pair) for pair, _ in sample)
+        sample = unanswered(self._sample.items(), self._size, self._session.ledger)
+        return (self._session.question_about(*pair) for pair, _ in sample)
 
     def panel(self, chosen: Filter) -> dict[str, Any]:
-        run, answers = self._desk.findings, missed_answers(self._desk.ledger, {})
+        run, answers = self._session.findings, missed_answers(self._session.ledger, {})
         return {
             "missed": measure_missed(answers, self._size, run.frame, run.job),
             "answered": sum(mark.startswith(self._size.sample_name) for mark in answers.values()),
@@ -169,7 +173,7 @@ class MissedView:
 
     @property
     def _obstacle(self) -> str:
-        run = self._desk.findings
+        run = self._session.findings
         if "sample" in run.summary or "against" in run.summary:
             return "Only a full run can be checked for what it missed."
         if run.scored_pairs is None and len(run.ids) < self._size.records:
@@ -181,7 +185,7 @@ class MissedView:
         from cluedin_steward.fields.preparation import prepare_fields
         from cluedin_steward.matcher.scoring.forecast import Forecaster
 
-        run = self._desk.findings
+        run = self._session.findings
         if self._obstacle or not run.job.fields:
             return {}
         if run.scored_pairs is None:
@@ -189,5 +193,5 @@ class MissedView:
         else:
             teacher = Forecaster.from_table(pq.read_table(pa.BufferReader(run.scored_pairs))).teacher
         groups = text_frame({GROUP_ID: run.group_ids.repeat(run.group_sizes), ID: run.grouped_ids})
-        drawn = islice(draw_missed(teacher, groups, self._size, self._desk.ledger), _MOST_ASKED)
+        drawn = islice(draw_missed(teacher, groups, self._size, self._session.ledger), _MOST_ASKED)
         return {pair: mark for pair, mark in drawn if all(record in run.row_of for record in pair)}

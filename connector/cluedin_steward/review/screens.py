@@ -20,10 +20,10 @@ from cluedin_steward.errors import InputError, StewardError
 from cluedin_steward.publisher.summary_text import counted
 from cluedin_steward.review.agenda import State
 from cluedin_steward.review.card import UnseenPickError, card_of, golden_card, pick
-from cluedin_steward.review.desk import Desk, Signature, UnseenVerdictsError, Way
 from cluedin_steward.review.filters import Filter
 from cluedin_steward.review.messages import Answered, FromTab, Look, Open, Picked, Stay, TakeBack, Undo
 from cluedin_steward.review.sample_views import BulkView, MissedView, SpotCheckView
+from cluedin_steward.review.session import ReviewSession, Signature, UnseenVerdictsError, Way
 from cluedin_steward.review.teach_view import TeachView
 from cluedin_steward.runtime.wording import readable
 
@@ -53,25 +53,25 @@ class _View(Protocol):
 
 
 class Screens:
-    def __init__(self, desk: Desk, job_file: Path | None = None) -> None:
-        self.desk, self.sitting = desk, desk.findings.run_key + secrets.token_hex(8)
-        self._seats = Seats(desk.ledger)
-        self._teach = TeachView(desk, job_file)
+    def __init__(self, session: ReviewSession, job_file: Path | None = None) -> None:
+        self.session, self.session_id = session, session.findings.run_key + secrets.token_hex(8)
+        self._seats = Seats(session.ledger)
+        self._teach = TeachView(session, job_file)
         self._checks: dict[str, SpotCheckView | MissedView] = {
-            "spot": SpotCheckView(desk),
-            "missed": MissedView(desk),
+            "spot": SpotCheckView(session),
+            "missed": MissedView(session),
         }
 
     def look(self, sent: Look) -> Screen:
-        self.desk.refresh()
+        self.session.refresh()
         return self._next(sent, sent.start, sent.way)
 
     def open(self, sent: Open) -> Screen:
-        self.desk.refresh()
+        self.session.refresh()
         question = sent.question
         if question is None and len(set(sent.records)) == len(sent.records) == 2:
-            question = self.desk.question_about(*sent.records)
-        if question is None or not self.desk.has(question):
+            question = self.session.question_about(*sent.records)
+        if question is None or not self.session.has(question):
             return self._next(sent)
         return self._screen(sent, [question], sent.records)
 
@@ -80,7 +80,7 @@ class Screens:
         number = self._teach.number_for(case.records) if sent.view == "teach" else ""
         mark = self._mark_for(sent, case.records)
         try:
-            step = self.desk.answer(
+            step = self.session.answer(
                 case, sent.answer, sent.leaving, Signature(self._who(sent), _note(sent), mark, number)
             )
         except (UnseenVerdictsError, ContradictionError) as error:
@@ -90,14 +90,14 @@ class Screens:
             saved = [verdict for verdict in error.verdicts if verdict.when]
             return screen | _conflict(_OVERRULING if is_warned else _CONTRADICTING, saved)
         # A group stays until each of its members has been placed.
-        stays = sent.answer != UNSURE and self.desk.state(case.question) in (State.OPEN, State.UNSURE)
+        stays = sent.answer != UNSURE and self.session.state(case.question) in (State.OPEN, State.UNSURE)
         screen = self._screen(sent, [case.question]) if stays else self._next(sent, case.question, "on")
         said = "Saved the split" if sent.answer == "split" else f"Saved as {sent.answer}"
         return screen | {"step": step, "said": said}
 
     def confirm(self, sent: FromTab) -> Screen:
-        self.desk.refresh()
-        bulk = BulkView(self.desk, sent.batch, sent.filter)
+        self.session.refresh()
+        bulk = BulkView(self.session, sent.batch, sent.filter)
         step, groups = bulk.confirm(self._who(sent), _note(sent))
         return self._next(replace(sent, batch=bulk.name)) | {
             "step": step,
@@ -105,12 +105,12 @@ class Screens:
         }
 
     def take_back(self, sent: TakeBack) -> Screen:
-        step, withdrawn, merged = self.desk.take_back(sent.name, self._who(sent))
+        step, withdrawn, merged = self.session.take_back(sent.name, self._who(sent))
         screen = self._next(sent) | ({"step": step} if withdrawn else {})
         return screen | (_merged(merged, bool(withdrawn)) if merged else {"said": f"Took back {sent.name}"})
 
     def save(self, sent: FromTab) -> Screen:
-        self.desk.refresh()
+        self.session.refresh()
         name = self._teach.save()
         return self._next(sent) | {"said": f"Saved into {name}"}
 
@@ -121,12 +121,12 @@ class Screens:
         return {"said": f"Saved into {self._teach.save_entity('site')}"} | self._next(sent)
 
     def undo(self, sent: Undo) -> Screen:
-        if not self.desk.undo_log.has(sent.step, sent.who if sent.is_signed_in else None):
+        if not self.session.undo_log.has(sent.step, sent.who if sent.is_signed_in else None):
             return self._next(sent) | {"problem": _TOO_LATE_TO_UNDO}
         try:
-            undone = self.desk.undo(sent.step, self._who(sent))
+            undone = self.session.undo(sent.step, self._who(sent))
         except ContradictionError as error:
-            saved = [old for old in error.verdicts if self.desk.ledger.standing.on(*old.pair) == old]
+            saved = [old for old in error.verdicts if self.session.ledger.standing.on(*old.pair) == old]
             return self._next(sent) | _conflict(_CONTRADICTING, saved)
         question = undone.step.question
         screen = self._next(sent) if question is None else self._screen(sent, [question])
@@ -139,22 +139,24 @@ class Screens:
         return screen | {"said": "Undone" if undone.taken_back else "That was undone already"}
 
     def pick(self, sent: Picked) -> Screen:
-        self.desk.refresh()
-        self.desk.check(case := sent.case)
+        self.session.refresh()
+        self.session.check(case := sent.case)
         try:
-            step = pick(self.desk, case, sent.entity, sent.column, sent.record, self._who(sent))
+            step = pick(self.session, case, sent.entity, sent.column, sent.record, self._who(sent))
             outcome = {"step": step, "said": "Pick taken back" if sent.record is None else "Saved the pick"}
         except UnseenPickError as error:
             outcome = {"problem": str(error)}
         return self._screen(sent, [case.question], case.records) | outcome
 
     def stay(self, sent: Stay) -> Screen:
-        self._sit(sent, [sent.question] if sent.question is not None and self.desk.has(sent.question) else [])
+        self._sit(
+            sent, [sent.question] if sent.question is not None and self.session.has(sent.question) else []
+        )
         return {}
 
     def _view(self, sent: FromTab) -> _View | None:
         if sent.view == "bulk":
-            return BulkView(self.desk, sent.batch, sent.filter)
+            return BulkView(self.session, sent.batch, sent.filter)
         return self._teach if sent.view == "teach" else self._checks.get(sent.view)
 
     def _mark_for(self, sent: FromTab, records: list[str]) -> str:
@@ -168,7 +170,7 @@ class Screens:
     def _next(self, sent: FromTab, start: int | None = None, way: Way = "here") -> Screen:
         if view := self._view(sent):
             return self._screen(sent, view.questions(sent.filter))
-        queue = self.desk.queue(sent.filter, start, way)
+        queue = self.session.queue(sent.filter, start, way)
         # A steward who searches, or looks back at answers, wants that case whoever else has it.
         is_dealt = sent.filter.state == "open" and not sent.filter.search
         return self._screen(sent, map(int, queue if is_dealt else queue[:1]))
@@ -180,15 +182,15 @@ class Screens:
         records: Sequence[str] = (),
         is_warned: bool | None = None,
     ) -> Screen:
-        desk, (question, colleague) = self.desk, self._sit(sent, candidates)
+        session, (question, colleague) = self.session, self._sit(sent, candidates)
         # An earlier verdict would sway the answer to a spot check.
-        is_blind = question is not None and bool(self._mark_for(sent, desk.records_of(question)))
+        is_blind = question is not None and bool(self._mark_for(sent, session.records_of(question)))
         case = (
             None
             if question is None
-            else desk.case(question, records, is_warned or (False if is_blind else None))
+            else session.case(question, records, is_warned or (False if is_blind else None))
         )
-        counts, view = desk.counts(sent.filter), self._view(sent)
+        counts, view = session.counts(sent.filter), self._view(sent)
         html = render_template(
             "screen.html",
             view=sent.view,
@@ -196,21 +198,21 @@ class Screens:
             counts=counts,
             panel=view and view.panel(sent.filter),
             searched=None if view else self._searched(sent.filter.search.strip()),
-            card=case and card_of(desk, case),
-            golden=case and sent.shows_golden and not is_blind and golden_card(desk, case),
+            card=case and card_of(session, case),
+            golden=case and sent.shows_golden and not is_blind and golden_card(session, case),
             is_blind=is_blind,
-            since=desk.findings.since,
+            since=session.findings.since,
             question=question,
             colleague=colleague,
         )
         return {
             "case": case and asdict(case),
             "counts": counts,
-            "left": "" if sent.filter.is_narrowed else desk.left(),
+            "left": "" if sent.filter.is_narrowed else session.left(),
             "batch": view.name if isinstance(view, BulkView) else "",
-            "sitting": self.sitting,
-            "run": f"{desk.findings.summary.get('source', '')}, {readable(desk.findings.started)}",
-            "rules": desk.findings.rules,
+            "session_id": self.session_id,
+            "run": f"{session.findings.summary.get('source', '')}, {readable(session.findings.started)}",
+            "rules": session.findings.rules,
             "signed_in": sent.who if sent.is_signed_in else None,
             "html": html,
         }
@@ -219,11 +221,11 @@ class Screens:
         """What a search finds besides the cases that the filters show."""
         if not search:
             return None
-        findings, rows = self.desk.findings, self.desk.search.unlinked(search)
+        findings, rows = self.session.findings, self.session.search.unlinked(search)
         return {
             "unlinked": [findings.ids[row] for row in rows[:_MOST_RECORDS_NAMED]],
             "unlinked_count": len(rows),
-            "is_in_a_case": self.desk.admitted(Filter(search=search)).any(),
+            "is_in_a_case": self.session.admitted(Filter(search=search)).any(),
             "covers_all": len(findings.ids) >= findings.summary.get("records", 0),
         }
 
@@ -241,7 +243,7 @@ class Screens:
 
     def _key_of(self, question: int) -> str:
         """A key for a question that is the same in every server, and reveals no record's id."""
-        return fingerprint(["\n".join(sorted(self.desk.records_of(question)))])
+        return fingerprint(["\n".join(sorted(self.session.records_of(question)))])
 
 
 def _one_line(typed: str) -> str:

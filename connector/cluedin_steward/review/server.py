@@ -21,10 +21,10 @@ from cluedin_steward.decisions.ledger import Ledger
 from cluedin_steward.errors import InputError, StewardError
 from cluedin_steward.publisher.reports.markup import asset, isolated
 from cluedin_steward.review.card import MOST_LISTED
-from cluedin_steward.review.desk import Desk
 from cluedin_steward.review.findings import read_findings
 from cluedin_steward.review.messages import Answered, FromTab, Look, Open, Picked, Stay, TakeBack, Undo
 from cluedin_steward.review.screens import Screen, Screens
+from cluedin_steward.review.session import ReviewSession
 from cluedin_steward.runtime.progress import log
 from cluedin_steward.runtime.web import LOOPBACK, Server, as_http_error, is_secret, secret_in
 from cluedin_steward.runtime.wording import readable
@@ -79,16 +79,16 @@ def review_server(
     lasting = secret_in(_PROXY_SECRET) if user_header else ""
     # In the path and not in a cookie, which the browser would also send to other servers on this machine.
     secret = lasting or secrets.token_urlsafe(24)
-    desk = Desk(read_findings(folder), Ledger(decisions))
-    server = Server(create_app(desk, secret, who, job_file, user_header or ""), host, port)
-    log.info("Left to do: %s.", desk.left())
+    session = ReviewSession(read_findings(folder), Ledger(decisions))
+    server = Server(create_app(session, secret, who, job_file, user_header or ""), host, port)
+    log.info("Left to do: %s.", session.left())
     return server, f"{server.address}/" if lasting else f"{server.address}/{secret}/"
 
 
 def create_app(
-    desk: Desk, secret: str, who: str = "", job_file: Path | None = None, user_header: str = ""
+    session: ReviewSession, secret: str, who: str = "", job_file: Path | None = None, user_header: str = ""
 ) -> Flask:
-    run, decisions = LatestRun(desk, job_file), desk.ledger.path.name
+    run, decisions = LatestRun(session, job_file), session.ledger.path.name
     # Python would take these from the Windows registry, where they may be plain text, which browsers refuse.
     mimetypes.add_type("text/javascript", ".js")
     mimetypes.add_type("text/css", ".css")
@@ -97,7 +97,7 @@ def create_app(
     app.config["MAX_CONTENT_LENGTH"] = _MOST_BYTES_IN_A_REQUEST
     app.jinja_env.filters.update(isolated=isolated, readable=readable, count="{:,}".format)
     app.jinja_env.globals.update(
-        name_of=lambda record: run.screens.desk.findings.name_of(record), most_listed=MOST_LISTED
+        name_of=lambda record: run.screens.session.findings.name_of(record), most_listed=MOST_LISTED
     )
     app.after_request(_add_headers)
     app.register_error_handler(StewardError, lambda error: ({"problem": str(error)}, 409))
@@ -108,7 +108,7 @@ def create_app(
     def page() -> str:
         return render_template(
             "review.html",
-            findings=run.screens.desk.findings,
+            findings=run.screens.session.findings,
             decisions=decisions,
             who=who.strip(),
             signed_in=signed_in(request),
@@ -214,8 +214,8 @@ _GONE = "These records are no longer one case, so nothing was saved. Here is the
 
 
 class LatestRun:
-    def __init__(self, desk: Desk, job_file: Path | None = None) -> None:
-        self.screens, self._job_file = Screens(desk, job_file), job_file
+    def __init__(self, session: ReviewSession, job_file: Path | None = None) -> None:
+        self.screens, self._job_file = Screens(session, job_file), job_file
         self._turn, self._next_try, self._trouble = threading.Lock(), 0.0, ""
 
     def reply(self, handler: str, sent: FromTab) -> Screen:
@@ -226,52 +226,54 @@ class LatestRun:
                 gc.unfreeze()
                 gc.collect()
                 gc.freeze()
-            screens, findings = self.screens, self.screens.desk.findings
-            is_current = sent.sitting in ("", screens.sitting)
+            screens, findings = self.screens, self.screens.session.findings
+            is_current = sent.session_id in ("", screens.session_id)
             screen = getattr(screens, handler)(sent) if is_current else _carried_over(screens, handler, sent)
             notice = ""
             if self._trouble:
                 notice = f"This is the run of {readable(findings.started)}. {self._trouble}"
-            elif sent.sitting and not sent.sitting.startswith(findings.run_key):
+            elif sent.session_id and not sent.session_id.startswith(findings.run_key):
                 notice = (
                     f"A newer run has arrived, of {readable(findings.started)}. Your answers still count."
                 )
             return screen | {"notice": notice}
 
     def _take_up_a_newer_run(self) -> bool:
-        old = self.screens.desk
+        old = self.screens.session
         if not old.findings.is_superseded or (start := time.monotonic()) < self._next_try:
             return False
         assert old.findings.folder
         try:
-            desk = Desk(read_findings(old.findings.folder), old.ledger)
+            session = ReviewSession(read_findings(old.findings.folder), old.ledger)
         except (InputError, OSError) as error:
             if self._trouble != (trouble := f"A newer one cannot be shown yet. {error}"):
                 log.warning("The newer run cannot be shown yet. %s", error)
             # Reading a large run is slow, so trying again may take only a tenth of the stewards' time.
             self._trouble, self._next_try = trouble, start + 10 * (time.monotonic() - start)
             return False
-        desk.undo_log.take_over(old.undo_log, lambda question: desk.question_of(old.records_of(question)))
-        self.screens, self._trouble = Screens(desk, self._job_file), ""
-        log.info("Took up the run of %s. Left to do: %s.", readable(desk.findings.started), desk.left())
+        session.undo_log.take_over(
+            old.undo_log, lambda question: session.question_of(old.records_of(question))
+        )
+        self.screens, self._trouble = Screens(session, self._job_file), ""
+        log.info("Took up the run of %s. Left to do: %s.", readable(session.findings.started), session.left())
         return True
 
 
 def _carried_over(screens: Screens, handler: str, sent: FromTab) -> Screen:
     """The tab's numbers are of another run or start. Its answer holds if the records are as they were."""
-    desk = screens.desk
-    if sent.filter.rule not in desk.findings.rules:
+    session = screens.session
+    if sent.filter.rule not in session.findings.rules:
         sent = replace(sent, filter=replace(sent.filter, rule=""))
     if isinstance(sent, Look):
         sent = replace(sent, start=None)
     elif isinstance(sent, Stay):
         sent = replace(sent, question=None)
     elif isinstance(sent, Open):
-        sent = replace(sent, question=desk.question_of(sent.records))
+        sent = replace(sent, question=session.question_of(sent.records))
     elif isinstance(sent, Answered | Picked):
         records = sent.case.records
-        question = desk.question_of(records)
-        if question is None or sent.case.values_seen != desk.case(question, records).values_seen:
+        question = session.question_of(records)
+        if question is None or sent.case.values_seen != session.case(question, records).values_seen:
             tab = {name: getattr(sent, name) for name in FromTab.__dataclass_fields__}
             screen = screens.open(Open(**tab, question=question, records=[] if question is None else records))
             return screen | {"problem": _GONE if question is None else _CHANGED}

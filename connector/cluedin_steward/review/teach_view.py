@@ -17,10 +17,10 @@ from cluedin_steward.errors import InputError
 from cluedin_steward.job import Job, Score, dump_job, load_job
 from cluedin_steward.job.definition import Entity
 from cluedin_steward.publisher import file_names
-from cluedin_steward.review.desk import Desk
 from cluedin_steward.review.filters import Filter
 from cluedin_steward.review.findings import RunFindings
 from cluedin_steward.review.job_editing import save_into_job
+from cluedin_steward.review.session import ReviewSession
 from cluedin_steward.runtime.wording import command_line
 
 if TYPE_CHECKING:
@@ -43,8 +43,8 @@ class _Round(NamedTuple):
 class TeachView:
     """The Teach view. It learns in a thread of its own, so that the next question need not wait."""
 
-    def __init__(self, desk: Desk, job_file: Path | None = None) -> None:
-        self._desk, self._job = desk, TaughtJob.for_run(desk.findings, job_file, desk.ledger.path)
+    def __init__(self, session: ReviewSession, job_file: Path | None = None) -> None:
+        self._session, self._job = session, TaughtJob.for_run(session.findings, job_file, session.ledger.path)
         self._learner = ThreadPoolExecutor(1)
         self._learning: Future[_Round] | None = None
         self._learned_from: list[Verdict] | None = None
@@ -55,16 +55,16 @@ class TeachView:
         self._command = ""
 
     def questions(self, chosen: Filter) -> Iterator[int]:
-        if self._desk.findings.scored_pairs is None or self._about_the_entity():
+        if self._session.findings.scored_pairs is None or self._about_the_entity():
             return iter(())
         latest = self._catch_up(_SECONDS_TO_WAIT_FOR_A_LESSON)
         if not any(map(self._is_open, latest.questions)):
             latest = self._catch_up()
-        return (self._desk.question_about(*pair) for pair in latest.questions if self._is_open(pair))
+        return (self._session.question_about(*pair) for pair in latest.questions if self._is_open(pair))
 
     def panel(self, chosen: Filter) -> dict[str, Any]:
         as_run = self._job.as_run.score
-        if self._desk.findings.scored_pairs is None:
+        if self._session.findings.scored_pairs is None:
             return {"lesson": None, "is_scored": as_run is not None}
         if about_the_entity := self._about_the_entity():
             return about_the_entity
@@ -85,7 +85,7 @@ class TeachView:
         """The number that marks an answer as one to a question. A case opened by choice gets none."""
         if len(records) != 2 or (pair := pair_of(*records)) not in self._drawn:
             return ""
-        ledger = self._desk.ledger
+        ledger = self._session.ledger
         numbers = {
             verdict.pair: int(verdict.question_number)
             for verdict in ledger.history
@@ -97,7 +97,7 @@ class TeachView:
 
     def save(self) -> str:
         """Returns the name of the job file."""
-        if self._desk.findings.scored_pairs is None or not (lesson := self._catch_up().lesson).answers:
+        if self._session.findings.scored_pairs is None or not (lesson := self._catch_up().lesson).answers:
             raise InputError("Nothing has been learned yet. Answer some questions first.")
         self._backup, self._saved = self._job.save(lesson.score), lesson.score
         self._command = self._job.next_command()
@@ -109,16 +109,16 @@ class TeachView:
 
     def _about_the_entity(self) -> dict[str, Any]:
         """The panel that asks what an entity is, or for a run by site. Every other answer rests on that."""
-        hinging = self._desk.findings.summary.get("entity", {}).get("hinging_groups", 0)
+        hinging = self._session.findings.summary.get("entity", {}).get("hinging_groups", 0)
         if self._job.as_run.entity or hinging < _GROUPS_THAT_MATTER or self._job.entity == "company":
             return {}
         command = self._job.next_command() if self._job.entity else ""
         return {"hinging": hinging, "job": self._job.path, "command": command}
 
     def _is_open(self, pair: Pair) -> bool:
-        if not all(record in self._desk.findings.row_of for record in pair):
+        if not all(record in self._session.findings.row_of for record in pair):
             return False
-        standing = self._desk.ledger.standing
+        standing = self._session.ledger.standing
         if (old := standing.on(*pair)) and not old.is_withdrawal:
             return False
         ones, *others = standing.same_sets(pair)
@@ -127,7 +127,7 @@ class TeachView:
 
     def _catch_up(self, seconds: float | None = None) -> _Round:
         """Learn from the verdicts as they now stand. After `seconds`, an earlier round will do."""
-        history = self._desk.ledger.history
+        history = self._session.ledger.history
         while True:
             if self._learning and self._learning.done():
                 learning, self._learning = self._learning, None
@@ -154,7 +154,7 @@ class TeachView:
         from cluedin_steward.matcher.scoring.forecast import Forecaster
 
         try:
-            return Forecaster.from_table(pq.read_table(pa.BufferReader(self._desk.findings.scored_pairs)))
+            return Forecaster.from_table(pq.read_table(pa.BufferReader(self._session.findings.scored_pairs)))
         except (OSError, ValueError, KeyError, TypeError):
             raise InputError(f"{file_names.SCORED_PAIRS} is damaged. Run the job again.") from None
 

@@ -9,8 +9,8 @@ import pytest
 import cluedin_steward as steward
 from cluedin_steward.matcher.links import CONFIRMED_IN_BULK
 from cluedin_steward.simulator import Simulator
-from tests.support.desk import standing
 from tests.support.merging import JOB, Site
+from tests.support.review import standing
 from tests.support.runs import members
 
 LABELLING = JOB | {"rules": [{"name": "name", "all": [{"field": "who", "compare": "exact"}]}]}

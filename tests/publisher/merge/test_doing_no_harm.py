@@ -10,8 +10,8 @@ from cluedin_steward.decisions.ledger import read_ledger
 from cluedin_steward.golden.golden_tables import pick_value
 from cluedin_steward.simulator import Simulator
 from cluedin_steward.simulator.http_server import json_reply
-from tests.support.desk import standing
 from tests.support.merging import JOB, Site
+from tests.support.review import standing
 from tests.support.runs import read_csv
 from tests.support.volumes import refuse_appends
 

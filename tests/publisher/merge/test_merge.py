@@ -14,8 +14,8 @@ from cluedin_steward.errors import (
     UnfinishedWriteError,
 )
 from cluedin_steward.simulator import Simulator
-from tests.support.desk import standing
 from tests.support.merging import JOB, Site
+from tests.support.review import standing
 from tests.support.runs import invoke
 
 PEOPLE = pd.DataFrame(

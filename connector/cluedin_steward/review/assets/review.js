@@ -50,8 +50,8 @@ function setFilter(filter = {}) {
 function post(path, message, options = {}) {
   const filter = Object.fromEntries([...new FormData(form)].filter(
     ([name, value]) => value && (name === "state" || form.elements[name].checkValidity())));
-  const { tab, sitting, who, view, batch } = kept;
-  const body = JSON.stringify({ tab, sitting, who, view, batch, shows_golden: kept.showsGolden, note: element("note").value, filter, ...message });
+  const { tab, sessionId, who, view, batch } = kept;
+  const body = JSON.stringify({ tab, session_id: sessionId, who, view, batch, shows_golden: kept.showsGolden, note: element("note").value, filter, ...message });
   return fetch(path, { method: "POST", headers: { "Content-Type": "application/json" }, body, ...options });
 }
 
@@ -61,8 +61,8 @@ async function send(path, message = {}) {
   const screen = await reply.json();
   if (!reply.ok) throw new Refusal(screen.problem);
   kept.view = message.view ?? kept.view;
-  if (screen.sitting !== kept.sitting) showRules(screen.rules);
-  [kept.sitting, kept.batch, kept.question] = [screen.sitting, screen.batch, screen.case?.question];
+  if (screen.session_id !== kept.sessionId) showRules(screen.rules);
+  [kept.sessionId, kept.batch, kept.question] = [screen.session_id, screen.batch, screen.case?.question];
   if ("step" in screen) kept.steps.push({ step: screen.step, view: kept.view, batch: kept.batch });
   show(screen, "step" in screen && path !== "pick");
 }

@@ -59,7 +59,7 @@ class UnseenVerdictsError(InputError):
         self.verdicts = tuple(verdicts)
 
 
-class Desk:
+class ReviewSession:
     """Asks one run's questions and saves the answers. It is not safe for several threads at once."""
 
     def __init__(self, findings: RunFindings, ledger: Ledger) -> None:

@@ -11,9 +11,9 @@ from jinja2 import MemcachedBytecodeCache
 from cluedin_steward.decisions.decisions import read_verdicts
 from cluedin_steward.decisions.ledger import Ledger
 from cluedin_steward.job import load_job
-from cluedin_steward.review.desk import Desk
 from cluedin_steward.review.findings import RunFindings, read_findings
 from cluedin_steward.review.server import create_app, review_server
+from cluedin_steward.review.session import ReviewSession
 from tests.support.browser import QUICK
 from tests.support.runs import running
 
@@ -24,8 +24,8 @@ def standing(path):
     return list(read_verdicts(path).iloc[:, :3].itertuples(index=False, name=None))
 
 
-def desk_of(path, pairs=(), groups=()):
-    """A desk over records whose ids are single letters. Each pair and group is a string of them."""
+def session_of(path, pairs=(), groups=()):
+    """A session over records whose ids are single letters. Each pair and group is a string of them."""
     ids = sorted(set("".join([*pairs, *groups])))
     links = [(group[0], other, "match", "grouping") for group in groups for other in group[1:]]
     links += [(*pair, "review", "doubting") for pair in pairs]
@@ -44,7 +44,7 @@ def desk_of(path, pairs=(), groups=()):
             score="1", reason="alike"
         ),
     )
-    return Desk(findings, Ledger(path))
+    return ReviewSession(findings, Ledger(path))
 
 
 class _CompiledTemplates(dict):
@@ -56,15 +56,15 @@ class _CompiledTemplates(dict):
 _TEMPLATES = MemcachedBytecodeCache(_CompiledTemplates())
 
 
-def client_at(desk, **options):
-    app = create_app(desk, "s", **options)
+def client_at(session, **options):
+    app = create_app(session, "s", **options)
     app.jinja_env.bytecode_cache = _TEMPLATES
     return app.test_client()
 
 
 def client_of(folder, path, **options):
     """A newly started server, without a socket."""
-    return client_at(Desk(read_findings(folder), Ledger(path)), **options)
+    return client_at(ReviewSession(read_findings(folder), Ledger(path)), **options)
 
 
 class Tab:
@@ -79,7 +79,7 @@ class Tab:
         reply = self.client.post(f"/s/{path}", json=self.kept | message)
         self.screen = reply.json if reply.status_code == 200 else {"html": self.screen["html"], **reply.json}
         self.kept["batch"] = self.screen.get("batch", "")
-        self.kept["sitting"] = self.screen.get("sitting", self.kept.get("sitting", ""))
+        self.kept["session_id"] = self.screen.get("session_id", self.kept.get("session_id", ""))
         self.steps += [self.screen["step"]] if "step" in self.screen else []
         self.case = self.screen.get("case", getattr(self, "case", None))
         return self

@@ -102,7 +102,7 @@ class RunDecisions:
         """The verdicts that hold as they are, and the doubts about the others."""
         if not self.merges.merged_away:
             return with_doubts(self.verdicts, records, job)
-        from cluedin_steward.publisher.merge.aftermath import undone_merges
+        from cluedin_steward.publisher.merge.merging import undone_merges
 
         self._back, self._undone, parted = undone_merges(records, job, self.merges, self._ledger.standing)
         dropped = {verdict.pair for verdict in self._undone}
@@ -142,7 +142,7 @@ class RunDecisions:
 
     def withdraw_undone(self) -> None:
         """Say so in the file too. One that is read-only stops no run, as the next notices the same again."""
-        from cluedin_steward.publisher.merge.aftermath import take_decisions_back
+        from cluedin_steward.publisher.merge.merging import take_decisions_back
 
         try:
             if self._undone:

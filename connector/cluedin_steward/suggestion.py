@@ -111,7 +111,7 @@ def _with_origin(job: Job, selection: Selection) -> Job:
     """The job of records that were loaded by entity type is named after it, and loads them again."""
     if not selection.records.attrs:
         return job
-    from cluedin_steward.loader.entities.receipt import find_receipt
+    from cluedin_steward.loader.entities.sources import find_receipt
 
     receipt = find_receipt(selection.records.attrs)
     if receipt is None or receipt.entity_type is None:

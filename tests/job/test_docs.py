@@ -2,8 +2,8 @@ from pathlib import Path
 from typing import get_args
 
 from cluedin_steward.job import definition
-from cluedin_steward.job.base_section import Section
 from cluedin_steward.job.checks import OPTIONS
+from cluedin_steward.job.definition import Section
 
 PAGE = (Path(__file__).parents[2] / "docs" / "job-file.md").read_text(encoding="utf-8")
 

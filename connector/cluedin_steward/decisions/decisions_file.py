@@ -2,15 +2,17 @@
 
 import csv
 import io
+import math
+import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from decimal import Decimal
 from pathlib import Path
 from typing import TypeAlias
 
 import pyarrow.compute as pc
 
 from cluedin_steward.columns.frames import text_array
-from cluedin_steward.decisions import exact_ids
 from cluedin_steward.decisions.seen import pack, unpack
 from cluedin_steward.decisions.verdicts import MERGED_INTO, VERDICTS, MergeNote, Pair, Pick, Verdict, is_dated
 from cluedin_steward.disk.atomic import append_durably, replace_durably
@@ -36,12 +38,12 @@ def column_name(header: object) -> str:
 
 def to_verdict(row: Mapping[str, str]) -> Verdict | None:
     """None for a row that has no verdict yet. Raises ValueError, with the remedy, for a wrong one."""
-    left_id, right_id, verdict, *rest = [row.get(name, "") for name in Verdict._fields]
+    verdict, *rest = [row.get(name, "") for name in Verdict._fields[2:]]
     if not (verdict := verdict.strip()):
         return None
     if verdict.lower() not in VERDICTS:
         raise ValueError(f"'{verdict}' is not a verdict. Write same, different or unsure.")
-    left_id, right_id = exact_ids.recover((left_id, right_id), row.get("exact_ids", ""))
+    left_id, right_id = exact_ids(row)
     if not left_id or not right_id:
         raise ValueError("a verdict needs both a left_id and a right_id. Fill in the one that is missing.")
     if left_id == right_id:
@@ -53,7 +55,7 @@ def to_pick(row: Mapping[str, str]) -> Pick | None:
     """The pick that a row holds. Such a row has no verdict, and its record or a partner on the right."""
     if not (columns := unpack(row.get("picked_column", ""))):
         return None
-    record, partner = exact_ids.recover((row["left_id"], row["right_id"]), row.get("exact_ids", ""))
+    record, partner = exact_ids(row)
     cells = (row.get(name, "") for name in ("left_seen", "who", "when", "note", "undoes"))
     return Pick(record, columns[0], *cells)._replace(partner=partner if partner != record else "")
 
@@ -62,7 +64,7 @@ def to_merge_note(row: Mapping[str, str]) -> MergeNote | None:
     """It names its record on both sides, and has no verdict."""
     if not row.get("note", "").startswith(MERGED_INTO):
         return None
-    record, other = exact_ids.recover((row["left_id"], row["right_id"]), row.get("exact_ids", ""))
+    record, other = exact_ids(row)
     survivor = row["note"].removeprefix(MERGED_INTO)
     return MergeNote(record, survivor, row.get("when", "")) if record == other else None
 
@@ -81,7 +83,7 @@ def to_cells(decisions: Sequence[Decision]) -> dict[str, list[str]]:
     """The cells to write, by column. A column that none of these rows fills is left out."""
     rows = [_fields(decision) for decision in decisions]
     cells = {name: [row.get(name, "") for row in rows] for name in COLUMNS}
-    cells["exact_ids"] = [exact_ids.copy_of(row["left_id"], row["right_id"]) for row in rows]
+    cells["exact_ids"] = [_exact_ids_cell(row["left_id"], row["right_id"]) for row in rows]
     for name in (*_USERS_TEXT, "left_seen", "right_seen", "seen_columns", "workbook"):
         # A decision keeps to one line, by which a half-written one is known. exact_ids keeps the id whole.
         spaced = pc.replace_substring_regex(text_array(cells[name]), r"[\t\r\n]+", " ")
@@ -291,3 +293,65 @@ def _stops_short(row: dict[str, str]) -> bool:
         return True
     begun = row["verdict"]
     return list(row)[-1] == "verdict" and any(word != begun and word.startswith(begun) for word in VERDICTS)
+
+
+# Brings ids through a spreadsheet, which saves 007 as 7, 1-2 as 02-Jan and a long number as 1.23E+18.
+#
+# A row with such an id carries a second, packed copy of both ids, which no spreadsheet changes.
+
+
+_STURDY = re.compile(
+    r"""[1-9]\d{0,10} | [0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}
+    | (?! true$ | false$ | [a-z]{3,9}[-./]?\d[-./\d]*$ ) [a-z][!-~]*""",  # MAR1 is a date
+    re.ASCII | re.IGNORECASE | re.VERBOSE,
+)
+_NUMBER = re.compile(r"[-+]?(\d+([.,]\d*)?|[.,]\d+)(e[-+]?\d{1,3})?", re.ASCII | re.IGNORECASE)
+_ROUNDED = re.compile(r"\d([.,]\d+)?E\+\d{2,3}")
+# A date, a time, a number, a truth value or an error, in any of a spreadsheet's languages.
+_COMPUTED = re.compile(r"[-+\d\s.,:/%]*(([^\W\d]{3,9}|[AP]M|E)[-+\d\s.,:/%]*)?( [AP]M)?|#.*")
+_DIGITS = re.compile(r"[0-9]+")
+_BEYOND_ASCII = re.compile(r"[^!-~]|\?")
+
+
+def _exact_ids_cell(left_id: str, right_id: str) -> str:
+    """The cell that protects these ids: empty if no spreadsheet would change them."""
+    return "" if _STURDY.fullmatch(left_id) and _STURDY.fullmatch(right_id) else pack([left_id, right_id])
+
+
+def exact_ids(row: Mapping[str, str]) -> tuple[str, ...]:
+    """The ids that a row was written with. Raises ValueError where they cannot be known."""
+    cells, exact = (row.get("left_id", ""), row.get("right_id", "")), unpack(row.get("exact_ids", ""))
+    if len(exact) != 2:
+        if rounded := next(filter(_ROUNDED.fullmatch, cells), None):
+            raise ValueError(
+                f"the id {rounded} is a long number that a spreadsheet has rounded. "
+                "Type it again in full, in a cell formatted as text."
+            )
+        return cells
+    for cell, written in zip(cells, exact, strict=True):
+        if cell != written and not _may_have_become(written, cell):
+            raise ValueError(
+                f"the id '{cell}' was '{written}' when the row was written. "
+                "Put it back or, if the change is meant, empty the row's exact_ids cell."
+            )
+    return exact
+
+
+def _may_have_become(written: str, cell: str) -> bool:
+    if _STURDY.fullmatch(written):
+        return False
+    if _NUMBER.fullmatch(written) and _NUMBER.fullmatch(cell):
+        before, after = (Decimal(text.replace(",", ".")) for text in (written, cell))
+        if _ROUNDED.fullmatch(cell):
+            return abs(before - after) <= Decimal(10) ** int(after.as_tuple().exponent)
+        return math.isclose(before, after, rel_tol=1e-14 if before == int(before) else 1e-6)
+    if _BEYOND_ASCII.sub("", written) == _BEYOND_ASCII.sub("", cell):
+        # Saved in a code page that lacks some of its letters, or read in the wrong one.
+        return True
+    # A date keeps its numbers, even if they change places or the year gains its century.
+    is_renumbered = _DIGITS.split(written) == _DIGITS.split(cell) and _numbers(written) != _numbers(cell)
+    return bool(_COMPUTED.fullmatch(cell)) and not is_renumbered
+
+
+def _numbers(text: str) -> list[int]:
+    return sorted(int(digits[-2:]) for digits in _DIGITS.findall(text))

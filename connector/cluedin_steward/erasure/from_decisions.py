@@ -11,10 +11,10 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from cluedin_steward.decisions import exact_ids
 from cluedin_steward.decisions.decisions_file import (
     Decision,
     DecisionsFile,
+    exact_ids,
     tidied,
     to_cells,
     to_merge_note,
@@ -126,7 +126,7 @@ class _RowEditor:
         decision = to_verdict(tidy) or to_pick(tidy) or to_merge_note(tidy)
         ids = tidy.get("left_id", ""), tidy.get("right_id", "")
         with suppress(ValueError):
-            ids = exact_ids.recover(ids, tidy.get("exact_ids", ""))  # type: ignore[assignment]
+            ids = exact_ids(tidy)  # type: ignore[assignment]
         noted = (
             decision.survivor if isinstance(decision, MergeNote) else _passed_on_from(tidy.get("note", ""))
         )

@@ -138,7 +138,7 @@ def entity_moves(entities: Entities) -> tuple[pd.DataFrame, int]:
 def _is_from_cluedin(matching: Matching) -> bool:
     if not matching.origin:
         return False
-    from cluedin_steward.loader.entities.receipt import find_receipt
+    from cluedin_steward.loader.entities.sources import find_receipt
 
     return find_receipt(matching.origin) is not None
 

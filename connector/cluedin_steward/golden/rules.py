@@ -15,7 +15,7 @@ from cluedin_steward.fields.roles import role_of
 from cluedin_steward.golden.column_reading import mark_of
 from cluedin_steward.golden.entity_memory import ENTITY_ID
 from cluedin_steward.job import Job
-from cluedin_steward.job.survivorship import COMBINING, Strategy, Survivorship, is_creation_date
+from cluedin_steward.job.definition import COMBINING, Strategy, Survivorship, is_creation_date
 from cluedin_steward.kinds.headings import last_part, read_heading, words_of
 from cluedin_steward.kinds.registry import KIND_NAMES
 from cluedin_steward.kinds.word_lists import word_lists

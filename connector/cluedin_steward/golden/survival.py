@@ -23,7 +23,7 @@ from cluedin_steward.errors import InputError
 from cluedin_steward.fields.recipe import join_columns
 from cluedin_steward.golden.column_reading import ColumnReading
 from cluedin_steward.golden.rules import Rule, Rules
-from cluedin_steward.job.survivorship import COMBINING, OF_RECORDS, Strategy, date_columns
+from cluedin_steward.job.definition import COMBINING, OF_RECORDS, Strategy, date_columns
 from cluedin_steward.kinds.address import clean_address
 from cluedin_steward.runtime.progress import log
 

@@ -1,6 +1,6 @@
 """Reads and checks a job file, and gives it as one typed, frozen Job."""
 
-from cluedin_steward.job.definition import Condition, Field, Job, Model, Publish, Rule, Source
+from cluedin_steward.job.definition import Condition, Field, Job, Model, Publish, Rule, Score, Source
 from cluedin_steward.job.loading import (
     JobSource,
     check_columns,
@@ -9,7 +9,6 @@ from cluedin_steward.job.loading import (
     parse_job,
     require_writable,
 )
-from cluedin_steward.job.score import Score
 
 __all__ = [
     "Condition",

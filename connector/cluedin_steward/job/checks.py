@@ -6,14 +6,19 @@ from typing import get_args
 
 from cluedin_steward.columns.names import DISPLACED_ID, column_key, find_column
 from cluedin_steward.errors import InputError, nearest_hint
-from cluedin_steward.job.definition import PARENT, FieldType
+from cluedin_steward.job.definition import (
+    COMBINING,
+    EARLIER_LEVELS,
+    LARGEST_PAGE,
+    LIKENESS,
+    PARENT,
+    FieldType,
+    date_columns,
+)
 from cluedin_steward.job.origin import Mistake, Part
-from cluedin_steward.job.score import EARLIER_LEVELS, LIKENESS
 from cluedin_steward.job.structure import shown
-from cluedin_steward.job.survivorship import check_survivorship, check_survivorship_columns
 from cluedin_steward.kinds.comparing.levels import LEVEL_KEYS
 
-MAX_PAGE_SIZE = 10_000
 TASKS_WITH_A_DEFAULT_MODEL = ("sentiment-analysis", "embedding")
 
 # These go into search strings, whose escaping rules CluedIn does not document.
@@ -40,11 +45,11 @@ def check_meaning(job: Part) -> Iterator[Mistake]:
     yield from _check_range(job["max_group_size"], 2)
     yield from _check_range(job["max_review_pairs"], 0)
     yield from _check_publish(job)
-    yield from check_survivorship(job["survivorship"])
+    yield from _check_survivorship(job["survivorship"])
 
 
 def check_columns_exist(job: Part, columns: Sequence[str]) -> Iterator[Mistake]:
-    yield from check_survivorship_columns(job["survivorship"], columns, list(job["fields"].entries))
+    yield from _check_survivorship_columns(job["survivorship"], columns, list(job["fields"].entries))
     for column, part in (*_compared_columns(job), *job["references"].entries.items()):
         try:
             if find_column(column, columns) is None:
@@ -60,9 +65,9 @@ def check_columns_exist(job: Part, columns: Sequence[str]) -> Iterator[Mistake]:
 
 def _compared_columns(job: Part) -> Iterator[tuple[str, Part]]:
     for name, field in job["fields"].entries.items():
-        if field.is_section and not named_columns(field):
+        if field.is_section and not _named_columns(field):
             yield name, field
-        yield from ((column.text, column) for column in named_columns(field) if column.text)
+        yield from ((column.text, column) for column in _named_columns(field) if column.text)
 
 
 def _check_spelling(part: Part, pattern: str, remedy: str) -> Iterator[Mistake]:
@@ -78,7 +83,7 @@ def _check_source(source: Part) -> Iterator[Mistake]:
     yield from _check_spelling(source["entity_type"], *_ENTITY_TYPE)
     yield from _check_spelling(source["query"], r"(?s)\s*\S.*", "Write a search, or '*' for every record.")
     yield from _check_spelling(source["record_url"], *_RECORD_URL)
-    yield from _check_range(source["page_size"], 1, MAX_PAGE_SIZE)
+    yield from _check_range(source["page_size"], 1, LARGEST_PAGE)
     for column, edge in source["edges"].entries.items():
         if column_key(column) in ("", "id"):
             yield edge.mistake(f"An edge's column cannot be called '{column}'. Name it, as in 'employer'.")
@@ -98,7 +103,7 @@ def _check_references(references: Part) -> Iterator[Mistake]:
 def _check_field(name: str, field: Part) -> Iterator[Mistake]:
     if not name.strip():
         yield field.mistake("This field has no name. Give it one.")
-    for column in named_columns(field):
+    for column in _named_columns(field):
         if column.text == "":
             yield column.mistake("This column has no name. Name it, or remove it.")
     yield from _check_several_values(field)
@@ -302,6 +307,82 @@ def _check_field_suits(compare: Part, name: str, field: Part) -> Iterator[Mistak
         )
 
 
+# Finds the mistakes in the `survivorship` section.
+
+
+def _check_survivorship(section: Part) -> Iterator[Mistake]:
+    for strategy in (*_strategies(section), *section["survivor"].items):
+        if strategy.text == "trusted" and not section["source"].is_given:
+            yield strategy.mistake(
+                "'trusted' needs to know each record's source. "
+                "Add `source: {column: system, trust: [erp, crm]}`."
+            )
+    for strategy in (each for each in section["default"].items if each.text in COMBINING):
+        yield strategy.mistake(f"'{strategy.text}' cannot be the default. List its columns under 'columns'.")
+    of_columns = section["columns"].entries.values()
+    for listed in (each for each in of_columns if {item.text for item in each.items} >= COMBINING):
+        yield listed.mistake("A column takes either 'sum' or 'all'. Remove one of them.")
+    for listed in (section["default"], section["source"]["trust"], section["survivor"], *of_columns):
+        if listed.value in ([], [None]):
+            yield listed.mistake(f"'{listed.place[-1]}' is an empty list. Fill it in, or remove the key.")
+    yield from _check_together(section)
+
+
+def _check_survivorship_columns(
+    section: Part, columns: Sequence[str], fields: Sequence[str]
+) -> Iterator[Mistake]:
+    """With no fields, a name may be that of an inferred one. So check again once they are known."""
+    named = [(part.text, part, ()) for part in (section["updated"], section["source"]["column"])]
+    either = [(part.text, part) for joined in section["together"].items for part in joined.items]
+    either += section["columns"].entries.items()
+    for name, part, others in (*named, *((name, part, fields) for name, part in either if fields)):
+        try:
+            if name is not None and not (find_column(name, columns) or find_column(name, others)):
+                yield part.mistake(f"Unknown column '{name}'. {nearest_hint(name, [*columns, *others])}")
+        except InputError as ambiguity:
+            yield part.mistake(str(ambiguity))
+    if not section["updated"].is_given and not date_columns(columns):
+        for strategy in (each for each in _strategies(section) if each.text in ("newest", "oldest")):
+            yield strategy.mistake(
+                f"'{strategy.text}' needs each record's date. Name its column under 'updated'."
+            )
+
+
+def _strategies(section: Part) -> list[Part]:
+    return [
+        item for listed in (section["default"], *section["columns"].entries.values()) for item in listed.items
+    ]
+
+
+def _check_together(section: Part) -> Iterator[Mistake]:
+    given = {
+        column_key(name): [item.text for item in part.items]
+        for name, part in section["columns"].entries.items()
+    }
+    placed: set[str] = set()
+    for joined in section["together"].items:
+        if len(joined.items) < 2:
+            yield joined.mistake(
+                "'together' holds lists of two or more columns. Write it as [[street, city]]."
+            )
+        strategies = None
+        for column in (column for column in joined.items if column.text):
+            key = column_key(column.text or "")
+            if key in placed:
+                yield column.mistake(f"'{column.text}' is in 'together' twice. Put it in one list.")
+            placed.add(key)
+            strategies = strategies or given.get(key)
+            if not COMBINING.isdisjoint(given.get(key, ())):
+                yield column.mistake(
+                    f"'{column.text}' combines the values of several records. Take it out of 'together'."
+                )
+            elif given.get(key, strategies) != strategies:
+                yield column.mistake(
+                    f"'{column.text}' has other strategies than a column that it stays together with. "
+                    "Give strategies to just one of them."
+                )
+
+
 # Checks that several sections need. They are no pydantic validators, so that a Job that is built in Python
 # has all its mistakes listed at once too.
 
@@ -310,7 +391,7 @@ def _is_embedding(field: Part) -> bool:
     return field["model"]["task"].text == "embedding"
 
 
-def named_columns(field: Part) -> list[Part]:
+def _named_columns(field: Part) -> list[Part]:
     return [
         *field["column"].items,
         *(column for alternative in field["any_of"].items for column in alternative.items),
@@ -324,7 +405,7 @@ def _check_field_name(name: str, part: Part, fields: Part) -> Iterator[Mistake]:
     readers = [
         key
         for key, field in fields.entries.items()
-        if name in (column.text for column in named_columns(field))
+        if name in (column.text for column in _named_columns(field))
     ]
     if readers:
         hint = f"That is a column: did you mean its field, '{readers[0]}'?"

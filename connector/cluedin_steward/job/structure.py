@@ -10,8 +10,7 @@ from pydantic_core import ErrorDetails
 
 from cluedin_steward.columns.names import column_key
 from cluedin_steward.errors import nearest_hint
-from cluedin_steward.job.base_section import Section
-from cluedin_steward.job.definition import Job
+from cluedin_steward.job.definition import Job, Section
 from cluedin_steward.job.origin import Mistake, Origin, Place
 
 _CHOICE_NAMES = {"compare": "comparison", "normalize": "step"}

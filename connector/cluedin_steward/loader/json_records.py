@@ -222,7 +222,7 @@ def _by_key(records: list[Any], source: Path | str) -> dict[Any, list[Any]]:
 def _column_name(dotted_keys: str) -> str | None:
     """The column for a dotted key. CluedIn's properties lose their prefix, and its type marker gives None."""
     if dotted_keys.startswith(_PROPERTY):
-        from cluedin_steward.loader.entities.columns import column_of  # brings in the HTTP client
+        from cluedin_steward.loader.entities.entries import column_of  # brings in the HTTP client
 
         return column_of(dotted_keys.removeprefix(_PROPERTY))
     return None if dotted_keys == "properties.attribute-type" else dotted_keys

@@ -14,7 +14,8 @@ from cluedin_steward.fields.preparation import prepare_fields
 from cluedin_steward.fields.references import parent_column_of
 from cluedin_steward.fields.values import FieldValues
 from cluedin_steward.job import Job, Score
-from cluedin_steward.job.definition import PARENT, with_apart_names_resolved
+from cluedin_steward.job.definition import PARENT
+from cluedin_steward.job.loading import with_apart_names_resolved
 from cluedin_steward.matcher.explainer import Explainer
 from cluedin_steward.matcher.figures import EntityFigures
 from cluedin_steward.matcher.grouping import bind_verdicts, group_records, values_kept_apart

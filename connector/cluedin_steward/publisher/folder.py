@@ -12,8 +12,8 @@ from pathlib import Path
 
 import pandas as pd
 
-from cluedin_steward.disk.atomic import FileSet
-from cluedin_steward.disk.sharing import (
+from cluedin_steward.disk.atomic import (
+    FileSet,
     NoLocksError,
     copy_permissions,
     holding,

@@ -26,8 +26,7 @@ from cluedin_steward.columns.frames import (
     text_frame,
     text_series,
 )
-from cluedin_steward.disk.atomic import FileSet
-from cluedin_steward.disk.sharing import copy_permissions
+from cluedin_steward.disk.atomic import FileSet, copy_permissions
 from cluedin_steward.errors import InputError
 from cluedin_steward.golden.entities import keep_group_ids
 from cluedin_steward.loader.files import read_table

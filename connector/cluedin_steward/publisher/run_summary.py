@@ -111,7 +111,7 @@ def source_of(matching: Matching) -> str:
     if "file" in given:
         source = Path(given["file"]).name + (f", sheet {given['sheet']}" if "sheet" in given else "")
     elif matching.origin:
-        from cluedin_steward.loader.entities.receipt import find_receipt
+        from cluedin_steward.loader.entities.sources import find_receipt
 
         if receipt := find_receipt(matching.origin):
             source = f"{receipt.entity_type or receipt.query} in CluedIn at {urlsplit(receipt.url).hostname}"
@@ -129,7 +129,7 @@ def record_url_of(matching: Matching) -> str | None:
         return source.record_url
     if not matching.origin:
         return None
-    from cluedin_steward.loader.entities.receipt import find_receipt
+    from cluedin_steward.loader.entities.sources import find_receipt
 
     if (receipt := find_receipt(matching.origin)) is None:
         return None

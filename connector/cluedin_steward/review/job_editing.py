@@ -13,8 +13,7 @@ from typing import Any
 
 from ruamel.yaml import YAML, CommentedMap, CommentedSeq, YAMLError
 
-from cluedin_steward.disk.atomic import replacing
-from cluedin_steward.disk.sharing import copy_permissions
+from cluedin_steward.disk.atomic import copy_permissions, replacing
 from cluedin_steward.disk.user_files import read_bytes, text_and_encoding, without_code_fence
 from cluedin_steward.errors import InputError, JobError
 from cluedin_steward.job import dump_job, load_job

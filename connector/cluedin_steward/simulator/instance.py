@@ -19,12 +19,11 @@ from pydantic import NonNegativeInt, TypeAdapter, ValidationError
 from cluedin_steward.columns.frames import ID, text_array
 from cluedin_steward.disk.atomic import replacing
 from cluedin_steward.errors import InputError, nearest_hint
-from cluedin_steward.loader.entities.columns import RECORD_FIELDS, key_of
+from cluedin_steward.loader.entities.entries import RECORD_FIELDS, key_of
 from cluedin_steward.simulator.http_server import Reply, Request, Route, Server, json_reply, refusal
 from cluedin_steward.simulator.reading import answer_graphql
-from cluedin_steward.simulator.store import SOURCE_DATES, Record, SearchIndex, Store
+from cluedin_steward.simulator.store import SOURCE_DATES, Record, SearchIndex, Store, Writing
 from cluedin_steward.simulator.switches import FAULTS, Fault, Scheduled, Switches
-from cluedin_steward.simulator.writing import Writing
 
 
 class Simulator:

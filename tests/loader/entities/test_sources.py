@@ -8,9 +8,8 @@ from cluedin_steward import load
 from cluedin_steward.errors import CluedInError, InputError, JobError
 from cluedin_steward.job import load_job
 from cluedin_steward.loader.entities import check_source, load_source
-from cluedin_steward.loader.entities.columns import flatten, tags_of
-from cluedin_steward.loader.entities.pages import read_entry
-from cluedin_steward.loader.entities.receipt import select
+from cluedin_steward.loader.entities.entries import flatten, read_entry, tags_of
+from cluedin_steward.loader.entities.sources import select
 from cluedin_steward.runtime.installation import SHIPPED
 from tests.support.cluedin import EMAIL, client_of, job
 

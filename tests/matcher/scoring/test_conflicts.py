@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 import cluedin_steward as steward
-from cluedin_steward.job.score import ConflictName
+from cluedin_steward.job.definition import ConflictName
 from cluedin_steward.matcher.scoring.conflicts import CONFLICTS
 from tests.support.hard_cases import outcomes
 from tests.support.made_up_tables import SYLLABLES, organizations, people, with_look_alikes, with_slips

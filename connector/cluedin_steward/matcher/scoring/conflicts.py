@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cluedin_steward.columns.frames import Flags
-from cluedin_steward.job.score import ConflictName
+from cluedin_steward.job.definition import ConflictName
 from cluedin_steward.kinds.comparing.alignment import Detail
 from cluedin_steward.kinds.comparing.comparer import AGREEMENT
 from cluedin_steward.kinds.comparing.given_names import RIVAL, SAME, TYPO, VARIANT

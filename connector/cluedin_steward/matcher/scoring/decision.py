@@ -8,8 +8,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from cluedin_steward.columns.frames import Flags, Indexes, Scores
-from cluedin_steward.job.definition import Action
-from cluedin_steward.job.score import Score
+from cluedin_steward.job.definition import Action, Score
 from cluedin_steward.kinds.comparing.levels import Level
 from cluedin_steward.matcher.links import SCORE, Links, among, pack_unordered
 from cluedin_steward.matcher.scoring.conflicts import CONFLICTS, ConflictBits, bits_of

@@ -13,8 +13,7 @@ import numpy as np
 
 from cluedin_steward.columns.frames import Indexes, Scores
 from cluedin_steward.fields.values import FieldValues
-from cluedin_steward.job.definition import Entity
-from cluedin_steward.job.score import Score, Taught
+from cluedin_steward.job.definition import Entity, Score, Taught
 from cluedin_steward.matcher.links import Pairs, unpack
 from cluedin_steward.matcher.scoring import model
 from cluedin_steward.matcher.scoring.adaptation import FittingSample, adapt, draw_sample

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cluedin_steward.columns.frames import Flags, Scores
-from cluedin_steward.job.score import LIKENESS, ConflictName, Taught
+from cluedin_steward.job.definition import LIKENESS, ConflictName, Taught
 from cluedin_steward.kinds.comparing.levels import Level
 from cluedin_steward.matcher.scoring.conflicts import CONFLICTS, bits_of
 from cluedin_steward.matcher.scoring.weighed_pairs import SURE, WeighedPairs

@@ -12,7 +12,7 @@ import pyarrow as pa
 
 from cluedin_steward.columns.arrays import places_of
 from cluedin_steward.columns.frames import Flags, Indexes, ends_of, text_frame
-from cluedin_steward.job.score import Score, Taught
+from cluedin_steward.job.definition import Score, Taught
 from cluedin_steward.matcher.grouping import connect
 from cluedin_steward.matcher.links import CONFIRMED_IN_BULK, QUESTION_NUMBER, WITHDRAWN, among, pack_unordered
 from cluedin_steward.matcher.order import text_hashes

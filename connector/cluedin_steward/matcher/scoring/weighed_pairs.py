@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from cluedin_steward.columns.frames import Flags, Indexes, Scores
-from cluedin_steward.job.score import LIKENESS, Taught
+from cluedin_steward.job.definition import LIKENESS, Taught
 from cluedin_steward.kinds.comparing.comparer import Levels
 from cluedin_steward.kinds.comparing.levels import Level
 from cluedin_steward.matcher.links import pack_unordered

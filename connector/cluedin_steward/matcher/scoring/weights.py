@@ -8,8 +8,7 @@ from numpy.typing import NDArray
 
 from cluedin_steward.columns.frames import Scores
 from cluedin_steward.errors import nearest_hint
-from cluedin_steward.job.definition import Entity
-from cluedin_steward.job.score import Score
+from cluedin_steward.job.definition import Entity, Score
 from cluedin_steward.kinds.comparing.comparer import AGREEMENT, Levels
 from cluedin_steward.kinds.comparing.comparers import COMPARERS
 from cluedin_steward.kinds.comparing.levels import CONTACTS, HOUSEHOLD, IDENTIFIERS, Level, Topic

@@ -11,28 +11,29 @@ from cluedin_steward.columns.frames import ID, text_array
 from cluedin_steward.errors import InputError, JobError
 from cluedin_steward.golden.entities import keep_group_ids
 from cluedin_steward.job import JobSource, load_job, require_writable
-from cluedin_steward.loader.entities.columns import RECORD_FIELDS, key_of, properties_of
-from cluedin_steward.loader.entities.pages import (
+from cluedin_steward.loader.entities.entries import (
+    RECORD_FIELDS,
     IncompleteLoadError,
+    key_of,
+    properties_of,
     read_completely,
     read_entry,
     read_entry_if_allowed,
     search_ids,
 )
-from cluedin_steward.loader.entities.receipt import Receipt, SourceQuery, find_receipt
-from cluedin_steward.loader.entities.sources import selection_of
+from cluedin_steward.loader.entities.sources import Receipt, SourceQuery, find_receipt, selection_of
 from cluedin_steward.matcher.changes import GROUP_ID, compare_groups, ids_of_job
 from cluedin_steward.matcher.matching import AnyMatching, Matching, update_in_place
-from cluedin_steward.publisher.labels.label_plan import Plan
-from cluedin_steward.publisher.labels.read_back import settled_labels
-from cluedin_steward.publisher.labels.stored import (
+from cluedin_steward.publisher.labels.label_plan import (
     Label,
+    Plan,
     absent_from,
     find_changes,
     own_labels,
     read_labels,
     read_labels_and_stray_tags,
 )
+from cluedin_steward.publisher.labels.read_back import settled_labels
 from cluedin_steward.publisher.labels.write_back import apply_plan
 
 

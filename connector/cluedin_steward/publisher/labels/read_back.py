@@ -7,14 +7,19 @@ from itertools import islice
 from cluedin_steward.api import Client, RefusedQueryError
 from cluedin_steward.errors import CluedInError, SafeguardError
 from cluedin_steward.job import Job
-from cluedin_steward.loader.entities.columns import Entry, properties_of
-from cluedin_steward.loader.entities.pages import IncompleteLoadError, read_entry, read_entry_if_allowed
-from cluedin_steward.publisher.labels.label_plan import Plan
-from cluedin_steward.publisher.labels.stored import (
+from cluedin_steward.loader.entities.entries import (
+    Entry,
+    IncompleteLoadError,
+    properties_of,
+    read_entry,
+    read_entry_if_allowed,
+)
+from cluedin_steward.publisher.labels.label_plan import (
     NO_LABEL,
     SEARCHABLE,
     Label,
     LabelChange,
+    Plan,
     label_of,
     read_labels,
     read_labels_among,

@@ -11,8 +11,14 @@ from cluedin_steward.api import Client, RefusedQueryError
 from cluedin_steward.columns.frames import ID
 from cluedin_steward.decisions.verdicts import PSEUDONYM_PREFIX
 from cluedin_steward.job import Job
-from cluedin_steward.loader.entities.columns import RECORD_FIELDS, Entry, flatten
-from cluedin_steward.loader.entities.pages import ask_for_entry, read_completely, search_ids
+from cluedin_steward.loader.entities.entries import (
+    RECORD_FIELDS,
+    Entry,
+    ask_for_entry,
+    flatten,
+    read_completely,
+    search_ids,
+)
 from cluedin_steward.loader.entities.sources import MODIFIED, selection_of, source_date
 
 _MOST_READ_WITHOUT_A_SEARCH = 100

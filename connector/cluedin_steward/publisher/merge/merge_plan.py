@@ -17,8 +17,8 @@ from cluedin_steward.errors import InputError
 from cluedin_steward.golden.rules import Rules
 from cluedin_steward.golden.survival import Contest, Members
 from cluedin_steward.job import Job
-from cluedin_steward.job.survivorship import CLUEDIN_DATES, COMBINING, is_creation_date
-from cluedin_steward.loader.entities.columns import RECORD_FIELDS, key_of
+from cluedin_steward.job.definition import CLUEDIN_DATES, COMBINING, is_creation_date
+from cluedin_steward.loader.entities.entries import RECORD_FIELDS, key_of
 from cluedin_steward.publisher.merge.live_records import LiveRecord
 
 Choices = list[dict[str, str]]

@@ -1,13 +1,28 @@
-"""`steward merge`: plans the merges, sends them, and follows each to its end."""
+"""`steward merge`: plans the merges, sends them, follows each to its end, and notices one that is undone."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Iterable
+from contextlib import suppress
 from os import PathLike
 from pathlib import Path
 
+import pandas as pd
+
 from cluedin_steward.api import Client, ContextLike, NoAnswerError, connect, is_held_for_approval
+from cluedin_steward.columns.frames import ID
 from cluedin_steward.decisions.audit import Audit, Event, Request, audit_path_of, audits_beside, past_merges
 from cluedin_steward.decisions.ledger import Ledger, read_ledger
-from cluedin_steward.decisions.verdicts import PastMerges, SentMerge, Verdict
+from cluedin_steward.decisions.verdicts import (
+    DIFFERENT,
+    PASSED_ON_FROM,
+    SAME,
+    ContradictionError,
+    Pair,
+    PastMerges,
+    SentMerge,
+    Standing,
+    Verdict,
+    pair_of,
+)
 from cluedin_steward.disk.atomic import locked
 from cluedin_steward.disk.user_files import refuse_to_overwrite
 from cluedin_steward.errors import (
@@ -18,7 +33,7 @@ from cluedin_steward.errors import (
 )
 from cluedin_steward.job import Job, parse_job
 from cluedin_steward.job.loading import JobSource
-from cluedin_steward.publisher.merge.aftermath import pass_decisions_on, take_decisions_back
+from cluedin_steward.loader.entities.sources import find_receipt
 from cluedin_steward.publisher.merge.live_records import LiveRecord, LiveRecordReader
 from cluedin_steward.publisher.merge.merge_plan import Merge, MergePlan, SameSet
 from cluedin_steward.publisher.merge.sets import SetCheck, same_sets
@@ -180,7 +195,7 @@ class Merger:
 
     def _finish(self, request: Request, survivor: LiveRecord | None) -> None:
         # Decisions first: a run that is killed between the two finds the request still open, and does both.
-        pass_decisions_on(self._ledger, request[0], request[1:])
+        _pass_decisions_on(self._ledger, request[0], request[1:])
         self._audit.record("merged", request, records=[survivor.entry] if survivor else [])
         self.note_merges(self._audit.completed[-1:])
         self.merged.append(request)
@@ -285,3 +300,102 @@ def _raise_unless_done(merger: Merger, audit: Audit) -> None:
 
 def _so_far(merger: Merger) -> str:
     return f"Sets merged so far: {len(merger.merged):,}."
+
+
+# Decisions about a merged-away record pass to the survivor.
+#
+# The originals stay, so that nothing is lost if the merge is undone. `same` verdicts are not passed on: they
+# hold through the merged-away record, and a copy would outlast the undoing.
+
+
+def _pass_decisions_on(ledger: Ledger, survivor: str, merged_away: tuple[str, ...]) -> None:
+    """Pass the merged-away records' decisions to the survivor. Doing so twice adds nothing."""
+    with ledger.locked():
+        (still_same,) = ledger.standing.same_sets([survivor])
+        records = [record for record in merged_away if record in still_same]
+        for record in records:
+            inherited = _inherited(ledger.standing, record, survivor, {survivor, *merged_away})
+            if new := [verdict for verdict in inherited if not _was_passed_on(verdict, ledger)]:
+                ledger.add(new)
+        holding = (pick for pick in ledger.picks if not pick.partner)
+        last_picks = {pick.column: pick for pick in holding if pick.record_id in (survivor, *records)}
+        if picks := [pick for pick in last_picks.values() if pick.record_id != survivor]:
+            ledger.add_picks(
+                [pick._replace(record_id=survivor, note=PASSED_ON_FROM + pick.record_id) for pick in picks]
+            )
+
+
+def take_decisions_back(ledger: Ledger, undone: Iterable[Verdict], records: Collection[str]) -> None:
+    """After an undone merge, withdraw the verdicts behind it, and give `records` their own again."""
+    with ledger.locked():
+        ledger.add(old.withdrawal() for old in undone if ledger.standing.on(*old.pair) == old)
+        for copy in [verdict for verdict in ledger.history if verdict.passed_on_from in records]:
+            original = pair_of(copy.passed_on_from, copy.right_id)
+            stands = ledger.standing.on(*original)
+            if copy.verdict == DIFFERENT and stands and stands.is_withdrawal:
+                with suppress(ContradictionError):  # A steward has joined the two since.
+                    ledger.add([Verdict(*original, DIFFERENT, copy.who)])
+            if ledger.standing.on(*copy.pair) == copy:
+                answered = [old for old in ledger.history if old.pair == copy.pair and not old.passed_on_from]
+                ledger.add(
+                    [
+                        answered[-1]._replace(when="")
+                        if answered and answered[-1].verdict != SAME
+                        else copy.withdrawal()
+                    ]
+                )
+
+
+def _inherited(standing: Standing, record: str, survivor: str, merged: set[str]) -> list[Verdict]:
+    return [
+        Verdict(survivor, other, old.verdict, old.who, note=PASSED_ON_FROM + record)
+        for other, old in standing.about(record).items()
+        if other not in merged and old.verdict != SAME and not old.is_withdrawal
+        if old.verdict == DIFFERENT or standing.on(survivor, other) is None
+    ]
+
+
+def _was_passed_on(verdict: Verdict, ledger: Ledger) -> bool:
+    direct = ledger.standing.on(*verdict.pair)
+    is_known = direct is not None and not direct.is_withdrawal
+    return is_known and any((old.note, old.pair) == (verdict.note, verdict.pair) for old in ledger.history)
+
+
+# Finds the merges that were undone in CluedIn, among the records of a load.
+
+
+def undone_merges(
+    records: pd.DataFrame, job: Job, past: PastMerges, standing: Standing
+) -> tuple[set[str], list[Verdict], list[Pair]]:
+    """The records that are back, the verdicts behind their merges, and the parted pairs that await an answer.
+
+    Only a load shows an undoing. A file may simply be older than the merge.
+    """
+    receipt = find_receipt(records.attrs)
+    present = set(records[ID][records[ID].isin(past.records)])
+    back = present.intersection(past.merged_away)
+    if not (receipt and receipt.settings and back):
+        return set(), [], []
+    with Client(receipt.settings) as client:
+        # Search may still list a record that has just been merged away.
+        found = LiveRecordReader(client, job).read(sorted(back))
+    gone = back.difference(found.records, found.unreadable)
+    back, present = back - gone, present - gone
+    undone = [
+        verdict
+        for members in standing.same_sets(back)
+        for verdict in past.undone_verdicts(back.intersection(members), standing.among(members))
+        if verdict.verdict == SAME
+    ]
+    parted = {pair_of(record, other) for record in back for other in past.parted(record, present)}
+    return back, undone, _unanswered(parted, standing, set(undone))
+
+
+def _unanswered(pairs: Iterable[Pair], standing: Standing, undone: set[Verdict]) -> list[Pair]:
+    rest = Standing(verdict for verdict in standing.among(standing.records()) if verdict not in undone)
+
+    def is_answered(one: str, other: str) -> bool:
+        ones, others = (set(next(rest.same_sets([record]))) for record in (one, other))
+        return other in ones or any(others.intersection(rest.linked(each, DIFFERENT)) for each in ones)
+
+    return sorted(pair for pair in pairs if not is_answered(*pair))

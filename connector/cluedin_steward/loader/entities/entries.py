@@ -1,27 +1,106 @@
-"""Reads a search in full, page by page, and single records by id."""
+"""CluedIn's records as GraphQL gives them: searches read in full, records read by id, and their columns."""
 
 import json
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass, replace
 from itertools import chain, pairwise
 from typing import Any
 
 import numpy as np
+import orjson
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from cluedin_steward.api import Client, RefusedQueryError
 from cluedin_steward.columns.arrays import encode
-from cluedin_steward.columns.frames import ID, Flags, text_array
+from cluedin_steward.columns.frames import ID, TEXT, Flags, text_array
 from cluedin_steward.errors import CluedInError, JobError
-from cluedin_steward.job.definition import Edge
-from cluedin_steward.loader.entities.columns import RECORD_FIELDS, Entry, ends_of_edges, flatten, key_of
+from cluedin_steward.job.definition import LARGEST_PAGE, SEVERAL_IDS, Edge
+from cluedin_steward.loader.cell_text import empty_as_null
 from cluedin_steward.runtime.installation import shipped_text
 from cluedin_steward.runtime.progress import log, track
 
-LARGEST_PAGE = 10_000
+Entry = Mapping[str, Any]
+
+RECORD_FIELDS = (
+    ID, "name", "displayName", "description", "entityType", "originEntityCode", "codes", "tags",
+    "discoveryDate", "createdDate", "modifiedDate", "lastProcessedDate",
+)  # fmt: skip
+DATE_NOTE = "dedup.sourceModifiedDate"
+"""A property of ours, and no data. See sources.py."""
+_WIRE_PREFIX = "property-"
+_CLASH_PREFIX = "properties."
+
+
+def column_of(key: str) -> str:
+    """The column of a property. It never takes the place of a field of the record."""
+    return _CLASH_PREFIX + key if key in RECORD_FIELDS else key
+
+
+def key_of(column: str) -> str:
+    key = column.removeprefix(_CLASH_PREFIX)
+    return key if key in RECORD_FIELDS else column
+
+
+def flatten(entries: Sequence[Entry], fields: Iterable[str], keys: Iterable[str] | None) -> pa.Table:
+    """A row for each entry: the given fields, then the given properties, or all if `keys` is None."""
+    properties = [entry.get("properties") or {} for entry in entries]
+    if keys is None:
+        found = sorted(set().union(*properties) - {_WIRE_PREFIX + DATE_NOTE})
+        keys = [key.removeprefix(_WIRE_PREFIX) for key in found if key.startswith(_WIRE_PREFIX)]
+    columns = {field: _texts(entries, field) for field in fields}
+    return pa.table(columns | {column_of(key): _texts(properties, _WIRE_PREFIX + key) for key in keys})
+
+
+def _ends_of_edges(entries: Sequence[Entry], alias: str) -> pa.Array:
+    """For each entry, the ids that its edges under this alias lead to, in order."""
+    found = (((entry.get("edges") or {}).get(alias) or {}).get("entries") or () for entry in entries)
+    ids = (sorted({end[ID] for end in ends if end and end.get(ID)}) for ends in found)
+    return pa.array([SEVERAL_IDS.join(targets) or None for targets in ids], TEXT)
+
+
+def properties_of(entry: Entry) -> dict[str, Any]:
+    return {key.removeprefix(_WIRE_PREFIX): value for key, value in (entry.get("properties") or {}).items()}
+
+
+def tags_of(tags: object) -> list[str]:
+    """The names of a record's tags.
+
+    The shape of `tags` is undocumented: names, objects that hold names, or one text of them all.
+    """
+    if isinstance(tags, str):
+        return [tag for part in re.split(r'[,;|"\[\]]', tags) if (tag := part.strip())]
+    if isinstance(tags, dict):
+        return [
+            text for value in tags.values() for text in tags_of([value] if isinstance(value, str) else value)
+        ]
+    if isinstance(tags, list):
+        return [text for tag in tags for text in ([tag] if isinstance(tag, str) else tags_of(tag))]
+    return []
+
+
+def _texts(rows: Sequence[Entry], key: str) -> pa.Array:
+    values = [row.get(key) for row in rows]
+    try:
+        texts = pa.array(values, TEXT)
+    except (pa.ArrowTypeError, pa.ArrowInvalid):
+        texts = pa.array([_as_text(value) for value in values], TEXT)
+    return empty_as_null(texts)
+
+
+def _as_text(value: object) -> str | None:
+    if value is None or isinstance(value, str):
+        return value
+    if isinstance(value, list):
+        return ", ".join(text for item in value if (text := _as_text(item)))
+    return orjson.dumps(value).decode()
+
+
+# A search, page by page.
+
+
 _PAGE_SIZE = re.compile(r"(?i)page.?size")
 
 
@@ -63,7 +142,7 @@ class PagedSearch:
             for at, column in enumerate(edges):
                 if column in table.column_names:
                     raise JobError(f"The records have a '{column}' of their own. Give the edge another name.")
-                table = table.append_column(column, ends_of_edges(entries, f"e{at}"))
+                table = table.append_column(column, _ends_of_edges(entries, f"e{at}"))
             return table
 
         return replace(self, flatten=flatten, further_fields=f"edges {{ {selections} }}")
@@ -202,7 +281,7 @@ def read_completely(client: Client, search: PagedSearch) -> pa.Table:
         "Read %d records; CluedIn counted %s. Reading the ids again.", len(first.rows), set(first.totals)
     )
     second = read_pass(client, search.for_ids())
-    is_missed = ~is_among(second.rows[ID], first.rows[ID])
+    is_missed = ~_is_among(second.rows[ID], first.rows[ID])
     _check_against_the_count(first, second, is_missed)
     totals = first.totals + second.totals
     # A count that dips and comes back, as when a part of the index is away for a while, has not grown.
@@ -213,7 +292,7 @@ def read_completely(client: Client, search: PagedSearch) -> pa.Table:
     return _with_missed_records(client, search, first.rows, second.rows[ID].filter(is_missed))
 
 
-def is_among(ids: pa.Array | pa.ChunkedArray, others: pa.Array | pa.ChunkedArray) -> Flags:
+def _is_among(ids: pa.Array | pa.ChunkedArray, others: pa.Array | pa.ChunkedArray) -> Flags:
     return np.asarray(pc.is_in(ids, others), dtype=bool)
 
 
@@ -252,10 +331,10 @@ def _with_missed_records(
     """
     log.info("Reading again, for %s records that were added or skipped during the load.", f"{len(missed):,}")
     again = read_pass(client, search).rows
-    still_missed = missed.filter(~is_among(missed, again[ID]))
+    still_missed = missed.filter(~_is_among(missed, again[ID]))
     if any(read_entry(client, id) for id in still_missed[:_MOST_CHECKS_BY_ID].to_pylist()):
         raise IncompleteLoadError(f"two passes both left out {len(still_missed):,} records")
-    return _join_tables([rows, again.filter(~is_among(again[ID], rows[ID]))])
+    return _join_tables([rows, again.filter(~_is_among(again[ID], rows[ID]))])
 
 
 # Records read one by one, which does not depend on the search index.

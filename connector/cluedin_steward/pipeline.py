@@ -275,8 +275,11 @@ class _MatchSettings:
         return replace(matching, warnings=(*matching.warnings, *check_shared_columns(selection, self.job)))
 
     def on_cluster(self, tables: list[Any], id: str | None, engine: Any) -> Matching:
-        from cluedin_steward.engines.partitioned.cluster_links import link_partitioned
-        from cluedin_steward.engines.partitioned.frame_match import as_cluster_result, on_cluster
+        from cluedin_steward.engines.partitioned.frame_match import (
+            as_cluster_result,
+            link_partitioned,
+            on_cluster,
+        )
 
         with on_cluster(tables, id, engine) as records:
             run = replace(self, job=check_columns(self.job, records.layout.heading.columns))
@@ -286,7 +289,7 @@ class _MatchSettings:
             log.info("Matching %s records", f"{records.layout.size:,}")
             verdicts = self.decisions.verdicts if self.decisions else None
             linking = link_partitioned(records, run.job, verdicts, self.allow_slow)
-        return as_cluster_result(run._grouped(linking), records, linking, engine)
+        return as_cluster_result(run._grouped(linking), records, linking)
 
 
 def _as_result(matching: Matching, seconds: dict[str, float], inputs: tuple[Path, ...]) -> Result:

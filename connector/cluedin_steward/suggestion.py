@@ -71,8 +71,7 @@ def suggest(
     job = parse_job(job)
     id = id or job.id_column
     if is_distributed(records):
-        from cluedin_steward.engines.partitioned.cluster_links import link_partitioned
-        from cluedin_steward.engines.partitioned.frame_match import on_cluster
+        from cluedin_steward.engines.partitioned.frame_match import link_partitioned, on_cluster
 
         with on_cluster([records], id) as parts:
             job = job_for(job, decisions, parts.layout.heading)

@@ -58,7 +58,7 @@ def compare(engine, work, local):
         open_workers(engine) as workers,
         tempfile.TemporaryDirectory() as folder,
         # Ray has no handle to pass, and each match would start a cluster of its own.
-        patch.object(ray_cluster, "_local_cluster", lambda: nullcontext(workers)),
+        patch.object(ray_cluster, "local_cluster", lambda: nullcontext(workers)),
     ):
         handle = getattr(workers, "client", None) or getattr(workers, "session", engine)
         warm_up(work, handle)

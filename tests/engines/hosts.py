@@ -80,8 +80,8 @@ class Hosts:
 
     def start(self, host, *command):
         """On the host, this folder is replaced by the host's own part of it."""
-        own = dict.fromkeys(("HOME", "TMPDIR", "NUMBA_CACHE_DIR", "SPARK_LOCAL_DIRS"), str(self.folder))
-        variables = {"PATH": os.environ["PATH"], "PYTHONPATH": str(self.folder), **own}
+        folders = dict.fromkeys(("HOME", "TMPDIR", "NUMBA_CACHE_DIR", "SPARK_LOCAL_DIRS"), str(self.folder))
+        variables = {"PATH": os.environ["PATH"], "PYTHONPATH": str(self.folder), **folders}
         variables |= {"SPARK_LOCAL_IP": ADDRESSES[host], "PYSPARK_PYTHON": sys.executable}
         enter = [
             "ip",

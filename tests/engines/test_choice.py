@@ -6,8 +6,9 @@ import pandas as pd
 import pytest
 
 import cluedin_steward as steward
-from cluedin_steward.engines import check_engine, choice
-from cluedin_steward.engines.failures import for_workers
+from cluedin_steward import engines
+from cluedin_steward.engines import check_engine
+from cluedin_steward.engines.flow import for_workers
 from cluedin_steward.errors import InputError
 from tests.support.runs import invoke, write_job
 
@@ -15,7 +16,7 @@ from tests.support.runs import invoke, write_job
 @pytest.mark.parametrize("engine", ["dask", "spark", "ray"])
 @pytest.mark.parametrize("command", ["match", "sync", "prepare"])
 def test_a_missing_extra_is_exit_2_before_any_record_is_read(command, engine, monkeypatch, tmp_path):
-    monkeypatch.setattr(choice, "find_spec", lambda module: None)
+    monkeypatch.setattr(engines, "find_spec", lambda module: None)
     source = write_job(tmp_path) if command == "sync" else tmp_path / "absent.csv"
     out = tmp_path / ("out.csv" if command == "prepare" else "out")
     done = invoke(command, source, "--engine", engine, "--out", out)
@@ -24,7 +25,7 @@ def test_a_missing_extra_is_exit_2_before_any_record_is_read(command, engine, mo
 
 
 def test_spark_without_java_says_what_to_install(monkeypatch, tmp_path):
-    monkeypatch.setattr(choice, "find_spec", lambda module: True)
+    monkeypatch.setattr(engines, "find_spec", lambda module: True)
     monkeypatch.delenv("SPARK_REMOTE", raising=False)
     monkeypatch.delitem(sys.modules, "pyspark.sql", raising=False)
     monkeypatch.setenv("JAVA_HOME", str(tmp_path))

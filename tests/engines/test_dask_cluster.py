@@ -68,7 +68,7 @@ class TestDask(SharesWorkOut, MatchesFramesInPlace):
 
 
 def test_the_records_stay_off_the_driver(padded):
-    import_module("cluedin_steward.engines.partitioned.cluster_links")
+    import_module("cluedin_steward.engines.partitioned.frame_match")
     steward.match(named(a="Ann", b="Ann"), SAME_NAME)  # Loading code takes memory too.
     tracemalloc.start()
     try:
@@ -139,8 +139,8 @@ def test_losing_a_worker_and_all_that_it_holds_changes_nothing(engine, distribut
 
 @pytest.fixture
 def impatient(monkeypatch):
-    monkeypatch.setattr("cluedin_steward.engines.dask_results.SECONDS_BETWEEN_LOOKS", 0.1)
-    monkeypatch.setattr("cluedin_steward.engines.dask_results.LONGEST_STALL_SECONDS", 2)
+    monkeypatch.setattr("cluedin_steward.engines.dask_cluster.SECONDS_BETWEEN_LOOKS", 0.1)
+    monkeypatch.setattr("cluedin_steward.engines.dask_cluster.LONGEST_STALL_SECONDS", 2)
 
 
 @contextmanager
@@ -170,7 +170,7 @@ def test_workers_that_stay_paused_end_the_match_and_leave_the_cluster_usable(
 
 
 def test_a_long_task_beside_a_paused_worker_is_waited_for(engine, impatient):
-    from cluedin_steward.engines.dask_results import gather
+    from cluedin_steward.engines.dask_cluster import gather
 
     paused, free = engine.nthreads()
     with paused_workers(engine, [paused]):

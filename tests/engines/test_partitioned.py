@@ -1,5 +1,7 @@
 """A match in parts gives what one machine does. The flow runs in this process, so no engine is needed."""
 
+from itertools import combinations
+from math import comb
 from random import Random
 from types import SimpleNamespace
 
@@ -8,7 +10,7 @@ import pandas as pd
 import pytest
 
 import cluedin_steward as steward
-from cluedin_steward.engines.partitioned import buckets, cleaning, tiles
+from cluedin_steward.engines.partitioned import cleaning
 from cluedin_steward.errors import InputError, JobError
 from cluedin_steward.fields import models, preparation
 from cluedin_steward.job import dump_job
@@ -66,6 +68,14 @@ def assert_same_in_parts(*arguments, rows=25, tile=60, **options):
     return found, local
 
 
+def tiles_of(table, job, rows, tile):
+    """The rows that meet in each task, in a match that gives the local result."""
+    with in_parts(rows, tile) as cluster:
+        found = steward.match(table, job)
+    assert_same(found, steward.match(table, job))
+    return cluster.tiles
+
+
 @pytest.mark.parametrize("seed", range(6))
 def test_random_rules_give_the_local_groups_and_pairs(seed):
     random = Random(seed)
@@ -85,26 +95,19 @@ def test_random_rules_give_the_local_groups_and_pairs(seed):
 
 @pytest.mark.parametrize("exact", [[], [{"field": "vat", "compare": "exact"}]])
 @pytest.mark.parametrize("condition", [CONDITIONS[0], CONDITIONS[5], CONDITIONS[6]])
-def test_a_long_table_is_shuffled_by_the_keys_of_an_index(condition, exact, caplog):
+def test_a_long_table_is_shuffled_by_the_keys_of_an_index(condition, exact):
     job = {"fields": FIELDS, "rules": [{"name": "alike", "all": [condition, *exact]}]}
     table = random_table(Random(2), 100).assign(vat=["1", "1", "1;2", "1", None] * 20)
-    with caplog.at_level("DEBUG", "cluedin_steward"):
-        assert_same_in_parts(table, job, rows=34, tile=12)
-    assert f"shuffled by the index of {condition['field']}" in caplog.text
+    tiles = tiles_of(table, job, rows=34, tile=12)
+    # Every record with a vat has the vat 1. So without the index, any two would have to meet.
+    sent, met = set().union(*tiles), {pair for rows in tiles for pair in combinations(sorted(rows), 2)}
+    assert len(met) < 0.6 * comb(len(sent), 2)
 
 
-def test_a_crowded_key_overfills_no_tile(monkeypatch):
-    sizes, plain_rule_runs = [], tiles.rule_runs
-
-    def rule_runs(rules, fields, *rest):
-        sizes.append(len(fields["size"].codes))
-        return plain_rule_runs(rules, fields, *rest)
-
-    monkeypatch.setattr(tiles, "rule_runs", rule_runs)
+def test_a_crowded_key_overfills_no_tile():
     table = pd.DataFrame({"size": [n / 100 if n % 4 == 0 else 10 * n for n in range(200)]})
     job = {"fields": {"size": FIELDS["size"]}, "rules": [{"name": "near", "all": [CONDITIONS[6]]}]}
-    assert_same_in_parts(table, job, rows=100, tile=30)
-    assert max(sizes) <= 30
+    assert max(map(len, tiles_of(table, job, rows=100, tile=30))) <= 30
 
 
 def test_pairs_that_several_tiles_find_count_once_towards_the_limit(monkeypatch):
@@ -112,9 +115,9 @@ def test_pairs_that_several_tiles_find_count_once_towards_the_limit(monkeypatch)
     condition = {"field": "fullName", "compare": "jaro_winkler", "at_least": 0.96}
     job = {"fields": {"fullName": {"type": "raw"}}, "rules": [{"name": "alike", "all": [condition]}]}
     count = len(steward.match(table, job).pairs)
-    monkeypatch.setattr(buckets, "_indexed", lambda rule: [])
     monkeypatch.setattr(limits, "most_pairs", lambda records: 25)
-    assert_same_in_parts(table, job, rows=20, tile=8)
+    tiles = tiles_of(table, job, rows=20, tile=8)
+    assert sum({row, row + 1} <= rows for rows in tiles for row in range(0, 40, 2)) > 25
     monkeypatch.setattr(limits, "most_pairs", lambda records: count - 1)
     with in_parts(20, 8), pytest.raises(InputError, match="too many to hold"):
         steward.match(table, job)
@@ -140,7 +143,7 @@ SPELLINGS = {
 
 @pytest.mark.parametrize("kind", SPELLINGS)
 @pytest.mark.parametrize("seed", range(4))
-def test_values_are_mended_by_spellings_in_other_parts(kind, seed):
+def test_values_are_standardised_by_spellings_in_other_parts(kind, seed):
     random = Random(seed)
     spellings = SPELLINGS[kind].split("|")
     spellings = random.sample(spellings, len(spellings) - seed)

@@ -15,11 +15,13 @@ ray = pytest.importorskip("ray")
 
 
 def running(processes):
-    return [own for own in processes if own.status() != "zombie"]
+    return [process for process in processes if process.status() != "zombie"]
 
 
 def ray_processes():
-    (host,) = (own for own in running(psutil.Process().children()) if "ray_cluster" in str(own.cmdline()))
+    (host,) = (
+        child for child in running(psutil.Process().children()) if "ray_cluster" in str(child.cmdline())
+    )
     return running([host, *host.children(recursive=True)])
 
 
@@ -32,7 +34,7 @@ def engine():
         on_terminate = signal.getsignal(signal.SIGTERM)
         with open_engine("ray") as cluster:
             assert signal.getsignal(signal.SIGTERM) == on_terminate
-            patch.setattr(ray_cluster, "_local_cluster", lambda: nullcontext(cluster))
+            patch.setattr(ray_cluster, "local_cluster", lambda: nullcontext(cluster))
             yield "ray"
             started = ray_processes()
     assert not ray.is_initialized()
@@ -47,13 +49,13 @@ def test_a_local_cluster_listens_on_loopback_alone(engine):
     addresses = set()
     for process in ray_processes():
         with suppress(psutil.Error):
-            addresses |= {own.laddr.ip for own in process.net_connections() if own.status == "LISTEN"}
+            addresses |= {each.laddr.ip for each in process.net_connections() if each.status == "LISTEN"}
     assert addresses
-    assert all(ipaddress.ip_address(own.removeprefix("::ffff:")).is_loopback for own in addresses)
+    assert all(ipaddress.ip_address(ip.removeprefix("::ffff:")).is_loopback for ip in addresses)
 
 
 def test_only_the_workers_of_a_local_cluster_can_use_plain_http(engine):
-    (server,) = (own.environ() for own in ray_processes() if "dashboard.py" in str(own.cmdline()))
+    (server,) = (each.environ() for each in ray_processes() if "dashboard.py" in str(each.cmdline()))
     assert server["RAY_USAGE_STATS_ENABLED"] == "0"
     assert (urlsplit(server["http_proxy"]).hostname, server["no_proxy"]) == (
         "127.0.0.1",
@@ -67,7 +69,7 @@ def test_a_cluster_that_the_program_has_joined_is_used_and_left_running():
     script = """
 import operator, pytest
 from cluedin_steward import InputError
-from cluedin_steward.engines import failures, open_engine
+from cluedin_steward.engines import flow, open_engine
 from cluedin_steward.engines.ray_cluster import confined_to_loopback
 
 with confined_to_loopback():
@@ -76,7 +78,7 @@ with confined_to_loopback():
     ray.init("local", num_cpus=3, resources={"TPU": 0}, include_dashboard=False)
     with open_engine("ray") as workers:
         print(workers.count, list(workers.map(operator.add, 1, range(2))))
-    failures.source_digest = lambda: "another"
+    flow.source_digest = lambda: "another"
     with pytest.raises(InputError, match="has another version"), open_engine("ray") as workers:
         list(workers.map(operator.add, 1, range(2)))
     print(ray.is_initialized())

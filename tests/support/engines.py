@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 
 import cluedin_steward as steward
-from cluedin_steward.engines import failures, flow, open_workers
+from cluedin_steward.engines import flow, open_workers
 from cluedin_steward.errors import InputError, JobError, StewardError
 from cluedin_steward.job import Score
 from cluedin_steward.simulator.made_up import customers
@@ -144,7 +144,7 @@ class SharesWorkOut:
         assert "\n" not in str(raised.value)
 
     def test_a_worker_with_other_code_is_refused(self, engine, monkeypatch):
-        monkeypatch.setattr(failures, "source_digest", lambda: "another")
+        monkeypatch.setattr(flow, "source_digest", lambda: "another")
         with pytest.raises(
             InputError, match=r"A worker on \S+ has another version of .* restart the workers"
         ):

@@ -10,12 +10,16 @@ import pyarrow as pa
 
 from cluedin_steward import pipeline, suggestion
 from cluedin_steward.engines import flow
-from cluedin_steward.engines.partitioned import buckets, entity_frames, frame_match, tiles
-from cluedin_steward.engines.partitioned.sorting import runs_of
+from cluedin_steward.engines.partitioned import entity_frames, frame_match, tiles
+from cluedin_steward.engines.partitioned.layout import runs_of
 
 
 class FlowInProcess(flow.Flow):
     name, count = "test", 2
+
+    def __init__(self):
+        self.tiles = []
+        """The rows that the last shuffle of a rule sent to each task."""
 
     def lazy_frame(self, first_rows, convert, frame):
         return pd.concat([first_rows, convert(frame)], ignore_index=True)
@@ -30,6 +34,10 @@ class FlowInProcess(flow.Flow):
         for task in _tasks(inputs):
             for channel, key, content in flow.perform(work, *task):
                 output[channel, key].append(content)
+        if shuffled := [sent for (channel, _), sent in output.items() if channel == "tiles"]:
+            self.tiles = [
+                {row for batch in map(pickle.loads, sent) for row in batch.rows} for sent in shuffled
+            ]
         return output, output.pop((flow.REPORTS, 0), [])
 
     def _aggregate(self, how, schema, work, inputs):
@@ -51,10 +59,11 @@ def _tasks(inputs):
 
 @contextmanager
 def in_parts(rows_in_a_part, records_in_a_tile=10**6):
-    """Within this, every table is matched as if it lay on a cluster."""
+    """Within this, every table is matched as if it lay on a cluster, which it gives."""
+    cluster = FlowInProcess()
 
     def open_engine(engine):
-        return nullcontext(FlowInProcess())
+        return nullcontext(cluster)
 
     with (
         patch.object(pipeline, "is_distributed", lambda table: True),
@@ -62,7 +71,6 @@ def in_parts(rows_in_a_part, records_in_a_tile=10**6):
         patch.multiple(frame_match, open_engine=open_engine, engine_for=lambda tables, engine: None),
         patch.object(entity_frames, "open_engine", open_engine),
         patch.object(flow, "ROWS_IN_A_PART", rows_in_a_part),
-        patch.object(buckets, "RECORDS_IN_A_TILE", records_in_a_tile),
-        patch.object(tiles, "RECORDS_FOR_A_SHARE", 20),
+        patch.multiple(tiles, RECORDS_IN_A_TILE=records_in_a_tile, RECORDS_FOR_A_SHARE=20),
     ):
-        yield
+        yield cluster

@@ -2,9 +2,12 @@
 
 import logging
 import pickle
+import threading
+import time
 import warnings
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import CancelledError
 from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
 from operator import getitem
@@ -16,11 +19,19 @@ import pandas as pd
 import pyarrow as pa
 from distributed import Client, Future, LocalCluster, get_client
 
-from cluedin_steward.engines import flow
-from cluedin_steward.engines.dask_results import gather
-from cluedin_steward.engines.failures import explained_failures, for_workers
-from cluedin_steward.engines.flow import REPORTS, Channel, Combine, Flow, dumps, perform, rows_of
-from cluedin_steward.engines.overrides import environment
+from cluedin_steward.engines import environment, flow
+from cluedin_steward.engines.flow import (
+    REPORTS,
+    Channel,
+    Combine,
+    Flow,
+    dumps,
+    explained_failures,
+    for_workers,
+    perform,
+    rows_of,
+)
+from cluedin_steward.errors import StewardError
 from cluedin_steward.runtime.workers import Threads
 
 Address = tuple[str, int]
@@ -62,9 +73,8 @@ class DaskCluster(Flow):
         output: Output = defaultdict(list)
         for address, values in zip(flat, self.client.map(getitem, senders, flat), strict=True):
             output[address].append(values)
-        return output, [
-            value for reported in gather(self.client, output.pop((REPORTS, 0), [])) for value in reported
-        ]
+        reports = gather(self.client, output.pop((REPORTS, 0), []))
+        return output, [value for of_task in reports for value in of_task]
 
     def _aggregate(self, how: Combine, schema: pa.Schema, work: bytes, inputs: Sequence[Any]) -> Any:
         parts, no_rows = self._submit(partial(_frame, schema), work, inputs), _frame(schema, work, ())
@@ -148,3 +158,68 @@ def _outbox(work: bytes, tasks: Tasks) -> Outbox:
 def _frame(schema: pa.Schema, work: bytes, tasks: Tasks) -> pd.DataFrame:
     tables = [schema.empty_table(), *(table for task in tasks for table in rows_of(schema, work, *task))]
     return pa.concat_tables(tables).to_pandas(types_mapper={pa.string(): pd.StringDtype("pyarrow")}.get)
+
+
+# Waits for Dask's results, but not for ever: Dask never gives up on a worker that it has paused.
+
+
+SECONDS_BETWEEN_LOOKS = 5.0
+# A paused worker may still spill enough to go on, so it is given time.
+LONGEST_STALL_SECONDS = 120.0
+
+_WorkerInfo = dict[str, Any]
+
+
+def gather(client: Client, futures: list[Future]) -> list[Any]:
+    ended = threading.Event()
+    stalls: list[StewardError] = []
+
+    def cancel_if_stalled() -> None:
+        with suppress(OSError):  # The wait itself reports a lost scheduler.
+            if stall := _watch(client, ended):
+                stalls.append(stall)
+                client.cancel(futures)
+
+    threading.Thread(target=cancel_if_stalled, daemon=True).start()
+    try:
+        return client.gather(futures)
+    except CancelledError:
+        if stalls:
+            raise stalls[0] from None
+        raise
+    finally:
+        ended.set()
+
+
+def _watch(client: Client, ended: threading.Event) -> StewardError | None:
+    """The error, once a worker is paused and nothing has moved for too long."""
+    last_seen, since = None, time.monotonic()
+    while not ended.wait(SECONDS_BETWEEN_LOOKS):
+        workers = client.scheduler_info(n_workers=-1)["workers"]
+        paused = [worker for worker in workers.values() if worker["status"] == "paused"]
+        seen = {address: _work_of(worker) for address, worker in workers.items()}
+        if not paused or seen != last_seen or any(map(_is_busy, workers.values())):
+            last_seen, since = seen, time.monotonic()
+        elif time.monotonic() - since >= LONGEST_STALL_SECONDS:
+            return _out_of_memory(paused, len(workers))
+    return None
+
+
+def _work_of(worker: _WorkerInfo) -> tuple[Any, Any]:
+    """What changes while a worker computes, fetches or spills."""
+    return worker["metrics"].get("task_counts"), worker["metrics"].get("spilled_bytes")
+
+
+def _is_busy(worker: _WorkerInfo) -> bool:
+    counts = worker["metrics"].get("task_counts", {})
+    return bool(counts.get("executing") or counts.get("long-running"))
+
+
+def _out_of_memory(paused: list[_WorkerInfo], workers: int) -> StewardError:
+    worker = min(paused, key=lambda info: info["memory_limit"] / info["nthreads"])
+    return StewardError(
+        f"Dask has paused {len(paused)} of its {workers} workers for lack of memory, and no work has been "
+        f"done for {LONGEST_STALL_SECONDS:.0f} seconds. A worker may use "
+        f"{worker['memory_limit'] / worker['nthreads'] / 1e9:.1f} GB for each of its threads, and a match "
+        "needs about 1.5 GB. Raise the workers' `memory_limit`, or give them fewer threads."
+    )

@@ -4,21 +4,26 @@ The engine does the scheduling, retries and spilling. Tasks have no side effects
 """
 
 import pickle
+import re
+import socket
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
+from importlib.util import find_spec
 from operator import itemgetter
 from typing import Any, Literal, NamedTuple
 
 import pandas as pd
 import pyarrow as pa
 
-from cluedin_steward.engines.failures import explained_failures
-from cluedin_steward.errors import StewardError
+from cluedin_steward.errors import InputError, StewardError
+from cluedin_steward.runtime.installation import source_digest
 from cluedin_steward.runtime.progress import log
 from cluedin_steward.runtime.workers import Outcome, Part, Shared
 
 REPORTS = "reports"
+# A task cleans or scores one part at a time, so this bounds its memory.
 ROWS_IN_A_PART = 200_000
 # A wave is all that the driver holds at once. Spark sends no more than 128 MB to one task.
 _PARTS_FOR_EACH_WORKER = 16
@@ -112,6 +117,10 @@ class Flow(Cluster):
         with explained_failures(self.name):
             return self._aggregate(how, schema, _work(task, shared), inputs)
 
+    def collect(self, source: Any) -> list[Any]:
+        """Bring a channel's values, or a frame's runs of rows, to the driver."""
+        return self.ask(_report_all, None, source)
+
     @abstractmethod
     def lazy_frame(self, first_rows: pd.DataFrame, convert: Callable[[Any], pd.DataFrame], frame: Any) -> Any:
         """The engine's own frame of text: some rows from the driver, and then a frame's rows, converted."""
@@ -128,6 +137,7 @@ def dumps(value: Any) -> bytes:
 
 
 def key_of_rows(partition: int, run: int) -> int:
+    """A key that sorts as a frame's runs of rows do."""
     return partition << 24 | run
 
 
@@ -177,6 +187,10 @@ def _waves(parts: Iterable[Any], most_parts: int) -> Iterator[list[tuple[int, by
         yield wave
 
 
+def _report_all(_: None, key: int, values: list[Any]) -> Iterator[Message]:
+    return map(report, values)
+
+
 def _run_share(work: tuple[Callable[..., Any], Any], key: int, shares: list[Any]) -> Iterator[Message]:
     task, shared = work
     for number, part in shares[0]:
@@ -184,3 +198,57 @@ def _run_share(work: tuple[Callable[..., Any], Any], key: int, shares: list[Any]
             yield report((number, task(shared, pickle.loads(part))))
         except StewardError as error:
             yield report((number, error))
+
+
+# An engine's errors in plain words, and the check that a worker runs the driver's code.
+
+
+_NAMED_CAUSE = re.compile(r"\b\w*(?:Error|Exception): .+")
+_OTHER_VERSION = re.compile(r"A worker on \S+ has (?:no|another version of) cluedin-steward")
+
+
+def for_workers(function: Callable[..., Any]) -> Callable[..., Any]:
+    """The function, refusing to run where the package differs. Other code might quietly find other groups."""
+    expected, pickled = source_digest(), pickle.dumps(function, pickle.HIGHEST_PROTOCOL)
+
+    # Engines send an inner function whole, so this also runs on a worker that has none of our code.
+    def checked(*arguments: Any) -> Any:
+        try:
+            # Imported here, or the worker would need our code merely to unpickle this function.
+            from cluedin_steward.runtime.installation import source_digest as digest_on_worker
+
+            is_same = digest_on_worker() == expected
+        except ImportError:
+            is_same = False
+        if not is_same:
+            which = "another version of" if find_spec("cluedin_steward") else "no"
+            raise RuntimeError(f"A worker on {socket.gethostname()} has {which} cluedin-steward")
+        return pickle.loads(pickled)(*arguments)
+
+    return checked
+
+
+@contextmanager
+def explained_failures(engine: str) -> Iterator[None]:
+    try:
+        yield
+    except StewardError:
+        raise
+    except Exception as error:
+        log.debug("The %s engine failed", engine, exc_info=True)
+        if other_version := _OTHER_VERSION.search(str(error)):
+            raise InputError(
+                f"{other_version[0]}. Install the very one that the driver has on every worker, and restart "
+                "the workers."
+            ) from None
+        raise StewardError(
+            f"The {engine} engine failed: {_root_cause(error)}. Check that the cluster is up, and that every "
+            "worker has memory to spare and the same libraries installed; or run without an engine."
+        ) from error
+
+
+def _root_cause(error: Exception) -> str:
+    """The first error that an engine's message names. Such messages quote whole stack traces."""
+    named = _NAMED_CAUSE.search(str(error))
+    cause = named[0] if named else f"{type(error).__name__}: {error}".splitlines()[0]
+    return cause[:400].rstrip(".: ")

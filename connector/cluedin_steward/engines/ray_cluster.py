@@ -15,9 +15,8 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from typing import IO, Any, NamedTuple
 
-from cluedin_steward.engines.failures import explained_failures, for_workers
-from cluedin_steward.engines.flow import Cluster, dumps, perform
-from cluedin_steward.engines.overrides import environment, neutral_main
+from cluedin_steward.engines import environment, neutral_main
+from cluedin_steward.engines.flow import Cluster, dumps, explained_failures, for_workers, perform
 from cluedin_steward.errors import StewardError
 from cluedin_steward.runtime.progress import log
 from cluedin_steward.runtime.workers import Outcome, Threads
@@ -56,7 +55,7 @@ class LocalRay(Cluster):
 def open_cluster(_: None) -> Iterator[Cluster]:
     has_joined = "ray" in sys.modules and sys.modules["ray"].is_initialized()
     if not has_joined and os.environ.get("RAY_ADDRESS", "local") in ("", "local"):
-        with _local_cluster() as local:
+        with local_cluster() as local:
             yield local
         return
     with environment(**_NO_USAGE_REPORTS), _session() as cluster:
@@ -64,7 +63,7 @@ def open_cluster(_: None) -> Iterator[Cluster]:
 
 
 @contextmanager
-def _local_cluster() -> Iterator[LocalRay]:
+def local_cluster() -> Iterator[LocalRay]:
     command = [sys.executable, "-c", _HOST, *map(str, sys.path)]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as host:
         assert host.stdin and host.stdout

@@ -24,11 +24,18 @@ from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql.pandas.types import from_arrow_schema
 
 from cluedin_steward.columns.frames import text_array
-from cluedin_steward.engines import flow
-from cluedin_steward.engines.choice import NO_SPARK, SIGNS_OF_A_SPARK_CLUSTER
-from cluedin_steward.engines.failures import explained_failures, for_workers
-from cluedin_steward.engines.flow import REPORTS, Channel, Combine, Flow, dumps, perform, rows_of
-from cluedin_steward.engines.overrides import environment
+from cluedin_steward.engines import NO_SPARK, SIGNS_OF_A_SPARK_CLUSTER, environment, flow
+from cluedin_steward.engines.flow import (
+    REPORTS,
+    Channel,
+    Combine,
+    Flow,
+    dumps,
+    explained_failures,
+    for_workers,
+    perform,
+    rows_of,
+)
 from cluedin_steward.errors import InputError
 from cluedin_steward.runtime.progress import log
 from cluedin_steward.runtime.workers import Threads
@@ -40,6 +47,7 @@ _PIECES = pa.schema(
 # Spark moves and caches rows 10,000 at a time, so values travel in small pieces.
 _BYTES_IN_A_PIECE = 2**13
 _PIECES_IN_A_BATCH = 1024
+# Each partition of a shuffle costs a task, even if it is empty.
 _MOST_PARTITIONS_FOR_A_CORE = 8
 _ADDRESSES = "addresses"
 _ADAPTIVE = "spark.sql.adaptive.enabled"
@@ -138,7 +146,7 @@ class SparkCluster(Flow):
             inbox = f"case channel {' '.join(cases)} end as inbox"
             rows = self.session.table(table).selectExpr("key", inbox, *_ORDER, "content")
             inboxes.append(rows.where("inbox is not null"))
-        # Each partition costs a task even if it is empty, and keys are hashed to them, so some collide.
+        # Keys are hashed to partitions, so with only one for each key many would collide.
         partitions = min(max(2 * len(keys) - 1, 1), _MOST_PARTITIONS_FOR_A_CORE * self.count)
         shuffled = reduce(lambda one, other: one.union(other), inboxes).repartition(partitions, "key")
         return shuffled.sortWithinPartitions("key", "inbox", *_ORDER)

@@ -13,8 +13,7 @@ from cluedin_steward.columns.arrays import among, encode_filled
 from cluedin_steward.columns.frames import Indexes, text_array
 from cluedin_steward.engines.flow import Channel, Flow, Message, Step, report
 from cluedin_steward.engines.partitioned.layout import Layout, PartitionedRecords
-from cluedin_steward.engines.partitioned.pieces import Batch
-from cluedin_steward.engines.partitioned.sorting import by_shard
+from cluedin_steward.engines.partitioned.pieces import Batch, by_shard
 from cluedin_steward.engines.partitioned.stand_in_shards import find_stand_ins
 from cluedin_steward.fields.alternatives import Alternatives, alternatives_of, sampled_rows
 from cluedin_steward.fields.field_plan import CleanedRun, FieldPlan, plan_field, spellings_in

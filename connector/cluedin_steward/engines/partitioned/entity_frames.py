@@ -15,11 +15,11 @@ import pyarrow.compute as pc
 
 from cluedin_steward.columns.arrays import among, places_of, texts, translate
 from cluedin_steward.columns.frames import ID, text_array, text_frame
-from cluedin_steward.engines.choice import open_engine
+from cluedin_steward.engines import open_engine
 from cluedin_steward.engines.flow import Flow, Message, report
 from cluedin_steward.engines.partitioned.frame_match import ClusterExplainer
-from cluedin_steward.engines.partitioned.layout import ClusterTables
-from cluedin_steward.engines.partitioned.sorting import GivenTable, runs_of, stacked_frames
+from cluedin_steward.engines.partitioned.layout import ClusterTables, TableReader, runs_of
+from cluedin_steward.engines.partitioned.pieces import stacked_frames
 from cluedin_steward.errors import InputError
 from cluedin_steward.fields.references import Crosswalks, with_entity_ids, with_parent_entities
 from cluedin_steward.golden.entities import fresh_ids, hashed_ids
@@ -27,23 +27,22 @@ from cluedin_steward.golden.entity_memory import ENTITY_ID
 from cluedin_steward.golden.golden_tables import GoldenTables
 from cluedin_steward.golden.rules import Rules
 from cluedin_steward.golden.survival import lone_values
-from cluedin_steward.loader.records import as_records
 from cluedin_steward.matcher.changes import GROUP_ID
 from cluedin_steward.matcher.matching import Matching
 
-_HOLDERS = pa.schema({ENTITY_ID: pa.string(), "holders": pa.int64()})
+_USES = pa.schema({ENTITY_ID: pa.string(), "uses": pa.int64()})
 _MakeRows = Callable[[pd.DataFrame, pa.Array], pd.DataFrame]
 """From lone records and their entity ids."""
 
 
 @dataclass(frozen=True)
 class _LoneRecords:
-    source: GivenTable
+    source: TableReader
     job_name: str
     grouped_ids: pa.Array
 
     def among(self, rows: Any) -> pd.DataFrame:
-        records = self.source.records_of(0, as_records(rows, self.source.id)[0])
+        records = self.source.read(0, rows)
         return records[~among(text_array(records[ID]), self.grouped_ids)]
 
 
@@ -65,7 +64,7 @@ def relations_table(matching: Matching, tables: ClusterTables) -> pd.DataFrame:
     columns = golden.related_columns()
     with open_engine(tables.engine) as flow:
         convert = _lone_row_maker(flow, matching, tables, rows)
-        lone = flow.ask(_report_columns, (convert, columns), runs_of(tables.sources[0].table))
+        lone = flow.ask(_report_columns, (convert, columns), runs_of(tables.frames[0]))
     return golden.relations(stacked_frames([of_groups[columns], *lone]))[0]
 
 
@@ -77,11 +76,8 @@ def _golden_parts(matching: Matching, tables: ClusterTables) -> tuple[GoldenTabl
     golden = GoldenTables(matching, {name: plan.alternatives for name, plan in plans.items()})
     of_groups = golden.golden()[: matching.figures.groups]
     parents = {golden.parent_column: golden.crosswalk()} if golden.parent_column else {}
-    return (
-        golden,
-        of_groups,
-        partial(_golden_rows, golden.rules, list(of_groups), matching.crosswalks, parents),
-    )
+    make_rows = partial(_golden_rows, golden.rules, list(of_groups), matching.crosswalks, parents)
+    return golden, of_groups, make_rows
 
 
 def _report_columns(
@@ -95,12 +91,9 @@ def _crosswalk_rows(
     merged_into: Mapping[str, str], records: pd.DataFrame, entity_ids: pa.Array
 ) -> pd.DataFrame:
     survivors = places_of(texts(merged_into.values()), records[ID])
-    merged, theirs = (
-        texts(merged_into).filter(pa.array(survivors >= 0)),
-        entity_ids.take(survivors[survivors >= 0]),
-    )
-    ids = pa.concat_arrays([text_array(records[ID]), merged])
-    return text_frame({ID: ids, ENTITY_ID: pa.concat_arrays([entity_ids, theirs])})
+    ids = pa.concat_arrays([text_array(records[ID]), texts(merged_into).filter(pa.array(survivors >= 0))])
+    of_merged = entity_ids.take(survivors[survivors >= 0])
+    return text_frame({ID: ids, ENTITY_ID: pa.concat_arrays([entity_ids, of_merged])})
 
 
 def _golden_rows(
@@ -131,15 +124,14 @@ def _with_lone_records(
 ) -> Any:
     with open_engine(tables.engine) as flow:
         convert = _lone_row_maker(flow, matching, tables, make_rows)
-        return flow.lazy_frame(of_groups, convert, tables.sources[0].table)
+        return flow.lazy_frame(of_groups, convert, tables.frames[0])
 
 
 def _lone_row_maker(
     flow: Flow, matching: Matching, tables: ClusterTables, make_rows: _MakeRows
 ) -> Callable[[Any], pd.DataFrame]:
-    (source,) = tables.sources
-    lone = _LoneRecords(source.portable(), matching.job.title, text_array(matching.groups[ID]))
-    other_ids = _ids_for_clashes(flow, source, lone, text_array(matching.groups[GROUP_ID]).unique())
+    lone = _LoneRecords(tables.layout.sources[0], matching.job.title, text_array(matching.groups[ID]))
+    other_ids = _ids_for_clashes(flow, tables.frames[0], lone, text_array(matching.groups[GROUP_ID]).unique())
     return partial(_lone_rows, lone, other_ids, make_rows)
 
 
@@ -154,20 +146,18 @@ def _lone_rows(
     return make_rows(records, entity_ids)
 
 
-def _ids_for_clashes(
-    flow: Flow, source: GivenTable, lone: _LoneRecords, group_ids: pa.Array
-) -> dict[str, str]:
+def _ids_for_clashes(flow: Flow, frame: Any, lone: _LoneRecords, group_ids: pa.Array) -> dict[str, str]:
     """Other ids for the records whose hashes are equal, as happens now and then among millions."""
-    counted = flow.aggregate("sum", _HOLDERS, _holders, (lone, group_ids), runs_of(source.table))
+    counted = flow.aggregate("sum", _USES, _uses_of_ids, (lone, group_ids), runs_of(frame))
     taken = texts(id for ids in flow.ask(_report_taken, None, counted) for id in ids)
-    found = flow.ask(_report_holders, (lone, taken), runs_of(source.table)) if len(taken) else []
+    found = flow.ask(_report_clashing, (lone, taken), runs_of(frame)) if len(taken) else []
     clashing = sorted(id for ids in found for id in ids)
     return dict(
         zip(clashing, fresh_ids(lone.job_name, text_array(clashing), group_ids).to_pylist(), strict=True)
     )
 
 
-def _holders(shared: tuple[_LoneRecords, pa.Array], key: int, rows: list[Any]) -> Iterator[list[Any]]:
+def _uses_of_ids(shared: tuple[_LoneRecords, pa.Array], key: int, rows: list[Any]) -> Iterator[list[Any]]:
     lone, group_ids = shared
     entity_ids = hashed_ids(lone.job_name, text_array(lone.among(rows[0])[ID]))
     yield [entity_ids, 1 + among(entity_ids, group_ids)]
@@ -175,10 +165,10 @@ def _holders(shared: tuple[_LoneRecords, pa.Array], key: int, rows: list[Any]) -
 
 def _report_taken(_: None, key: int, rows: list[Any]) -> Iterator[Message]:
     counted = pa.table(rows[0])
-    yield report(counted[ENTITY_ID].filter(pc.greater(counted["holders"], 1)).to_pylist())
+    yield report(counted[ENTITY_ID].filter(pc.greater(counted["uses"], 1)).to_pylist())
 
 
-def _report_holders(shared: tuple[_LoneRecords, pa.Array], key: int, rows: list[Any]) -> Iterator[Message]:
+def _report_clashing(shared: tuple[_LoneRecords, pa.Array], key: int, rows: list[Any]) -> Iterator[Message]:
     lone, entity_ids = shared
     ids = text_array(lone.among(rows[0])[ID])
     yield report(ids.filter(pa.array(among(hashed_ids(lone.job_name, ids), entity_ids))).to_pylist())

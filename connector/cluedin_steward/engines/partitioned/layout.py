@@ -1,29 +1,55 @@
 """The records of a run as they lie on the cluster. A record's row is its place in a local run's order."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from cluedin_steward.columns.frames import ID, Indexes, text_array, text_frame
-from cluedin_steward.engines.choice import is_distributed
+from cluedin_steward.columns.frames import ID, TEXT, Indexes, text_array, text_frame
+from cluedin_steward.engines import engine_of_frame, is_distributed
+from cluedin_steward.engines import flow as flows
 from cluedin_steward.engines.flow import Channel, Flow, Message, report
-from cluedin_steward.engines.partitioned.sorting import (
-    RECORDS,
-    GivenTable,
-    sort_table,
-    stacked_frames,
-)
+from cluedin_steward.engines.partitioned.pieces import rows_by_key, stacked_frames
+from cluedin_steward.errors import InputError
 from cluedin_steward.fields.references import Crosswalks, with_entity_ids
 from cluedin_steward.loader.records import as_records, id_of_second_table
 from cluedin_steward.matcher.links import Scope
+from cluedin_steward.matcher.order import in_canonical_order, value_hashes
 from cluedin_steward.matcher.selection import Selection, sampled_records, select_across, select_all
 
+RECORDS = "records"
 _IDS = pa.schema({"id": pa.string(), "records": pa.int64()})
+# The sample only has to cut the table into parts of about one size.
+_IDS_SAMPLED_IN_A_RUN = 100
+# A small table is still spread over the cores, as a model may take long over it.
+_ROWS_FOR_A_CORE = 5000
+
+
+@dataclass(frozen=True)
+class TableReader:
+    """How the runs of rows of a user's table become records."""
+
+    id: str | None
+    columns: list[str]
+    has_real_ids: bool
+    first_rows: Mapping[int, int]
+    """For each run's key, the number of rows before it."""
+
+    def read(self, key: int, rows: Any) -> pd.DataFrame:
+        return self.completed(key, as_records(rows, self.id)[0])
+
+    def completed(self, key: int, run: pd.DataFrame) -> pd.DataFrame:
+        """With all the table's columns, as nested values give each run its own, and with its row numbers."""
+        columns = {
+            name: text_array(run[name]) if name in run else pa.nulls(len(run), TEXT) for name in self.columns
+        }
+        if not self.has_real_ids:
+            columns[ID] = pa.array(np.arange(len(run)) + self.first_rows[key] + 1)
+        return text_frame(columns)
 
 
 @dataclass(frozen=True)
@@ -32,7 +58,7 @@ class Layout:
 
     starts: np.ndarray
     """Part p has the rows from starts[p] up to starts[p + 1]."""
-    sources: Sequence[GivenTable]
+    sources: Sequence[TableReader]
     first_table_size: int
     ids_clash: bool = False
     sample: Indexes | None = None
@@ -95,9 +121,8 @@ class Layout:
         for table, source in enumerate(self.sources):
             if not source.has_real_ids:
                 is_of_table = (rows >= self.first_table_size) == table
-                rank[is_of_table] = (
-                    records[ID][is_of_table].astype(np.int64) + table * self.first_table_size - 1
-                )
+                row_numbers = records[ID][is_of_table].astype(np.int64)
+                rank[is_of_table] = table * self.first_table_size + row_numbers - 1
         return replace(self.heading, records=records, rank=rank, scope=self.scope_of(rows))
 
 
@@ -106,7 +131,7 @@ class ClusterTables:
     """What a result keeps in order to read the user's tables again."""
 
     layout: Layout
-    sources: Sequence[GivenTable]
+    frames: Sequence[Any]
     engine: object
 
 
@@ -115,8 +140,9 @@ class PartitionedRecords:
     flow: Flow
     layout: Layout
     parts: Channel
-    sources: Sequence[GivenTable]
-    """Unlike the layout's, these hold the user's tables."""
+    frames: Sequence[Any]
+    """The user's tables."""
+    engine: object
 
     def fetch(self, rows: np.ndarray, columns: Sequence[str]) -> pd.DataFrame:
         """Bring these sorted rows to the driver."""
@@ -130,19 +156,20 @@ class PartitionedRecords:
         return replace(self, parts=self.flow.run(_with_entity_ids, crosswalks, self.parts)[RECORDS])
 
 
-def partition_records(flow: Flow, tables: Sequence[Any], id: str | None) -> PartitionedRecords:
-    first, sizes, parts = sort_table(flow, *_readable(tables[0], id))
+def partition_records(
+    flow: Flow, tables: Sequence[Any], id: str | None, engine: object
+) -> PartitionedRecords:
+    table, first_id = _readable(tables[0], id)
+    first, sizes, parts = _sort_table(flow, table, first_id, 0)
     if len(tables) == 1:
-        return PartitionedRecords(
-            flow, Layout(np.cumsum([0, *sizes]), [first.portable()], sum(sizes)), parts, [first]
-        )
-    second, more_sizes, more_parts = sort_table(
-        flow, *_readable(tables[1], id_of_second_table(id, tables[1])), len(sizes)
-    )
-    layout = Layout(np.cumsum([0, *sizes, *more_sizes]), [first.portable(), second.portable()], sum(sizes))
+        layout = Layout(np.cumsum([0, *sizes]), [first], sum(sizes))
+        return PartitionedRecords(flow, layout, parts, [table], engine)
+    other, second_id = _readable(tables[1], id_of_second_table(id, tables[1]))
+    second, more_sizes, more_parts = _sort_table(flow, other, second_id, len(sizes))
+    layout = Layout(np.cumsum([0, *sizes, *more_sizes]), [first, second], sum(sizes))
     both = flow.run(_align, layout, parts, more_parts)[RECORDS]
     ids_clash = any(flow.ask(_find_clash, None, flow.aggregate("sum", _IDS, _ids, None, both)))
-    return PartitionedRecords(flow, replace(layout, ids_clash=ids_clash), both, [first, second])
+    return PartitionedRecords(flow, replace(layout, ids_clash=ids_clash), both, [table, other], engine)
 
 
 def _readable(table: Any, id: str | None) -> tuple[Any, str | None]:
@@ -178,3 +205,98 @@ def _fetch(
     layout, rows, columns = shared
     start, end = np.searchsorted(rows, layout.starts[part : part + 2])
     yield report(frames[0][columns].take(rows[start:end] - layout.starts[part]))
+
+
+# Reads a frame as text, and sorts it into parts that together have the order of a local run.
+
+
+class _Run(NamedTuple):
+    """What the driver learns of a run of the frame's rows."""
+
+    key: int
+    size: int
+    columns: list[str]
+    has_real_ids: bool
+    some_ids: list[str]
+
+
+def _sort_table(
+    flow: Flow, table: Any, id: str | None, first_part: int
+) -> tuple[TableReader, list[int], Channel]:
+    """Sort a Spark, Dask or pandas frame into parts. Gives their sizes, and a frame for each."""
+    read = flow.run(_read_run, id, runs_of(table))
+    runs: list[_Run] = read.reports
+    if runs:
+        columns = list(dict.fromkeys(column for run in runs for column in run.columns))
+        has_real_ids = runs[0].has_real_ids
+    else:
+        no_records, has_real_ids = as_records(_without_rows(table), id)
+        columns = list(no_records)
+    *starts, size = np.cumsum([0, *(run.size for run in runs)]).tolist()
+    source = TableReader(
+        id, columns, has_real_ids, {run.key: start for run, start in zip(runs, starts, strict=True)}
+    )
+    count = max(-(-size // flows.ROWS_IN_A_PART), min(flow.count, size // _ROWS_FOR_A_CORE))
+    if has_real_ids:
+        bounds = _id_bounds(runs, count)
+    else:  # The records are in the order of their hashes, which are spread evenly.
+        bounds = np.arange(1, count, dtype=np.uint64) * np.uint64(2**64 // max(count, 2))
+    routed = flow.run(_route, (source, bounds, first_part), read[RECORDS])
+    parts = flow.run(_sort_part, has_real_ids, routed[RECORDS])
+    sizes = dict(parts.reports)
+    return source, [sizes.get(first_part + part, 0) for part in range(count)], parts[RECORDS]
+
+
+def runs_of(table: Any) -> Any:
+    """The table as a step's input, also if it lies on the driver."""
+    if engine_of_frame(table):
+        return table
+    starts = range(0, len(table), flows.ROWS_IN_A_PART)
+    return [table.take(np.arange(start, min(start + starts.step, len(table)))) for start in starts]
+
+
+def _without_rows(table: Any) -> pd.DataFrame:
+    engine = engine_of_frame(table)
+    if engine == "dask":
+        return table.head(0)
+    return pd.DataFrame(columns=table.columns) if engine else table
+
+
+def _read_run(id: str | None, key: int, rows: list[Any]) -> Iterator[Message]:
+    try:
+        records, has_real_ids = as_records(rows[0], id)
+    except InputError as error:
+        raise InputError(str(error).replace("below the header", "of one partition")) from None
+    some = np.linspace(0, len(records) - 1, min(len(records), _IDS_SAMPLED_IN_A_RUN)).astype(int)
+    yield Message(RECORDS, key, records)
+    yield report(_Run(key, len(records), list(records), has_real_ids, records[ID].iloc[some].tolist()))
+
+
+def _id_bounds(runs: list[_Run], count: int) -> np.ndarray:
+    """Ids that cut the table into about equal parts."""
+    ids = np.array([id for run in runs for id in run.some_ids], object)
+    weights = np.array([run.size / len(run.some_ids) for run in runs for _ in run.some_ids])
+    order = np.argsort(ids)
+    return ids[order[np.searchsorted(weights[order].cumsum(), weights.sum() * np.arange(1, count) / count)]]
+
+
+def _route(
+    shared: tuple[TableReader, np.ndarray, int], key: int, runs: list[pd.DataFrame]
+) -> Iterator[Message]:
+    source, bounds, first_part = shared
+    records = source.completed(key, runs[0])
+    # Python orders text by code point, as Arrow's order of UTF-8 bytes does.
+    places = records[ID].to_numpy(object) if source.has_real_ids else value_hashes(records)
+    for part, rows in rows_by_key(np.searchsorted(bounds, places)):
+        yield Message(RECORDS, first_part + part, records.take(rows).reset_index(drop=True))
+
+
+def _sort_part(has_real_ids: bool, key: int, pieces: list[pd.DataFrame]) -> Iterator[Message]:
+    records = in_canonical_order(stacked_frames(pieces), has_real_ids)
+    if len(repeated := records[ID][records[ID].duplicated()]):
+        raise InputError(
+            f"The id '{repeated.iloc[0]}' is repeated. Give each record an id of its own, or take the ids "
+            "from another column with --id."
+        )
+    yield Message(RECORDS, key, records)
+    yield report((key, len(records)))

@@ -13,8 +13,7 @@ import pyarrow as pa
 from cluedin_steward.columns.arrays import MISSING, encode
 from cluedin_steward.columns.frames import Flags, Indexes
 from cluedin_steward.engines.flow import Channel, Flow, Message, report
-from cluedin_steward.engines.partitioned.pieces import Batch, count_distinct, joined_batches
-from cluedin_steward.engines.partitioned.sorting import rows_by_key
+from cluedin_steward.engines.partitioned.pieces import Batch, count_distinct, joined_batches, rows_by_key
 from cluedin_steward.fields.values import FieldValues
 from cluedin_steward.job import Score
 from cluedin_steward.kinds.comparing.comparer import Comparer, Values
@@ -39,8 +38,9 @@ from cluedin_steward.matcher.scoring.table import (
 )
 
 _WHOLE_RECORD = ""
+# A shard has only one field, so a task has room for several parts' values.
 _PARTS_IN_A_SHARD = 2
-_NOBODY = np.uint64(0)
+_NO_SUBJECT = np.uint64(0)
 
 
 class NodeBatch(NamedTuple):
@@ -76,7 +76,7 @@ class NodeParts:
     """Part p has the nodes from starts[p] up to starts[p + 1]."""
 
 
-class _Holdings(NamedTuple):
+class _Occurrences(NamedTuple):
     """Some values of one field, and each time that a node holds one of them."""
 
     name: str
@@ -84,7 +84,7 @@ class _Holdings(NamedTuple):
     values: pa.Array
     is_person: Flags | None
     codes: Indexes
-    owners: Hashes
+    subjects: Hashes
     """The hash of each record's subject. A record with none is like no other."""
 
 
@@ -122,12 +122,11 @@ def partition_nodes(flow: Flow, batches: Channel, subject: str | None, parts: in
     routed = flow.run(_route_nodes, (subject, parts), batches)
     merged = flow.run(_merge_nodes, None, routed["nodes"], routed["members"])
     sizes = dict(merged.reports)
-    return NodeParts(
-        merged["nodes"], merged["members"], np.cumsum([0, *(sizes.get(p, 0) for p in range(parts))])
-    )
+    starts = np.cumsum([0, *(sizes.get(part, 0) for part in range(parts))])
+    return NodeParts(merged["nodes"], merged["members"], starts)
 
 
-def part_of_hashes(hashes: Hashes, parts: int) -> np.ndarray:
+def _part_of_hashes(hashes: Hashes, parts: int) -> np.ndarray:
     """The part that each hash belongs to. Higher hashes lie in later parts."""
     return (hashes >> np.uint64(32)) * np.uint64(parts) >> np.uint64(32)
 
@@ -135,7 +134,7 @@ def part_of_hashes(hashes: Hashes, parts: int) -> np.ndarray:
 def _route_nodes(shared: tuple[str | None, int], key: int, batches: list[Batch]) -> Iterator[Message]:
     (subject, parts), (batch,) = shared, batches
     hashes = hash_records(facts_of(combined_fields(batch.fields), subject))
-    for part, places in rows_by_key(part_of_hashes(hashes, parts)):
+    for part, places in rows_by_key(_part_of_hashes(hashes, parts)):
         distinct, first = np.unique(hashes[places], return_index=True)
         yield Message("nodes", part, NodeBatch(distinct, batch.take(places[first])))
         yield Message("members", part, Members(batch.rows[places], hashes[places]))
@@ -150,15 +149,12 @@ def _merge_nodes(_: None, part: int, pieces: list[NodeBatch], members: list[Memb
 
 def count_statistics(flow: Flow, parts: NodeParts, subject: str | None, names: Sequence[str]) -> Statistics:
     records, shards = int(parts.starts[-1]), -(-(len(parts.starts) - 1) // _PARTS_IN_A_SHARD)
-    routed = flow.run(_route_holdings, (subject, shards), parts.nodes)
-    counted = flow.run(_count_shard, list(names), routed["holdings"])
+    routed = flow.run(_route_occurrences, (subject, shards), parts.nodes)
+    counted = flow.run(_count_shard, list(names), routed["values"])
     summed = dict(flow.ask(_add_up, None, counted["counts"], routed["counts"]))
     whole_record = summed.pop(_WHOLE_RECORD).words if _WHOLE_RECORD in summed else None
-    rarities = flow.ask(
-        _sum_rarities,
-        {name: (summary.total, summary.words) for name, summary in summed.items()},
-        counted["shards"],
-    )
+    totals = {name: (summary.total, summary.words) for name, summary in summed.items()}
+    rarities = flow.ask(_sum_rarities, totals, counted["shards"])
     fields = {}
     for name in names:
         usual = sum(amount for field, amount in rarities if field == name) / max(summed[name].total, 1)
@@ -167,47 +163,47 @@ def count_statistics(flow: Flow, parts: NodeParts, subject: str | None, names: S
     return Statistics(records, fields, whole_record)
 
 
-def _route_holdings(shared: tuple[str | None, int], key: int, nodes: list[NodeBatch]) -> Iterator[Message]:
+def _route_occurrences(shared: tuple[str | None, int], key: int, nodes: list[NodeBatch]) -> Iterator[Message]:
     subject, shards = shared
     facts = nodes[0].facts(subject)
     for number, fact in enumerate(facts):
         yield report((fact.field.name, int(fact.field.is_filled.sum())))
-        for shard, holdings in _holdings(fact, facts[0], shards):
-            yield Message("holdings", number * shards + shard, holdings)
+        for shard, occurrences in _occurrences(fact, facts[0], shards):
+            yield Message("values", number * shards + shard, occurrences)
     if (texts := whole_record_texts(facts, np.arange(len(nodes[0].hashes)))) is not None:
         words = Phrases(Values(texts, is_shard=True)).word_counts
         yield Message("counts", len(facts), (_WHOLE_RECORD, FieldStatistics(added([]), 0, 0, 0, words)))
 
 
-def _holdings(fact: Fact, subject: Fact, shards: int) -> Iterator[tuple[int, _Holdings]]:
+def _occurrences(fact: Fact, subject: Fact, shards: int) -> Iterator[tuple[int, _Occurrences]]:
     field, topic = fact
-    owners = np.full(len(field.codes), _NOBODY)
+    subjects = np.full(len(field.codes), _NO_SUBJECT)
     if subject.topic in SUBJECTS and topic not in SUBJECTS:
-        owners = np.append(text_hashes(subject.field.values), _NOBODY)[subject.field.codes]
+        subjects = np.append(text_hashes(subject.field.values), _NO_SUBJECT)[subject.field.codes]
     further = further_values(field, np.arange(len(field.codes)))[1].ravel()
-    codes, owners = np.append(field.codes, further), np.append(owners, np.full(len(further), _NOBODY))
+    codes, subjects = np.append(field.codes, further), np.append(subjects, np.full(len(further), _NO_SUBJECT))
     shard_of = np.append((text_hashes(field.values) % np.uint64(shards)).astype(np.int64), -1)
-    held = dict(rows_by_key(shard_of[codes]))
+    rows_of_shards = dict(rows_by_key(shard_of[codes]))
     # A field with no values still needs its statistics.
     for shard, places in ({0: np.arange(0)} | dict(rows_by_key(shard_of[:-1]))).items():
-        of_shard, rows = field.of_values(places.astype(np.int32)), held.get(shard, np.arange(0))
-        own_codes = np.searchsorted(places, codes[rows]).astype(np.int32)
-        yield (
-            shard,
-            _Holdings(field.name, topic, of_shard.values, of_shard.is_person, own_codes, owners[rows]),
-        )
+        of_shard, rows = field.of_values(places.astype(np.int32)), rows_of_shards.get(shard, np.arange(0))
+        new_codes = np.searchsorted(places, codes[rows]).astype(np.int32)
+        sent = _Occurrences(field.name, topic, of_shard.values, of_shard.is_person, new_codes, subjects[rows])
+        yield shard, sent
 
 
-def _count_shard(names: list[str], key: int, pieces: list[_Holdings]) -> Iterator[Message]:
+def _count_shard(names: list[str], key: int, pieces: list[_Occurrences]) -> Iterator[Message]:
     values, places = encode(pa.concat_arrays([piece.values for piece in pieces]))
     starts = np.cumsum([0, *(len(piece.values) for piece in pieces)])
     codes = np.concatenate(
         [places[start + piece.codes] for piece, start in zip(pieces, starts, strict=False)]
     )
-    hashes = np.concatenate([piece.owners for piece in pieces])
-    owners = np.where(hashes == _NOBODY, MISSING, np.unique(hashes, return_inverse=True)[1]).astype(np.int32)
-    order = np.argsort(owners)
-    frequencies = count_frequencies(codes[order], owners[order], len(values))
+    hashes = np.concatenate([piece.subjects for piece in pieces])
+    subjects = np.where(hashes == _NO_SUBJECT, MISSING, np.unique(hashes, return_inverse=True)[1]).astype(
+        np.int32
+    )
+    order = np.argsort(subjects)
+    frequencies = count_frequencies(codes[order], subjects[order], len(values))
     is_person = None
     if pieces[0].is_person is not None:
         is_person = np.zeros(len(values), bool)
@@ -225,9 +221,8 @@ def _add_up(_: None, key: int, *inboxes: list[tuple[str, FieldStatistics]]) -> I
     names, shards = zip(*(sent for inbox in inboxes for sent in inbox), strict=True)
     words = shards[0].words and added_word_counts([shard.words for shard in shards])
     total = sum(shard.total for shard in shards)
-    yield report(
-        (names[0], FieldStatistics(added([shard.frequencies for shard in shards]), total, 0, 0, words))
-    )
+    frequencies = added([shard.frequencies for shard in shards])
+    yield report((names[0], FieldStatistics(frequencies, total, 0, 0, words)))
 
 
 def _sum_rarities(

@@ -1,14 +1,15 @@
-"""The fields of some of a run's records, which can be cut up and put together again on any worker."""
+"""Cuts records and their fields into pieces for a shuffle, and joins the pieces again."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 
 from cluedin_steward.columns.arrays import encode
-from cluedin_steward.columns.frames import Indexes
+from cluedin_steward.columns.frames import Indexes, text_array, text_frame
 from cluedin_steward.engines.flow import Channel, Flow, Message, report
 from cluedin_steward.fields.values import FieldValues, FurtherValues, stacked_sexes
 from cluedin_steward.matcher.order import text_hashes
@@ -84,6 +85,7 @@ def _stacked(fields: Sequence[FieldValues]) -> FieldValues:
     ]
     # A model gives a part with no values vectors of no width.
     vectors = [field.vectors for field in fields if field.vectors is not None and len(field.vectors)]
+    is_person = [field.is_person for field in fields if field.is_person is not None]
     return replace(
         fields[0],
         values=pa.concat_arrays([field.values for field in fields]),
@@ -91,7 +93,28 @@ def _stacked(fields: Sequence[FieldValues]) -> FieldValues:
         further=FurtherValues(*map(np.concatenate, zip(*further, strict=True))) if further else None,
         vectors=np.concatenate(vectors) if vectors else fields[0].vectors,
         sexes=stacked_sexes([(field.sexes, len(field.codes)) for field in fields]),
-        is_person=None
-        if fields[0].is_person is None
-        else np.concatenate([field.is_person for field in fields]),
+        is_person=np.concatenate(is_person) if is_person else None,
     )
+
+
+def stacked_frames(frames: list[pd.DataFrame]) -> pd.DataFrame:
+    return text_frame(
+        {name: pa.concat_arrays([text_array(frame[name]) for frame in frames]) for name in frames[0]}
+    )
+
+
+def bits_at(packed: np.ndarray, places: np.ndarray) -> np.ndarray:
+    """Some flags of an array that `np.packbits` made small enough to go with every task."""
+    return (packed[places >> 3] & (128 >> (places & 7))) > 0
+
+
+def by_shard(texts: pa.Array, shards: int) -> Iterator[tuple[int, np.ndarray]]:
+    """Each shard that any of the texts belongs to, and their places."""
+    return rows_by_key(text_hashes(texts) % np.uint64(shards))
+
+
+def rows_by_key(keys: np.ndarray) -> Iterator[tuple[int, np.ndarray]]:
+    """Each distinct key, and its places in ascending order."""
+    order = np.argsort(keys, kind="stable")
+    distinct, starts = np.unique(keys[order], return_index=True)
+    return zip(distinct.tolist(), np.split(order, starts[1:]), strict=False)

@@ -1,17 +1,18 @@
 """Helpers for the tests of decisions, the review page and merging."""
 
+import json
 import re
 from contextlib import contextmanager
 from html import unescape
+from pathlib import Path
+from tempfile import mkdtemp
 
 import pandas as pd
-import pyarrow as pa
 from jinja2 import MemcachedBytecodeCache
 
 from cluedin_steward.decisions.decisions import read_verdicts
 from cluedin_steward.decisions.ledger import Ledger
-from cluedin_steward.job import load_job
-from cluedin_steward.review.findings import RunFindings, read_findings
+from cluedin_steward.review.findings import read_findings
 from cluedin_steward.review.server import create_app, review_server
 from cluedin_steward.review.session import ReviewSession
 from tests.support.browser import QUICK
@@ -29,22 +30,17 @@ def session_of(path, pairs=(), groups=()):
     ids = sorted(set("".join([*pairs, *groups])))
     links = [(group[0], other, "match", "grouping") for group in groups for other in group[1:]]
     links += [(*pair, "review", "doubting") for pair in pairs]
-    findings = RunFindings(
-        load_job(JOB),
-        pa.table(
-            {
-                "id": pa.array(ids, pa.string()),
-                "name": pa.array([f"Name {id * 3}" for id in ids], pa.string()),
-            }
-        ),
-        pd.DataFrame(
-            [(f"people.{group}", id) for group in groups for id in group], columns=["group_id", "id"]
-        ),
-        pd.DataFrame(links, columns=["left_id", "right_id", "action", "rule"]).assign(
-            score="1", reason="alike"
-        ),
+    members = [(f"people.{group}", id) for group in groups for id in group]
+    out = Path(mkdtemp(dir=path.parent))
+    pd.DataFrame({"id": ids, "name": [f"Name {id * 3}" for id in ids]}, dtype="string").to_parquet(
+        out / "linked-records.parquet"
     )
-    return ReviewSession(findings, Ledger(path))
+    pd.DataFrame(members, columns=["group_id", "id"]).to_csv(out / "groups.csv", index=False)
+    table = pd.DataFrame(links, columns=["left_id", "right_id", "action", "rule"])
+    table.assign(score="1", reason="alike").to_csv(out / "pairs.csv", index=False)
+    (out / "summary.json").write_text(json.dumps({"outcome": "done"}))
+    (out / "job-as-run.json").write_text(json.dumps(JOB))
+    return ReviewSession(read_findings(out), Ledger(path))
 
 
 class _CompiledTemplates(dict):

@@ -247,7 +247,8 @@ class OtherCases:
         answers: defaultdict[object, list[Pair]] = defaultdict(list)
         for pair, verdict in verdicts.items():
             if not verdict.is_withdrawal and not self._is_shown(verdict):
-                answers[frozenset(map(self._unit_of, pair)), verdict.verdict, verdict.who].append(pair)
+                sides = frozenset(map(self._group_or_record, pair))
+                answers[sides, verdict.verdict, verdict.who].append(pair)
         for pairs in answers.values():
             place = self.question_about(min(pairs), ListedAs.VERDICT) - self._findings.count
             self.named[place] = list({record for pair in pairs for record in pair})
@@ -260,31 +261,28 @@ class OtherCases:
 
     def _is_shown(self, verdict: Verdict) -> bool:
         """Whether a question of the run stands for the verdict, under the tab where one would look for it."""
-        unit, *others = set(map(self._unit_of, verdict.pair))
-        if others or isinstance(unit, str):
+        group, *others = set(map(self._group_or_record, verdict.pair))
+        if others or isinstance(group, str):
             return self._findings.review_pair_of(*verdict.pair) is not None
         if verdict.pair in self._agenda.lapsed:
             return True
-        state = self._agenda.states[self._findings.pair_count + unit]
-        return self._findings.group_sizes[unit] == 2 or state == (
-            State.UNSURE if verdict.verdict == UNSURE else State.DECIDED
-        )
+        state = self._agenda.states[self._findings.pair_count + group]
+        expected = State.UNSURE if verdict.verdict == UNSURE else State.DECIDED
+        return self._findings.group_sizes[group] == 2 or state == expected
 
     def list_dissolved(self) -> None:
         if self._has_dissolved or self._findings.changes is None:
             return
         self._has_dissolved = True
-        for _, members in self._findings.changed("group", Change.DISSOLVED).groupby("group_id", sort=False)[
-            ID
-        ]:
+        groups = self._findings.changed("group", Change.DISSOLVED)
+        for _, members in groups.groupby("group_id", sort=False)[ID]:
             self.question_about(members.tolist(), ListedAs.DISSOLVED_GROUP)
         pairs = self._findings.changed("pair", Change.DISSOLVED)
         for pair in zip(pairs[ID], pairs["other_id"], strict=True):
-            if (
-                len(set(map(self._unit_of, pair))) > 1
-            ):  # Earlier releases also listed the pairs that were grouped.
+            # Earlier releases also listed the pairs that were grouped.
+            if len(set(map(self._group_or_record, pair))) > 1:
                 self.question_about(pair, ListedAs.DISSOLVED_PAIR)
 
-    def _unit_of(self, record: str) -> str | int:
+    def _group_or_record(self, record: str) -> str | int:
         group = self._findings.group_holding(record)
         return record if group == NO_GROUP else group

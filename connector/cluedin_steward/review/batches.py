@@ -24,6 +24,7 @@ from cluedin_steward.review.agenda import is_a_doubt
 from cluedin_steward.review.findings import NO_GROUP, RunFindings
 
 _NAME = re.compile(r"batch-[0-9a-f]{8}")
+# Each filter that a steward tries begins a batch. Those whose sample has failed are dropped last.
 _MOST_KEPT = 20
 
 
@@ -66,11 +67,8 @@ class Batches:
         for verdict in verdicts:
             if name := self._name_of.pop(verdict.pair, ""):
                 del self.confirmed[name][verdict.pair]
-            if (
-                verdict.is_in_bulk
-                and (answers := self._ledger.answers_on(verdict.pair))
-                and answers[-1].is_in_bulk
-            ):
+            answers = self._ledger.answers_on(verdict.pair) if verdict.is_in_bulk else []
+            if answers and answers[-1].is_in_bulk:
                 self._name_of[verdict.pair] = name = batch_of(answers[-1])
                 self.confirmed[name][verdict.pair] = answers[-1]
 

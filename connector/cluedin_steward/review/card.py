@@ -22,13 +22,12 @@ from cluedin_steward.publisher.reports.cards import (
     record_table,
     thresholds_of,
 )
-from cluedin_steward.review.agenda import State
 from cluedin_steward.review.batches import batch_of
 from cluedin_steward.review.findings import NO_GROUP, RunFindings
-from cluedin_steward.review.session import Case, ReviewSession, pick_key
-from cluedin_steward.review.undo_log import Step
+from cluedin_steward.review.session import Case, ReviewSession, Step, pick_key
 from cluedin_steward.runtime.wording import readable
 
+# Of links and of verdicts, so that the records stay in view. The rest are counted.
 MOST_LISTED = 6
 
 
@@ -57,24 +56,23 @@ class ShownAnswer(NamedTuple):
 def card_of(session: ReviewSession, case: Case) -> dict[str, Any]:
     """What the template card.html needs."""
     findings, records, question = session.findings, case.records, case.question
-    is_own, is_pair = question < findings.count, len(session.records_of(question)) == 2
+    is_of_the_run, is_pair = question < findings.count, len(session.records_of(question)) == 2
     numbers = {record: number for number, record in enumerate(records, 1)}
-    links = findings.links(question) if is_own else []
+    links = findings.links(question) if is_of_the_run else []
     links = [link for link in links if link.left_id in numbers and link.right_id in numbers]
     groups = set(map(findings.group_holding, records))
     is_grouped = len(groups) == 1 and NO_GROUP not in groups
-    is_open = session.state(question) in (State.OPEN, State.UNSURE)
+    is_open = session.is_open(question)
     facts, url = findings.shown_facts(records), findings.summary.get("record_url")
-    events = _events(findings, session.records_of(question), findings.is_pair(question)) if is_own else []
-    # The badge gives the date, unless the changes are of several runs.
-    told = (
-        events
-        if len({event.since for event in events}) > 1
-        else [each._replace(since=None) for each in events]
+    events = (
+        _events(findings, session.records_of(question), findings.is_pair(question)) if is_of_the_run else []
     )
+    # The badge gives the date, unless the changes are of several runs.
+    are_dated = len({event.since for event in events}) > 1
+    listed = events if are_dated else [event._replace(since=None) for event in events]
     is_merged = session.merges.are_merged(*records)
     gone = [record for record in records if record not in findings.row_of]
-    needs_an_answer = (is_open or not is_own) and not is_merged and not gone
+    needs_an_answer = (is_open or not is_of_the_run) and not is_merged and not gone
     lapsed = [
         pair
         for pair in session.agenda.lapsed_about(records)
@@ -84,8 +82,8 @@ def card_of(session: ReviewSession, case: Case) -> dict[str, Any]:
         "numbers": numbers,
         "is_open": is_open,
         "group_id": findings.group_ids[min(groups)] if is_grouped else None,
-        "change": _change(findings, question, events) if is_own else None,
-        "changes": change_list(records, told, findings.facts, findings.name_of),
+        "change": _change(findings, question, events) if is_of_the_run else None,
+        "changes": change_list(records, listed, findings.facts, findings.name_of),
         "set_aside": [record for record in session.records_of(question) if record not in numbers],
         "gone": gone,
         "is_merged": is_merged,
@@ -120,12 +118,9 @@ def _change(findings: RunFindings, question: int, events: list[Event]) -> tuple[
         return None
     change = Change.NEW if changes & Change.NEW else Change.CHANGED
     if change == findings.change_of[question]:
-        since = findings.since
-    else:
-        since = (
-            readable(min((event.since for event in events if event.since), default="")) or "an earlier run"
-        )
-    return change.word, since
+        return change.word, findings.since
+    first = min((event.since for event in events if event.since), default="")
+    return change.word, readable(first) or "an earlier run"
 
 
 def _verdicts(session: ReviewSession, shown: dict[str, int], is_open: bool) -> dict[str, Any]:
@@ -224,10 +219,9 @@ def pick(session: ReviewSession, case: Case, entity: int, column: str, record: s
         )
     # What is picked for a pair must not reach either record's own group, unless the two are the same.
     first, *others = case.records
-    side = _group_of(session, first)
-    pair = (
-        case.records if len(others) == 1 and others[0] not in side and {first, *others} <= {*records} else []
-    )
+    side = session.findings.grouped_with(first)
+    joins_two_sides = len(others) == 1 and others[0] not in side and {first, *others} <= {*records}
+    pair = case.records if joins_two_sides else []
     if record is None:
         columns = dict.fromkeys(old.column for old in picks)
         written = [row for name in columns for row in withdraw_pick(session.ledger, records, name, who, pair)]
@@ -259,15 +253,10 @@ def _rows(session: ReviewSession, records: list[str]) -> list[GoldenRow]:
             if value and len(offered) < _MOST_VALUES_OFFERED:
                 offered.setdefault(value, record)
         if offered:
-            made = (
-                [old for old in _picks(session, records, column) if old.record_id == chosen.record_id]
-                if chosen.is_picked
-                else []
-            )
             offered.setdefault(chosen.value, chosen.record_id)
-            rows.append(
-                GoldenRow(column, labels.get(column, column), chosen, offered, made[-1] if made else None)
-            )
+            made = _picks(session, records, column) if chosen.is_picked else []
+            last = next((old for old in reversed(made) if old.record_id == chosen.record_id), None)
+            rows.append(GoldenRow(column, labels.get(column, column), chosen, offered, last))
     return rows
 
 
@@ -306,7 +295,9 @@ def _clusters(session: ReviewSession, records: list[str], supposed: list[Pair]) 
 
     groups = sorted(set(map(findings.group_holding, region)) - {NO_GROUP})
     # A verdict whose records have changed binds for as long as the run groups them.
-    lapsed = [pair for pair in session.agenda.lapsed_about(region) if pair[1] in _group_of(session, pair[0])]
+    lapsed = [
+        pair for pair in session.agenda.lapsed_about(region) if pair[1] in findings.grouped_with(pair[0])
+    ]
     links = [
         link[:2] for group in groups for link in findings.links(findings.pair_count + group, by_score=False)
     ]
@@ -320,8 +311,3 @@ def _clusters(session: ReviewSession, records: list[str], supposed: list[Pair]) 
                 join(first, member)
             firsts += [member] * all(cluster_of[first] is not cluster_of[member] for first in firsts)
     return list({id(cluster_of[record]): sorted(cluster_of[record]) for record in records}.values())
-
-
-def _group_of(session: ReviewSession, record: str) -> list[str]:
-    group = session.findings.group_holding(record)
-    return [record] if group == NO_GROUP else session.findings.members(group)

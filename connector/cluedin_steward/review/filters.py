@@ -86,19 +86,18 @@ class QuestionSearch:
 
     def _filter_run(self, chosen: Filter) -> Fits:
         findings = self._findings
-        admitted = _between(
-            np.r_[np.full(findings.pair_count, 2), findings.group_sizes], chosen.least_size, chosen.most_size
-        )
+        sizes = np.r_[np.full(findings.pair_count, 2), findings.group_sizes]
+        admitted = _between(sizes, chosen.least_size, chosen.most_size)
         admitted[: findings.pair_count] &= chosen.kind != "groups"
         admitted[findings.pair_count :] &= chosen.kind != "pairs"
         if chosen.rule:
             admitted &= findings.found_by(chosen.rule)
         if chosen.asks_about_links:
             admitted &= _between(findings.weakest_scores, chosen.least_score, chosen.most_score)
-        fits = self._search_own(chosen.search) if chosen.search else WHOLE_VALUES
+        fits = self._search_run(chosen.search) if chosen.search else WHOLE_VALUES
         return np.where(admitted, fits, NOT_FOUND).astype(np.int8)
 
-    def _search_own(self, search: str) -> Fits:
+    def _search_run(self, search: str) -> Fits:
         findings, of_records = self._findings, self._fits_of_records(search)
         of_groups = SearchableRecords([text_array(findings.group_ids.to_series())]).fits(search)
         found = np.flatnonzero((of_records != NOT_FOUND) & (findings.group_of != NO_GROUP))
@@ -116,6 +115,7 @@ class QuestionSearch:
         return self._others.are_listed_as(ListedAs.NOTHING if chosen.asks_about_links else wanted)
 
     def _filter_other_cases(self, chosen: Filter, version: int) -> Fits:
+        """`version` only keeps the cache from giving what was true of fewer cases."""
         cases, count = self._others.records, len(self._others.records)
         fits = np.full(count, WHOLE_VALUES, np.int8)
         if chosen.search and count:
@@ -128,9 +128,8 @@ class QuestionSearch:
                 )
                 for ids in self._others.named
             ]
-        fits[~_between(np.fromiter(map(len, cases), int, count), chosen.least_size, chosen.most_size)] = (
-            NOT_FOUND
-        )
+        sizes = np.fromiter(map(len, cases), int, count)
+        fits[~_between(sizes, chosen.least_size, chosen.most_size)] = NOT_FOUND
         return fits
 
 

@@ -1,10 +1,10 @@
 """What a run found, read from its output folder as numbered questions: review pairs first, then groups."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -13,12 +13,11 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from cluedin_steward.columns.arrays import among, places_of
-from cluedin_steward.columns.frames import ID, Flags, text_array, text_frame
+from cluedin_steward.columns.frames import ID, Flags, text_array
 from cluedin_steward.decisions.seen import columns_to_fingerprint
 from cluedin_steward.disk.atomic import FileSet
 from cluedin_steward.errors import InputError
 from cluedin_steward.golden.rules import Rules
-from cluedin_steward.job import Job
 from cluedin_steward.matcher.changes import (
     EDITED,
     GROUP_ID,
@@ -37,44 +36,49 @@ from cluedin_steward.publisher.run_summary import started_of
 from cluedin_steward.publisher.saved_run import PAIR_COLUMNS, SavedRun, scores_in
 from cluedin_steward.runtime.wording import readable
 
+if TYPE_CHECKING:
+    from cluedin_steward.matcher.scoring.forecast import Forecaster
+
 NO_GROUP = -1
+_TABLES = (file_names.GROUPS, file_names.PAIRS, file_names.LINKED_RECORDS)
 
 
 class RunFindings:
     """One run's review pairs and groups. A record is known by its row in `records`."""
 
-    def __init__(
-        self,
-        job: Job,
-        records: pa.Table,
-        groups: pd.DataFrame,
-        pairs: pd.DataFrame,
-        summary: Mapping[str, Any] | None = None,
-        changes: pd.DataFrame | None = None,
-        scored_pairs: pa.Buffer | None = None,
-        folder: Path | None = None,
-        events: pd.DataFrame | None = None,
-        codes: Mapping[str, np.ndarray] | None = None,
-    ) -> None:
-        self.job, self.summary, self.changes, self.folder = job, summary or {}, changes, folder
-        self.events = event_table(EDITED, text_array([])) if events is None else events
-        self._codes, self.started, self._stamp = codes or {}, started_of(self.summary), _stamp_of(folder)
-        self.scored_pairs = scored_pairs
-        """The file's bytes, read now because a later run may replace it before anyone teaches."""
-        self.records = records.combine_chunks()
-        self.ids: list[str] = records[ID].to_pylist()
+    def __init__(self, folder: Path) -> None:
+        self.folder, self._stamp, run = folder.absolute(), _stamp_of(folder), SavedRun(folder)
+        run.require(*_TABLES, file_names.SUMMARY, file_names.JOB_AS_RUN)
+        if run.summary.get("row_number_ids"):
+            raise InputError(
+                f"The records in {folder} have no ids of their own, so a decision could not find them again. "
+                "Run the job again with --id, naming a column that is different for every record."
+            )
+        self.job, self.summary, self.started = run.job, run.summary, started_of(run.summary)
+        self.frame = run.read(file_names.LINKED_RECORDS, [ID])
+        self.records = pa.table({name: text_array(values) for name, values in self.frame.items()})
+        self.ids: list[str] = self.records[ID].to_pylist()
         self.row_of = {record: row for row, record in enumerate(self.ids)}
-        self.frame = text_frame({name: self.records[name] for name in records.column_names})
-        self.seen_columns = columns_to_fingerprint(job, self.frame)
-        self.facts = facts_of(job, self.frame, [name for name in records.column_names if name != ID])
+        self.seen_columns = columns_to_fingerprint(self.job, self.frame)
+        self.facts = facts_of(self.job, self.frame, [name for name in self.frame if name != ID])
+        self.changes = run.read(file_names.CHANGES) if run.path(file_names.CHANGES) else None
+        self.events = event_table(EDITED, text_array([])) if (events := run.events()) is None else events
+        self._codes = _read_codes(run, len(self.ids))
+        self._scored_pairs: pa.Buffer | None = None
+        # Read now, because a later run may replace the file before anyone teaches.
+        if path := run.path(file_names.SCORED_PAIRS):
+            with pa.OSFile(str(path)) as file:
+                self._scored_pairs = file.read_buffer()
 
-        group_numbers, self.group_ids = pd.factorize(groups["group_id"])
+        groups = run.read(file_names.GROUPS, (GROUP_ID, ID))
+        group_numbers, self.group_ids = pd.factorize(groups[GROUP_ID])
         members = self._rows_of(groups[ID])
         self.group_of = np.full(len(self.ids), NO_GROUP)
         self.group_of[members] = group_numbers
         self._members = _Buckets(members, group_numbers, len(self.group_ids))
         self.group_sizes = np.bincount(group_numbers, minlength=len(self.group_ids))
 
+        pairs = run.read(file_names.PAIRS, PAIR_COLUMNS)
         self._links = pa.table({name: text_array(pairs[name]) for name in pairs})
         left, right = self._rows_of(pairs["left_id"]), self._rows_of(pairs["right_id"])
         is_review = (pairs["action"] == "review").to_numpy(bool)
@@ -109,6 +113,19 @@ class RunFindings:
         """The members of each group in turn."""
         return text_array(self.records[ID]).take(self._members.items)
 
+    @property
+    def has_scored_pairs(self) -> bool:
+        return self._scored_pairs is not None
+
+    def read_forecaster(self) -> "Forecaster":
+        """From the run's scored pairs."""
+        from cluedin_steward.matcher.scoring.forecast import Forecaster
+
+        try:
+            return Forecaster.from_table(pq.read_table(pa.BufferReader(self._scored_pairs)))
+        except (OSError, ValueError, KeyError, TypeError):
+            raise InputError(f"{file_names.SCORED_PAIRS} is damaged. Run the job again.") from None
+
     def is_pair(self, question: int) -> bool:
         return question < self.pair_count
 
@@ -123,6 +140,11 @@ class RunFindings:
     def group_holding(self, record: str) -> int:
         return int(self.group_of[self.row_of[record]]) if record in self.row_of else NO_GROUP
 
+    def grouped_with(self, record: str) -> list[str]:
+        """The members of the record's group, or else the record alone."""
+        group = self.group_holding(record)
+        return [record] if group == NO_GROUP else self.members(group)
+
     def review_pair_of(self, one: str, other: str) -> int | None:
         """The question that asks about just these two records, if there is one."""
         if one not in self.row_of or other not in self.row_of:
@@ -134,11 +156,10 @@ class RunFindings:
         """The rows of pairs.csv behind a question: weakest first, or in the order in which they joined."""
         rows = self._links_of[question]
         rows = rows[np.argsort(self._scores[rows], kind="stable")] if by_score else rows
+        links, scores = self._links.take(rows).to_pylist(), self._scores[rows].tolist()
         return [
             ShownLink(row["left_id"], row["right_id"], row["action"], score, row["rule"], row["reason"] or "")
-            for row, score in zip(
-                self._links.take(rows).to_pylist(), self._scores[rows].tolist(), strict=True
-            )
+            for row, score in zip(links, scores, strict=True)
         ]
 
     def values(self, records: Iterable[str]) -> dict[str, list[str | None]]:
@@ -244,52 +265,25 @@ class _Buckets:
 def read_findings(folder: Path) -> RunFindings:
     """If a run replaces the files while they are read, they are read again."""
     while True:
-        stamp, findings = _stamp_of(folder), _read_findings(folder)
+        findings = RunFindings(folder)
         FileSet(folder).require_complete()
-        if stamp == _stamp_of(folder):
+        if not findings.is_superseded:
             return findings
 
 
-def _read_findings(folder: Path) -> RunFindings:
-    run, tables = SavedRun(folder), (file_names.GROUPS, file_names.PAIRS, file_names.LINKED_RECORDS)
-    run.require(*tables, file_names.SUMMARY, file_names.JOB_AS_RUN)
-    if run.summary.get("row_number_ids"):
-        raise InputError(
-            f"The records in {folder} have no ids of their own, so a decision could not find them again. "
-            "Run the job again with --id, naming a column that is different for every record."
-        )
-    records = run.read(file_names.LINKED_RECORDS, [ID])
-    scored_pairs = None
-    if path := run.path(file_names.SCORED_PAIRS):
-        with pa.OSFile(str(path)) as file:
-            scored_pairs = file.read_buffer()
-    return RunFindings(
-        run.job,
-        pa.table({name: text_array(values) for name, values in records.items()}),
-        run.read(file_names.GROUPS, (GROUP_ID, ID)),
-        run.read(file_names.PAIRS, PAIR_COLUMNS),
-        run.summary,
-        run.read(file_names.CHANGES) if run.path(file_names.CHANGES) else None,
-        scored_pairs,
-        folder.absolute(),
-        run.events(),
-        _read_codes(run, len(records)),
-    )
-
-
-def _read_codes(run: SavedRun, count: int) -> dict[str, np.ndarray] | None:
+def _read_codes(run: SavedRun, count: int) -> dict[str, np.ndarray]:
     """Without them, the cards compare the values as they are written."""
     if path := run.path(file_names.COMPARED_CODES):
         with suppress(OSError, ValueError):
             if len(table := pq.read_table(path)) == count:
                 return {name: table[name].to_numpy() for name in table.column_names}
-    return None
+    return {}
 
 
-def _stamp_of(folder: Path | None) -> tuple[int, int] | None:
+def _stamp_of(folder: Path) -> tuple[int, int] | None:
     """Every run replaces this file, and nobody opens it in a spreadsheet."""
     try:
-        status = (folder / file_names.JOB_AS_RUN).stat() if folder else None
+        status = (folder / file_names.JOB_AS_RUN).stat()
     except OSError:
         return None
-    return status and (status.st_ino, status.st_mtime_ns)
+    return status.st_ino, status.st_mtime_ns

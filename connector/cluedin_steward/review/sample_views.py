@@ -9,8 +9,6 @@ from math import ceil, sqrt
 from typing import Any
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.parquet as pq
 
 from cluedin_steward.columns.frames import ID, text_frame
 from cluedin_steward.decisions.verdicts import SAME, Pair, Standing, pair_of
@@ -18,13 +16,16 @@ from cluedin_steward.errors import InputError
 from cluedin_steward.matcher.changes import GROUP_ID
 from cluedin_steward.matcher.links import CONFIRMED_IN_BULK
 from cluedin_steward.publisher.missed_checks import RunSize, draw_missed, measure_missed, weighed_for_checks
+from cluedin_steward.publisher.saved_run import is_trial
 from cluedin_steward.publisher.spot_checks import SpotCheck, mark_of, missed_answers, unanswered
 from cluedin_steward.review.agenda import State
 from cluedin_steward.review.batches import Batch, name_for
 from cluedin_steward.review.filters import Filter
+from cluedin_steward.review.findings import RunFindings
 from cluedin_steward.review.session import ReviewSession, Signature
 from cluedin_steward.runtime.workers import Threads
 
+# A sample has the square root of the groups. A clean one of 30 shows that at most about a tenth are wrong.
 _SMALLEST_SAMPLE, _LARGEST_SAMPLE = 5, 30
 
 
@@ -36,7 +37,7 @@ class BulkView:
         self._batch = self._batches.begun.get(name) if name else self._batch_shown(chosen)
         self.name = self._batch.name if self._batch else name
 
-    def questions(self, chosen: Filter) -> list[int]:
+    def questions(self) -> list[int]:
         if not self._batch:
             return []
         session, sample = self._session, self._sample(self._batch).tolist()
@@ -49,7 +50,7 @@ class BulkView:
             ]
         return [question for question in sample if not self._is_right(session.records_of(question))]
 
-    def panel(self, chosen: Filter) -> dict[str, Any]:
+    def panel(self) -> dict[str, Any]:
         begun, batch = self._batches.begun, self._batch
         confirmed = [
             {
@@ -126,17 +127,22 @@ class BulkView:
 # The page's spot check: its two samples, and what the answers so far show.
 
 
+# The sample is drawn at once, so it ends well beyond the hundred or so pairs that a check takes.
 _MOST_ASKED = 1000
+
+
+def _mark_of(run: RunFindings) -> str:
+    return run.summary.get("spot_check_mark") or mark_of(run.job)
 
 
 class SpotCheckView:
     def __init__(self, session: ReviewSession) -> None:
         self._session = session
 
-    def questions(self, chosen: Filter) -> Iterator[int]:
+    def questions(self) -> Iterator[int]:
         return (self._session.question_about(*pair) for pair in self._check.unanswered())
 
-    def panel(self, chosen: Filter) -> dict[str, Any]:
+    def panel(self) -> dict[str, Any]:
         return {"quality": self._check.quality()}
 
     def mark_for(self, records: list[str]) -> str:
@@ -146,21 +152,22 @@ class SpotCheckView:
     @cached_property
     def _check(self) -> SpotCheck:
         run = self._session.findings
-        mark = run.summary.get("spot_check_mark") or mark_of(run.job)
-        return SpotCheck(mark, run.grouped_ids, run.group_sizes, run.frame, run.job, self._session.ledger)
+        return SpotCheck(
+            _mark_of(run), run.grouped_ids, run.group_sizes, run.frame, run.job, self._session.ledger
+        )
 
 
 class MissedView:
     def __init__(self, session: ReviewSession) -> None:
         run, self._session = session.findings, session
-        mark = run.summary.get("spot_check_mark") or mark_of(run.job)
-        self._size = RunSize(mark, *(run.summary.get(key, len(run.ids)) for key in ("records", "duplicates")))
+        counts = (run.summary.get(key, len(run.ids)) for key in ("records", "duplicates"))
+        self._size = RunSize(_mark_of(run), *counts)
 
-    def questions(self, chosen: Filter) -> Iterator[int]:
+    def questions(self) -> Iterator[int]:
         sample = unanswered(self._sample.items(), self._size, self._session.ledger)
         return (self._session.question_about(*pair) for pair, _ in sample)
 
-    def panel(self, chosen: Filter) -> dict[str, Any]:
+    def panel(self) -> dict[str, Any]:
         run, answers = self._session.findings, missed_answers(self._session.ledger, {})
         return {
             "missed": measure_missed(answers, self._size, run.frame, run.job),
@@ -174,24 +181,23 @@ class MissedView:
     @property
     def _obstacle(self) -> str:
         run = self._session.findings
-        if "sample" in run.summary or "against" in run.summary:
+        if is_trial(run.summary):
             return "Only a full run can be checked for what it missed."
-        if run.scored_pairs is None and len(run.ids) < self._size.records:
+        if not run.has_scored_pairs and len(run.ids) < self._size.records:
             return "In a run this large, the check needs a score. Add `score: {action: review}` to the job."
         return ""
 
     @cached_property
     def _sample(self) -> dict[Pair, str]:
         from cluedin_steward.fields.preparation import prepare_fields
-        from cluedin_steward.matcher.scoring.forecast import Forecaster
 
         run = self._session.findings
         if self._obstacle or not run.job.fields:
             return {}
-        if run.scored_pairs is None:
-            teacher = weighed_for_checks(run.job, run.frame, prepare_fields(run.frame, run.job, Threads()))
+        if run.has_scored_pairs:
+            teacher = run.read_forecaster().teacher
         else:
-            teacher = Forecaster.from_table(pq.read_table(pa.BufferReader(run.scored_pairs))).teacher
+            teacher = weighed_for_checks(run.job, run.frame, prepare_fields(run.frame, run.job, Threads()))
         groups = text_frame({GROUP_ID: run.group_ids.repeat(run.group_sizes), ID: run.grouped_ids})
         drawn = islice(draw_missed(teacher, groups, self._size, self._session.ledger), _MOST_ASKED)
         return {pair: mark for pair, mark in drawn if all(record in run.row_of for record in pair)}

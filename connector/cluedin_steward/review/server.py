@@ -22,14 +22,25 @@ from cluedin_steward.errors import InputError, StewardError
 from cluedin_steward.publisher.reports.markup import asset, isolated
 from cluedin_steward.review.card import MOST_LISTED
 from cluedin_steward.review.findings import read_findings
-from cluedin_steward.review.messages import Answered, FromTab, Look, Open, Picked, Stay, TakeBack, Undo
-from cluedin_steward.review.screens import Screen, Screens
+from cluedin_steward.review.screens import (
+    Answered,
+    FromTab,
+    Look,
+    Open,
+    Picked,
+    Screen,
+    Screens,
+    Stay,
+    TakeBack,
+    Undo,
+)
 from cluedin_steward.review.session import ReviewSession
 from cluedin_steward.runtime.progress import log
 from cluedin_steward.runtime.web import LOOPBACK, Server, as_http_error, is_secret, secret_in
 from cluedin_steward.runtime.wording import readable
 
 _PROXY_SECRET = "STEWARD_PROXY_SECRET"
+# An answer lists the ids of its whole group.
 _MOST_BYTES_IN_A_REQUEST = 10_000_000
 _HEADERS = {
     "Content-Security-Policy": (
@@ -139,7 +150,7 @@ def _add_headers(response: Response) -> Response:
 # Who may reach the review page: the steward's own tabs, or whoever a sign-in proxy has let through.
 
 
-SECRET_HEADER = "X-Steward-Secret"
+_SECRET_HEADER = "X-Steward-Secret"
 _SIGNED_IN = "steward.signed_in"
 # The page's links are relative, so the end of a path names the route, whatever prefix a proxy leaves on it.
 _ROUTE = re.compile(r"(/assets(?=/.))?/[^/]*$")
@@ -166,7 +177,7 @@ class Gate:
         return self.app(environ | inner | {_SIGNED_IN: self._name_in(request)}, start_response)
 
     def _proxy_refusal(self, request: Request, has_secret_in_path: bool) -> str:
-        if not (has_secret_in_path or is_secret(request.headers.get(SECRET_HEADER, ""), self.secret)):
+        if not (has_secret_in_path or is_secret(request.headers.get(_SECRET_HEADER, ""), self.secret)):
             return "This request lacks the sign-in proxy's secret. Open the page at the proxy's address."
         if not 0 < len(self._name_in(request)) <= _LONGEST_NAME:
             return f"The sign-in proxy sent no name of 1 to {_LONGEST_NAME} characters in {self.user_header}."
@@ -188,8 +199,8 @@ def signed_in(request: Request) -> str:
 
 def _local_refusal(request: Request, has_secret_in_path: bool) -> str:
     # Another site can point its name at this machine, but the browser still tells its Host and Origin.
-    is_own_host = request.host.split(":")[0] in (LOOPBACK, "localhost")
-    if has_secret_in_path and is_own_host and request.origin in (None, f"http://{request.host}"):
+    is_loopback = request.host.split(":")[0] in (LOOPBACK, "localhost")
+    if has_secret_in_path and is_loopback and request.origin in (None, f"http://{request.host}"):
         return ""
     return "Open the whole address that `steward review` printed. It is new at every start."
 
@@ -216,11 +227,11 @@ _GONE = "These records are no longer one case, so nothing was saved. Here is the
 class LatestRun:
     def __init__(self, session: ReviewSession, job_file: Path | None = None) -> None:
         self.screens, self._job_file = Screens(session, job_file), job_file
-        self._turn, self._next_try, self._trouble = threading.Lock(), 0.0, ""
+        self._lock, self._next_try, self._trouble = threading.Lock(), 0.0, ""
 
     def reply(self, handler: str, sent: FromTab) -> Screen:
         """`handler` names a method of Screens."""
-        with self._turn:
+        with self._lock:
             if self._take_up_a_newer_run() and gc.get_freeze_count():
                 # The command keeps the run from the collector, which alone can free the old one.
                 gc.unfreeze()
@@ -229,20 +240,17 @@ class LatestRun:
             screens, findings = self.screens, self.screens.session.findings
             is_current = sent.session_id in ("", screens.session_id)
             screen = getattr(screens, handler)(sent) if is_current else _carried_over(screens, handler, sent)
-            notice = ""
+            notice, started = "", readable(findings.started)
             if self._trouble:
-                notice = f"This is the run of {readable(findings.started)}. {self._trouble}"
+                notice = f"This is the run of {started}. {self._trouble}"
             elif sent.session_id and not sent.session_id.startswith(findings.run_key):
-                notice = (
-                    f"A newer run has arrived, of {readable(findings.started)}. Your answers still count."
-                )
+                notice = f"A newer run has arrived, of {started}. Your answers still count."
             return screen | {"notice": notice}
 
     def _take_up_a_newer_run(self) -> bool:
         old = self.screens.session
         if not old.findings.is_superseded or (start := time.monotonic()) < self._next_try:
             return False
-        assert old.findings.folder
         try:
             session = ReviewSession(read_findings(old.findings.folder), old.ledger)
         except (InputError, OSError) as error:

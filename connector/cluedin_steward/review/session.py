@@ -1,17 +1,30 @@
 """One run's questions and one decisions file, shared by every open tab."""
 
+import secrets
 import zlib
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
 from itertools import combinations, product
 from typing import Literal
 
 import numpy as np
 
 from cluedin_steward.columns.frames import Flags, text_frame
+from cluedin_steward.decisions.audit import audits_beside, past_merges
 from cluedin_steward.decisions.ledger import Ledger
 from cluedin_steward.decisions.seen import fingerprint, fingerprints, pack
-from cluedin_steward.decisions.verdicts import DIFFERENT, SAME, UNSURE, Pair, Pick, Standing, Verdict
+from cluedin_steward.decisions.verdicts import (
+    DIFFERENT,
+    SAME,
+    UNSURE,
+    Pair,
+    Pick,
+    SentMerge,
+    Standing,
+    Verdict,
+    is_earlier,
+)
 from cluedin_steward.errors import InputError
 from cluedin_steward.publisher.reports.record_search import NOT_FOUND
 from cluedin_steward.publisher.summary_text import counted
@@ -19,7 +32,6 @@ from cluedin_steward.review.agenda import Agenda, OtherCases, State, undecided_m
 from cluedin_steward.review.batches import Batches
 from cluedin_steward.review.filters import Filter, QuestionSearch
 from cluedin_steward.review.findings import NO_GROUP, RunFindings
-from cluedin_steward.review.undo_log import Merges, Step, UndoLog, Undone
 
 Answer = Literal["same", "different", "unsure", "split"]
 Way = Literal["here", "on", "back"]
@@ -57,6 +69,116 @@ class UnseenVerdictsError(InputError):
     def __init__(self, verdicts: Iterable[Verdict]) -> None:
         super().__init__("These records have been decided otherwise. Nothing was saved.")
         self.verdicts = tuple(verdicts)
+
+
+class Merges:
+    """Which records `steward merge` has made one, also while the page was open."""
+
+    def __init__(self, findings: RunFindings, ledger: Ledger) -> None:
+        self._findings, self._ledger = findings, ledger
+        self._stamp: object = None
+        # The run asks about the pairs that an undone merge has parted.
+        asked = {record for pair in findings.suspended for record in findings.records_of(pair)}
+        merged_away = past_merges(ledger, audits_beside(ledger)).merged_away if asked else {}
+        self._undone: dict[str, list[SentMerge]] = {}
+        """By each record that they or their verdicts name."""
+        for merge in (merge for record in asked for merge in merged_away.get(record, ())):
+            if not is_earlier(findings.started, merge.when):
+                for record in set(merge.ids).union(*(merge.verdicts or ())):
+                    self._undone.setdefault(record, []).append(merge)
+        self._joined = Standing()
+
+    def was_undone(self, verdict: Verdict) -> bool:
+        """Whether the run has set the verdict aside, because the merge that followed it was undone."""
+        return any(
+            merge.followed(verdict) for record in verdict.pair for merge in self._undone.get(record, ())
+        )
+
+    def are_merged(self, *records: str) -> bool:
+        """Whether any two are. A merge that is still on its way counts, as it cannot be called back."""
+        return len(list(self._joined.same_sets(records))) < len(records)
+
+    def refresh(self) -> None:
+        files = self._ledger.path.parent.glob("*.jsonl")
+        stamp = len(self._ledger.merge_notes), sorted((file, file.stat().st_size) for file in files)
+        if stamp == self._stamp:
+            return
+        audits = audits_beside(self._ledger)
+        done = past_merges(self._ledger, audits).merged_away.items()
+        links = [
+            (record, merge.ids[0])
+            for record, merges in done
+            for merge in merges
+            if not self._is_back(record, merge)
+        ]
+        sent = (request for audit in audits for request in audit.requests("sending", "queued", "held"))
+        links += [(record, request[0]) for request in sent for record in request[1:]]
+        self._stamp, self._joined = stamp, Standing(Verdict(*link, SAME) for link in links)
+
+    def _is_back(self, record: str, merge: SentMerge) -> bool:
+        is_in_a_later_run = record in self._findings.row_of and is_earlier(merge.when, self._findings.started)
+        return is_in_a_later_run or merge in self._undone.get(record, ())
+
+
+@dataclass(frozen=True)
+class Step:
+    question: int | None
+    verdicts: list[Verdict] = field(default_factory=list)
+    picks: list[Pick] = field(default_factory=list)
+
+    @property
+    def who(self) -> str:
+        return self.verdicts[-1].who if self.verdicts else self.picks[-1].who if self.picks else ""
+
+
+@dataclass(frozen=True)
+class Undone:
+    step: Step
+    taken_back: int
+    """The verdicts of the step that stood until now."""
+    answered_since: list[Verdict]
+    """Later verdicts on the step's pairs, which were left standing."""
+    merged: list[Verdict]
+    """The step's verdicts that stay, because their records have been merged."""
+
+
+class UndoLog:
+    """Answers and picks as steps that can be undone, without taking back what anyone else has said."""
+
+    def __init__(self, ledger: Ledger, merges: Merges) -> None:
+        self._ledger, self._merges = ledger, merges
+        self._steps: dict[int, Step] = {}
+
+    def keep(self, step: Step) -> int:
+        """Returns the number with which to undo it. No other tab or later start comes to that number."""
+        # JavaScript's numbers hold 53 bits.
+        self._steps[number := secrets.randbits(52)] = step
+        return number
+
+    def has(self, number: int, who: str | None = None) -> bool:
+        step = self._steps.get(number)
+        return step is not None and (who is None or step.who == who)
+
+    def take_over(self, earlier: "UndoLog", renumbered: Callable[[int], int | None]) -> None:
+        """Keep the steps that were taken on an earlier run, whose questions had other numbers."""
+        for number, step in earlier._steps.items():
+            question = None if step.question is None else renumbered(step.question)
+            self._steps[number] = replace(step, question=question)
+
+    def undo(self, number: int, who: str) -> Undone:
+        """Belongs inside the ledger's lock."""
+        step, ledger = self._steps[number], self._ledger
+        merged = dict.fromkeys(self.merged(step.verdicts))
+        answers = {given: ledger.answers_on(given.pair) for given in step.verdicts if given not in merged}
+        last = {given: known[-1] for given, known in answers.items() if given in known}
+        ledger.undo(last, who)
+        if step.picks:
+            ledger.add_picks([pick.withdrawal(who)._replace(undoes=pick.when) for pick in step.picks])
+        later = [stands for given, stands in last.items() if stands != given]
+        return Undone(step, len(last) - len(later), later, list(merged))
+
+    def merged(self, verdicts: list[Verdict]) -> list[Verdict]:
+        return [old for old in verdicts if old.verdict == SAME and self._merges.are_merged(*old.pair)]
 
 
 class ReviewSession:
@@ -102,6 +224,10 @@ class ReviewSession:
         place = question - self.findings.count
         return State(self.agenda.states[question] if place < 0 else self._others.states[place])
 
+    def is_open(self, question: int) -> bool:
+        """Whether it still needs an answer. One that a steward was unsure of does."""
+        return self.state(question) in (State.OPEN, State.UNSURE)
+
     def admitted(self, chosen: Filter) -> Flags:
         """Which questions pass the filter, in whatever state they are."""
         return self.search.fits(chosen) != NOT_FOUND
@@ -144,7 +270,7 @@ class ReviewSession:
         if not (len(set(records)) == len(records) > 1 and set(records) <= set(members)):
             records = undecided_members(members, self.agenda.standing) or members
         known = [] if is_warned is False else self.verdicts_about(records)
-        if not is_warned and self.state(question) in (State.OPEN, State.UNSURE):
+        if not is_warned and self.is_open(question):
             known = [old for old in known if old.pair in self.agenda.lapsed]
         picks = self.ledger.picks_as_given
         region = set(self.agenda.region_of(records) if picks else ())
@@ -167,60 +293,53 @@ class ReviewSession:
     def answer(self, case: Case, answer: Answer, leaving: list[str], signature: Signature = _UNSIGNED) -> int:
         """Put the answer's verdicts on disk. Returns the number with which to undo it."""
         self.check(case, leaving)
-        with self.ledger.locked():
-            self._catch_up()
+        with self._writing():
             verdicts = self._verdicts_of(case, answer, leaving, signature)
             self._refuse_overruling_unseen(case, verdicts)
             return self._write(case.question, verdicts)
 
     def confirm(self, questions: np.ndarray, signature: Signature) -> tuple[int, int]:
         """Confirm those of these groups that are still untouched, as one step. Returns it and their count."""
-        with self.ledger.locked():
-            self._catch_up()
+        with self._writing():
             if not (groups := self.untouched(questions).tolist()):
                 raise InputError("These groups have all been answered in the meantime.")
             pairs: list[Pair] = []
             for question in groups:
-                first, *others = (
-                    same[0] for same in self.ledger.standing.same_sets(self.records_of(question))
-                )
-                pairs += [(first, other) for other in others]
+                first, *others = self.ledger.standing.same_sets(self.records_of(question))
+                pairs += [(first[0], other[0]) for other in others]
             return self._write(None, self._signed(pairs, SAME, signature)), len(groups)
 
     def take_back(self, batch: str, who: str) -> tuple[int, list[Verdict], list[Verdict]]:
         """Withdraw a batch. Returns the step, the verdicts withdrawn, and those of merged records."""
-        with self.ledger.locked():
-            self._catch_up()
+        with self._writing():
             if not (verdicts := list(self.batches.confirmed.get(batch, {}).values())):
                 raise InputError("No verdict of this batch stands any more.")
             merged = dict.fromkeys(self.undo_log.merged(verdicts))
             ending = [old for old in verdicts if old not in merged]
-            return (
-                self._write(None, [old.withdrawal()._replace(who=who) for old in ending]),
-                ending,
-                list(merged),
-            )
+            step = self._write(None, [old.withdrawal()._replace(who=who) for old in ending])
+            return step, ending, list(merged)
 
     def untouched(self, questions: np.ndarray) -> np.ndarray:
         """Those of the run's open groups that no steward has doubted, or confirmed as they no longer are."""
         groups = questions[(questions >= self.findings.pair_count) & (questions < self.findings.count)]
-        agenda = self.agenda
-        return groups[
-            (agenda.states[groups] == State.OPEN) & ~(agenda.is_doubted | agenda.has_lapsed)[groups]
-        ]
+        is_touched = self.agenda.is_doubted[groups] | self.agenda.has_lapsed[groups]
+        return groups[(self.agenda.states[groups] == State.OPEN) & ~is_touched]
 
     def undo(self, step: int, who: str = "") -> Undone:
+        with self._writing():
+            return self.undo_log.undo(step, who)
+
+    @contextmanager
+    def _writing(self) -> Iterator[None]:
+        """Holds the file's lock. Takes in what others have written first, and our own rows afterwards."""
         with self.ledger.locked():
             self._catch_up()
-            undone = self.undo_log.undo(step, who)
+            yield
             self._catch_up()
-        return undone
 
     def _write(self, question: int | None, verdicts: list[Verdict]) -> int:
         # Agreement is written too, or the first steward's undo would take the second one's answer with it.
-        step = self.undo_log.keep(Step(question, self.ledger.add(verdicts, repeating=True)))
-        self._catch_up()
-        return step
+        return self.undo_log.keep(Step(question, self.ledger.add(verdicts, repeating=True)))
 
     def _states(self) -> np.ndarray:
         return np.concatenate([self.agenda.states, self._others.states])
@@ -294,7 +413,7 @@ def _checksum(verdicts: list[Verdict]) -> int:
 
 
 # A split writes a verdict for each pair across it, and those grow with the square of a group.
-MOST_VERDICTS_IN_A_SPLIT = 5000
+_MOST_VERDICTS = 5000
 
 
 def _pairs_to_judge(verdict: str, shown: list[str], standing: Standing) -> list[Pair]:
@@ -328,8 +447,8 @@ def _pairs_to_split(leaving: list[str], shown: list[str]) -> list[Pair]:
 
 
 def _limit(verdicts: int) -> None:
-    if verdicts > MOST_VERDICTS_IN_A_SPLIT:
+    if verdicts > _MOST_VERDICTS:
         raise InputError(
-            f"That would take {verdicts:,} verdicts, and one answer may take {MOST_VERDICTS_IN_A_SPLIT:,}. "
+            f"That would take {verdicts:,} verdicts, and one answer may take {_MOST_VERDICTS:,}. "
             "Split off fewer records at a time, or have the rule behind this group made stricter."
         )

@@ -3,13 +3,9 @@
 from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import suppress
-from dataclasses import dataclass
-from functools import cached_property
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
-
-import pyarrow as pa
-import pyarrow.parquet as pq
 
 from cluedin_steward.decisions.decisions import standing_verdicts
 from cluedin_steward.decisions.verdicts import DIFFERENT, Pair, Verdict, pair_of
@@ -17,19 +13,21 @@ from cluedin_steward.errors import InputError
 from cluedin_steward.job import Job, Score, dump_job, load_job
 from cluedin_steward.job.definition import Entity
 from cluedin_steward.publisher import file_names
-from cluedin_steward.review.filters import Filter
 from cluedin_steward.review.findings import RunFindings
 from cluedin_steward.review.job_editing import save_into_job
 from cluedin_steward.review.session import ReviewSession
 from cluedin_steward.runtime.wording import command_line
 
 if TYPE_CHECKING:
-    from cluedin_steward.matcher.scoring.forecast import Forecast, Forecaster
+    from cluedin_steward.matcher.scoring.forecast import Forecast
     from cluedin_steward.matcher.scoring.teacher import Lesson
 
 
+# In a large run a lesson takes longer than an answer, so each round draws questions to ask meanwhile.
 _QUESTIONS_IN_STOCK = 60
+# After this, the next question comes from the round before.
 _SECONDS_TO_WAIT_FOR_A_LESSON = 0.5
+# Stewards are asked what an entity is only if the answer would change this many groups.
 _GROUPS_THAT_MATTER = 5
 
 
@@ -44,7 +42,8 @@ class TeachView:
     """The Teach view. It learns in a thread of its own, so that the next question need not wait."""
 
     def __init__(self, session: ReviewSession, job_file: Path | None = None) -> None:
-        self._session, self._job = session, TaughtJob.for_run(session.findings, job_file, session.ledger.path)
+        self._session, self._job = session, TaughtJob(session.findings, job_file, session.ledger.path)
+        self._forecaster = cache(session.findings.read_forecaster)
         self._learner = ThreadPoolExecutor(1)
         self._learning: Future[_Round] | None = None
         self._learned_from: list[Verdict] | None = None
@@ -54,17 +53,17 @@ class TeachView:
         self._backup: Path | None = None
         self._command = ""
 
-    def questions(self, chosen: Filter) -> Iterator[int]:
-        if self._session.findings.scored_pairs is None or self._about_the_entity():
+    def questions(self) -> Iterator[int]:
+        if not self._session.findings.has_scored_pairs or self._about_the_entity():
             return iter(())
         latest = self._catch_up(_SECONDS_TO_WAIT_FOR_A_LESSON)
         if not any(map(self._is_open, latest.questions)):
             latest = self._catch_up()
         return (self._session.question_about(*pair) for pair in latest.questions if self._is_open(pair))
 
-    def panel(self, chosen: Filter) -> dict[str, Any]:
+    def panel(self) -> dict[str, Any]:
         as_run = self._job.as_run.score
-        if self._session.findings.scored_pairs is None:
+        if not self._session.findings.has_scored_pairs:
             return {"lesson": None, "is_scored": as_run is not None}
         if about_the_entity := self._about_the_entity():
             return about_the_entity
@@ -97,7 +96,7 @@ class TeachView:
 
     def save(self) -> str:
         """Returns the name of the job file."""
-        if self._session.findings.scored_pairs is None or not (lesson := self._catch_up().lesson).answers:
+        if not self._session.findings.has_scored_pairs or not (lesson := self._catch_up().lesson).answers:
             raise InputError("Nothing has been learned yet. Answer some questions first.")
         self._backup, self._saved = self._job.save(lesson.score), lesson.score
         self._command = self._job.next_command()
@@ -141,22 +140,13 @@ class TeachView:
                 return self._round
 
     def _learn(self, history: list[Verdict]) -> _Round:
-        verdicts, forecaster = standing_verdicts(history), self._forecaster
+        verdicts, forecaster = standing_verdicts(history), self._forecaster()
         asked = forecaster.teacher.questions(verdicts, _QUESTIONS_IN_STOCK)
         questions = list(zip(asked["left_id"], asked["right_id"], strict=True))
         self._drawn.update(pair_of(*pair) for pair in questions)
         lesson = forecaster.teacher.lesson(verdicts)
         forecast = forecaster.forecast(lesson.score, verdicts, self._job.as_run)
         return _Round(lesson, forecast, forecaster.teacher.has_settled(verdicts), questions)
-
-    @cached_property
-    def _forecaster(self) -> "Forecaster":
-        from cluedin_steward.matcher.scoring.forecast import Forecaster
-
-        try:
-            return Forecaster.from_table(pq.read_table(pa.BufferReader(self._session.findings.scored_pairs)))
-        except (OSError, ValueError, KeyError, TypeError):
-            raise InputError(f"{file_names.SCORED_PAIRS} is damaged. Run the job again.") from None
 
 
 # The job file into which a steward saves what their answers have taught, and the run that uses it.
@@ -166,21 +156,12 @@ class TeachView:
 _USERS_SETTINGS = {"match", "review", "action"}
 
 
-@dataclass(frozen=True)
 class TaughtJob:
-    path: Path
-    run: RunFindings
-    decisions: Path
-
-    @classmethod
-    def for_run(cls, run: RunFindings, file: Path | None, decisions: Path) -> "TaughtJob":
-        """The job file of a run. A run that had none gets one beside its decisions."""
+    def __init__(self, run: RunFindings, file: Path | None, decisions: Path) -> None:
+        """A run that had no job file gets one beside its decisions."""
         named = file or run.summary.get("job_file") or decisions.with_name(f"{run.job.title}.yaml")
-        return cls(Path(named).expanduser().absolute(), run, decisions.absolute())
-
-    @property
-    def as_run(self) -> Job:
-        return self.run.job
+        self.path, self.decisions = Path(named).expanduser().absolute(), decisions.absolute()
+        self.run, self.as_run, self._input = run, run.job, run.summary.get("input", {})
 
     @property
     def entity(self) -> Entity | None:
@@ -189,13 +170,13 @@ class TaughtJob:
             return self.as_run.entity or load_job(self.path).entity
         return None
 
-    def save_entity(self, entity: Entity) -> Path | None:
+    def save_entity(self, entity: Entity) -> None:
         """Saves nothing else, as the weights for sites are not those for companies."""
         if self.path.exists() and load_job(self.path).title != self.as_run.title:
             raise InputError(f"{self.path} is another job's. Name a new file with `steward review --job`.")
         settings = () if self.path.exists() else ("name", "source", "references")
         kept = {key: value for key, value in dump_job(self.as_run).items() if key in settings}
-        return save_into_job(self.path, kept | {"entity": entity})
+        save_into_job(self.path, kept | {"entity": entity})
 
     def save(self, score: Score) -> Path | None:
         """Returns the copy that was kept of the old file, if there was one."""
@@ -204,14 +185,15 @@ class TaughtJob:
         decisions = self.decisions.relative_to(self.path.parent) if is_near else self.decisions
         # Weights are saved by field, so fields that were inferred must not change any more.
         needed = {"id": self._input.get("id"), "decisions": decisions.as_posix(), "fields": job["fields"]}
-        needed = {
-            key: value for key, value in (needed | {"references": job.get("references")}).items() if value
-        }
+        needed["references"] = job.get("references")
+        needed = {key: value for key, value in needed.items() if value}
         if not self.path.exists():
             job.pop("score", None)
             return save_into_job(self.path, job | needed | {"score": section})
         saved = load_job(self.path)
-        if saved.title != self.as_run.title or (saved.fields and _meanings(saved) != _meanings(self.as_run)):
+        if saved.title != self.as_run.title or (
+            saved.fields and _field_types(saved) != _field_types(self.as_run)
+        ):
             raise InputError(
                 f"{self.path} does not have the name and fields that this run had, so it was left as it is. "
                 "Run that job and review its output, or name a new file with `steward review --job`."
@@ -242,10 +224,6 @@ class TaughtJob:
         words += [word for name, value in options.items() if value for word in (f"--{name}", str(value))]
         return command_line(*words)
 
-    @property
-    def _input(self) -> dict[str, str]:
-        return self.run.summary.get("input", {})
 
-
-def _meanings(job: Job) -> dict[str, str]:
+def _field_types(job: Job) -> dict[str, str]:
     return {name: field.type for name, field in job.fields.items()}

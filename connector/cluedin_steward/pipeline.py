@@ -10,7 +10,7 @@ from cluedin_steward.decisions.seen import with_fingerprints
 from cluedin_steward.disk.user_files import named_files
 from cluedin_steward.engines import check_engine, is_distributed, open_workers
 from cluedin_steward.errors import InputError, StewardError
-from cluedin_steward.job import Job, JobSource, check_columns, load_job, parse_job, require_writable
+from cluedin_steward.job import Job, JobSource, load_job, parse_job, require_writable
 from cluedin_steward.matcher.matching import Matching
 from cluedin_steward.matcher.selection import (
     Selection,
@@ -36,7 +36,7 @@ from cluedin_steward.run_inputs import (
     with_references,
 )
 from cluedin_steward.runtime.progress import log, timed
-from cluedin_steward.runtime.workers import Workers
+from cluedin_steward.runtime.workers import Workers, in_background
 
 if TYPE_CHECKING:
     from cluedin_steward.api import Client
@@ -129,7 +129,7 @@ def sync(
     """
     from cluedin_steward.api import connect
     from cluedin_steward.loader.entities import load_source
-    from cluedin_steward.publisher.labels import plan_labels, start_reading_labels
+    from cluedin_steward.publisher.labels import plan_labels, read_labels
 
     if write and sample is not None:
         raise InputError(
@@ -155,7 +155,8 @@ def sync(
                 selection = select_all(
                     load_source(job, client, GOLDEN_REPORT in kinds or bool(index)), has_real_ids=True
                 )
-            labels = start_reading_labels(client, job) if sample is None else None
+            # The client is not used again until the labels have come.
+            labels = in_background(read_labels, client, job) if sample is None else None
             with open_workers(engine) as workers:
                 result = _as_result(run.on_selection(selection, workers), seconds, inputs)
             if write and run.decisions:
@@ -254,7 +255,7 @@ class _MatchSettings:
     def _grouped(self, linking: Linking) -> Matching:
         selection = linking.selection
         if linking.inferred and self.job.survivorship:  # which may name the inferred fields
-            check_columns(linking.job, selection.columns)
+            load_job(linking.job, selection.columns)
         verdicts, doubts = (
             self.decisions.for_records(selection.records, self.job) if self.decisions else (None, [])
         )
@@ -282,7 +283,7 @@ class _MatchSettings:
         )
 
         with on_cluster(tables, id, engine) as records:
-            run = replace(self, job=check_columns(self.job, records.layout.heading.columns))
+            run = replace(self, job=load_job(self.job, records.layout.heading.columns))
             run._check(records.layout.heading)
             if self.sample is not None:
                 records = replace(records, layout=records.layout.with_sample(self.sample))

@@ -10,7 +10,6 @@ from cluedin_steward.job import (
     Field,
     Job,
     Rule,
-    check_columns,
     dump_job,
     load_job,
     require_writable,
@@ -123,14 +122,14 @@ def test_a_job_built_in_python_is_checked():
 
 
 def test_columns_come_back_spelt_as_in_the_records(job):
-    checked = check_columns(job, ["FIRST", "Last ", "born", "Notes", "City", "Customer.Segment"])
+    checked = load_job(job, ["FIRST", "Last ", "born", "Notes", "City", "Customer.Segment"])
     assert checked.compared_columns == ("FIRST", "Last ", "born", "Notes", "City")
     assert checked.source.include == ("Customer.Segment",)
 
 
 def test_a_loaded_job_still_names_the_line_of_an_unknown_column(job):
     with pytest.raises(JobError, match=r"^\S+job.yaml:6: Unknown column 'last'. Did you mean 'lasst'\?$"):
-        check_columns(job, ["first", "lasst", "born", "notes", "city"])
+        load_job(job, ["first", "lasst", "born", "notes", "city"])
 
 
 def test_of_columns_that_differ_only_in_case_the_exact_one_is_meant():

@@ -3,7 +3,7 @@
 import base64
 import json
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 import orjson
@@ -57,7 +57,7 @@ class Client:
 
     def get(self, path: str) -> Response:
         """GET `{api_url}{path}`, once."""
-        return self._send(self._transport.get, self.settings.api_url + path)
+        return self._send("GET", self.settings.api_url + path)
 
     def post(self, path: str, body: object) -> Response:
         """POST JSON to `{api_url}{path}`, again only if it was turned away. Refusals (4xx) are returned."""
@@ -65,20 +65,15 @@ class Client:
 
     def post_once(self, path: str, body: object, params: Mapping[str, str] | None = None) -> Response:
         """The same with no second try: any passing fault is a NoAnswerError."""
-        return self._send(
-            self._transport.post,
-            self.settings.api_url + path,
-            data=orjson.dumps(body),
-            params=params,
-            is_write=True,
-        )
+        url = self.settings.api_url + path
+        return self._send("POST", url, data=orjson.dumps(body), params=params, is_write=True)
 
     def describe(self, response: Response) -> str:
         """The status and the start of the body, with no secret in it."""
         return self._transport.describe(response)
 
     def _graphql_reply(self, body: object) -> dict[str, Any]:
-        response = self._send(self._transport.post, self.settings.graphql_url, data=orjson.dumps(body))
+        response = self._send("POST", self.settings.graphql_url, data=orjson.dumps(body))
         if not response.ok:
             remedy = {
                 400: "Check the job's source.",
@@ -91,9 +86,9 @@ class Client:
             raise NoAnswerError("CluedIn's reply was cut short, or is not JSON.") from None
         return reply if isinstance(reply, dict) else {}
 
-    def _send(self, method: Callable[..., Response], url: str, **request: Any) -> Response:
+    def _send(self, method: str, url: str, **request: Any) -> Response:
         def send() -> Response:
-            return method(url, self._login.token(), headers=_HEADERS, **request)
+            return self._transport.request(method, url, self._login.token(), headers=_HEADERS, **request)
 
         response = send()
         # A request whose token was refused did nothing, so even a merge can go again.
@@ -170,7 +165,7 @@ class Login:
             "password": self._settings.password,
             "client_id": self._settings.org_name,
         }
-        response = self._transport.post(f"{self._settings.auth_url}/connect/token", data=form)
+        response = self._transport.request("POST", f"{self._settings.auth_url}/connect/token", data=form)
         self._transport.raise_passing_fault(response)
         if not response.ok:
             raise CluedInError(

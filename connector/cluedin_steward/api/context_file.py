@@ -43,10 +43,6 @@ class Settings:
 
     @property
     def write_timeout(self) -> float:
-        """The seconds to wait for the answer to a write.
-
-        Longer, because a write that is given up on leaves its outcome unknown.
-        """
         return _WRITE_TIMEOUT_FACTOR * self.timeout
 
     @property

@@ -29,7 +29,7 @@ Silence = Literal["turned_away", "timed_out", "failed"]
 _PATIENCE = 45.0
 _LONGEST_BACK_OFF = 10.0
 # A server that asks for a longer pause is better tried again by the next run.
-_LONGEST_RETRY_AFTER = 120.0
+LONGEST_RETRY_AFTER = 120.0
 
 
 class NoAnswerError(CluedInError):
@@ -77,7 +77,7 @@ def _wait(state: RetryCallState) -> float:
 
 
 def _is_out_of_patience(state: RetryCallState) -> bool:
-    if _fault(state).retry_after > _LONGEST_RETRY_AFTER:
+    if _fault(state).retry_after > LONGEST_RETRY_AFTER:
         return True
     # Even a time-out that is longer than our patience gets a second try.
     return state.attempt_number > 1 and max(state.seconds_since_start or 0, state.idle_for) >= _PATIENCE
@@ -89,7 +89,7 @@ def _log_retry(state: RetryCallState) -> None:
 
 def _give_up(state: RetryCallState) -> None:
     fault = _fault(state)
-    if fault.retry_after > _LONGEST_RETRY_AFTER:
+    if fault.retry_after > LONGEST_RETRY_AFTER:
         raise NoAnswerError(
             f"{fault} It asks for a pause of {fault.retry_after:,.0f} s. Run again after it.", fault.silence
         )
@@ -134,14 +134,8 @@ class Transport:
         )
         return f"HTTP {response.status_code}" + (f" ({body})" if body else "")
 
-    def post(self, url: str, token: str | None = None, **request: Any) -> Response:
-        return self._request("POST", url, token, **request)
-
-    def get(self, url: str, token: str | None = None, **request: Any) -> Response:
-        return self._request("GET", url, token, **request)
-
-    def _request(
-        self, method: str, url: str, token: str | None, is_write: bool = False, **request: Any
+    def request(
+        self, method: str, url: str, token: str | None = None, is_write: bool = False, **request: Any
     ) -> Response:
         # Given as `auth`, because requests would otherwise put a login from ~/.netrc in the token's place.
         def authorize(prepared: PreparedRequest) -> PreparedRequest:

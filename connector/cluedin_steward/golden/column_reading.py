@@ -53,8 +53,7 @@ class ColumnReading:
         is_empty |= among(self._folded, fold(texts(self._field.missing)))
         is_one_value = len(self._field.column) < 2 and not self._field.split
         if self._kind in _KINDS_WITH_PLACEHOLDERS and is_one_value:
-            clean = self._cleaners("date")[0] if self._kind == "date" else kind.clean
-            is_empty |= lengths(clean(self._folded)) == 0
+            is_empty |= lengths(self._clean(self._folded)) == 0
         return ~is_empty[self._codes]
 
     def moments(self) -> list[np.ndarray]:
@@ -101,11 +100,7 @@ class ColumnReading:
         folded = fold(values)
         if self._kind not in _KINDS_WITH_SPELLINGS:
             return folded
-        cleaned = (
-            self._cleaners("date")[0](folded)
-            if self._kind == "date"
-            else kind_named(self._kind).clean(folded)
-        )
+        cleaned = self._clean(folded)
         return or_else(rewrite(cleaned, _WITHOUT_PREFIX) if self._kind == "phone" else cleaned, folded)
 
     def places_in(self, order: tuple[str, ...]) -> np.ndarray:
@@ -127,6 +122,9 @@ class ColumnReading:
     def _folded_sample(self) -> pa.Array:
         folded = fold(self._sample)
         return folded.filter(pa.array(~is_filler(folded)))
+
+    def _clean(self, folded: pa.Array) -> pa.Array:
+        return (self._cleaners("date")[0] if self._kind == "date" else kind_named(self._kind).clean)(folded)
 
     def _cleaners(self, kind: str) -> list[Clean]:
         section, readings = self._job.survivorship, kind_named(kind).readings

@@ -46,7 +46,7 @@ def refuse_a_sample(is_sample: bool) -> None:
         )
 
 
-def record_keys(matching: Matching) -> pa.Array:
+def _record_keys(matching: Matching) -> pa.Array:
     """What a new entity id is made from. Row numbers shift, so without ids it is the values."""
     records = matching.records
     if matching.has_real_ids:
@@ -68,10 +68,8 @@ def keep_group_ids(matching: AnyMatching, earlier: Earlier) -> AnyMatching:
     # A group's id is also its label, and so must start with the job's name.
     is_of_job = flags(pc.starts_with(past.ids, f"{title}."))
     group_ids, of_record, _, lone = _entities_of_records(matching)
-    past, unsettled = (
-        replace(past, age=np.where(is_of_job, past.age, NONE - 1)),
-        np.full(len(group_ids) + len(lone), NONE),
-    )
+    past = replace(past, age=np.where(is_of_job, past.age, NONE - 1))
+    unsettled = np.full(len(group_ids) + len(lone), NONE)
     places = hand_down(past, of_record[memory.rows], unsettled).of_groups[: len(group_ids)]
     is_new = ~np.append(is_of_job, False)[places]
     group_of_row = encode(text_array(matching.groups[GROUP_ID]))[1]
@@ -84,17 +82,15 @@ def find_entities(matching: Matching) -> Entities:
     """The groups keep the ids that they have. Each lone record inherits another, or gets a new one."""
     memory = matching.entity_memory or Memory(matching)
     group_ids, of_record, members, lone = _entities_of_records(matching)
-    settled = places_of(group_ids, memory.past.ids)
-    past = memory.past.with_new(group_ids.filter(pa.array(settled < 0)))
-    settled[settled < 0] = np.arange(len(memory.past.ids), len(past.ids))
+    past, settled = memory.past.with_ids(group_ids)
     of_rows = of_record[memory.rows]
     inheritance = hand_down(past, of_rows, np.append(settled, np.full(len(lone), NONE)))
     unnamed = np.flatnonzero(inheritance.of_groups == NONE)
     if len(unnamed):
-        keys = record_keys(matching).take(lone[unnamed - len(group_ids)])
-        inheritance.of_groups[unnamed] = len(past.ids) + np.arange(len(unnamed))
-        inheritance = inheritance._replace(heirs=np.append(inheritance.heirs, np.full(len(unnamed), NONE)))
-        past = past.with_new(fresh_ids(matching.job.title, keys, past.ids))
+        keys = _record_keys(matching).take(lone[unnamed - len(group_ids)])
+        past, inheritance = past.with_unnamed_groups(
+            inheritance, fresh_ids(matching.job.title, keys, past.ids)
+        )
     # CluedIn does not say where a record went, but a duplicate that vanishes there was most likely merged.
     following = past.after(inheritance, of_rows, vanished_are_merged=_is_from_cluedin(matching))
     is_merged = following.holders["is_merged"].to_numpy().copy()

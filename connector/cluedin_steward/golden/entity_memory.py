@@ -48,7 +48,7 @@ class Memory:
         if not len(known):
             return past
         if not self._has_real_ids or ID not in known.column_names:
-            return replace(past, holders=past.holders.assign(row=rows_by_values(known, self._records)))
+            return replace(past, holders=past.holders.assign(row=_rows_by_values(known, self._records)))
         ids, count = text_array(known[ID]).fill_null(""), len(self._records)
         rows = np.arange(len(ids)) if ids.equals(self.record_ids) else places_of(ids, self.record_ids)
         held, was_merged = (past.holders[name].to_numpy() for name in ("held", "is_merged"))
@@ -103,7 +103,7 @@ def _hashes_of(records: pd.DataFrame, job: Job) -> pa.Table:
     return pa.table(hashes, metadata={_HASHED_COLUMNS: json.dumps(hashed)})
 
 
-def rows_by_values(memory: pa.Table, records: pd.DataFrame) -> np.ndarray:
+def _rows_by_values(memory: pa.Table, records: pd.DataFrame) -> np.ndarray:
     """The row of each remembered record, or -1. The hash of the most columns is tried first."""
     rows, is_free = np.full(len(memory), -1), np.ones(len(records), bool)
     spelling = {column_key(name): name for name in records} | {name: name for name in records}
@@ -124,7 +124,7 @@ def without_records(memory: pa.Table, ids: set[str], records: pd.DataFrame) -> p
     if ID in known.column_names:
         stays = ~among(text_array(known[ID]), texts(ids))
     else:
-        stays = rows_by_values(known, records) < 0
+        stays = _rows_by_values(known, records) < 0
     is_record = ~past.holders["is_merged"].to_numpy()
     had, has = (
         np.bincount(held[each], minlength=len(past.ids)) > 0 for each in (is_record, is_record & stays)
@@ -219,10 +219,8 @@ def _edits(earlier: pa.Table, today: dict[str, np.ndarray], rows: np.ndarray, jo
     if not len(edited) or not headings:
         return found
     before = np.stack([earlier[name].take(edited).fill_null(0).to_numpy() for name in headings])
-    is_filled, has_changed = (
-        before > 0,
-        (before > 0) & (before != [today[name][rows[edited]] for name in headings]),
-    )
+    is_filled = before > 0
+    has_changed = is_filled & (before != [today[name][rows[edited]] for name in headings])
     is_name = _are_names([name.partition(" ")[2] for name in headings], job)
     changed, changed_names = has_changed.sum(axis=0), has_changed[is_name].sum(axis=0)
     share = changed / is_filled.sum(axis=0).clip(1)

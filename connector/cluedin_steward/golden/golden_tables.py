@@ -32,7 +32,8 @@ class GoldenTables:
         self.entities = find_entities(self._matching)
         self.records = with_entity_ids(self._matching.records, matching.crosswalks)
         self.parent_column = matching.job.parent_column
-        if matching.has_real_ids and not matching.cluster_tables:
+        # Inference has already looked for one.
+        if matching.has_real_ids and not (matching.inferred or matching.cluster_tables):
             self.parent_column = parent_column_of(matching.job, self.records)
         if self.parent_column:
             entity_ids = self.entities.ids.take(self.entities.of_record)

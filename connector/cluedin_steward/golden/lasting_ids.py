@@ -121,7 +121,22 @@ class Past:
     def ids_at(self, places: np.ndarray) -> pa.Array:
         return self.ids.take(pa.array(places, mask=places == NONE))
 
-    def with_new(self, ids: pa.Array) -> "Past":
+    def with_ids(self, ids: pa.Array) -> tuple["Past", Indexes]:
+        """With those of these distinct ids that it lacks, and the place of each."""
+        places = places_of(ids, self.ids)
+        past = self._with_new(ids.filter(pa.array(places < 0)))
+        places[places < 0] = np.arange(len(self.ids), len(past.ids))
+        return past, places
+
+    def with_unnamed_groups(self, inheritance: Inheritance, ids: pa.Array) -> tuple["Past", Inheritance]:
+        """Gives these new ids, in order, to the groups that have inherited none."""
+        of_groups = inheritance.of_groups.copy()
+        of_groups[of_groups == NONE] = len(self.ids) + np.arange(len(ids))
+        return self._with_new(ids), Inheritance(
+            of_groups, np.append(inheritance.heirs, np.full(len(ids), NONE))
+        )
+
+    def _with_new(self, ids: pa.Array) -> "Past":
         nothing = np.full(len(ids), NONE, np.int32)
         return Past(
             pa.concat_arrays([self.ids, ids]),
@@ -137,9 +152,7 @@ class Past:
         Where both the record and the id are remembered, the memory knows better, as labels may lag behind.
         """
         distinct, codes = encode(ids)
-        places = places_of(distinct, self.ids)
-        past = self.with_new(distinct.filter(pa.array(places < 0)))
-        places[places < 0] = np.arange(len(self.ids), len(past.ids))
+        past, places = self.with_ids(distinct)
         places, held = places[codes], self.holders["held"].to_numpy().copy()
         holder = _holder_of_rows(self.holders, rows.max(initial=0) + 1)[rows]
         is_replaced = (holder != NONE) & (places >= len(self.ids))
@@ -157,11 +170,8 @@ class Past:
         (of_groups, heirs), holders = inheritance, self.holders
         is_live = np.bincount(of_groups, minlength=len(self.ids)) > 0
         passed = np.flatnonzero(~is_live & (heirs != NONE))
-        successor, age, is_renamed = (
-            np.where(is_live, NONE, self.successor),
-            self.age.copy(),
-            self.is_renamed & ~is_live,
-        )
+        successor = np.where(is_live, NONE, self.successor)
+        age, is_renamed = self.age.copy(), self.is_renamed & ~is_live
         successor[passed] = of_groups[heirs[passed]]
         retiring = passed[self.successor[passed] == NONE]
         followers = successor[retiring]
@@ -211,9 +221,8 @@ def hand_down(past: Past, group_of_row: Indexes, settled: Indexes) -> Inheritanc
     # Nearly every id has just one group, which has no other.
     is_contested = np.zeros(count, bool)
     is_joined = np.bincount(groups[of_groups[groups] != held], minlength=len(settled)) > 0
-    is_contested[held[(heirs[held] != groups) | is_joined[groups] | (present["edit"] >= Edit.REPLACED)]] = (
-        True
-    )
+    is_replaced = present["edit"] >= Edit.REPLACED
+    is_contested[held[(heirs[held] != groups) | is_joined[groups] | is_replaced]] = True
     contested = is_contested[held]
     heirs[is_contested], of_groups[groups[contested]] = NONE, NONE
 

@@ -14,7 +14,7 @@ from cluedin_steward.fields.roles import role_of
 from cluedin_steward.fields.values import FieldValues
 from cluedin_steward.golden.entities import fresh_ids
 from cluedin_steward.golden.entity_memory import ENTITY_ID
-from cluedin_steward.golden.lasting_ids import NONE, Inheritance, Past, hand_down
+from cluedin_steward.golden.lasting_ids import NONE, Past, hand_down
 from cluedin_steward.job import Job
 from cluedin_steward.job.definition import PARENT
 from cluedin_steward.matcher.grouping import connect
@@ -153,13 +153,10 @@ def _lasting_ids(
     past, known = Past.read(memory, RELATED_ID), text_array(memory[ENTITY_ID])
     past.holders["row"], groups = places_of(known, members), pd.factorize(groups)[0].astype(np.int32)
     firsts = np.unique(groups, return_index=True)[1]
-    of_groups, heirs = hand_down(past, groups, np.full(len(firsts), NONE))
-    unnamed = np.flatnonzero(of_groups == NONE)
-    of_groups[unnamed] = len(past.ids) + np.arange(len(unnamed))
-    past = past.with_new(fresh_ids(f"{job_name}-group", members.take(firsts[unnamed]), past.ids))
-    following = past.after(
-        Inheritance(of_groups, np.append(heirs, np.full(len(unnamed), NONE))), groups, False
-    )
+    inheritance = hand_down(past, groups, np.full(len(firsts), NONE))
+    keys = members.take(firsts[inheritance.of_groups == NONE])
+    past, inheritance = past.with_unnamed_groups(inheritance, fresh_ids(f"{job_name}-group", keys, past.ids))
+    following = past.after(inheritance, groups, vanished_are_merged=False)
     holders, absent = following.holders, following.holders.index[len(members) :].to_numpy()
     columns = {
         ENTITY_ID: pa.concat_arrays([members, known.take(absent)]),
@@ -167,4 +164,4 @@ def _lasting_ids(
         "age": following.age[holders["held"]],
         **{name: holders[name].to_numpy() for name in ("tenure", "absence")},
     }
-    return past.ids.take(of_groups[groups]), pa.table(columns)
+    return past.ids.take(inheritance.of_groups[groups]), pa.table(columns)

@@ -265,13 +265,13 @@ class Contest:
             order = np.lexsort([*reversed(merits), self._groups])
             used = order[self._is_real[0][order]]
             column = self._members.read(self._rule.sources[0][0][0])
-            values, kept = all_values(self._values[0].take(used), self._groups[used], column)
+            values, kept = _all_values(self._values[0].take(used), self._groups[used], column)
             used = used[kept]
         groups, ids = self._groups[used], self._members.ids.take(used // self._width)
         has_values = pa.array(np.bincount(groups, minlength=len(self._starts)) > 0)
         return Outcome(
             pc.replace_with_mask(best.values, has_values, values),
-            pc.replace_with_mask(best.record_ids, has_values, listed(ids, groups)),
+            pc.replace_with_mask(best.record_ids, has_values, _listed(ids, groups)),
             best.is_picked,
         )
 
@@ -362,15 +362,15 @@ def _sums(written: pa.Array, amounts: pa.Array, groups: Indexes, decimal_mark: s
     return totals
 
 
-def all_values(written: pa.Array, groups: Indexes, column: ColumnReading) -> tuple[pa.Array, np.ndarray]:
+def _all_values(written: pa.Array, groups: Indexes, column: ColumnReading) -> tuple[pa.Array, np.ndarray]:
     """Each group's distinct values in their order, and the places of the cells that gave them."""
     values, cells = column.split(written)
     spellings = (groups[cells].astype(np.int64) << 32) + encode(column.comparable(values))[1]
     kept = np.flatnonzero(~pd.Index(spellings).duplicated())
-    return listed(values.take(kept), groups[cells[kept]]), np.unique(cells[kept])
+    return _listed(values.take(kept), groups[cells[kept]]), np.unique(cells[kept])
 
 
-def listed(values: pa.Array, groups: Indexes) -> pa.Array:
+def _listed(values: pa.Array, groups: Indexes) -> pa.Array:
     return pc.binary_join(pa.LargeListArray.from_arrays(_edges(groups), values), pa.scalar("; ", TEXT))
 
 

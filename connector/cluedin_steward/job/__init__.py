@@ -1,14 +1,7 @@
 """Reads and checks a job file, and gives it as one typed, frozen Job."""
 
 from cluedin_steward.job.definition import Condition, Field, Job, Model, Publish, Rule, Score, Source
-from cluedin_steward.job.loading import (
-    JobSource,
-    check_columns,
-    dump_job,
-    load_job,
-    parse_job,
-    require_writable,
-)
+from cluedin_steward.job.loading import JobSource, dump_job, load_job, parse_job, require_writable
 
 __all__ = [
     "Condition",
@@ -20,7 +13,6 @@ __all__ = [
     "Rule",
     "Score",
     "Source",
-    "check_columns",
     "dump_job",
     "load_job",
     "parse_job",

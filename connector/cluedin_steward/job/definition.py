@@ -23,7 +23,7 @@ class Section(BaseModel):
 
     @classmethod
     def types_by_key(cls) -> dict[str, Any]:
-        return {field.alias or key: field.annotation for key, field in cls.model_fields.items()}
+        return {key: field.annotation for key, field in cls.model_fields.items()}
 
     @model_validator(mode="before")
     @classmethod
@@ -134,8 +134,20 @@ class Score(Section):
 
     @model_validator(mode="before")
     @classmethod
-    def _from_version_1(cls, given: Any) -> Any:
-        return _upgraded(given)
+    def _in_todays_words(cls, section: Any) -> Any:
+        """Upgrades what an earlier version saved. Anything malformed is left for validation to report.
+
+        It is changed in place, because the reader of job files finds a section's lines by its identity.
+        """
+        if not isinstance(section, dict):
+            return section
+        if "shape" in section and section["shape"] in (None, *_CROWDING_OF_SHAPE):
+            section.setdefault("crowding", _CROWDING_OF_SHAPE.get(section.pop("shape")))
+        if isinstance(waived := section.get("waive"), list | tuple):
+            section["waive"] = [name for name in waived if name not in _EARLIER_WAIVERS]
+        if isinstance(weights := section.get("weights"), dict):
+            section["weights"] = {field: _with_todays_levels(levels) for field, levels in weights.items()}
+        return section
 
     @model_validator(mode="after")
     def _review_is_below_match(self) -> "Score":
@@ -146,7 +158,7 @@ class Score(Section):
         return self
 
 
-# Reads a `score` section that an earlier version saved. One in today's words passes through.
+# The words of a `score` section that an earlier version saved.
 
 
 _CROWDING_OF_SHAPE = {"pairs": 0.1, "groups": 0.5}
@@ -176,22 +188,6 @@ EARLIER_LEVELS = {
         )
     ),
 }  # fmt: skip
-
-
-def _upgraded(section: Any) -> Any:
-    """The section in today's form. Anything malformed is left for validation to report.
-
-    It is changed in place, because the reader of job files knows where a section was written by its identity.
-    """
-    if not isinstance(section, dict):
-        return section
-    if "shape" in section and section["shape"] in (None, *_CROWDING_OF_SHAPE):
-        section.setdefault("crowding", _CROWDING_OF_SHAPE.get(section.pop("shape")))
-    if isinstance(waived := section.get("waive"), list | tuple):
-        section["waive"] = [name for name in waived if name not in _EARLIER_WAIVERS]
-    if isinstance(weights := section.get("weights"), dict):
-        section["weights"] = {field: _with_todays_levels(levels) for field, levels in weights.items()}
-    return section
 
 
 def _with_todays_levels(levels: Any) -> Any:

@@ -89,11 +89,6 @@ def with_paths_from(folder: Path, job: Job) -> Job:
     return job.model_copy(update=changes)
 
 
-def check_columns(job: Job, columns: Sequence[str]) -> Job:
-    """The job with its columns spelt as in `columns`. Raises JobError for those that are not there."""
-    return load_job(job, columns)
-
-
 def with_apart_names_resolved(job: Job) -> Job:
     """The job, with each column that `keep_apart` names replaced by the field that was inferred from it."""
     if not job.keep_apart:
@@ -113,7 +108,7 @@ def with_apart_names_resolved(job: Job) -> Job:
 
 def dump_job(job: Job) -> dict[str, Any]:
     """Plain data that `load_job` reads back. It holds only the keys that were given."""
-    return job.model_dump(mode="json", exclude_unset=True, by_alias=True)
+    return job.model_dump(mode="json", exclude_unset=True)
 
 
 def require_writable(job: Job) -> None:

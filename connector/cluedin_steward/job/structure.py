@@ -149,7 +149,7 @@ def _correct(error: _Error, top: dict[str, Any]) -> bool:
 
 def _plain_copy(value: Any, depth: int = 0) -> Any:
     if isinstance(value, Section):
-        return value.model_dump(mode="json", exclude_unset=True, by_alias=True, warnings=False)
+        return value.model_dump(mode="json", exclude_unset=True, warnings=False)
     if isinstance(value, Mapping) and depth < _DEEPEST:
         return {str(key): _plain_copy(item, depth + 1) for key, item in value.items()}
     if isinstance(value, list | tuple) and depth < _DEEPEST:

@@ -116,7 +116,7 @@ class _Reader:
         self.values_read += 1
         if depth > MAX_DEPTH or self.values_read > MAX_VALUES:
             self.refuse(_TOO_DEEP if depth > MAX_DEPTH else _TOO_MANY, _line(node))
-        self.count_characters(node)
+        self._count_characters(node)
         if not _STANDARD_TAG.fullmatch(node.tag):
             self.note(
                 f"The YAML tag '{node.tag[:60]}' is not allowed. Put text that starts with ! in quotes.", node
@@ -130,7 +130,7 @@ class _Reader:
         is_placeholder = node.value and "missing" in place[2:]
         return None if node.tag.endswith(":null") and not is_placeholder else node.value
 
-    def count_characters(self, node: yaml.Node) -> None:
+    def _count_characters(self, node: yaml.Node) -> None:
         self.characters_read += len(node.value)
         if self.characters_read > MAX_CHARACTERS:
             self.refuse(_TOO_LONG, _line(node))
@@ -138,7 +138,7 @@ class _Reader:
     def _read_mapping(self, node: yaml.MappingNode, place: Place, depth: int) -> dict[str, Any]:
         data: dict[str, Any] = {}
         for key, value in node.value:
-            self.count_characters(key)
+            self._count_characters(key)
             if key.tag.endswith(":merge"):
                 continue
             if not isinstance(key, yaml.ScalarNode):

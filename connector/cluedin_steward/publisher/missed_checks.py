@@ -30,8 +30,8 @@ if TYPE_CHECKING:
 MARK_START = "m"
 # The run's job, records and duplicates; the number of strata; this stratum, its pairs, and their rivals in %.
 _MARK = re.compile(r"m(\w+)-([1-9]\d{0,11})-(\d{1,12})-(\d{1,2})-(\d)-([1-9]\d{0,11})-(\d{1,3})")
-_BAND_EDGES = (-8, -6, -4, -2, 0)
-"""In bits. A pair below the first is no link, and is never drawn."""
+_BAND_EDGES = (-6, -4, -2, 0)
+"""In bits. The lowest band starts at the least weight of a link."""
 _MOST_RIVALS = 3
 # After more change than this, the answers describe another table.
 _MOST_DRIFT = 0.2
@@ -78,7 +78,9 @@ def draw_missed(
 
 def _links_between(teacher: "Teacher", entity_of: np.ndarray) -> pd.DataFrame:
     """Each link between two entities, from both of its ends. Equal records may be in several entities."""
-    left, right, weights = (part[teacher.pairs.weights >= _BAND_EDGES[0]] for part in teacher.pairs[:3])
+    from cluedin_steward.matcher.scoring.context import LEAST_LINK
+
+    left, right, weights = (part[teacher.pairs.weights >= LEAST_LINK] for part in teacher.pairs[:3])
     linked = np.flatnonzero(np.isin(teacher.node_of, np.r_[left, right]))
     records = pd.DataFrame({"node": teacher.node_of[linked], "entity": entity_of[linked], "record": linked})
     records = records.drop_duplicates(["node", "entity"])
@@ -115,7 +117,7 @@ def _likeliest(links: pd.DataFrame, told_apart: np.ndarray) -> pd.DataFrame:
     best = links.drop_duplicates("entity")
     best = best.assign(
         rivals=best.groupby("pair")["rivals"].transform("mean"),
-        stratum=2 * np.digitize(best["weight"], _BAND_EDGES[1:]) + best["pair"].duplicated(keep=False),
+        stratum=2 * np.digitize(best["weight"], _BAND_EDGES) + best["pair"].duplicated(keep=False),
     )
     return best.drop_duplicates("pair")
 

@@ -106,11 +106,11 @@ class _Root:
 
     def fill_in(self, data: Any) -> None:
         for (*parents, key), index, rows in self._stand_ins:
-            parent = data[parents[0]] if parents else data
             if parents:
-                parent[key] = _build_entries(parent[key][0], index, rows, self._switches)
+                search = data[parents[0]]
+                search[key] = _build_entries(search[key][0], index, rows, self._switches)
             else:
-                parent[key] = _build_entries(parent[key], index, rows, self._switches)[0]
+                data[key] = _build_entries(data[key], index, rows, self._switches)[0]
 
     def _rows(self, arguments: dict[str, Any]) -> list[int]:
         for order in arguments.get("sortFields") or ():

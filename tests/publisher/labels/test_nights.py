@@ -35,7 +35,7 @@ class World:
         switches = {name: random.choice(values) for name, values in UNKNOWNS.items()}
         self.simulator = serve(pd.DataFrame({"id": []}), **switches)
         self.tags = {"emails": "PossibleDuplicate-emails", "phones": "SamePhone"}
-        self.own_data = {}
+        self.data = {}
         for _ in range(40):
             self.put(guid(random))
         self.simulator.catch_up()
@@ -44,15 +44,15 @@ class World:
         random = self.random
         values = {column: f"v{random.randrange(25)}" for column in COLUMNS.values()}
         entity_type = random.choice(["/Customer"] * 6 + ["/Lead"])
-        tags = self.own_data[id][2] if id in self.own_data else random.choice([[], ["VIP"]])
-        self.simulator.put(id, values, entity_type=entity_type, tags=None if id in self.own_data else tags)
-        self.own_data[id] = (entity_type, values, tags)
+        tags = self.data[id][2] if id in self.data else random.choice([[], ["VIP"]])
+        self.simulator.put(id, values, entity_type=entity_type, tags=None if id in self.data else tags)
+        self.data[id] = (entity_type, values, tags)
 
     def edit(self):
-        id = self.random.choice(sorted(self.own_data))
+        id = self.random.choice(sorted(self.data))
         if self.random.random() < 0.25:
             self.simulator.delete(id)
-            del self.own_data[id]
+            del self.data[id]
         else:
             self.put(self.random.choice([id, id, guid(self.random)]))
 
@@ -77,7 +77,7 @@ class World:
                 self.sync(name, client)
         except steward.CluedInError:
             after = simulator.values(f"dedup.{name}")
-            assert after == {id: label for id, label in before.items() if id in self.own_data}
+            assert after == {id: label for id, label in before.items() if id in self.data}
         simulator.heal()
         simulator.before_request = lambda request: None
 
@@ -85,7 +85,7 @@ class World:
         return self.simulator.values(f"dedup.{name}"), tagged(self.simulator, self.tags[name])
 
     def assert_nothing_else_changed(self):
-        assert self.own_data == {
+        assert self.data == {
             id: (
                 record.entity_type,
                 {key: value for key, value in record.properties.items() if not key.startswith("dedup.")},
@@ -95,17 +95,23 @@ class World:
         }
 
 
-def killed_after(client, requests, route=""):
+def killed_after(client, requests, only_writes=False):
     """The request arrives, but its sender is no more."""
-    left, post = iter(range(requests)), client._transport.post
+    left = iter(range(requests))
 
-    def post_until_killed(*arguments, **options):
-        response = post(*arguments, **options)
-        if route in response.url and next(left, None) is None:
-            raise KeyboardInterrupt
-        return response
+    def until_killed(send):
+        def sending(*arguments):
+            try:
+                return send(*arguments)
+            finally:
+                if next(left, None) is None:
+                    raise KeyboardInterrupt
 
-    client._transport.post = post_until_killed
+        return sending
+
+    client.post_once = until_killed(client.post_once)
+    if not only_writes:
+        client.graphql = until_killed(client.graphql)
     return client
 
 
@@ -144,7 +150,7 @@ def test_killed_after_any_write_the_next_run_ends_as_an_undisturbed_one(serve, s
         simulator.catch_up()
         simulator.switches.index_lag, simulator.switches.batch_limit = index_lag, 4
         with suppress(KeyboardInterrupt):
-            world.sync("emails", killed_after(client_of(simulator), writes_before_the_kill, "Modify"))
+            world.sync("emails", killed_after(client_of(simulator), writes_before_the_kill, only_writes=True))
         world.sync("emails")
         assert_right_labels(simulator)
         return world.labels("emails")

@@ -144,12 +144,12 @@ class TestUnansweredWrites:
     def test_the_time_out_of_a_write_is_longer_and_does_not_blame_the_page_size(
         self, serve, monkeypatch, caplog
     ):
-        monkeypatch.setattr("cluedin_steward.api.context_file._WRITE_TIMEOUT_FACTOR", 0.01)
+        monkeypatch.setenv("STEWARD_TIMEOUT_SECONDS", "0.2")
         simulator = serve()
         simulator.fail("applied_then_stalled", "modify")
         with caplog.at_level("INFO", "cluedin_steward"):
             write(simulator)
-        assert "0.3 s (a slow CluedIn needs more seconds in STEWARD_TIMEOUT_SECONDS)" in caplog.text
+        assert "in 2 s (a slow CluedIn needs more seconds in STEWARD_TIMEOUT_SECONDS)" in caplog.text
         assert len(simulator.requests_to("modify")) == 1
 
 

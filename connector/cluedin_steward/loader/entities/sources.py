@@ -17,7 +17,7 @@ from cluedin_steward.api import Client, ContextLike, connect
 from cluedin_steward.api.context_file import Settings
 from cluedin_steward.columns.frames import ID, TEXT, VocabularyKey, text_array, text_frame, vocabulary_attrs
 from cluedin_steward.errors import CluedInError, InputError, JobError, nearest_hint
-from cluedin_steward.job import Job, Source, check_columns
+from cluedin_steward.job import Job, Source, load_job
 from cluedin_steward.job.definition import CLUEDIN_DATES, LARGEST_PAGE
 from cluedin_steward.loader.entities.entries import (
     DATE_NOTE,
@@ -180,11 +180,11 @@ def load_source(job: Job, client: Client, for_golden: bool = False) -> pd.DataFr
     if not set(_needed_columns(job)) <= set(filled):
         _refuse_mapped_columns(job, client, filled)
         known = _known_columns(client, selection, filled)
-        respelt = check_columns(job, known)
+        respelt = load_job(job, known)
         if _needed_columns(respelt) != _needed_columns(job):
             return load_source(respelt, client, for_golden)
         # A compared column that no record has would match nothing, and so take every label away.
-        check_columns(job, filled)
+        load_job(job, filled)
         for problem in _absences(client, set(_needed_columns(job)) - set(filled), known):
             log.warning("%s", problem)
     if job.fields:
@@ -207,7 +207,7 @@ def check_source(job: Job, client: Client) -> int | None:
     _refuse_absent_edges(job, filled)
     _refuse_mapped_columns(job, client, filled)
     known = _known_columns(client, selection, filled)
-    if absent := set(_needed_columns(check_columns(job, known))) - set(known):
+    if absent := set(_needed_columns(load_job(job, known))) - set(known):
         raise JobError(*_absences(client, absent, known))
     return page.total
 

@@ -3,7 +3,6 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from concurrent.futures import Future
 from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from typing import Any, Literal, NamedTuple
@@ -31,7 +30,6 @@ from cluedin_steward.loader.entities.entries import (
 )
 from cluedin_steward.loader.entities.sources import has_property
 from cluedin_steward.matcher.figures import LabelCounts
-from cluedin_steward.runtime.workers import in_background
 
 # CluedIn's escaping rules are not documented, so only text of this form goes into a search.
 SEARCHABLE = re.compile(r"[\w.-]+")
@@ -51,11 +49,6 @@ NO_LABEL = Label(None, (), None)
 def read_labels(client: Client, job: Job) -> dict[str, Label]:
     """Every record that has the job's property, by id, whatever the job's source selects."""
     return _with_a_value(read_completely(client, _label_search(job)))
-
-
-def start_reading_labels(client: Client, job: Job) -> "Future[dict[str, Label]]":
-    """`read_labels` in the background. The client must not be used until the result has come."""
-    return in_background(read_labels, client, job)
 
 
 def read_labels_among(client: Client, job: Job, values: Iterable[str]) -> dict[str, Label]:
@@ -188,7 +181,7 @@ def find_changes(
         if old and id not in of_job:
             raise _not_ours(job, id)
         add_tag = None if tag in tags else tag
-        remove_tags = tuple(t for t in outdated if t in tags) if outdated else ()
+        remove_tags = tuple(old_tag for old_tag in outdated if old_tag in tags)
         if old != group_id or add_tag or remove_tags:
             changes.append(LabelChange(id, old, group_id, add_tag, remove_tags))
     return changes + _removals(client, job, {id: label for id, label in of_job.items() if id not in wanted})

@@ -63,12 +63,13 @@ class Sender:
         self._are_really_deleted = False
         self._silences = 0
         self._sent_early: set[str] = set()
-        self.date_notes: dict[str, str] = {}
+        self._date_notes: Mapping[str, str] = {}
         self.may_have_written = False
         self.unanswered = 0
         """Changes that got no answer while others were held for approval, and were not sent again."""
 
-    def send(self, changes: Batch) -> None:
+    def send(self, changes: Batch, date_notes: Mapping[str, str]) -> None:
+        self._date_notes = date_notes
         batches = deque(_split(changes, _BATCH))
         with track("Writing labels", len(changes), "labels") as advance:
             while batches:
@@ -82,7 +83,7 @@ class Sender:
     def _send(self, batch: Batch) -> list[Batch]:
         """Sends one batch. Gives the smaller batches to send in its place, if any."""
         key = self._plan.job.label_property
-        body = [change.as_request(key, self.date_notes.get(change.id)) for change in batch]
+        body = [change.as_request(key, self._date_notes.get(change.id)) for change in batch]
         try:
             response = self._client.post(_ROUTE, body)
         except NoAnswerError as error:
@@ -150,7 +151,7 @@ class Sender:
         if entry is None:
             return False
         label = label_of(entry, self._plan.job)
-        return change.shows_in(label) and self.date_notes.get(change.id) in (None, label.date_note)
+        return change.shows_in(label) and self._date_notes.get(change.id) in (None, label.date_note)
 
     def _find_out_about_approval(self, unanswered: Batch) -> None:
         """Sends one other change, to learn whether edits are held. A held batch looks like a lost one."""
@@ -239,8 +240,7 @@ def check_label_key(job: Job, client: Client) -> bool | None:
 
 def _write(plan: Plan, sender: Sender, client: Client, force: bool) -> None:
     def send(changes: list[LabelChange]) -> None:
-        sender.date_notes = dates.notes_for(changes)
-        sender.send(changes)
+        sender.send(changes, dates.notes_for(changes))
         if plan.held:
             raise _held(plan, sender)
 
@@ -248,8 +248,7 @@ def _write(plan: Plan, sender: Sender, client: Client, force: bool) -> None:
     read_back = ReadBack(plan, client)
     trial, rest = _split_off_trial(plan.steps)
     dates = DateKeeper(plan, client, trial)
-    sender.date_notes = dates.notes_for(trial)
-    sender.send(trial)
+    sender.send(trial, dates.notes_for(trial))
     # Held changes prove nothing. The rest are sent too, because no run should follow to send them.
     if rest and not plan.held:
         _prove(trial, plan, read_back)
@@ -340,9 +339,8 @@ class DateKeeper:
         labels = {entry[ID]: self._plan.wanted.get(entry[ID]) for entry in entries}
         changes = [LabelChange(id, label, label, None, ()) for id, label in labels.items()]
         sender = Sender(Plan(self._plan.job, changes, {}, 0, None), self._client)
-        sender.date_notes = {entry[ID]: date_note(entry) for entry in entries}
         try:
-            sender.send(changes)
+            sender.send(changes, {entry[ID]: date_note(entry) for entry in entries})
             self._plan.do_dates_move = True
         except RefusedChangeError:
             log.warning(

@@ -8,6 +8,7 @@ from pathlib import Path
 import pandas as pd
 
 from cluedin_steward.api import Client, ContextLike, NoAnswerError, connect, is_held_for_approval
+from cluedin_steward.api.transport import LONGEST_RETRY_AFTER
 from cluedin_steward.columns.frames import ID
 from cluedin_steward.decisions.audit import Audit, Event, Request, audit_path_of, audits_beside, past_merges
 from cluedin_steward.decisions.ledger import Ledger, read_ledger
@@ -31,8 +32,7 @@ from cluedin_steward.errors import (
     InputError,
     UnfinishedWriteError,
 )
-from cluedin_steward.job import Job, parse_job
-from cluedin_steward.job.loading import JobSource
+from cluedin_steward.job import Job, JobSource, parse_job
 from cluedin_steward.loader.entities.sources import find_receipt
 from cluedin_steward.publisher.merge.live_records import LiveRecord, LiveRecordReader
 from cluedin_steward.publisher.merge.merge_plan import Merge, MergePlan, SameSet
@@ -47,7 +47,6 @@ from cluedin_steward.runtime.progress import log, track
 
 _ROUTE = "/v1/entity/mergeEntities"
 _PAUSES_WHILE_WATCHING = (0.25, 0.75, 1, 2, 3, 5, 8, 10)
-_LONGEST_PAUSE_ASKED_FOR = 120
 _MOST_SILENCES_IN_A_ROW = 3
 _UNDER_WAY: dict[Event, str] = {
     "sending": "An earlier request got no answer. --write first looks whether it went through.",
@@ -174,7 +173,7 @@ class Merger:
         except NoAnswerError as silence:
             self.has_written = True
             log.warning("%s The merge into %s may or may not have been accepted.", silence, request[0])
-            self._client.sleep(min(silence.retry_after, _LONGEST_PAUSE_ASKED_FOR))
+            self._client.sleep(min(silence.retry_after, LONGEST_RETRY_AFTER))
             return False
         if response.ok:
             self.has_written = True

@@ -121,7 +121,7 @@ def test_a_batch_is_judged_whole(path):
     assert len(decide([("a", "c", "different"), ("b", "c", "different")], decisions=path)) == 2
 
 
-def test_a_file_edited_into_a_contradiction_can_be_mended(path):
+def test_a_file_edited_into_a_contradiction_can_be_corrected(path):
     path.write_text("left_id,right_id,verdict\na,b,same\nb,c,same\na,c,different\n")
     decide([("c", "z", "same")], decisions=path)
     decide([("a", "c", "unsure")], decisions=path)

@@ -157,18 +157,18 @@ def test_over_many_nights_every_id_that_was_ever_given_leads_to_its_records():
         born, last = dict.fromkeys(now.values(), number) | born, now
 
 
-def plain_inheritance(holders, ages, group_of_row):
+def plain_inheritance(remembered, ages, group_of_row):
     """By the words of `hand_down`, for records that have no former ids."""
     claims = {}
-    for each in holders[holders["row"] != NONE].itertuples():
-        claims.setdefault(each.held, {}).setdefault(group_of_row[each.row], []).append(each)
+    for each in remembered[remembered["row"] != NONE].itertuples():
+        claims.setdefault(each.id_place, {}).setdefault(group_of_row[each.row], []).append(each)
 
     def edit(records):
         return min(each.edit for each in records)
 
     def claimants(id):
         doubts = {group: np.clip(edit(records), 1, 3) for group, records in claims[id].items()}
-        is_awaited = ((holders["held"] == id) & (holders["row"] == NONE)).any()
+        is_awaited = ((remembered["id_place"] == id) & (remembered["row"] == NONE)).any()
         allowed = [group for group in doubts if doubts[group] == min(*doubts.values(), 3 - is_awaited)]
         return sorted(
             allowed,
@@ -200,10 +200,10 @@ def test_handing_ids_down_agrees_with_a_plain_version(seed):
     past = Past.read(
         pa.table({"ids": list(map(str, held)), "age": held % 3, "tenure": random.integers(0, 2, 80)}), "ids"
     )
-    past = replace(past, holders=past.holders.assign(row=rows, edit=random.choice([0, 0, 0, 1, 2, 3, 4], 80)))
+    past = replace(past, records=past.records.assign(row=rows, edit=random.choice([0, 0, 0, 1, 2, 3, 4], 80)))
     groups = np.where(random.random(80) < 0.7, held, random.integers(0, 50, 80))
     found = hand_down(past, groups, np.full(groups.max() + 1, NONE))
-    assert found.of_groups.tolist() == plain_inheritance(past.holders, past.age, groups)
+    assert found.of_groups.tolist() == plain_inheritance(past.records, past.age, groups)
 
 
 def test_ids_that_a_merge_removed_stay_in_the_crosswalk(tmp_path):

@@ -22,6 +22,7 @@ TIMEOUT_VARIABLE = "STEWARD_TIMEOUT_SECONDS"
 _DEFAULT_TIMEOUT = 30.0
 # A write that is given up on may still be applied, so it is worth a longer wait than a read.
 _WRITE_TIMEOUT_FACTOR = 10
+# Far more than any context. It keeps a file of records, named by mistake, from being read whole.
 _LARGEST_FILE = 1_000_000
 _ADDRESS_KEYS = ("protocol", "domain", "org_name", "org_url", "auth_url", "api_url", "gql_api_url")
 _LOGIN_KEYS = ("user_email", "user_password", "access_token")

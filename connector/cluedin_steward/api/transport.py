@@ -100,7 +100,9 @@ def _give_up(state: RetryCallState) -> None:
     )
 
 
+# A long time-out is for slow answers. A host that is up accepts a connection at once.
 _CONNECT_TIMEOUT = 10.0
+# Enough for a server's message, without a whole stack trace in the log.
 _LONGEST_QUOTE = 300
 _SILENCES: dict[int, Silence] = {408: "timed_out", 429: "turned_away", 503: "turned_away", 504: "timed_out"}
 

@@ -1,6 +1,6 @@
 """Stewards' decisions: adding to them, and reading the ones that stand.
 
-Stewards hand verdicts in as a file, a frame or a list.
+Stewards give verdicts as a file, a frame or a list.
 """
 
 import zlib
@@ -31,25 +31,25 @@ from cluedin_steward.loader.records import as_records
 from cluedin_steward.matcher.links import SUSPENDED
 from cluedin_steward.runtime.progress import log
 
-Given: TypeAlias = str | PathLike[str] | pd.DataFrame | Iterable[Sequence[Any] | Mapping[str, Any]]
+VerdictSource: TypeAlias = str | PathLike[str] | pd.DataFrame | Iterable[Sequence[Any] | Mapping[str, Any]]
 
 _MOST_PROBLEMS_NAMED = 10
 
 
-class Handed(NamedTuple):
+class _GivenVerdicts(NamedTuple):
     verdicts: list[Verdict]
     asked_again: set[Pair]
     """The pairs whose rows told the steward that an earlier verdict was suspended."""
 
 
-def _given_verdicts(given: Given) -> Handed:
+def _read_given(given: VerdictSource) -> _GivenVerdicts:
     if isinstance(given, str | PathLike):
         return _verdicts_in_file(Path(given))
     frame = given if isinstance(given, pd.DataFrame) else _frame_of(given)
     return _verdicts(_rows(frame, "The table of verdicts"), "The table of verdicts")
 
 
-def _verdicts_in_file(path: Path, sheet: str | None = None) -> Handed:
+def _verdicts_in_file(path: Path, sheet: str | None = None) -> _GivenVerdicts:
     table = read_table(path, sheet=sheet, expected=REQUIRED)
     rows = _rows(table, str(path))
     # The ids of a workbook, or of a copy of pairs.csv, are exact as they come.
@@ -89,7 +89,7 @@ def _rows(table: pd.DataFrame, source: str) -> dict[int, Mapping[str, str]]:
     return {n + 1: dict(zip(known, row, strict=True)) for n, row in zip(known.index, cells, strict=True)}
 
 
-def _verdicts(rows: Mapping[int, Mapping[str, str]], source: str) -> Handed:
+def _verdicts(rows: Mapping[int, Mapping[str, str]], source: str) -> _GivenVerdicts:
     verdicts, asked_again, problems = [], set(), []
     for number, row in rows.items():
         try:
@@ -103,7 +103,7 @@ def _verdicts(rows: Mapping[int, Mapping[str, str]], source: str) -> Handed:
         unnamed = len(problems) - _MOST_PROBLEMS_NAMED
         more = f"{unnamed:,} more rows are wrong. " if unnamed > 0 else ""
         raise InputError("\n".join([*problems[:_MOST_PROBLEMS_NAMED], f"{more}Nothing was saved."]))
-    return Handed(in_time_order(verdicts), asked_again)
+    return _GivenVerdicts(in_time_order(verdicts), asked_again)
 
 
 _MOST_CONFLICTS_NAMED = 10
@@ -128,7 +128,9 @@ def standing_verdicts(history: list[Verdict]) -> pd.DataFrame:
     return _as_frame(list(standing.values()), Verdict._fields)
 
 
-def decide(verdicts: Given, decisions: str | PathLike[str], *, who: str | None = None) -> pd.DataFrame:
+def decide(
+    verdicts: VerdictSource, decisions: str | PathLike[str], *, who: str | None = None
+) -> pd.DataFrame:
     """Add verdicts to a decisions file, which is created if need be, and return the ones that were new.
 
     `verdicts` has `left_id`, `right_id` and `verdict` (same, different or unsure), and may have a `note`.
@@ -140,17 +142,17 @@ def decide(verdicts: Given, decisions: str | PathLike[str], *, who: str | None =
     others, InputError is raised and none is added.
     """
     refuse_to_overwrite([Path(decisions)], [verdicts])
-    handed = _given_verdicts(verdicts)
-    signed = (verdict._replace(who=verdict.who or (who or "").strip()) for verdict in handed.verdicts)
+    read = _read_given(verdicts)
+    signed = (verdict._replace(who=verdict.who or (who or "").strip()) for verdict in read.verdicts)
     given = _from_copy(signed, Path(verdicts) if isinstance(verdicts, str | PathLike) else None)
     ledger = Ledger(Path(decisions))
     with ledger.locked():
         accepted, conflicts, renews = [], [], False
         for new in _not_yet_imported(given, ledger.history):
             old = ledger.standing.on(*new.pair)
-            if old and new.pair in handed.asked_again and ledger.was_merged(old):
+            if old and new.pair in read.asked_again and ledger.was_merged(old):
                 old, renews = None, True  # its merge was undone
-            if old and _overrules_unseen(new, old, new.pair in handed.asked_again):
+            if old and _overrules_unseen(new, old, new.pair in read.asked_again):
                 conflicts.append((new, old))
             elif not (old and is_earlier(new.when, old.when)):
                 accepted.append(new)

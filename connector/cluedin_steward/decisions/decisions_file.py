@@ -103,6 +103,7 @@ def _fields(decision: Decision) -> dict[str, str]:
 
 
 _HEADER = ",".join(COLUMNS).encode()
+# A spreadsheet may have titles above the header. A file with none this far down is no decisions file.
 _MOST_TITLE_ROWS = 50
 _BLANK = b"\xef\xbb\xbf\r\n "
 _HIGH_BYTES = bytes(range(128, 256))

@@ -25,6 +25,7 @@ from cluedin_steward.decisions.verdicts import (
 from cluedin_steward.disk.atomic import locked
 from cluedin_steward.errors import InputError
 
+# Writers hold the lock briefly, so it is better to wait than to refuse a steward's answer.
 _SECONDS_TO_WAIT_FOR_THE_LOCK = 60
 
 

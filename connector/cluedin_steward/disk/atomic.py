@@ -1,6 +1,7 @@
 """Files that change whole or not at all, also where several accounts and processes share them."""
 
 import errno
+import glob
 import json
 import os
 import shutil
@@ -17,6 +18,8 @@ from cluedin_steward.errors import InputError, SafeguardError
 
 # Long enough for a virus scanner or a preview to let go, and too short to hang on an open spreadsheet.
 _PAUSES_FOR_A_READER = (0.05, 0.1, 0.25, 0.5, 1, 2, 4)
+# Erasure knows by this the copies that killed commands have left, also those of earlier releases.
+_TEMPORARY_PREFIX = ".draft-"
 
 
 @contextmanager
@@ -27,7 +30,7 @@ def replacing(path: Path) -> Iterator[Path]:
         return
     path = path.resolve()
     path.parent.mkdir(parents=True, exist_ok=True)
-    temporary = path.with_name(f".draft-{os.getpid()}-{path.name}")
+    temporary = path.with_name(f"{_TEMPORARY_PREFIX}{os.getpid()}-{path.name}")
     try:
         if path.exists():
             temporary.touch(mode=0o600)
@@ -36,6 +39,11 @@ def replacing(path: Path) -> Iterator[Path]:
         _when_free(temporary.replace, path)
     finally:
         temporary.unlink(missing_ok=True)
+
+
+def unfinished_copies(path: Path) -> list[Path]:
+    """The temporary files of commands that were killed while they replaced this one."""
+    return sorted(path.parent.glob(f"{_TEMPORARY_PREFIX}[0-9]*-{glob.escape(path.name)}"))
 
 
 class FileSet:

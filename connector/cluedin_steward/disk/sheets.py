@@ -46,10 +46,12 @@ def _scratch_folder(path: Path) -> "TemporaryDirectory[str]":
 # Worksheets that are written row by row, and in which text is never a formula, a link or a number.
 
 
+# Excel's limits: for a sheet, and for the text in a cell.
 MOST_ROWS = 1_048_576
 MOST_COLUMNS = 16_384
 MOST_CHARACTERS = 32_767
 
+# A column's width, in characters.
 _NARROWEST, _WIDEST = 11, 48
 _VALUES_THAT_SET_A_WIDTH = 500
 _POINTS_PER_LINE = 1.4

@@ -1,6 +1,5 @@
 """`steward forget`: plans the erasure in every place, and only then changes any."""
 
-import glob
 import json
 import secrets
 from collections.abc import Iterable
@@ -12,7 +11,7 @@ from typing import Any
 from cluedin_steward.decisions.audit import ENDING, Audit, audit_path_of, audits_beside
 from cluedin_steward.decisions.ledger import Ledger, read_ledger
 from cluedin_steward.decisions.verdicts import PSEUDONYM_PREFIX
-from cluedin_steward.disk.atomic import locked, replace_durably
+from cluedin_steward.disk.atomic import locked, replace_durably, unfinished_copies
 from cluedin_steward.erasure.edited_run import decisions_of
 from cluedin_steward.erasure.from_decisions import from_audit, from_decisions
 from cluedin_steward.erasure.from_folder import from_folder, require_output_folder
@@ -145,7 +144,7 @@ def _from_index(path: Path, ids: Iterable[str]) -> Erasure:
 
 def _of_unfinished_copies(path: Path) -> Erasure:
     """A command that was killed while it replaced the file has left a copy."""
-    copies = sorted(path.parent.glob(f".draft-[0-9]*-{glob.escape(path.name)}"))
+    copies = unfinished_copies(path)
 
     def remove() -> None:
         for copy in copies:

@@ -24,6 +24,7 @@ from cluedin_steward.columns.arrays import among, encode, places_of, texts
 from cluedin_steward.columns.frames import ID, SIDES, text_array, text_frame, text_series
 from cluedin_steward.decisions.ledger import read_ledger
 from cluedin_steward.decisions.verdicts import VERDICTS
+from cluedin_steward.disk.atomic import unfinished_copies
 from cluedin_steward.disk.sheets import Sheet, Styles, new_workbook
 from cluedin_steward.erasure.edited_run import (
     CROSSWALK,
@@ -127,7 +128,7 @@ def from_folder(folder: OutputFolder, ids: set[str]) -> Erasure:
     _erase_memory(run, set_aside if set_aside.summary else run, gone)
 
     writers, changes = set_aside.writers | run.writers, set_aside.changes | run.changes
-    changes |= {copy.name: UNFINISHED_COPY for copy in path.glob(f".draft-[0-9]*-{names.SUMMARY}")}
+    changes |= {copy.name: UNFINISHED_COPY for copy in unfinished_copies(path / names.SUMMARY)}
     if changes:
         if (job := path / names.JOB_AS_RUN).exists():  # An open review page reads again once this is new.
             writers[job.name] = partial(_copy, job)

@@ -27,6 +27,7 @@ _KIND_OF_MEANING = {
 _KINDS_WITH_PLACEHOLDERS = ("email", "phone", "url", "date", "identifier")
 _KINDS_WITH_SPELLINGS = (*_KINDS_WITH_PLACEHOLDERS, "address", "postcode", "country")
 _WITHOUT_PREFIX = (r"^\+\d+ 0?|^0", "")  # A calling code or a trunk prefix.
+# An even sample shows how a column writes dates and numbers, so a large one need not be read whole.
 _MOST_VALUES_TO_SETTLE_BY = 50_000
 _PLAIN_NUMBER = r"^-?(?:\d{1,7}|\d*[.,]\d+)$"
 

@@ -16,6 +16,7 @@ from cluedin_steward.matcher.changes import GROUP_ID, Earlier, ids_of_job, new_i
 from cluedin_steward.matcher.matching import AnyMatching, Matching
 
 MOVES_COLUMNS = ("earlier_entity_id", ENTITY_ID, "change")
+# Twelve hex digits, as in a group id.
 _ID_BYTES = 6
 
 
@@ -93,9 +94,9 @@ def find_entities(matching: Matching) -> Entities:
         )
     # CluedIn does not say where a record went, but a duplicate that vanishes there was most likely merged.
     following = past.after(inheritance, of_rows, vanished_are_merged=_is_from_cluedin(matching))
-    is_merged = following.holders["is_merged"].to_numpy().copy()
+    is_merged = following.records["is_merged"].to_numpy().copy()
     is_merged[len(of_record) : len(of_rows)] = True
-    following = replace(following, holders=following.holders.assign(is_merged=is_merged))
+    following = replace(following, records=following.records.assign(is_merged=is_merged))
     return Entities(past.ids.take(inheritance.of_groups), of_record, members, lone, memory, following)
 
 
@@ -103,29 +104,29 @@ def crosswalk(entities: Entities) -> pd.DataFrame:
     """The run's records, and then those that were merged into any of them."""
     past, memory = entities.following, entities.memory
     ids = pa.concat_arrays([memory.record_ids, memory.ids_of_the_absent(past)])
-    table = text_frame({ID: ids, ENTITY_ID: past.ids.take(past.holders["held"].to_numpy())})
-    is_listed = (past.holders["absence"] == 0).to_numpy() & flags(ids.is_valid())
+    table = text_frame({ID: ids, ENTITY_ID: past.ids.take(past.records["id_place"].to_numpy())})
+    is_listed = (past.records["absence"] == 0).to_numpy() & flags(ids.is_valid())
     return table if is_listed.all() else table[is_listed].reset_index(drop=True)
 
 
 def entity_moves(entities: Entities) -> tuple[pd.DataFrame, int]:
     """Where each id that is out of use leads, and this run's splits. Also how many ids this run has moved."""
     before, after = entities.memory.past, entities.following
-    held, current = after.holders["held"].to_numpy(), after.current
+    held, current = after.records["id_place"].to_numpy(), after.current
     is_live = np.bincount(held[: len(entities.of_record)], minlength=len(after.ids)) > 0
     is_remembered = np.bincount(held, minlength=len(after.ids)) > 0
     unused = np.flatnonzero(~is_live & is_remembered[current])
     leads_to = np.where(is_live[current[unused]], current[unused], NONE)
     change = np.select([leads_to == NONE, after.is_renamed[unused]], ["gone", "renamed"], "merged")
 
-    known = before.holders[before.holders["row"] != NONE]
-    had, has = known["held"].to_numpy(), held[known["row"]]
+    known = before.records[before.records["row"] != NONE]
+    had, has = known["id_place"].to_numpy(), held[known["row"]]
     splits = np.unique(np.stack([had, has])[:, current[had] != has], axis=1)
     earlier, now = after.ids.take(np.append(unused, splits[0])), after.ids_at(np.append(leads_to, splits[1]))
     changes = [*change.tolist(), *["split"] * splits.shape[1]]
     table = text_frame(dict(zip(MOVES_COLUMNS, (earlier, now, changes), strict=True)))
     was_live = (
-        np.bincount(before.holders["held"][before.holders["absence"] == 0], minlength=len(after.ids)) > 0
+        np.bincount(before.records["id_place"][before.records["absence"] == 0], minlength=len(after.ids)) > 0
     )
     moved = len(np.union1d(np.flatnonzero(was_live & ~is_live), splits[0]))
     return table.sort_values([MOVES_COLUMNS[0], "change", ENTITY_ID], ignore_index=True), moved

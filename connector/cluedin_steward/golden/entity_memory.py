@@ -44,14 +44,14 @@ class Memory:
     @cached_property
     def past(self) -> Past:
         past = Past.read(self._table, ENTITY_ID)
-        known = self._table[: len(past.holders)]
+        known = self._table[: len(past.records)]
         if not len(known):
             return past
         if not self._has_real_ids or ID not in known.column_names:
-            return replace(past, holders=past.holders.assign(row=_rows_by_values(known, self._records)))
+            return replace(past, records=past.records.assign(row=_rows_by_values(known, self._records)))
         ids, count = text_array(known[ID]).fill_null(""), len(self._records)
         rows = np.arange(len(ids)) if ids.equals(self.record_ids) else places_of(ids, self.record_ids)
-        held, was_merged = (past.holders[name].to_numpy() for name in ("held", "is_merged"))
+        held, was_merged = (past.records[name].to_numpy() for name in ("id_place", "is_merged"))
         is_compared = (rows >= 0) & (rows < count) & ~was_merged
         found = _edits(known, self._checksums, np.where(is_compared, rows, -1), self._job)
         # A merge and its undoing change the survivor's values, which says nothing of who should have the id.
@@ -59,7 +59,7 @@ class Memory:
         of_rows[rows[is_compared]] = of_ids[held[is_compared]] = found[is_compared]
         is_back, is_away = was_merged & (rows >= 0), rows >= count
         found[is_back], found[is_away] = of_ids[held[is_back]], of_rows[self.rows[rows[is_away]]]
-        return replace(past, holders=past.holders.assign(row=rows, edit=found))
+        return replace(past, records=past.records.assign(row=rows, edit=found))
 
     def ids_of_the_absent(self, following: Past) -> pa.Array:
         return self._of_the_absent(following, ID, TEXT)
@@ -73,14 +73,14 @@ class Memory:
         else:
             today = _hashes_of(self._records, self._job)
         columns = following.as_columns(ENTITY_ID)
-        retired = len(columns[ENTITY_ID]) - len(following.holders)
+        retired = len(columns[ENTITY_ID]) - len(following.records)
         for name, values in zip(today.column_names, today.columns, strict=True):
             others = self._of_the_absent(following, name, values.type), pa.nulls(retired, values.type)
             columns[name] = pa.chunked_array([*values.chunks, *others], values.type)
         return pa.table(columns, metadata=today.schema.metadata)
 
     def _of_the_absent(self, following: Past, name: str, kind: pa.DataType) -> pa.Array:
-        places = following.holders.index[len(self.rows) :].to_numpy()
+        places = following.records.index[len(self.rows) :].to_numpy()
         if name not in self._table.column_names or not len(places):
             return pa.nulls(len(places), kind)
         return self._table[name].take(places).cast(kind).combine_chunks()
@@ -120,12 +120,12 @@ def _rows_by_values(memory: pa.Table, records: pd.DataFrame) -> np.ndarray:
 def without_records(memory: pa.Table, ids: set[str], records: pd.DataFrame) -> pa.Table:
     """Also without the ids that then lead to no record. A memory without ids knows `records` by values."""
     past = Past.read(memory, ENTITY_ID)
-    known, held = memory[: len(past.holders)], past.holders["held"].to_numpy()
+    known, held = memory[: len(past.records)], past.records["id_place"].to_numpy()
     if ID in known.column_names:
         stays = ~among(text_array(known[ID]), texts(ids))
     else:
         stays = _rows_by_values(known, records) < 0
-    is_record = ~past.holders["is_merged"].to_numpy()
+    is_record = ~past.records["is_merged"].to_numpy()
     had, has = (
         np.bincount(held[each], minlength=len(past.ids)) > 0 for each in (is_record, is_record & stays)
     )

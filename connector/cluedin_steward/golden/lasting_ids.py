@@ -49,12 +49,12 @@ class Past:
     successor: Indexes
     """For a retired id, the place of the one that took over, which may be retired too. Else NONE."""
     is_renamed: Flags
-    holders: pd.DataFrame
+    records: pd.DataFrame
     """A row for each remembered record.
 
-    `held` is the place of its id, and `former` that of a retired one that it had, or NONE. `tenure` counts
-    the runs since it got its id, and `absence` those since it was seen. `is_merged` says that a merge
-    removed it. `row` is its place among today's records, or NONE, and `edit` is an Edit.
+    `id_place` is the place of its id, and `former` that of a retired one that it had, or NONE. `tenure`
+    counts the runs since it got its id, and `absence` those since it was seen. `is_merged` says that a
+    merge removed it. `row` is its place among today's records, or NONE, and `edit` is an Edit.
     """
 
     @classmethod
@@ -77,8 +77,8 @@ class Past:
         of_ids = np.empty(len(ids), np.int64)
         of_ids[held] = np.arange(len(held))
         successors = places(SUCCESSOR)
-        holders = pd.DataFrame(
-            {"held": held, "former": places("former_id"), **{name: filled(name, 0) for name in _COUNTS}}
+        records = pd.DataFrame(
+            {"id_place": held, "former": places("former_id"), **{name: filled(name, 0) for name in _COUNTS}}
         ).assign(is_merged=filled("is_merged", False), row=NONE, edit=np.int8(Edit.UNCHANGED))
         count = np.count_nonzero(successors == NONE)
         return cls(
@@ -86,17 +86,17 @@ class Past:
             filled("age", 0)[of_ids],
             successors[of_ids],
             filled("is_renamed", False)[of_ids],
-            holders[:count],
+            records[:count],
         )
 
     def as_columns(self, id_column: str) -> dict[str, pa.Array]:
         """A row for each record, and then one for each retired id that leads to the id of any."""
-        is_held = np.bincount(self.holders["held"], minlength=len(self.ids)) > 0
+        is_held = np.bincount(self.records["id_place"], minlength=len(self.ids)) > 0
         retired = np.flatnonzero((self.successor != NONE) & is_held[self.current])
-        places = np.concatenate([self.holders["held"], retired])
+        places = np.concatenate([self.records["id_place"], retired])
 
         def padded(name: str, filling: int) -> np.ndarray:
-            values = self.holders[name].to_numpy()
+            values = self.records[name].to_numpy()
             return np.append(values, np.full(len(retired), filling, values.dtype))
 
         return {
@@ -143,7 +143,7 @@ class Past:
             np.append(self.age, nothing),
             np.append(self.successor, nothing),
             np.append(self.is_renamed, np.zeros(len(ids), bool)),
-            self.holders,
+            self.records,
         )
 
     def with_ids_from_elsewhere(self, rows: np.ndarray, ids: pa.Array) -> "Past":
@@ -153,21 +153,23 @@ class Past:
         """
         distinct, codes = encode(ids)
         past, places = self.with_ids(distinct)
-        places, held = places[codes], self.holders["held"].to_numpy().copy()
-        holder = _holder_of_rows(self.holders, rows.max(initial=0) + 1)[rows]
-        is_replaced = (holder != NONE) & (places >= len(self.ids))
-        np.maximum.at(past.age, places[is_replaced], past.age[held[holder[is_replaced]]])
-        held[holder[is_replaced]] = places[is_replaced]
-        is_added = (holder == NONE) & (past.successor[places] == NONE)
+        places, held = places[codes], self.records["id_place"].to_numpy().copy()
+        remembered = _remembered_of_rows(self.records, rows.max(initial=0) + 1)[rows]
+        is_replaced = (remembered != NONE) & (places >= len(self.ids))
+        np.maximum.at(past.age, places[is_replaced], past.age[held[remembered[is_replaced]]])
+        held[remembered[is_replaced]] = places[is_replaced]
+        is_added = (remembered == NONE) & (past.successor[places] == NONE)
         added = _newcomers(places[is_added], rows[is_added])
-        return replace(past, holders=pd.concat([self.holders.assign(held=held), added], ignore_index=True))
+        return replace(
+            past, records=pd.concat([self.records.assign(id_place=held), added], ignore_index=True)
+        )
 
     def after(self, inheritance: Inheritance, group_of_row: Indexes, vanished_are_merged: bool) -> "Past":
         """What the next run must know, once every group has an id.
 
-        Today's records come first. The absent ones follow, with their places in `holders` as the index.
+        Today's records come first. The absent ones follow, with their places in `Past.records` as the index.
         """
-        (of_groups, heirs), holders = inheritance, self.holders
+        (of_groups, heirs), records = inheritance, self.records
         is_live = np.bincount(of_groups, minlength=len(self.ids)) > 0
         passed = np.flatnonzero(~is_live & (heirs != NONE))
         successor = np.where(is_live, NONE, self.successor)
@@ -177,12 +179,12 @@ class Past:
         followers = successor[retiring]
         is_renamed[retiring] = (age[followers] == NONE) & (np.bincount(followers)[followers] == 1)
         np.maximum.at(age, followers, np.where(age[followers] == NONE, age[retiring], NONE))
-        past = Past(self.ids, age + 1, successor, is_renamed, holders)
+        past = Past(self.ids, age + 1, successor, is_renamed, records)
 
         today = _newcomers(of_groups[group_of_row], np.arange(len(group_of_row)))
-        known = holders[holders["row"] != NONE]
-        rows, had, former = (known[name].to_numpy() for name in ("row", "held", "former"))
-        has_moved = had != today["held"].to_numpy()[rows]
+        known = records[records["row"] != NONE]
+        rows, had, former = (known[name].to_numpy() for name in ("row", "id_place", "former"))
+        has_moved = had != today["id_place"].to_numpy()[rows]
         former = np.where(has_moved & (successor[had] != NONE), had, former)
         is_lost = (np.append(successor, NONE)[former] == NONE) | (known["edit"].to_numpy() >= Edit.REPLACED)
         for name, values in (
@@ -193,17 +195,17 @@ class Past:
             column[rows] = values
             today[name] = column
 
-        absent = holders[holders["row"] == NONE]
-        held = past.current[absent["held"]]
+        absent = records[records["row"] == NONE]
+        held = past.current[absent["id_place"]]
         is_merged = absent["is_merged"] | (vanished_are_merged & (absent["absence"] == 0) & is_live[held])
         absent = absent.assign(
-            held=held,
-            former=absent["former"].where(held == absent["held"], absent["held"]),
-            tenure=(absent["tenure"] + 1) * (held == absent["held"]),
+            id_place=held,
+            former=absent["former"].where(held == absent["id_place"], absent["id_place"]),
+            tenure=(absent["tenure"] + 1) * (held == absent["id_place"]),
             absence=(absent["absence"] + 1) * ~(is_merged & is_live[held]),
             is_merged=is_merged,
         )
-        return replace(past, holders=pd.concat([today, absent[absent["absence"] <= RUNS_REMEMBERED]]))
+        return replace(past, records=pd.concat([today, absent[absent["absence"] <= RUNS_REMEMBERED]]))
 
 
 def hand_down(past: Past, group_of_row: Indexes, settled: Indexes) -> Inheritance:
@@ -212,9 +214,9 @@ def hand_down(past: Past, group_of_row: Indexes, settled: Indexes) -> Inheritanc
     An id goes to the group with its least changed records, and of such groups to the one whose records have
     had it longest. A group that could have several ids takes the oldest.
     """
-    holders, count = past.holders, len(past.ids)
-    present = holders[holders["row"] != NONE]
-    held, groups = present["held"].to_numpy(), group_of_row[present["row"]]
+    records, count = past.records, len(past.ids)
+    present = records[records["row"] != NONE]
+    held, groups = present["id_place"].to_numpy(), group_of_row[present["row"]]
     heirs, of_groups = np.full(count, NONE, np.int32), np.full(len(settled), NONE, np.int32)
     heirs[held], of_groups[groups] = groups, held
 
@@ -226,53 +228,55 @@ def hand_down(past: Past, group_of_row: Indexes, settled: Indexes) -> Inheritanc
     contested = is_contested[held]
     heirs[is_contested], of_groups[groups[contested]] = NONE, NONE
 
-    absent = holders[(holders["row"] == NONE) & ~holders["is_merged"]]
-    claims = _claims(past, present[contested].assign(group=groups[contested]), absent["held"])
-    best = claims.drop_duplicates("held")
-    heirs[best["held"]] = best["group"]
+    absent = records[(records["row"] == NONE) & ~records["is_merged"]]
+    claims = _claims(past, present[contested].assign(group=groups[contested]), absent["id_place"])
+    best = claims.drop_duplicates("id_place")
+    heirs[best["id_place"]] = best["group"]
 
     is_taken = np.bincount(settled[settled != NONE], minlength=count + 1) > 0
-    granted = _granted(claims[(settled[claims["group"]] == NONE) & ~is_taken[claims["held"]]])
+    granted = _granted(claims[(settled[claims["group"]] == NONE) & ~is_taken[claims["id_place"]]])
     of_groups[is_taken[of_groups]] = NONE
-    of_groups[granted["group"]] = granted["held"]
+    of_groups[granted["group"]] = granted["id_place"]
     return Inheritance(np.where(settled == NONE, of_groups, settled), heirs)
 
 
-def _claims(past: Past, holders: pd.DataFrame, held_by_the_absent: pd.Series) -> pd.DataFrame:
+def _claims(past: Past, records: pd.DataFrame, ids_of_the_absent: pd.Series) -> pd.DataFrame:
     """A row for each id and each group that may have it, with the best claim to each id first."""
-    holders = holders.assign(is_back=holders["is_merged"] | (holders["absence"] > 0))
-    of_former = holders[
-        (np.append(past.successor, NONE)[holders["former"]] != NONE) & (holders["edit"] < Edit.REPLACED)
+    records = records.assign(is_back=records["is_merged"] | (records["absence"] > 0))
+    of_former = records[
+        (np.append(past.successor, NONE)[records["former"]] != NONE) & (records["edit"] < Edit.REPLACED)
     ]
     claims = (
-        pd.concat([holders, of_former.assign(held=of_former["former"], tenure=0)])
-        .groupby(["held", "group"], as_index=False)
+        pd.concat([records, of_former.assign(id_place=of_former["former"], tenure=0)])
+        .groupby(["id_place", "group"], as_index=False)
         .agg(
             edit=("edit", "min"),
             tenure=("tenure", "max"),
             is_back=("is_back", "min"),
-            records=("edit", "size"),
+            members=("edit", "size"),
         )
     )
     doubt = claims["edit"].clip(Edit.SLIGHT, Edit.REPLACED)
-    is_awaited = claims["held"].isin(held_by_the_absent) & (doubt == Edit.REPLACED)
-    claims = claims[(doubt == doubt.groupby(claims["held"]).transform("min")) & ~is_awaited]
-    claims = claims.assign(age=past.age[claims["held"]], is_retired=past.successor[claims["held"]] != NONE)
+    is_awaited = claims["id_place"].isin(ids_of_the_absent) & (doubt == Edit.REPLACED)
+    claims = claims[(doubt == doubt.groupby(claims["id_place"]).transform("min")) & ~is_awaited]
+    claims = claims.assign(
+        age=past.age[claims["id_place"]], is_retired=past.successor[claims["id_place"]] != NONE
+    )
     claims = claims.sort_values(
-        ["tenure", "is_back", "edit", "records", "group"], ascending=[False, True, True, False, True]
+        ["tenure", "is_back", "edit", "members", "group"], ascending=[False, True, True, False, True]
     )
     # A retired id comes back only to the records that it mostly stood for.
-    return claims[~(claims["is_retired"] & claims.duplicated("held"))]
+    return claims[~(claims["is_retired"] & claims.duplicated("id_place"))]
 
 
 def _granted(claims: pd.DataFrame) -> pd.DataFrame:
     """Each id is offered to its best claimant, and passed on by a group that is offered a better one."""
     preferred = claims.assign(is_stranger=claims["edit"] == Edit.STRANGER).sort_values(
-        ["is_retired", "is_stranger", "age", "records", "edit", "held"],
+        ["is_retired", "is_stranger", "age", "members", "edit", "id_place"],
         ascending=[True, True, False, False, True, True],
     )
     while True:
-        offers = preferred[preferred.index.isin(claims.drop_duplicates("held").index)]
+        offers = preferred[preferred.index.isin(claims.drop_duplicates("id_place").index)]
         if not (declined := offers.duplicated("group")).any():
             return offers
         claims = claims.drop(offers.index[declined])
@@ -281,11 +285,11 @@ def _granted(claims: pd.DataFrame) -> pd.DataFrame:
 def _newcomers(held: np.ndarray, rows: np.ndarray) -> pd.DataFrame:
     counts = dict.fromkeys(_COUNTS, np.int32(0))
     others = {"former": np.int32(NONE), **counts, "is_merged": False, "edit": np.int8(Edit.UNCHANGED)}
-    return pd.DataFrame({"held": held.astype(np.int32), "row": rows}).assign(**others)
+    return pd.DataFrame({"id_place": held.astype(np.int32), "row": rows}).assign(**others)
 
 
-def _holder_of_rows(holders: pd.DataFrame, count: int) -> np.ndarray:
-    rows = holders["row"].to_numpy()
+def _remembered_of_rows(records: pd.DataFrame, count: int) -> np.ndarray:
+    rows = records["row"].to_numpy()
     places = np.full(max(count, rows.max(initial=0) + 1) + 1, NONE)
     places[rows] = np.arange(len(rows))  # Those without a row land in the spare last place.
     return places

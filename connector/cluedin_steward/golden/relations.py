@@ -151,17 +151,17 @@ def _lasting_ids(
     """An id for each member's group. Unlike an entity's, one that is given up leads nowhere."""
     memory = pa.table({ENTITY_ID: texts([]), RELATED_ID: texts([])}) if memory is None else memory
     past, known = Past.read(memory, RELATED_ID), text_array(memory[ENTITY_ID])
-    past.holders["row"], groups = places_of(known, members), pd.factorize(groups)[0].astype(np.int32)
+    past.records["row"], groups = places_of(known, members), pd.factorize(groups)[0].astype(np.int32)
     firsts = np.unique(groups, return_index=True)[1]
     inheritance = hand_down(past, groups, np.full(len(firsts), NONE))
     keys = members.take(firsts[inheritance.of_groups == NONE])
     past, inheritance = past.with_unnamed_groups(inheritance, fresh_ids(f"{job_name}-group", keys, past.ids))
     following = past.after(inheritance, groups, vanished_are_merged=False)
-    holders, absent = following.holders, following.holders.index[len(members) :].to_numpy()
+    records, absent = following.records, following.records.index[len(members) :].to_numpy()
     columns = {
         ENTITY_ID: pa.concat_arrays([members, known.take(absent)]),
-        RELATED_ID: past.ids.take(holders["held"].to_numpy()),
-        "age": following.age[holders["held"]],
-        **{name: holders[name].to_numpy() for name in ("tenure", "absence")},
+        RELATED_ID: past.ids.take(records["id_place"].to_numpy()),
+        "age": following.age[records["id_place"]],
+        **{name: records[name].to_numpy() for name in ("tenure", "absence")},
     }
     return past.ids.take(inheritance.of_groups[groups]), pa.table(columns)

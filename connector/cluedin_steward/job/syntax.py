@@ -11,6 +11,7 @@ import yaml
 
 from cluedin_steward.job.origin import Mistake, Origin, Place
 
+# Far above any real job. Aliases can make a small file expand without end, so what it holds is limited too.
 MAX_BYTES = 1_000_000
 MAX_DEPTH = 20
 MAX_VALUES = 50_000

@@ -15,6 +15,7 @@ from cluedin_steward.loader.files import read_table
 from cluedin_steward.runtime.progress import log
 
 CROSSWALK = "crosswalk.csv"
+# One known id among these shows that the folder is the right one.
 _SAMPLED_VALUES = 500
 
 

@@ -188,6 +188,7 @@ def _true_in_all(flags: Iterator[pa.Array]) -> pa.Array:
 # up.
 
 
+# Each row that is tried as the header is compared with those below, so most of the sample must remain.
 _MOST_NOTES = 40
 _COLUMNS_LOOKED_AT = 40
 # The first pattern that is found in a cell gives its form.

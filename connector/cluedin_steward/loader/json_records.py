@@ -32,7 +32,9 @@ def read_json(text: str, path: Path) -> NamedColumns:
         raise too_deep(path) from None
     except json.JSONDecodeError as error:
         is_cut_short = not text[error.pos :].strip() or error.msg.startswith("Unterminated")
-        remedy = "The file is truncated: export it again." if is_cut_short else "Mend it, or export it again."
+        remedy = (
+            "The file is truncated: export it again." if is_cut_short else "Correct it, or export it again."
+        )
         raise InputError(
             f"{path}, line {error.lineno}, column {error.colno}: not valid JSON ({error.msg}). {remedy}"
         ) from None

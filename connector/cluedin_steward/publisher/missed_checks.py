@@ -33,6 +33,7 @@ _MARK = re.compile(r"m(\w+)-([1-9]\d{0,11})-(\d{1,12})-(\d{1,2})-(\d)-([1-9]\d{0
 _BAND_EDGES = (-6, -4, -2, 0)
 """In bits. The lowest band starts at the least weight of a link."""
 _MOST_RIVALS = 3
+_MOST_SAMPLES_TRIED = 5
 # After more change than this, the answers describe another table.
 _MOST_DRIFT = 0.2
 
@@ -129,7 +130,10 @@ def measure_missed(answers: Mapping[Verdict, str], size: RunSize, records: pd.Da
         if parts := _MARK.fullmatch(mark):
             drawn_from = RunSize(parts[1], int(parts[2]), int(parts[3]))
             samples.setdefault(drawn_from, {})[answer] = list(map(int, parts.groups()[3:]))
-    found = [_measure(samples[then], then, size, records, job) for then in list(samples)[::-1][:5]]
+    found = [
+        _measure(samples[then], then, size, records, job)
+        for then in list(samples)[::-1][:_MOST_SAMPLES_TRIED]
+    ]
     widths = [np.inf if each.interval is None else each.interval[1] - each.interval[0] for each in found]
     return found[int(np.argmin(widths))] if found else Missed()
 

@@ -37,7 +37,9 @@ from cluedin_steward.publisher.missed_checks import (
 )
 from cluedin_steward.publisher.result_rows import Rows, group_keys, group_starts, id_hashes, scrambled
 
+# So many that two pairs seldom share a place, yet a group's number times this fits in 64 bits.
 _PLACES = 1 << 36
+# The pairs that are listed at first. Each later draw doubles their number.
 _FIRST_DRAW = 256
 _WHAT_DECIDES_GROUPS = {"fields", "rules", "score", "keep_apart", "max_group_size"}
 # Of the job, the seed, and the number of pairs that were grouped.

@@ -135,6 +135,7 @@ def _ids_digest(ids: pd.Series) -> str:
 # Loading.
 
 
+# The records whose keys are suggested for a misspelt one: a single, quick page.
 _SAMPLE = 1000
 
 

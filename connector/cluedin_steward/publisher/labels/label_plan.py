@@ -60,7 +60,7 @@ def read_labels_among(client: Client, job: Job, values: Iterable[str]) -> dict[s
 def read_labels_and_stray_tags(client: Client, job: Job) -> dict[str, Label]:
     """The labels, and the records that have one of the job's tags but have lost its property."""
     stray: dict[str, Label] = {}
-    for tag in _own_tags(job):
+    for tag in _tags_of_job(job):
         search = replace(_label_search(job), query="*", filter=f"tags:{tag}")
         found = _labels(read_completely(client, search))
         stray |= {id: label for id, label in found.items() if tag in label.tags and not label.value}
@@ -83,7 +83,7 @@ def label_of(entry: Entry, job: Job) -> Label:
     return _labels(_table([entry], job.label_property))[entry[ID]]
 
 
-def own_labels(labels: Mapping[str, Label], job: Job) -> Mapping[str, Label]:
+def labels_of_job(labels: Mapping[str, Label], job: Job) -> Mapping[str, Label]:
     """The labels that this job wrote.
 
     The default property bears the job's name. One chosen by hand may also hold others' labels, or data.
@@ -94,7 +94,7 @@ def own_labels(labels: Mapping[str, Label], job: Job) -> Mapping[str, Label]:
     return {id: label for id, label in labels.items() if not label.value or label.value.startswith(prefix)}
 
 
-def _own_tags(job: Job) -> list[str]:
+def _tags_of_job(job: Job) -> list[str]:
     """The job's tag, then the default one if the job has chosen another. With `tag: null` there are none."""
     return list(dict.fromkeys([job.label_tag, _default_tag(job.title)])) if job.label_tag else []
 
@@ -174,7 +174,7 @@ def find_changes(
 
     Removals come last, so that a run that is cut short has not yet freed an id for reuse.
     """
-    of_job, tag, outdated = own_labels(labels, job), job.label_tag, _own_tags(job)[1:]
+    of_job, tag, outdated = labels_of_job(labels, job), job.label_tag, _tags_of_job(job)[1:]
     changes = []
     for id, group_id in wanted.items():
         old, tags, *_ = labels.get(id, NO_LABEL)
@@ -188,7 +188,7 @@ def find_changes(
 
 
 def _removals(client: Client, job: Job, stale: Mapping[str, Label]) -> list[LabelChange]:
-    shared, tags = _needed_by_other_jobs(client, job, stale), _own_tags(job)
+    shared, tags = _needed_by_other_jobs(client, job, stale), _tags_of_job(job)
     removals = []
     for id, label in stale.items():
         # With the property, the tag goes whether or not it shows: no later sync would look at the record.

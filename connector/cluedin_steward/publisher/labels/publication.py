@@ -29,7 +29,7 @@ from cluedin_steward.publisher.labels.label_plan import (
     Plan,
     absent_from,
     find_changes,
-    own_labels,
+    labels_of_job,
     read_labels,
     read_labels_and_stray_tags,
 )
@@ -80,7 +80,7 @@ def plan_labels(
         )
     ids = text_array(matching.groups[ID]).to_pylist()
     labels = settled_labels(client, job, read_labels(client, job) if labels is None else labels, ids)
-    of_job = own_labels(labels, job)
+    of_job = labels_of_job(labels, job)
     absent = absent_from(matching.records, of_job)
     # A job that has a source keeps its labels there, even if it is given a narrower load.
     for source in {receipt.selection, selection_of(job) if job.source else receipt.selection}:
@@ -104,6 +104,7 @@ def _have_date_notes(labels: dict[str, Label]) -> bool:
 # Checks that a load is whole, made before a record loses its label for being absent from it.
 
 
+# Each costs a request, and a page that lost its values blanks all of its records.
 _MOST_BLANKS_CHECKED = 20
 
 

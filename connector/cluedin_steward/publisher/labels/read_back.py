@@ -28,13 +28,16 @@ from cluedin_steward.publisher.labels.label_plan import (
 from cluedin_steward.runtime.progress import log
 
 _FIRST_PAUSE, _PAUSE_GROWTH, _LONGEST_PAUSE = 0.2, 1.6, 20.0
+# Seconds without progress, and seconds in all. After either, the next run completes the write.
 _PATIENCE = 55.0
 _SECONDS_BEFORE_A_CLOSER_LOOK = 3.0
 _SECONDS_BEFORE_NAMING_A_CAUSE = 10.0
 _LONGEST_WAIT = 1800
 # Reading by id does not wait for the search index, but costs a request for each record.
 _MOST_READ_BY_ID = 500
+# An index that is behind lacks the first labels that were written, so a few records show it.
 _SPOT_CHECKS = 3
+# Their values all go into the filter of one search.
 _POLLED_AT_ONCE = 50
 
 

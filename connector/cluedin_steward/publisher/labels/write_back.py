@@ -40,6 +40,7 @@ from cluedin_steward.runtime.progress import log, track
 Batch = Sequence[LabelChange]
 
 _ROUTE = "/v1/entityModification/ModifyEntityPropertiesByEntityIds"
+# CluedIn documents no limit, so batches shrink from this size if it refuses one or times out.
 _BATCH = 500
 # A deleted record and a wrong address both give 404, but few records are deleted during one run.
 _MISSES_THAT_PUT_THE_ROUTE_IN_DOUBT = 8
@@ -309,6 +310,7 @@ def _held(plan: Plan, sender: Sender, more: str = "") -> HeldForApprovalError:
 # Saves the records' Modified Dates, if this CluedIn proves to move them when a label is written.
 
 
+# Each costs a request. For more, one search of the whole source is used.
 _MOST_READ_BY_ID = 200
 
 

@@ -21,6 +21,7 @@ from cluedin_steward.loader.entities.entries import (
 )
 from cluedin_steward.loader.entities.sources import MODIFIED, selection_of, source_date
 
+# Each costs a request, and merged-away records pile up over the years. For more, search lists the ids.
 _MOST_READ_WITHOUT_A_SEARCH = 100
 
 

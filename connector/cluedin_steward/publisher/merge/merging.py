@@ -46,7 +46,9 @@ from cluedin_steward.runtime.progress import log, track
 
 
 _ROUTE = "/v1/entity/mergeEntities"
+# Half a minute in all. A merge that is still queued after that is followed up by the next run.
 _PAUSES_WHILE_WATCHING = (0.25, 0.75, 1, 2, 3, 5, 8, 10)
+# After so many, CluedIn seems to be down, and more requests would only leave more outcomes unknown.
 _MOST_SILENCES_IN_A_ROW = 3
 _UNDER_WAY: dict[Event, str] = {
     "sending": "An earlier request got no answer. --write first looks whether it went through.",

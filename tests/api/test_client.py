@@ -103,12 +103,7 @@ def test_a_403_renews_the_token_only_if_it_is_due(serve, monkeypatch):
     with pytest.raises(CluedInError, match="permission"):
         load_from(simulator)
     tomorrow = time.time() + 86_400
-
-    def let_a_day_pass_after_the_login(request):
-        if request.route == "search":
-            monkeypatch.setattr(time, "time", lambda: tomorrow)
-
-    simulator.before_request = let_a_day_pass_after_the_login
+    monkeypatch.setattr("cluedin_steward.api.client.time.time", lambda: tomorrow)
     simulator.fail("forbidden")
     assert len(load_from(simulator)) == 5
 

@@ -91,6 +91,64 @@ def test_an_older_row_does_not_overrule_when_it_is_pasted_or_imported(path):
     assert ledger.standing.on("a", "b").verdict == "different"
 
 
+def decide_by_csv(file, rows, decisions, header="left_id,right_id,verdict"):
+    file.parent.mkdir(exist_ok=True)
+    file.write_text(f"{header}\n{rows}\n")
+    return decide(file, decisions=decisions).values.tolist()
+
+
+@pytest.mark.parametrize("later", ["different", "unsure"])
+def test_importing_a_csv_again_does_not_overrule_later_verdicts(path, tmp_path, caplog, later):
+    decide_by_csv(tmp_path / "list.csv", "a,b,same", path)
+    assert decide_by_csv(tmp_path / "list.csv", "a,b,same", path) == []
+    assert not caplog.text
+    decide([("b", "a", later)], decisions=path, who="Desk 2")
+    grown_and_moved = decide_by_csv(tmp_path / "moved" / "list.csv", "a,b,same\np,q,same", path)
+    assert grown_and_moved == [["p", "q", "same"]]
+    assert verdict_on_a(path) == later
+    assert "Conflict: the file says 'same', but Desk 2 has" in caplog.text
+
+
+def test_importing_a_csv_again_does_not_bring_back_what_was_seen_then(path, tmp_path, caplog):
+    header = "left_id,right_id,verdict,left_seen"
+    decide_by_csv(tmp_path / "list.csv", "a,b,same,x1", path, header)
+    decide([{"left_id": "a", "right_id": "b", "verdict": "same", "left_seen": "x2"}], decisions=path)
+    assert decide_by_csv(tmp_path / "list.csv", "a,b,same,x1", path, header) == []
+    assert (read_verdicts(path)["left_seen"].item(), caplog.text) == ("x2", "")
+
+
+def test_each_change_of_mind_in_one_csv_counts(path, tmp_path):
+    for verdict in ("same", "different", "same"):
+        decide_by_csv(tmp_path / "list.csv", f"a,b,{verdict}", path)
+        assert verdict_on_a(path) == verdict
+
+
+@pytest.mark.parametrize(
+    ("name", "row"),
+    [
+        ("other.csv", "a,b,same,x1,"),
+        ("list.csv", "a,b,same,x2,"),
+        ("list.csv", "a,b,same,x1,2099-01-01T00:00:00Z"),
+    ],
+)
+def test_another_csv_or_a_new_answer_overrules_and_says_so(path, tmp_path, caplog, name, row):
+    header = "left_id,right_id,verdict,left_seen,when"
+    decide_by_csv(tmp_path / "list.csv", "a,b,same,x1,", path, header)
+    decide([("a", "b", "different")], decisions=path, who="Desk 2")
+    decide_by_csv(tmp_path / name, row, path, header)
+    assert verdict_on_a(path) == "same"
+    assert "Overruled: the file says 'same', but Desk 2 has decided that a and b are different" in caplog.text
+
+
+def test_after_an_undone_merge_only_the_row_that_asks_again_confirms_it(path, tmp_path):
+    header = "left_id,right_id,verdict,rule"
+    decide_by_csv(tmp_path / "pairs.csv", "a,b,same,phone", path, header)
+    decide([{"left_id": "a", "right_id": "b", "verdict": "unsure", "note": "withdrawn"}], decisions=path)
+    assert decide_by_csv(tmp_path / "pairs.csv", "a,b,same,phone", path, header) == []
+    decide_by_csv(tmp_path / "pairs.csv", "a,b,same,suspended decision", path, header)
+    assert verdict_on_a(path) == "same"
+
+
 def test_names_notes_and_spot_checks_are_kept(path, tmp_path):
     (tmp_path / "new.csv").write_text('left_id,right_id,verdict,note,spot_check\na,b,same,"two\nlines",s1\n')
     assert invoke("decide", tmp_path / "new.csv", "--decisions", path, "--as", "Desk 2").exit_code == 0

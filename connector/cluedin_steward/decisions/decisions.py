@@ -16,6 +16,7 @@ from cluedin_steward.columns.frames import text_array, text_frame
 from cluedin_steward.decisions.decisions_file import COLUMNS, REQUIRED, column_name, tidied, to_verdict
 from cluedin_steward.decisions.ledger import Ledger, read_history
 from cluedin_steward.decisions.verdicts import (
+    FILE_MARK,
     SAME,
     UNSURE,
     Pair,
@@ -33,7 +34,11 @@ from cluedin_steward.runtime.progress import log
 
 VerdictSource: TypeAlias = str | PathLike[str] | pd.DataFrame | Iterable[Sequence[Any] | Mapping[str, Any]]
 
-_MOST_PROBLEMS_NAMED = 10
+_MOST_NAMED = 10
+_CONFLICTS = (
+    "The saved verdict stands in each conflict ({:,} in all). To overrule one, answer it in "
+    "`steward review`, or in a CSV under a new name with just left_id, right_id and verdict."
+)
 
 
 class _GivenVerdicts(NamedTuple):
@@ -100,13 +105,10 @@ def _verdicts(rows: Mapping[int, Mapping[str, str]], source: str) -> _GivenVerdi
         except ValueError as error:
             problems.append(f"{source}, row {number} below the header: {error}")
     if problems:
-        unnamed = len(problems) - _MOST_PROBLEMS_NAMED
+        unnamed = len(problems) - _MOST_NAMED
         more = f"{unnamed:,} more rows are wrong. " if unnamed > 0 else ""
-        raise InputError("\n".join([*problems[:_MOST_PROBLEMS_NAMED], f"{more}Nothing was saved."]))
+        raise InputError("\n".join([*problems[:_MOST_NAMED], f"{more}Nothing was saved."]))
     return _GivenVerdicts(in_time_order(verdicts), asked_again)
-
-
-_MOST_CONFLICTS_NAMED = 10
 
 
 def read_verdicts(path: str | PathLike[str]) -> pd.DataFrame:
@@ -137,70 +139,95 @@ def decide(
     It may be a frame, a list of tuples or dicts, or the path of a CSV or of a filled-in report.xlsx. `who`
     names the steward of the rows that name none, in place of the login name.
 
-    A row with no verdict is skipped, and so is one that the same workbook gave before. A workbook's verdict
-    that goes against someone else's is left out, with a warning. If any verdict is wrong or contradicts
-    others, InputError is raised and none is added.
+    A row with no verdict is skipped, and so is one that the same file gave before, whatever has been decided
+    since. A workbook's verdict that goes against someone else's is left out, with a warning. If any verdict
+    is wrong or contradicts others, InputError is raised and none is added.
     """
     refuse_to_overwrite([Path(decisions)], [verdicts])
-    read = _read_given(verdicts)
+    read, file = _read_given(verdicts), Path(verdicts) if isinstance(verdicts, str | PathLike) else None
     signed = (verdict._replace(who=verdict.who or (who or "").strip()) for verdict in read.verdicts)
-    given = _from_copy(signed, Path(verdicts) if isinstance(verdicts, str | PathLike) else None)
     ledger = Ledger(Path(decisions))
     with ledger.locked():
-        accepted, conflicts, renews = [], [], False
-        for new in _not_yet_imported(given, ledger.history):
-            old = ledger.standing.on(*new.pair)
-            if old and new.pair in read.asked_again and ledger.was_merged(old):
+        accepted, conflicts, overruled, renews = [], [], [], False
+        for new in _not_yet_imported(_with_marks(signed, file), ledger.history):
+            old, was_asked_again = ledger.standing.on(*new.pair), new.pair in read.asked_again
+            if old and was_asked_again and ledger.was_merged(old):
                 old, renews = None, True  # its merge was undone
-            if old and _overrules_unseen(new, old, new.pair in read.asked_again):
+            if old and _overrules_unseen(new, old, was_asked_again):
                 conflicts.append((new, old))
-            elif not (old and is_earlier(new.when, old.when)):
+            elif old and is_earlier(new.when, old.when):
+                continue
+            elif old and file and _is_stale(new, old, was_asked_again, ledger):
+                conflicts += [(new, old)] if new.verdict != old.verdict else []
+            else:
                 accepted.append(new)
+                if old and file and not new.is_from_workbook and old.verdict not in (new.verdict, UNSURE):
+                    overruled.append((new, old))
         added = ledger.add(accepted, repeating=renews)
-    if conflicts:
-        log.warning("%s", _describe_conflicts(conflicts))
+    _warn("Conflict", conflicts, _CONFLICTS)
+    _warn("Overruled", overruled, "The file's verdict now stands on each such pair ({:,} in all).")
     return _as_frame(added, REQUIRED)
 
 
-def _describe_conflicts(conflicts: list[tuple[Verdict, Verdict]]) -> str:
-    lines = [
-        f"Conflict: the workbook says '{new.verdict}', but {old.who or 'someone'} has decided that {old}."
-        for new, old in conflicts[:_MOST_CONFLICTS_NAMED]
-    ]
-    return "\n".join(
-        [
-            *lines,
-            f"The earlier verdict stands in each conflict ({len(conflicts):,} in all). To overrule one, "
-            "answer it in `steward review`, or in a CSV with just left_id, right_id and verdict.",
-        ]
-    )
+def _warn(heading: str, disagreements: list[tuple[Verdict, Verdict]], outcome: str) -> None:
+    lines = []
+    for new, old in disagreements[:_MOST_NAMED]:
+        deed = f"left {' and '.join(old.pair)} open" if old.verdict == UNSURE else f"decided that {old}"
+        lines.append(f"{heading}: the file says '{new.verdict}', but {old.who or 'someone'} has {deed}.")
+    if lines:
+        log.warning("%s\n%s", "\n".join(lines), outcome.format(len(disagreements)))
 
 
 def _as_frame(verdicts: list[Verdict], columns: Sequence[str]) -> pd.DataFrame:
     return text_frame({name: [getattr(verdict, name) for verdict in verdicts] for name in columns})
 
 
-# Verdicts that a steward has typed into report.xlsx, which shows nobody else's.
+# A file shows nothing of what was decided after it was written, so each verdict is marked with its file.
 
 
 _COPY = "-"
 
 
-def _from_copy(verdicts: Iterable[Verdict], path: Path | None) -> list[Verdict]:
-    """Add to a workbook's mark which copy it is, and whose. Stewards often get copies of one workbook."""
+def _with_marks(verdicts: Iterable[Verdict], path: Path | None) -> list[Verdict]:
+    """Add to a workbook's mark which copy it is, and whose. Stewards often get copies of one workbook.
+
+    Any other file is known by its name, which lasts when rows are added to it or it is moved.
+    """
     place = str(path.expanduser().resolve()) if path else ""
 
     def marked(verdict: Verdict) -> Verdict:
-        copy = zlib.crc32(f"{place}\n{verdict.who}".encode(errors="replace"))
-        return verdict._replace(workbook=f"{verdict.workbook}{_COPY}{copy:08x}")
+        if not verdict.is_from_workbook:
+            return verdict._replace(workbook=FILE_MARK + _checksum(path.name)) if path else verdict
+        if _COPY in verdict.workbook:
+            return verdict
+        copy = _checksum(f"{place}\n{verdict.who}")
+        return verdict._replace(workbook=f"{verdict.workbook}{_COPY}{copy}")
 
-    return [marked(each) if each.workbook and _COPY not in each.workbook else each for each in verdicts]
+    return list(map(marked, verdicts))
+
+
+def _checksum(text: str) -> str:
+    return f"{zlib.crc32(text.encode(errors='replace')):08x}"
+
+
+def _is_stale(new: Verdict, standing: Verdict, was_asked_again: bool, ledger: Ledger) -> bool:
+    """Whether a file repeats its last word on a pair, and so must not overrule what was decided since.
+
+    A row that shows other values of the records, has a later time or answers an undone merge is a new answer.
+    """
+    is_asked_anew = was_asked_again and standing.is_withdrawal
+    if new.is_from_workbook or is_asked_anew or is_earlier(standing.when, new.when):
+        return False
+    said = [old for old in ledger.answers_on(new.pair) if old.workbook == new.workbook]
+    if not said or said[-1] == standing:
+        return False
+    return (said[-1].verdict, said[-1].seen) == (new.verdict, new.seen)
 
 
 def _not_yet_imported(given: Iterable[Verdict], history: Iterable[Verdict]) -> list[Verdict]:
     """Leave out what a workbook has said before, so that it cannot overrule what was decided since."""
     said: defaultdict[tuple[str, Pair], dict[str, str]] = defaultdict(dict)
-    for old in (old for old in history if old.workbook):
+    for old in (old for old in history if old.is_from_workbook):
         said[_original(old), old.pair][old.workbook] = old.verdict
 
     def is_imported(new: Verdict) -> bool:
@@ -212,7 +239,11 @@ def _not_yet_imported(given: Iterable[Verdict], history: Iterable[Verdict]) -> l
 
 def _overrules_unseen(new: Verdict, standing: Verdict, was_asked_again: bool) -> bool:
     """Whether a workbook's verdict goes against one that was given elsewhere."""
-    if not new.workbook or standing.verdict in (new.verdict, UNSURE) or standing.workbook == new.workbook:
+    if (
+        not new.is_from_workbook
+        or standing.verdict in (new.verdict, UNSURE)
+        or standing.workbook == new.workbook
+    ):
         return False
     return not (was_asked_again and standing.verdict == SAME and standing.seen != new.seen)
 
@@ -223,7 +254,7 @@ def pending_verdicts(workbook: Path, decisions: Path | None) -> int:
     Raises InputError if the workbook or one of its verdicts cannot be read, in which case it may well hold
     a steward's work.
     """
-    typed = _from_copy(_verdicts_in_file(workbook, "Review").verdicts, workbook)
+    typed = _with_marks(_verdicts_in_file(workbook, "Review").verdicts, workbook)
     history = read_history(decisions) if typed and decisions and decisions.is_file() else []
     standing, pending = Standing(history), 0
     for verdict in _not_yet_imported(typed, history):

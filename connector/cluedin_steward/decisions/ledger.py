@@ -194,7 +194,7 @@ class Ledger:
             return True
         return (
             verdict.seen not in ({}, earlier.seen)
-            or verdict.workbook not in ("", earlier.workbook)
+            or (verdict.is_from_workbook and verdict.workbook != earlier.workbook)
             or verdict.spot_check not in ("", earlier.spot_check)
             or verdict.note not in ("", earlier.note)
             or verdict.is_withdrawal != earlier.is_withdrawal

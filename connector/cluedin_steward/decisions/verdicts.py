@@ -17,6 +17,7 @@ SAME, DIFFERENT, UNSURE = VERDICTS = ("same", "different", "unsure")
 Pair = tuple[str, str]
 
 PASSED_ON_FROM = "passed on from "
+FILE_MARK = "file-"
 PSEUDONYM_PREFIX = "erased-"
 """Starts the id that stands for an erased record, where verdicts hold through it."""
 _MOST_VERDICTS_NAMED = 8
@@ -45,7 +46,7 @@ class Verdict(NamedTuple):
     right_seen: str = ""
     seen_columns: str = ""
     workbook: str = ""
-    """The mark of the workbook that the verdict was typed into."""
+    """The mark of the workbook that the verdict was typed into, or else of the file that it came from."""
     spot_check: str = ""
     """Any text marks the verdict as the answer to a pair that was sampled at random."""
     undoes: str = ""
@@ -62,6 +63,10 @@ class Verdict(NamedTuple):
         """The fingerprint of each record as the steward saw it, where that was recorded."""
         both = {self.left_id: self.left_seen, self.right_id: self.right_seen}
         return {record: seen for record, seen in both.items() if seen}
+
+    @property
+    def is_from_workbook(self) -> bool:
+        return bool(self.workbook) and not self.workbook.startswith(FILE_MARK)
 
     @property
     def is_withdrawal(self) -> bool:

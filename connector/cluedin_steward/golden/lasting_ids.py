@@ -121,7 +121,7 @@ class Past:
     def ids_at(self, places: np.ndarray) -> pa.Array:
         return self.ids.take(pa.array(places, mask=places == NONE))
 
-    def with_ids(self, ids: pa.Array) -> tuple["Past", Indexes]:
+    def with_ids(self, ids: pa.Array) -> tuple["Past", np.ndarray]:
         """With those of these distinct ids that it lacks, and the place of each."""
         places = places_of(ids, self.ids)
         past = self._with_new(ids.filter(pa.array(places < 0)))

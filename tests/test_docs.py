@@ -10,7 +10,7 @@ import click
 import pytest
 
 import cluedin_steward
-from cluedin_steward.cli.entry import COMMANDS, steward
+from cluedin_steward.cli import COMMANDS, steward
 from cluedin_steward.runtime.installation import shipped_text
 from cluedin_steward.simulator import Simulator
 from cluedin_steward.simulator.made_up import customers

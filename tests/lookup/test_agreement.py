@@ -11,6 +11,7 @@ import cluedin_steward as steward
 from cluedin_steward.fields.models import PinnedModel
 from cluedin_steward.fields.preparation import prepare_fields
 from cluedin_steward.loader.records import as_records
+from cluedin_steward.lookup.index_file import read_index_file, restored_contents
 from cluedin_steward.runtime.workers import Threads
 from tests.support import made_up_tables
 from tests.support.made_up_tables import mistype
@@ -28,6 +29,11 @@ def rows_of(frame):
 def reopened(index, folder):
     index.save(folder / "index")
     return steward.open_index(folder / "index")
+
+
+def saved_contents(index, folder):
+    index.save(folder / "index")
+    return restored_contents(*read_index_file(folder / "index"))
 
 
 @pytest.mark.parametrize("make", [made_up_tables.people, made_up_tables.organizations])
@@ -120,7 +126,7 @@ def test_a_rule_finds_what_it_finds_in_a_full_run(number, tmp_path, monkeypatch)
     other = random.Random(number).choice([{"field": "town", "compare": "exact"}, CONDITIONS[14]])
     conditions = [CONDITIONS[number], other][: 1 + number % 3 // 2]
     job = {
-        "fields": {own["field"]: FIELDS[own["field"]] for own in conditions},
+        "fields": {condition["field"]: FIELDS[condition["field"]] for condition in conditions},
         "rules": [{"name": "rule", "action": "review", "all": conditions}],
     }
     index = steward.index(known[:150], job)
@@ -157,7 +163,7 @@ SPELLINGS = {
 def test_a_query_is_cleaned_as_one_more_row_of_the_table(case, tmp_path):
     kind, known, queries = SPELLINGS[case]
     job = steward.load_job({"fields": {"value": {"type": kind}}})
-    contents = reopened(steward.index(pd.DataFrame({"value": known}), job), tmp_path)._contents
+    contents = saved_contents(steward.index(pd.DataFrame({"value": known}), job), tmp_path)
     for query in [*queries, *known]:
         table, _ = as_records(pd.DataFrame({"value": [*known, query]}))
         whole = prepare_fields(table, job, Threads())["value"]
@@ -167,7 +173,7 @@ def test_a_query_is_cleaned_as_one_more_row_of_the_table(case, tmp_path):
             assert alone.is_person[0] == whole.is_person[whole.codes[-1]], query
 
 
-def test_the_table_is_cleaned_as_in_a_full_run():
+def test_the_table_is_cleaned_as_in_a_full_run(tmp_path):
     records, _ = made_up_tables.people(400, 1)
     records["who"] = [f"Person{n} Hall" if n % 8 else "Kunde Unbekanntlich" for n in range(len(records))]
     records["lines"] = [f"020 7946 {n:04}; +44 20 7946 {n + 1:04}" for n in range(len(records))]
@@ -180,9 +186,9 @@ def test_the_table_is_cleaned_as_in_a_full_run():
     job = steward.load_job({"fields": {**fields, "email": {"type": "email"}}})
     table, _ = as_records(records.sort_values("id"))
     index, everyone = steward.index(table, job), np.arange(len(table), dtype=np.int32)
+    indexed = saved_contents(index, tmp_path).known.all_records().fields
     for name, field in prepare_fields(table, job, Threads()).items():
-        indexed = index._contents.known.all_records().fields[name]
-        assert indexed.all_of_records(everyone) == field.all_of_records(everyone)
+        assert indexed[name].all_of_records(everyone) == field.all_of_records(everyone)
     assert index.look_up({"who": "Kunde Unbekanntlich"}).empty
 
 

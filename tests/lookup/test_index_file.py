@@ -86,8 +86,13 @@ def test_a_foreign_file_is_refused(path):
         steward.open_index(path.parent / "missing")
 
 
-def test_an_index_of_a_later_version_is_refused(path, monkeypatch):
-    monkeypatch.setattr("cluedin_steward.lookup.index_file._FORMAT", 0)
+def test_an_index_of_a_later_version_is_refused(path):
+    with np.load(path) as saved:
+        arrays = dict(saved)
+    header = json.loads(arrays["header"].tobytes())
+    later = json.dumps(header | {"format": header["format"] + 1})
+    with path.open("wb") as file:
+        np.savez(file, **arrays | {"header": np.frombuffer(later.encode(), np.uint8)})
     with pytest.raises(InputError, match="a later version"):
         steward.open_index(path)
 
@@ -98,7 +103,7 @@ def test_the_commands(tmp_path):
     assert "An index of 2 records" in invoke("index", file, "--out", out).output
     assert invoke("look-up", out, "name=Bo Lund").stdout.splitlines()[1].startswith("b ")
     found = json.loads(invoke("look-up", out, "email=ada@hall.example", "--json", "--limit", "1").stdout)
-    assert [own["id"] for own in found] == ["a"]
+    assert [candidate["id"] for candidate in found] == ["a"]
     for arguments, message in [
         (["look-up", out, "name=Bo", "Lund"], "not COLUMN=VALUE"),
         (["look-up", out, "town=York"], "no column 'town'"),

@@ -79,9 +79,9 @@ def test_with_no_job_the_fields_are_inferred():
     assert person["id"] in list(found.loc[found["action"] == "match", "id"])
 
 
-def test_a_common_value_picks_among_namesakes(monkeypatch):
-    monkeypatch.setattr("cluedin_steward.lookup.by_score._ENTRIES_READ", 1)
-    records = pd.DataFrame({"name": ["Ada Hall"] * 150 + ["Bo Lund"] * 600, "town": "York"})
+def test_a_common_value_picks_among_namesakes():
+    # Far more records are in Leeds than a look-up reads.
+    records = pd.DataFrame({"name": ["Ada Hall"] * 150 + ["Bo Lund"] * 30_000, "town": "York"})
     records.loc[149:, "town"] = "Leeds"
     index = steward.index(records, {"fields": {"name": {"type": "person_name"}, "town": {"type": "text"}}})
     assert first(index, {"name": "Ada Hall", "town": "Leeds"})[0] == "150"
@@ -114,11 +114,11 @@ def test_random_changes_leave_exactly_the_current_records(tmp_path):
     index = steward.index(held.values(), {"fields": FIELDS, "rules": [SAME_EMAIL]})
     for step in range(30):
         batch = [
-            {**own, "id": f"p{id}"}
-            for own, id in zip(rng.sample(pool, 6), rng.sample(range(200), 6), strict=True)
+            {**person, "id": f"p{id}"}
+            for person, id in zip(rng.sample(pool, 6), rng.sample(range(200), 6), strict=True)
         ]
         index.add(batch)
-        held |= {own["id"]: own for own in batch}
+        held |= {person["id"]: person for person in batch}
         index.remove([held.pop(id)["id"] for id in rng.sample(sorted(held), 2)])
         if step % 10 == 5:
             index.save(tmp_path / "index")
@@ -126,7 +126,7 @@ def test_random_changes_leave_exactly_the_current_records(tmp_path):
         assert len(index) == len(held)
         for email in (batch[0]["email"], rng.choice(pool)["email"], rng.choice(list(held.values()))["email"]):
             found = index.look_up({"email": email}, limit=10)
-            expected = [id for id, own in held.items() if own["email"] == email]
+            expected = [id for id, person in held.items() if person["email"] == email]
             assert sorted(found.loc[found["action"] == "match", "id"]) == sorted(expected)
             assert set(found["id"]) <= set(held)
 
@@ -157,7 +157,7 @@ def test_threads_look_up_while_another_adds(index):
         adding = [pool.submit(index.add, {"id": f"new{n}", **NEWCOMER}) for n in range(8)]
         found = list(pool.map(lambda query: first(index, query), queries))
     assert found == [(query["id"], "match") for query in queries]
-    assert all(own.result() for own in adding) and len(index) == 308
+    assert all(added.result() for added in adding) and len(index) == 308
 
 
 def test_mistakes_are_named_and_change_nothing(index):

@@ -1,7 +1,6 @@
 """What a look-up does in its own way, because it has few values, gives what the usual way gives."""
 
 import re
-from unittest.mock import patch
 
 import numpy as np
 import pyarrow as pa
@@ -35,8 +34,9 @@ STEPS = [
 @given(FEW_VALUES)
 def test_python_does_to_few_values_what_arrow_does_to_many(values):
     few = [pa.array(step(values)).to_pylist() for step in STEPS]
-    with patch.multiple(arrays, _FEW=-1, _FEW_BYTES=-1):
-        assert few == [pa.array(step(values)).to_pylist() for step in STEPS]
+    # The values come at both ends, because one step reverses them.
+    many = pa.concat_arrays([values, texts(["x" * 100] * 100), values])
+    assert few == [pa.array(step(many)).to_pylist()[: len(values)] for step in STEPS]
 
 
 @given(st.lists(st.from_regex(r"[12x][09]\d\d([-/][01x]\d(-[0-4]\d0?)?)?", fullmatch=True)).map(texts))

@@ -3,6 +3,7 @@ import logging
 import os
 import signal
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 from itertools import takewhile
 from pathlib import Path
 
@@ -77,17 +78,16 @@ def test_a_bad_request_is_told_its_cause(client, body, status, cause):
 def test_wrong_routes_overload_and_faults_are_refused_in_json_and_log_no_value(
     index_file, caplog, monkeypatch
 ):
-    monkeypatch.setattr("cluedin_steward.service.app._MOST_WAITING", 1)
     client = (app := create_app(live := LiveIndex(index_file), KEY)).test_client()
     monkeypatch.setattr(live.index, "candidates", lambda record, *_, **__: {}[str(record)])
     with caplog.at_level(logging.DEBUG):
         replies = [client.get("/nothing"), client.get("/look-up", headers=WITH_KEY)]
         replies.append(client.get(f"/reconcile/{KEY}", query_string={"queries": '{"q": {"query": "Ada"}}'}))
-    with (
-        app.test_request_context("/look-up", method="POST", headers=WITH_KEY),
-        ThreadPoolExecutor(1) as other,
-    ):
-        app.preprocess_request()
+    with ExitStack() as waiting, ThreadPoolExecutor(1) as other:
+        for _ in range(250):
+            waiting.enter_context(app.app_context())
+            waiting.enter_context(app.test_request_context("/look-up", method="POST", headers=WITH_KEY))
+            app.preprocess_request()
         replies.append(other.submit(client.post, "/look-up", json=ADA, headers=WITH_KEY).result())
     replies.append(client.get("/health"))
     assert [reply.status_code for reply in replies] == [404, 405, 500, 429, 200]

@@ -9,7 +9,7 @@ import pandas as pd
 import yaml
 from click.testing import CliRunner
 
-from cluedin_steward.cli.entry import steward
+from cluedin_steward.cli import steward
 
 STEWARD = [sys.executable, "-m", "cluedin_steward"]
 

@@ -8,7 +8,7 @@ from typing import Any
 
 import click
 
-from cluedin_steward.cli.options import PATH, file_options, host_option
+from cluedin_steward.cli.options import PATH, PORT, file_options, host_option
 from cluedin_steward.errors import InputError
 
 
@@ -96,9 +96,7 @@ def _record(values: tuple[str, ...]) -> dict[str, str]:
 @click.command("serve")
 @click.argument("index", type=PATH)
 @host_option
-@click.option(
-    "--port", type=click.IntRange(0, 65535), default=8410, show_default=True, help="0 for any free one."
-)
+@click.option("--port", type=PORT, default=8410, show_default=True, help="0 for any free one.")
 @click.option(
     "--processes",
     type=click.IntRange(1, 64),

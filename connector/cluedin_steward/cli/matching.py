@@ -76,13 +76,7 @@ def sync_command(job: Path, out: Path | None, **options: Any) -> None:
 @click.option("--decisions", type=PATH, metavar="FILE", help="Stewards' verdicts, to improve the weights.")
 @file_options
 def suggest_command(
-    file: Path | None,
-    entity_type: str | None,
-    job_file: Path | None,
-    decisions: Path | None,
-    id_column: str | None,
-    sheet: str | None,
-    encoding: str | None,
+    file: Path | None, entity_type: str | None, job_file: Path | None, id_column: str | None, **options: Any
 ) -> None:
     """Print a commented job, worked out from the records."""
     from cluedin_steward.job import load_job
@@ -92,11 +86,8 @@ def suggest_command(
         raise InputError("Give a FILE or --entity-type, not both.")
     job = load_job(job_file)
     if entity_type is not None:
-        kept = (
-            job.source.model_dump(include={"page_size", "include", "edges"}, exclude_unset=True)
-            if job.source
-            else {}
-        )
+        settings = {"page_size", "include", "edges"}
+        kept = job.source.model_dump(include=settings, exclude_unset=True) if job.source else {}
         source = load_job({"source": {**kept, "entity_type": entity_type}}).source
         job = job.model_copy(update={"source": source})
     if file is not None:
@@ -109,7 +100,7 @@ def suggest_command(
             records, origin = load_source(job, client), job.source.entity_type or ""
     else:
         raise InputError("Say which records to read: a FILE, --entity-type TYPE, or a --job with a source.")
-    job = suggest(records, job, id=id_column, decisions=decisions, sheet=sheet, encoding=encoding)
+    job = suggest(records, job, id=id_column, **options)
     click.echo(job_as_yaml(job.model_copy(update={"name": job.name or job_name(origin)})), nl=False)
 
 
@@ -120,13 +111,7 @@ def suggest_command(
 @file_options
 @engine_option
 def prepare_command(
-    file: Path,
-    job: Path | None,
-    out: Path,
-    id_column: str | None,
-    sheet: str | None,
-    encoding: str | None,
-    engine: str | None,
+    file: Path, job: Path | None, out: Path, id_column: str | None, engine: str | None, **options: Any
 ) -> None:
     """Write the records' fields as they are compared.
 
@@ -150,7 +135,7 @@ def prepare_command(
     parsed = parse_job(job)
     id_column = id_column or parsed.id_column
     refuse_to_overwrite([out], [file, *parsed.files])
-    table = read_table(file, sheet=sheet, encoding=encoding, expected=expected_columns(parsed, id_column))
+    table = read_table(file, expected=expected_columns(parsed, id_column), **options)
     records, _ = as_records(table, id_column)
     loaded = parsed.checked(list(records.columns))
     records = with_entity_ids(records, read_crosswalks(loaded, records))

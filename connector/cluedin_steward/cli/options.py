@@ -23,6 +23,7 @@ class _NamedPath(click.Path):
 
 
 PATH = _NamedPath(path_type=Path, readable=False)
+PORT = click.IntRange(0, 65535)
 
 
 def _together(*options: Callable[[Any], Any]) -> Callable[[Command], Command]:

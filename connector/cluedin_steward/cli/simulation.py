@@ -5,7 +5,8 @@ from pathlib import Path
 
 import click
 
-from cluedin_steward.cli.options import PATH, file_options
+from cluedin_steward.cli.options import PATH, PORT, file_options
+from cluedin_steward.errors import InputError
 from cluedin_steward.runtime.wording import assignment, command_line
 
 _RECORDS = 2000
@@ -72,7 +73,7 @@ The tutorial, docs/tutorial.md, takes that export on to golden records and label
 @click.argument("file", type=PATH, required=False)
 @file_options
 @click.option("--entity-type", default="/Customer", show_default=True, help="The records' type.")
-@click.option("--port", type=click.IntRange(0, 65535), default=0, help="By default, any free one.")
+@click.option("--port", type=PORT, default=0, help="By default, any free one.")
 @click.option(
     "--context",
     "context_file",
@@ -111,7 +112,6 @@ def simulate_command(
     edges: tuple[tuple[str, str, str], ...],
 ) -> None:
     """Serve FILE, or made-up customers, as a local CluedIn."""
-    from cluedin_steward.errors import InputError
     from cluedin_steward.job.definition import SEVERAL_IDS
     from cluedin_steward.loader.files import read_table
     from cluedin_steward.loader.records import as_records
@@ -121,7 +121,7 @@ def simulate_command(
 
     chosen, planned = parse_switches(switches), [parse_fault(fault) for fault in faults]
     if file is None:
-        records, _ = customers(2000)
+        records, _ = customers(_RECORDS)
     else:
         table = read_table(file, sheet=sheet, encoding=encoding, expected=[id_column or "id"])
         records, has_real_ids = as_records(table, id_column)

@@ -11,16 +11,18 @@ from urllib.parse import urlencode
 
 import click
 
-from cluedin_steward.cli.options import PATH, host_option
+from cluedin_steward.cli.options import PATH, PORT, host_option
 from cluedin_steward.runtime.progress import log
+
+_decisions_option = click.option(
+    "--decisions", type=PATH, metavar="FILE", required=True, help="The decisions file, created if need be."
+)
 
 
 @click.command("review")
 @click.argument("folder", metavar="DIR", type=PATH)
-@click.option(
-    "--decisions", type=PATH, metavar="FILE", required=True, help="The decisions file, created if need be."
-)
-@click.option("--port", type=click.IntRange(0, 65535), default=0, help="Default: any free port.")
+@_decisions_option
+@click.option("--port", type=PORT, default=0, help="Default: any free port.")
 @click.option("--as", "who", metavar="NAME", default="", help="The name that each tab starts with.")
 @click.option("--job", type=PATH, metavar="JOB", help="Where Teach saves. Default: the run's job file.")
 @click.option("--user-header", metavar="NAME", help="The header in which a sign-in proxy names the steward.")
@@ -48,8 +50,8 @@ def review_command(
         )
         log.info("%s. Each verdict is saved at once. Press Ctrl-C when you are done.", first)
         if not user_header and _has_a_browser():
-            own_tab = f"{address}#{urlencode({'as': current_user()})}"
-            threading.Thread(target=webbrowser.open, args=[own_tab], daemon=True).start()
+            named_tab = f"{address}#{urlencode({'as': current_user()})}"
+            threading.Thread(target=webbrowser.open, args=[named_tab], daemon=True).start()
         server.serve_forever()
 
 
@@ -61,9 +63,7 @@ def _has_a_browser() -> bool:
 
 @click.command("decide")
 @click.argument("file", type=PATH)
-@click.option(
-    "--decisions", type=PATH, metavar="FILE", required=True, help="The decisions file, created if need be."
-)
+@_decisions_option
 @click.option("--as", "who", metavar="NAME", help="The steward's name. Default: the login name.")
 def decide_command(file: Path, decisions: Path, who: str | None) -> None:
     """Add verdicts from a CSV, or from the filled-in workbook.

@@ -12,9 +12,8 @@ from cluedin_steward.decisions.audit import ENDING, Audit, audit_path_of, audits
 from cluedin_steward.decisions.ledger import Ledger, read_ledger
 from cluedin_steward.decisions.verdicts import PSEUDONYM_PREFIX
 from cluedin_steward.disk.atomic import locked, replace_durably, unfinished_copies
-from cluedin_steward.erasure.edited_run import decisions_of
 from cluedin_steward.erasure.from_decisions import from_audit, from_decisions
-from cluedin_steward.erasure.from_folder import from_folder, require_output_folder
+from cluedin_steward.erasure.from_folder import decisions_of, from_folder, require_output_folder
 from cluedin_steward.erasure.receipt import UNFINISHED_COPY, Erasure, FileChange, Receipt
 from cluedin_steward.errors import InputError
 from cluedin_steward.loader.cell_text import texts_of
@@ -45,12 +44,11 @@ def forget(ids: Any, paths: Place | Iterable[Place], *, write: bool = False) -> 
         places[_kind_of(path)].append(path)
 
     ledgers = list(map(read_ledger, places["decisions"]))
-    of_ledgers = (
-        [audit_path_of(ledger), *(each.path for each in audits_beside(ledger))] for ledger in ledgers
-    )
-    audits = sorted(
-        {*places["audit"], *(path.resolve() for paths in of_ledgers for path in paths if path.exists())}
-    )
+    beside = [
+        *map(audit_path_of, ledgers),
+        *(audit.path for each in ledgers for audit in audits_beside(each)),
+    ]
+    audits = sorted({*places["audit"], *(path.resolve() for path in beside if path.exists())})
     with ExitStack() as locks:
         for path in audits * write:
             locks.enter_context(locked(path, 0, f"A merge is writing {path}. Wait for it to end."))
@@ -106,13 +104,9 @@ def _kind_of(path: Path) -> str:
         raise InputError(f"{path} does not exist. Name an output folder, an index or a decisions file.")
     with path.open("rb") as file:
         start = file.read(2)
-    return (
-        "index"
-        if start == b"PK"
-        else "audit"
-        if start == b'{"' or path.name.endswith(ENDING)
-        else "decisions"
-    )
+    if start == b"PK":  # a zip file
+        return "index"
+    return "audit" if start == b'{"' or path.name.endswith(ENDING) else "decisions"
 
 
 def _with_those_merged_in(ids: list[str], ledgers: list[Ledger], audits: list[Audit]) -> list[str]:

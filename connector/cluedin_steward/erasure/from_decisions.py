@@ -59,19 +59,16 @@ def from_audit(path: Path, pseudonyms: Mapping[str, str]) -> Erasure:
         except ValueError:  # Blank, or half written and then of no use.
             continue
         request = [step["survivor"], *step["others"]]
-        named = pseudonyms.keys() & {
-            *request,
-            *(id for verdict in step.get("verdicts", ()) for id in verdict[:2]),
-        }
+        of_verdicts = (id for verdict in step.get("verdicts", ()) for id in verdict[:2])
+        named = pseudonyms.keys() & {*request, *of_verdicts}
         found |= named
         if not named:
             lines.append(line)
         elif pseudonyms.keys() >= set(request):
             removed += 1
         else:
-            lines.append(
-                json.dumps(_step_without(step, request, pseudonyms), ensure_ascii=False).encode() + b"\n"
-            )
+            step = _step_without(step, request, pseudonyms)
+            lines.append(json.dumps(step, ensure_ascii=False).encode() + b"\n")
             changed += 1
     erasure = _replacing(path, b"".join(lines), removed, changed)
     erasure.found = found
@@ -81,9 +78,8 @@ def from_audit(path: Path, pseudonyms: Mapping[str, str]) -> Erasure:
 def _replacing(path: Path, content: bytes, removed: int, changed: int) -> Erasure:
     if not removed and not changed and content.split() == path.read_bytes().split():
         return Erasure()
-    changes = [f"{counted(removed, 'row')} out"] * bool(removed) + [
-        f"{counted(changed, 'row')} kept with a pseudonym"
-    ] * bool(changed)
+    counts = {"out": removed, "kept with a pseudonym": changed}
+    changes = [f"{counted(count, 'row')} {fate}" for fate, count in counts.items() if count]
     change = FileChange(path, ", ".join(changes) or "a half-written last line out")
     return Erasure([change], lambda: replace_durably(path, content))
 
@@ -96,10 +92,9 @@ def _step_without(step: dict[str, Any], request: list[str], pseudonyms: Mapping[
         return step
     # The others stay as they were before the merge. What it planned and gave has the values of all.
     before = zip(request, step.get("records", ()) if step["event"] == "sending" else (), strict=False)
-    records = (
-        {"records": [entry for id, entry in before if id not in pseudonyms]} if "records" in step else {}
-    )
-    return {key: value for key, value in step.items() if key not in ("golden", "answer")} | records
+    if "records" in step:
+        step["records"] = [entry for id, entry in before if id not in pseudonyms]
+    return {key: value for key, value in step.items() if key not in ("golden", "answer")}
 
 
 def _still_needed(ledger: Ledger, erased: Mapping[str, str]) -> set[str]:

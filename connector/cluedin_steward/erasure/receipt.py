@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 UNFINISHED_COPY = "removed, as it is an unfinished copy"
+_AT_THE_SOURCE = "Delete them at the source too, or the next run stores them again."
 _MOST_IDS_NAMED = 20
 
 
@@ -49,15 +50,12 @@ class Receipt:
             )
         lines += self.notes
         if not self.changes:
-            return "\n".join([*lines, "There is nothing to erase."])
-        if not self.written:
-            return "\n".join([*lines, "Nothing is erased yet. To erase, use --write, or write=True."])
-        return "\n".join(
-            [
-                *lines,
-                f"Done at {self.written}. Delete them at the source too, or the next run stores them again.",
-            ]
-        )
+            ending = "There is nothing to erase."
+        elif not self.written:
+            ending = "Nothing is erased yet. To erase, use --write, or write=True."
+        else:
+            ending = f"Done at {self.written}. {_AT_THE_SOURCE}"
+        return "\n".join([*lines, ending])
 
 
 def _listed(ids: list[str]) -> str:

@@ -29,6 +29,8 @@ from cluedin_steward.matcher.stages import given_score, infer, with_fields_of
 from cluedin_steward.run_inputs import job_for, read_selection, verdicts_that_hold, with_references
 from cluedin_steward.runtime.progress import log
 
+_NO_FIELDS = "No column of these records can be compared. Give a job that names their fields."
+
 
 def index(
     records: Any,
@@ -65,7 +67,7 @@ def index(
     inferred = None if job.fields else infer(job, table)
     job = with_fields_of(inferred, job)
     if not job.fields:
-        raise InputError("No column of these records can be compared. Give a job that names their fields.")
+        raise InputError(_NO_FIELDS)
     sources: ValueSources = {name: ((name,),) for name in job.compared_columns}
     shown = Shown.alone(text_array(table[ID]), {name: text_array(table[name]) for name in sources}, sources)
     learn = partial(learn_table, given_score(job, inferred), job.entity, verdicts=verdicts)
@@ -81,7 +83,7 @@ def index_of_run(matching: Matching) -> RecordIndex:
         )
     job, table = matching.job, with_entity_ids(matching.records, matching.crosswalks)
     if not job.fields:
-        raise InputError("No column of these records can be compared. Give a job that names their fields.")
+        raise InputError(_NO_FIELDS)
     check_record_count(len(table))
     log.info("Indexing %s records", f"{len(table):,}")
     shown, sources = _shown_of_run(matching)
@@ -126,4 +128,4 @@ def _contents(
     reader, cleaned = settle_reader(table, job, shown)
     columns, last_row_number = tuple(table.columns[1:]), None if has_real_ids else len(table)
     parts = reader, RuleSearch(job), learn(cleaned), KnownRecords(()), sources
-    return Contents(job, columns, str(id or ID), last_row_number, *parts).holding(cleaned)
+    return Contents(job, columns, str(id or ID), last_row_number, *parts).with_only(cleaned)

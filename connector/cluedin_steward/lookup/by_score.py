@@ -95,7 +95,7 @@ def learn_table(
 # Scores a query against its candidates with the steps of a full run, on a table of just those records.
 
 
-# A few is sixteen records.
+# A query singles a record out if at most 2**4 records would agree so well by chance.
 _BITS_OF_A_FEW = 4
 _RIVALS = 12
 """Up to this many of the close candidates are also compared with each other, for the pairs' surroundings."""
@@ -170,6 +170,7 @@ _ENTRIES_READ = 12_000
 """The rarest keys' blocks are read whole, up to this many records in all."""
 _SHORT_LIST = 200
 """The commoner keys only vote among this many records that the rarer ones put first."""
+# Each takes an entry for every record with that value, and a long text may have many.
 _MOST_LONE_WORDS = 4
 # A candidate with a smaller share of the best one's votes is too unlike the query to be a rival.
 _NEARLY = 0.4
@@ -209,7 +210,7 @@ def nearest_places(known: KnownRecords, probe: Probe, count: int) -> tuple[Index
     weights = np.log2(1 + known.starts[-1] / sizes[order]).astype(np.float32)
     places, votes = [], []
     for segment, of_segment, start in zip(known.segments, blocks, known.starts, strict=False):
-        rows, voted = _elect(
+        rows, voted = _most_voted(
             segment, of_segment.take(order), weights, probe.fields[order], max(count, _SHORT_LIST)
         )
         places.append(rows + np.int32(start))
@@ -219,7 +220,7 @@ def nearest_places(known: KnownRecords, probe: Probe, count: int) -> tuple[Index
     return known.few_of_each_entity(found[np.lexsort((found, -voted))], count), close
 
 
-def _elect(
+def _most_voted(
     segment: Segment, blocks: Blocks, weights: Scores, fields: Hashes, count: int
 ) -> tuple[Indexes, Scores]:
     sizes = blocks.ends - blocks.starts

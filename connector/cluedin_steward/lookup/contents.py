@@ -67,37 +67,32 @@ class Contents:
             return value
         return SEVERAL_IDS.join(known.get(id, id) for id in value.split(SEVERAL_IDS))
 
-    def holding(self, records: CleanedRecords) -> "Contents":
+    def with_only(self, records: CleanedRecords) -> "Contents":
         """With these records in place of all the others."""
-        return replace(self, known=KnownRecords((self._file(records),)))
+        return replace(self, known=KnownRecords((self._segment_of(records),)))
 
     def with_added(self, records: CleanedRecords) -> "Contents":
         """The contents with more records. Once their number has doubled, the weights are learned again."""
         replaced, earlier = self.known.shown_of(records.ids)
         if len(replaced):
-            records = records._replace(
-                shown=records.shown.in_place_of(earlier, pc.index_in(records.ids, replaced))
-            )
+            shown = records.shown.in_place_of(earlier, pc.index_in(records.ids, replaced))
+            records = records._replace(shown=shown)
         known = self.known.without(replaced)
         check_record_count(known.starts[-1] + len(records.ids))
         if known.count + len(records.ids) <= 2 * self.learned.records:
-            return replace(self, known=known.with_added(records, self._file))._without_golden_values_of(
-                earlier
-            )
-        return self.learned_from(
-            CleanedRecords.stacked([known.all_records(), records])
-        )._without_golden_values_of(earlier)
+            contents = replace(self, known=known.with_added(records, self._segment_of))
+        else:
+            contents = self.learned_from(CleanedRecords.stacked([known.all_records(), records]))
+        return contents._without_golden_values_of(earlier)
 
     def learned_from(self, records: CleanedRecords) -> "Contents":
         """With these records in place of all the others, and the weights and keys made anew."""
-        return replace(self, learned=learn_table(self.learned.given, self.job.entity, records)).holding(
-            records
-        )
+        learned = learn_table(self.learned.given, self.job.entity, records)
+        return replace(self, learned=learned).with_only(records)
 
     def without(self, ids: pa.Array) -> "Contents":
-        return replace(self, known=self.known.without(ids))._without_golden_values_of(
-            self.known.shown_of(ids)[1]
-        )
+        _, gone = self.known.shown_of(ids)
+        return replace(self, known=self.known.without(ids))._without_golden_values_of(gone)
 
     def _without_golden_values_of(self, gone: Shown) -> "Contents":
         """With nothing of these records left among the golden values of their entities."""
@@ -109,28 +104,25 @@ class Contents:
             name: replace(others.fields[name], is_person=None, sexes=None) for name in others.variants
         }
         others = others._replace(variants=variants, shown=others.shown.with_only_held_values())
-        return replace(self, known=self.known.without(others.ids).with_added(others, self._file))
+        return replace(self, known=self.known.without(others.ids).with_added(others, self._segment_of))
 
     def erased(self) -> "Contents":
         """With nothing left of the removed records."""
         segments = (
-            segment if segment.is_removed is None else self._file(segment.present_records())
+            segment if segment.is_removed is None else self._segment_of(segment.present_records())
             for segment in self.known.segments
         )
         return replace(self, known=KnownRecords(tuple(segments)))
 
-    def _file(self, records: CleanedRecords) -> Segment:
+    def _segment_of(self, records: CleanedRecords) -> Segment:
         workers: Workers = Threads() if len(records.ids) >= _WORTH_THREADS else ThisThread()
         entries = [
             *id_entries(records),
             *scoring_entries(self.learned, records.fields, workers),
             *self.rules.entries(records.fields),
-            *(
-                part
-                for name, each in records.variants.items()
-                for part in neighbour_entries(records.fields[name], each)
-            ),
         ]
+        for name, variants in records.variants.items():
+            entries += neighbour_entries(records.fields[name], variants)
         return Segment(records, Postings.of(entries), self.rules.traits(records.fields, workers))
 
 
@@ -145,7 +137,7 @@ def check_record_count(count: int) -> None:
 # The best candidates for one query, each with its score, action and reason.
 
 
-_ACTIONS = ("match", "review", "none")
+ACTIONS = ("match", "review", "none")
 _MATCH, _REVIEW, _NONE = range(3)
 _SPARE_CANDIDATES = 27
 """This many more are scored than are asked for, because shared keys give only a rough order."""
@@ -198,7 +190,7 @@ def best_candidates(contents: Contents, query: Fields, limit: int) -> list[Candi
         reason = ruled.reason(at) if rule_wins[at] else reason or "no field has a value in both"
         reason = "; but ".join(filter(None, [reason, obstacle(at)]))
         score = round(float(scores[at]), 4)
-        found.append(Candidate(id, score, _ACTIONS[actions[at]], reason, entity_id, int(places[at])))
+        found.append(Candidate(id, score, ACTIONS[actions[at]], reason, entity_id, int(places[at])))
     return found
 
 

@@ -79,14 +79,12 @@ def read_index_file(path: Path) -> tuple[dict[str, Any], Arrays]:
         ) from None
     with file:
         if _HEADER.encode() not in file.read(40)[30:]:  # The name of a zip's first member is here.
-            raise InputError(f"{path} is not an index. Name a file that `steward index` made.")
+            raise _not_an_index(path)
         try:
             with zipfile.ZipFile(file) as archive:
                 header = orjson.loads(_read_array(archive, f"{_HEADER}.npy").tobytes())
                 _check_stamp(path, header)
                 return header, {name[:-4]: _read_array(archive, name) for name in archive.namelist()}
-        except InputError:
-            raise
         except (
             zipfile.BadZipFile,
             ValueError,
@@ -104,9 +102,13 @@ def damaged(path: Path) -> InputError:
     return InputError(f"The index {path} is cut short or damaged. {_REMEDY}")
 
 
+def _not_an_index(path: Path) -> InputError:
+    return InputError(f"{path} is not an index. Name a file that `steward index` made.")
+
+
 def _check_stamp(path: Path, header: Any) -> None:
     if not isinstance(header, dict) or header.get("kind") != _KIND:
-        raise InputError(f"{path} is not an index. Name a file that `steward index` made.")
+        raise _not_an_index(path)
     if header["format"] > _FORMAT:
         raise InputError(f"The index {path} was made by a later version of cluedin-steward. {_REMEDY}")
 
@@ -140,7 +142,6 @@ def _digest_of_kinds() -> str:
 
 
 _COMPARING = ("name", "entity", "fields", "rules", "score", "keep_apart")
-_OPTIONAL_ARRAYS = ("vectors", "sexes", "is_person")
 
 
 def stored_form(contents: Contents) -> tuple[dict[str, Any], Arrays]:
@@ -155,14 +156,14 @@ def stored_form(contents: Contents) -> tuple[dict[str, Any], Arrays]:
         "value_sources": contents.value_sources,
         "has_entities": contents.has_entities,
         "entity_ids": contents.entity_ids,
-        "reader": packed(contents.reader.as_plain(), arrays),
+        "reader": _packed(contents.reader.as_plain(), arrays),
         "scores": [
             score.model_dump(mode="json", exclude_none=True) for score in (learned.given, learned.score)
         ],
         "telling": learned.telling,
         "learned_from": learned.records,
-        "statistics": packed(learned.statistics, arrays),
-        "segments": packed([_segment_parts(segment) for segment in contents.known.segments], arrays),
+        "statistics": _packed(learned.statistics, arrays),
+        "segments": _packed([_segment_parts(segment) for segment in contents.known.segments], arrays),
     }
     return header, arrays
 
@@ -203,18 +204,12 @@ def renewed(contents: Contents) -> Contents:
 
 
 def _segment_parts(segment: Segment) -> list[Any]:
-    kept = ("values", "codes", "further", *_OPTIONAL_ARRAYS)
+    records, kept = segment.records, ("values", "codes", "further", "vectors", "sexes", "is_person")
     fields = [
         {name: {key: getattr(field, key) for key in kept} for name, field in part.items()}
-        for part in segment.records[1:3]
+        for part in (records.fields, records.variants)
     ]
-    return [
-        segment.records.ids,
-        fields,
-        segment.postings.entries,
-        segment.traits,
-        list(segment.records.shown),
-    ]
+    return [records.ids, fields, segment.postings.entries, segment.traits, list(records.shown)]
 
 
 def _segment(
@@ -252,7 +247,7 @@ _CLASSES: dict[str, Any] = {
 """The only classes that a file can name. Each is plain data."""
 
 
-def packed(value: Any, arrays: Arrays) -> Any:
+def _packed(value: Any, arrays: Arrays) -> Any:
     """A number, a text or None as it is, and anything else as its kind and parts. Arrays go to `arrays`."""
     kind = type(value).__name__
     if isinstance(value, np.ndarray):
@@ -262,7 +257,7 @@ def packed(value: Any, arrays: Arrays) -> Any:
         offsets, data = utf8_buffers(value)
         kind, parts = "text", [offsets - offsets[0], data[offsets[0] : offsets[-1]]]
     elif isinstance(value, dict):
-        return ["dict", {key: packed(item, arrays) for key, item in value.items()}]
+        return ["dict", {key: _packed(item, arrays) for key, item in value.items()}]
     elif kind in ("list", "tuple", *_CLASSES):
         parts = [getattr(value, member.name) for member in fields(value)] if is_dataclass(value) else value
     elif isinstance(value, np.generic):
@@ -271,7 +266,7 @@ def packed(value: Any, arrays: Arrays) -> Any:
         return value
     else:
         raise TypeError(f"An index cannot store a {kind} until it is listed in {__name__}.")
-    return [kind, [packed(part, arrays) for part in parts]]
+    return [kind, [_packed(part, arrays) for part in parts]]
 
 
 def _unpacked(stored: Any, arrays: Arrays) -> Any:

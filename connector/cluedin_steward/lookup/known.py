@@ -26,7 +26,7 @@ _END_OF_A_VALUE = "\0"
 
 
 class Shown(NamedTuple):
-    """Each array has an entry for each record. A record's values are one text, which is quick to fetch."""
+    """What a look-up shows of each record. A record's values are one text, which is quick to fetch."""
 
     entity_ids: pa.Array
     golden: pa.Array
@@ -88,6 +88,7 @@ def values_in(text: str) -> list[str]:
 
 Traits = dict[str, np.ndarray]
 """What the rules' filters keep of each value, by name."""
+# A look-up shows one record of each entity, so a few of them are enough to score.
 _MOST_OF_AN_ENTITY = 8
 
 
@@ -155,9 +156,6 @@ class Segment:
         is_removed = np.zeros(len(self), np.bool_) if self.is_removed is None else self.is_removed.copy()
         is_removed[rows] = True
         return replace(self, is_removed=is_removed)
-
-
-Filing = Callable[[CleanedRecords], Segment]
 
 
 @dataclass(frozen=True)
@@ -246,12 +244,14 @@ class KnownRecords:
     def without(self, ids: pa.Array) -> "KnownRecords":
         return KnownRecords(tuple(segment.without(segment.rows_of_ids(ids)) for segment in self.segments))
 
-    def with_added(self, records: CleanedRecords, file: Filing) -> "KnownRecords":
+    def with_added(
+        self, records: CleanedRecords, segment_of: Callable[[CleanedRecords], Segment]
+    ) -> "KnownRecords":
         """With a new segment. Each is kept over twice the size of the next, so that there are few."""
         segments, parts = list(self.segments), [records]
         while segments and len(segments[-1]) <= 2 * sum(len(part.ids) for part in parts):
             parts.insert(0, segments.pop().present_records())
-        return KnownRecords((*segments, file(CleanedRecords.stacked(parts))))
+        return KnownRecords((*segments, segment_of(CleanedRecords.stacked(parts))))
 
     def all_records(self) -> CleanedRecords:
         return CleanedRecords.stacked([segment.present_records() for segment in self.segments])

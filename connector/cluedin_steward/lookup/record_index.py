@@ -242,11 +242,7 @@ def _texts_of_one(record: Any, names: tuple[str, ...]) -> dict[str, str | None]:
         )
     named = dict(record)
     if not all(name in names and not isinstance(value, dict | list | tuple) for name, value in named.items()):
-        return (
-            {name: values[0].as_py() for name, values in flatten_records([named], "The record")}
-            if named
-            else {}
-        )
+        return {name: values[0].as_py() for name, values in flatten_records([named], "The record")}
     is_plain = all(value is None or (type(value) is str and value.isprintable()) for value in named.values())
     return named if is_plain else dict(zip(named, texts_of(named.values()).to_pylist(), strict=True))
 

@@ -117,6 +117,7 @@ def _add_headers(response: Response) -> Response:
 # The reply that CluedIn's REST enricher reads.
 
 
+# They become one property of the record, and an entity may have thousands.
 _MOST_IDS = 100
 
 
@@ -126,9 +127,8 @@ def _enrichments(index: RecordIndex, sent: Enrich) -> list[dict[str, Any]]:
         raise InputError("The body has neither Properties nor a record. Send one of them.")
     record = {given.key: given.value for given in sent.properties or ()} | (sent.record or {})
     # The enricher leaves out the keys that a record lacks, and takes any status but 200 for a failure.
-    matches = [
-        found for found in index.candidates(record, 2, may_be_empty=True) if found["action"] == "match"
-    ]
+    candidates = index.candidates(record, 2, may_be_empty=True)
+    matches = [found for found in candidates if found["action"] == "match"]
     if not matches or (matches[1:] and matches[1]["score"] >= matches[0]["score"]):
         return []
     best = matches[0]

@@ -11,7 +11,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 from queue import SimpleQueue
-from typing import Any, Protocol, TypeVar
+from typing import Any
 
 from werkzeug.exceptions import InternalServerError, ServiceUnavailable
 
@@ -19,19 +19,10 @@ from cluedin_steward.errors import InputError, StewardError
 from cluedin_steward.lookup.record_index import RecordIndex, open_index
 from cluedin_steward.runtime.progress import log
 from cluedin_steward.runtime.web import as_http_error
+from cluedin_steward.runtime.workers import Outcome
 
+# Looking often is cheap, as it only asks for the status of the file.
 _SECONDS_BETWEEN_LOOKS = 0.5
-
-
-Outcome = TypeVar("Outcome")
-
-
-class ServedIndex(Protocol):
-    @property
-    def is_latest(self) -> bool: ...
-
-    def run(self, function: Callable[..., Outcome], *arguments: Any) -> Outcome:
-        """Call `function(index, *arguments)`. It has one index throughout, even if a new one arrives."""
 
 
 class LiveIndex:
@@ -39,10 +30,11 @@ class LiveIndex:
         self._path, self._stamp = path, _stamp_of(path)
         self.index, self.is_latest = _ready(path), True
         # Look-ups side by side would only slow each other, and a lock would not take them in order.
-        self._in_turn = ThreadPoolExecutor(1)
+        self._executor = ThreadPoolExecutor(1)
 
     def run(self, function: Callable[..., Outcome], *arguments: Any) -> Outcome:
-        return self._in_turn.submit(function, self.index, *arguments).result()
+        """Call `function(index, *arguments)`. It has one index throughout, even if a new one arrives."""
+        return self._executor.submit(function, self.index, *arguments).result()
 
     def renew(self) -> None:
         """Take up the file if it has changed. If it cannot be used, the index stays as it is."""
@@ -95,8 +87,8 @@ class IndexProcesses:
 
     def __init__(self, path: Path, count: int) -> None:
         self._path, self._free, self._is_latest = path, SimpleQueue[Any](), True
-        self._in_turn = ThreadPoolExecutor(count)
-        for pipe in [self._start(tells_of_renewals=not number) for number in range(count)]:
+        self._executor = ThreadPoolExecutor(count)
+        for pipe in [self._start(logs_renewals=not number) for number in range(count)]:
             self._receive(pipe)
             self._free.put(pipe)
 
@@ -107,7 +99,7 @@ class IndexProcesses:
         return self._is_latest
 
     def run(self, function: Callable[..., Outcome], *arguments: Any) -> Outcome:
-        return self._in_turn.submit(self._call, function, arguments).result()
+        return self._executor.submit(self._call, function, arguments).result()
 
     def _call(self, function: Callable[..., Outcome], arguments: tuple[Any, ...]) -> Outcome:
         pipe = self._free.get()
@@ -117,7 +109,7 @@ class IndexProcesses:
                 return self._receive(pipe)
             except (EOFError, OSError):
                 log.warning("A look-up process has ended, perhaps for lack of memory. Starting another.")
-                pipe = self._start(tells_of_renewals=True)
+                pipe = self._start(logs_renewals=True)
                 with suppress(InputError):  # Then it has ended too, and the next call tries again.
                     self._receive(pipe)
                 pipe.send((function, arguments))
@@ -129,10 +121,10 @@ class IndexProcesses:
         finally:
             self._free.put(pipe)
 
-    def _start(self, tells_of_renewals: bool) -> Any:
+    def _start(self, logs_renewals: bool) -> Any:
         context = multiprocessing.get_context("spawn")
         ours, theirs = context.Pipe()
-        level = log.getEffectiveLevel() if tells_of_renewals else logging.ERROR
+        level = log.getEffectiveLevel() if logs_renewals else logging.ERROR
         settings = theirs, self._path, level, [handler.formatter for handler in log.handlers]
         with theirs:
             context.Process(target=_work, args=settings, daemon=True).start()
@@ -143,6 +135,9 @@ class IndexProcesses:
         if failure:
             raise failure(outcome)
         return outcome
+
+
+ServedIndex = LiveIndex | IndexProcesses
 
 
 def _work(pipe: Any, path: Path, level: int, formatters: list[logging.Formatter]) -> None:

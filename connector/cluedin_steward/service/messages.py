@@ -8,8 +8,8 @@ from pydantic import AliasChoices, BaseModel, BeforeValidator, ConfigDict, Field
 from pydantic.json_schema import models_json_schema
 
 from cluedin_steward.errors import InputError
-from cluedin_steward.service import messages
 
+# Look-ups wait for each other, so these keep any one request from holding up the rest.
 MOST_BYTES = 1_000_000
 MOST_CANDIDATES = 100
 MOST_VALUES = 500
@@ -91,14 +91,11 @@ def parsed(reader: TypeAdapter[Sent], text: bytes | str, what: str) -> Sent:
 # The service's OpenAPI document. Anyone may read it, so it says nothing of the index.
 
 
-_MODELS = (
-    messages.LookUp, messages.Candidates, messages.Enrich, messages.Enrichment, messages.Health,
-    messages.Refusal,
-)  # fmt: skip
+_MODELS = (LookUp, Candidates, Enrich, Enrichment, Health, Refusal)
 _REFUSALS = {
     "400": "The request is wrong.",
     "401": "The key is missing or wrong.",
-    "413": f"The body has over {messages.MOST_BYTES:,} bytes.",
+    "413": f"The body has over {MOST_BYTES:,} bytes.",
     "429": "Too many requests are waiting. Try again after Retry-After seconds.",
 }
 

@@ -8,11 +8,13 @@ from flask import Blueprint, abort, render_template, request
 from pydantic import BaseModel, BeforeValidator, Field, TypeAdapter
 
 from cluedin_steward.errors import InputError, nearest_hint
+from cluedin_steward.lookup.contents import ACTIONS
 from cluedin_steward.lookup.record_index import RecordIndex
 from cluedin_steward.service.live_index import ServedIndex
 from cluedin_steward.service.messages import MOST_CANDIDATES, MOST_VALUES, Name, Value, parsed
 
 _MOST_QUERIES = 100
+# What the manifest asks clients to send at once.
 _BATCH_SIZE = 25
 # Each costs a look-up of its own.
 _MOST_VALUES_TRIED = 3
@@ -133,9 +135,7 @@ def _results(index: RecordIndex, name: str, query: _Query) -> list[dict[str, Any
         record = index.with_name(query.query, record) if query.query else record
         found += index.candidates(record, max(limit, 2), may_be_empty=True)
     best: dict[str, dict[str, Any]] = {}
-    for entity in sorted(
-        found, key=lambda each: (("match", "review", "none").index(each["action"]), -each["score"])
-    ):
+    for entity in sorted(found, key=lambda each: (ACTIONS.index(each["action"]), -each["score"])):
         best.setdefault(entity["entity_id"], entity)
     # OpenRefine accepts a `match` unseen, so there is none if two entities match.
     is_clear = sum(entity["action"] == "match" for entity in best.values()) == 1

@@ -6,9 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import cluedin_steward as steward
-from cluedin_steward.evaluation import Accuracy
-from cluedin_steward.evaluation.outcome import Overlap
-from cluedin_steward.evaluation.truth import read_truth
+from cluedin_steward.evaluation import Accuracy, Overlap, read_truth
 from tests.support.reports import HOSTILE, exact_rule, hostile_run, keyed_run, people_run
 
 
@@ -151,5 +149,5 @@ def test_pairs_are_counted_without_being_listed():
 
 
 def test_clusters_that_differ_only_in_unicode_form_are_one():
-    truth = read_truth(pd.DataFrame({"id": [*"abc"], "cluster": ["M\u00fcller", "Mu\u0308ller", "Muller"]}))
-    assert truth.cluster_of.tolist() == [0, 0, 1]
+    truth = truth_of(["M\u00fcller", "Mu\u0308ller", "Muller"])
+    assert counts(steward.evaluate(keyed_run("aab"), truth)) == (1, 0, 0)

@@ -12,6 +12,7 @@ from cluedin_steward.columns.arrays import places_of
 from cluedin_steward.columns.frames import ID, ends_of, text_array
 from cluedin_steward.matcher.changes import GROUP_ID
 from cluedin_steward.matcher.matching import Matching
+from cluedin_steward.runtime.bits import scrambled
 
 Rows = NDArray[np.int64]
 
@@ -47,14 +48,6 @@ def records_of_pairs(records: pd.DataFrame, pairs: pd.DataFrame) -> pd.DataFrame
     """The left record and then the right record of each pair."""
     wanted = ends_of(pairs)
     return records.take(places_of(wanted, records[ID]).reshape(2, -1).T.ravel())
-
-
-def scrambled(numbers: np.ndarray) -> NDArray[np.uint64]:
-    """A hash of each number that looks random, and is the same in every release: that of SplitMix64."""
-    bits = numbers.astype(np.uint64) + np.uint64(0x9E3779B97F4A7C15)
-    for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB), (31, 1)):
-        bits = (bits ^ (bits >> np.uint64(shift))) * np.uint64(factor)
-    return bits
 
 
 def id_hashes(ids: pa.Array) -> NDArray[np.uint64]:

@@ -35,7 +35,8 @@ from cluedin_steward.publisher.missed_checks import (
     measure_missed,
     weighed_for_checks,
 )
-from cluedin_steward.publisher.result_rows import Rows, group_keys, group_starts, id_hashes, scrambled
+from cluedin_steward.publisher.result_rows import Rows, group_keys, group_starts, id_hashes
+from cluedin_steward.runtime.bits import scrambled
 
 # So many that two pairs seldom share a place, yet a group's number times this fits in 64 bits.
 _PLACES = 1 << 36

@@ -1,4 +1,4 @@
-"""Processor instructions and bit tricks, for use inside kernels."""
+"""Processor instructions and bit tricks, mostly for use inside kernels."""
 
 from collections.abc import Callable
 from typing import Any
@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from llvmlite import ir
 from numba import extending, types
+from numpy.typing import NDArray
 
 from cluedin_steward.runtime.compiled import kernel
 
@@ -41,6 +42,14 @@ def mix(word: Any) -> np.uint64:
     mixed = (mixed ^ (mixed >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     mixed = (mixed ^ (mixed >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
     return mixed ^ (mixed >> np.uint64(31))
+
+
+def scrambled(numbers: np.ndarray) -> NDArray[np.uint64]:
+    """`mix` of each number, without a kernel. Stored samples depend on it, so it may never change."""
+    bits = numbers.astype(np.uint64) + np.uint64(0x9E3779B97F4A7C15)
+    for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB), (31, 1)):
+        bits = (bits ^ (bits >> np.uint64(shift))) * np.uint64(factor)
+    return bits
 
 
 @kernel

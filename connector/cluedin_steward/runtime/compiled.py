@@ -50,6 +50,13 @@ def inlined(function: Function) -> Function:
     return _jit(function, inline="always")
 
 
+def read_only(array: np.ndarray) -> np.ndarray:
+    """numba compiles a kernel, and all that it calls, anew for each mix of writable and read-only arrays."""
+    view = array.view()
+    view.flags.writeable = False
+    return view
+
+
 def _jit(function: Callable[..., Any], **options: Any) -> Any:
     # numba checks only a kernel's own file, though its machine code holds the kernels that it calls and the
     # constants that it reads. Cached code is filed by name, so the name carries a digest of all of those.

@@ -4,7 +4,8 @@ import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from threading import Thread
+from functools import cache, wraps
+from threading import Lock, Thread
 from typing import Protocol, TypeVar
 
 Shared = TypeVar("Shared")
@@ -59,6 +60,11 @@ class ThisThread:
         return (task(shared, part) for part in parts)
 
 
+def workers_for(rows: int) -> Workers:
+    """For steps of some tens of nanoseconds a row, where starting threads takes a millisecond."""
+    return Threads() if rows > 50_000 else ThisThread()
+
+
 def in_background(task: Callable[..., Outcome], *arguments: object) -> Future[Outcome]:
     outcome: Future[Outcome] = Future()
 
@@ -70,6 +76,18 @@ def in_background(task: Callable[..., Outcome], *arguments: object) -> Future[Ou
 
     # Unlike an executor's thread, a daemon does not hold up a run that fails or is stopped.
     Thread(target=run, daemon=True).start()
+    return outcome
+
+
+def once(task: Callable[[], Outcome]) -> Callable[[], Outcome]:
+    """Like `functools.cache`, but a second thread waits for the first one's outcome."""
+    lock, cached = Lock(), cache(task)
+
+    @wraps(task)
+    def outcome() -> Outcome:
+        with lock:
+            return cached()
+
     return outcome
 
 

@@ -100,7 +100,7 @@ def relate_names(names: NameWords, ends: Offsets, known: Lexicon, left: Indexes,
                     middle = RIVAL
         parts[NamePart.GIVEN.value, pair], parts[NamePart.FAMILY.value, pair] = given, family
         parts[NamePart.MIDDLE.value, pair] = middle
-        parts[NamePart.WHOLE.value, pair] = _wholes(letters, edges, a, a_end, b, b_end)
+        parts[NamePart.WHOLE.value, pair] = _whole_names(letters, edges, a, a_end, b, b_end)
         if given != SAME and given != ABSENT:
             _measure_given(names, known, our_given, their_given, parts, pair)
         if family != SAME and family != ABSENT:
@@ -183,7 +183,7 @@ def _is_feminine_of(letters: Bytes, a: int, a_end: int, b: int, b_end: int) -> b
 
 
 @kernel
-def _wholes(letters: Bytes, edges: Offsets, a: int, a_end: int, b: int, b_end: int) -> int:
+def _whole_names(letters: Bytes, edges: Offsets, a: int, a_end: int, b: int, b_end: int) -> int:
     """SAME if only spaces differ or the family name comes first, and TYPO if spaces and one letter do."""
     length = edges[a_end] - edges[a]
     if length == edges[b_end] - edges[b]:

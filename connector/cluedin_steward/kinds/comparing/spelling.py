@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cluedin_steward.runtime.bits import popcount
-from cluedin_steward.runtime.compiled import kernel
+from cluedin_steward.runtime.compiled import kernel, read_only
 
 Bytes = NDArray[np.uint8]
 Offsets = NDArray[np.int64]
@@ -88,8 +88,12 @@ def hash_of(text: Bytes, start: int, end: int) -> np.uint64:
     return hashed | np.uint64(1)
 
 
-@kernel
 def hash_ranges(text: Bytes, starts: Offsets, ends: Offsets) -> Hashes:
+    return _hash_ranges(read_only(text), read_only(starts), read_only(ends))
+
+
+@kernel
+def _hash_ranges(text: Bytes, starts: Offsets, ends: Offsets) -> Hashes:
     hashes = np.empty(len(starts), np.uint64)
     for place in range(len(starts)):
         hashes[place] = hash_of(text, starts[place], ends[place])

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from cluedin_steward.columns.arrays import beyond_ascii, texts, utf8_buffers
 from cluedin_steward.columns.frames import Scores
 from cluedin_steward.kinds.comparing.spelling import Bytes, Hashes, Offsets, hash_ranges
-from cluedin_steward.runtime.compiled import kernel
+from cluedin_steward.runtime.compiled import kernel, read_only
 
 Numbers = NDArray[np.int32]
 
@@ -147,7 +147,7 @@ def split_words(values: pa.Array, *, by_syllable: bool = True) -> Words:
         return texts(_SYLLABLE_EDGES.sub(" ", text) if by_syllable else text for text in spelt)
 
     letters, edges, first = _split(*utf8_buffers(beyond_ascii(values, transliterate)))
-    return Words(letters, edges, first, hash_ranges(letters, edges[:-1], edges[1:]))
+    return Words(read_only(letters), edges, first, hash_ranges(letters, edges[:-1], edges[1:]))
 
 
 def hashes_of_words(words: Iterable[str]) -> Hashes:

@@ -1,5 +1,6 @@
 """Blocking: the keys that records are filed under, and the candidate pairs that share one."""
 
+from functools import reduce
 from itertools import combinations
 from typing import NamedTuple
 
@@ -15,10 +16,10 @@ from cluedin_steward.kinds.comparing.phrases import Phrases
 from cluedin_steward.kinds.comparing.spelling import Hashes, Offsets
 from cluedin_steward.matcher.links import Pairs, distinct_pairs, pack
 from cluedin_steward.matcher.scoring.table import ScoredField, Statistics, Table
-from cluedin_steward.runtime.bits import mix, popcount, prefetch
+from cluedin_steward.runtime.bits import mix, popcount, prefetch, scrambled
 from cluedin_steward.runtime.compiled import inlined, kernel
 from cluedin_steward.runtime.progress import track
-from cluedin_steward.runtime.workers import Threads
+from cluedin_steward.runtime.workers import Threads, in_background
 
 # Blocking: the keys of each record. Records that share a key are in one block, and may be compared.
 #
@@ -222,11 +223,12 @@ class Search(NamedTuple):
 def find_candidates(table: Table, blocking: Blocking) -> Pairs:
     """Sorted pairs of nodes, the lower first. A node of several records is paired with itself."""
     rows, threads = key_rows(table), Threads()
-    sources = list(
-        dict.fromkeys(source for blocking_pass in blocking.passes for source in blocking_pass.sources)
-    )
+    # The subject's later key sets take longest, so they start first.
+    used = {source for blocking_pass in blocking.passes for source in blocking_pass.sources}
+    sources = sorted(used, key=lambda source: (source.field, -source.key_set))
+    sketches = in_background(sketches_of, table, rows)
     keys = dict(zip(sources, threads.map(_source_keys, (table, rows), sources), strict=True))
-    search = Search(sketches_of(table, rows), rows.nodes, blocking.block_limit, least_bits(table.statistics))
+    search = Search(sketches.result(), rows.nodes, blocking.block_limit, least_bits(table.statistics))
     repeated = np.flatnonzero(table.sizes > 1).astype(np.int32)
     found = [pack(repeated, repeated)]
     with track("Finding candidates", len(blocking.passes), "passes") as advance:
@@ -275,9 +277,22 @@ def pairs_of_entries(search: Search, blocking_pass: BlockingPass, entries: Hashe
         )
     entries.sort()
     entries, starts = _blocks(entries, len(entries) if blocking_pass.searches_crowds else search.block_limit)
-    return pairs_in_blocks(
-        entries, starts, search.sketches, search.nodes, search.block_limit, search.least_bits
-    )
+    rows = _shuffled_in_crowds(entries, starts, search)
+    return pairs_in_blocks(rows, starts, search.sketches, search.nodes, search.block_limit, search.least_bits)
+
+
+def _shuffled_in_crowds(entries: Hashes, starts: Offsets, search: Search) -> Offsets:
+    """The entries' rows. In a block above the limit, records with one name become neighbours.
+
+    Different names meet at random, and anew in each block.
+    """
+    rows, sizes = (entries & np.uint64((1 << ROW_BITS) - 1)).astype(np.int64), np.diff(starts)
+    crowded = np.flatnonzero(np.repeat(sizes > search.block_limit, sizes))
+    keys, sketches = entries[crowded] >> np.uint64(ROW_BITS), search.sketches[rows[crowded]]
+    rest = reduce(lambda hashes, column: scrambled(hashes ^ column), sketches.T, keys)
+    order = scrambled(sketches[:, 0] ^ keys) << np.uint64(32) | rest >> np.uint64(32)
+    rows[crowded] = rows[crowded[np.lexsort((order, keys))]]
+    return rows
 
 
 def keys_of_pass(keys: dict[KeySource, Keys], blocking_pass: BlockingPass, rows: int) -> tuple[Keys, Keys]:
@@ -317,17 +332,14 @@ def _blocks(entries: Hashes, largest: int) -> tuple[Hashes, Offsets]:
 
 @kernel
 def pairs_in_blocks(
-    entries: Hashes, starts: Offsets, sketches: Hashes, nodes: Indexes, limit: int, least: float
+    rows: Offsets, starts: Offsets, sketches: Hashes, nodes: Indexes, limit: int, least: float
 ) -> Pairs:
-    """Block `b` is the sorted `entries[starts[b] : starts[b + 1]]`."""
-    rows = (entries & np.uint64((1 << ROW_BITS) - 1)).astype(np.int64)
+    """Block `b` is `rows[starts[b] : starts[b + 1]]`."""
     flat, width = sketches.ravel(), sketches.shape[1]
     pairs, count = np.empty(1024, np.int64), 0
     for block in range(len(starts) - 1):
         start, end = starts[block], starts[block + 1]
         reach = end - start if end - start <= limit else _CROWD_REACH
-        if reach < end - start:
-            _shuffle_by_subject(rows[start:end], sketches, entries[start] >> np.uint64(ROW_BITS))
         if len(pairs) < count + reach * (end - start):
             pairs = np.concatenate((pairs, np.empty(count + reach * (end - start), np.int64)))
         for place in range(start, end):
@@ -338,20 +350,6 @@ def pairs_in_blocks(
                     pairs[count] = min(left, right) << 32 | max(left, right)
                     count += left != right
     return pairs[:count].copy()
-
-
-@kernel
-def _shuffle_by_subject(rows: Offsets, sketches: Hashes, key: np.uint64) -> None:
-    """Records with one name become neighbours. Different names meet at random, and anew in each block."""
-    order = np.empty(len(rows), np.uint64)
-    for place, row in enumerate(rows):
-        rest = key
-        for sketch in sketches[row]:
-            rest = mix(rest ^ sketch)
-        order[place] = mix(sketches[row, 0] ^ key) << np.uint64(32) | rest >> np.uint64(32)
-    # Assigning to a slice would take two seconds more to compile.
-    for place, row in enumerate(rows[np.argsort(order, kind="mergesort")]):
-        rows[place] = row
 
 
 @inlined

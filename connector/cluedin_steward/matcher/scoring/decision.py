@@ -15,6 +15,7 @@ from cluedin_steward.matcher.scoring.conflicts import CONFLICTS, ConflictBits, b
 from cluedin_steward.matcher.scoring.context import Graph, graph_of
 from cluedin_steward.matcher.scoring.weighed_pairs import WeighedPairs
 from cluedin_steward.matcher.scoring.weights import probability_of
+from cluedin_steward.runtime.bits import mix
 from cluedin_steward.runtime.compiled import kernel
 
 _LEAST_SUPPORT = 0.38
@@ -61,17 +62,20 @@ def _join(
     group, following = np.arange(count), np.arange(count)
     size = np.ones(count, np.int64)
     for stage in stages:
-        refused = {(0, 0, 0)}
+        # Many links may join the same two groups, so a hash of each refusal is remembered.
+        refused = np.zeros(2 * len(left), np.uint64)
         for link in range(len(left)):
             small, large = group[left[link]], group[right[link]]
             if (size[small], small) > (size[large], large):
                 small, large = large, small
             together = size[small] + size[large]
-            if small == large or (together > 2 and (small, large, together) in refused):
+            attempt = mix(mix(small << 32 | large) + np.uint64(together))
+            slot = attempt % np.uint64(len(refused))
+            if small == large or refused[slot] == attempt:
                 continue
             mean = _mean_support(graph, small, large, group, following, size, support, votes)
             if mean < max(stage, _LEAST_SUPPORT) and (together > 2 or stage > 0):
-                refused.add((small, large, together))
+                refused[slot] = attempt
                 continue
             member = small
             for _ in range(size[small]):

@@ -20,7 +20,8 @@ from cluedin_steward.fields.values import FieldValues
 from cluedin_steward.job import Job
 from cluedin_steward.kinds.placeholders import is_filler
 from cluedin_steward.matcher.matching import Matching
-from cluedin_steward.publisher.result_rows import Rows, scrambled
+from cluedin_steward.publisher.result_rows import Rows
+from cluedin_steward.runtime.bits import scrambled
 
 _WORD_BREAK = re.compile(r"_|(?<=[a-z])(?=[A-Z][a-z])")
 

@@ -16,16 +16,21 @@ START = st.integers(0, 3)
 
 
 def as_if_long():
-    return patch.multiple(arrays, _LONG=-1, _MANY_WANTED=-1, seldom_repeats=lambda values: True)
+    return patch.multiple(arrays, _LONG=-1, _MANY_WANTED=-1)
 
 
-@given(VALUES, START)
-def test_distinct_values_are_numbered_in_order_of_appearance(values, start):
-    column = texts(["", *values, "a", *values])[start:]
+@given(VALUES, START, st.sampled_from(["b", None]))
+def test_distinct_values_are_numbered_in_order_of_appearance(values, start, maybe_null):
+    column = texts(["", *values, maybe_null, "a", *values])[start:]
     with as_if_long():
         distinct, codes = encode(column)
     expected = column.dictionary_encode()
-    assert (distinct, codes.tolist()) == (expected.dictionary, expected.indices.to_pylist())
+    assert (distinct, codes.tolist()) == (expected.dictionary, expected.indices.fill_null(-1).to_pylist())
+
+
+def test_a_long_column_of_distinct_numbers_is_encoded_too():
+    distinct, codes = encode(pa.array(np.arange(400_000)[::-1]))
+    assert (distinct[0].as_py(), codes.tolist()) == (399_999, list(range(400_000)))
 
 
 @given(VALUES, VALUES, START)
@@ -39,7 +44,7 @@ def test_values_are_found_where_they_first_appear(values, others, start):
 
 def test_values_with_one_hash_are_not_taken_for_each_other():
     numbers = np.random.default_rng(0).permutation(600_000)
-    column, wanted = (pa.array(own).cast(pa.large_string()) for own in (numbers[:300_000], numbers))
+    column, wanted = (pa.array(part).cast(pa.large_string()) for part in (numbers[:300_000], numbers))
     assert places_of(wanted, column).tolist() == [*range(300_000), *[-1] * 300_000]
 
 

@@ -10,7 +10,6 @@ import pandas as pd
 import pytest
 
 import cluedin_steward as steward
-from cluedin_steward.engines.partitioned import cleaning
 from cluedin_steward.errors import InputError, JobError
 from cluedin_steward.fields import models, preparation
 from cluedin_steward.job import dump_job
@@ -203,10 +202,9 @@ def test_a_model_gives_each_part_its_labels_and_vectors(monkeypatch):
             yield at, vector.tobytes() if model.gives_vectors else text[-1].encode()
 
     monkeypatch.setattr(models, "_answers", answers)
-    for module in (preparation, cleaning):
-        monkeypatch.setattr(
-            module, "pin", lambda model: SimpleNamespace(gives_vectors=model.task == "embedding")
-        )
+    monkeypatch.setattr(
+        preparation, "pin", lambda model: SimpleNamespace(gives_vectors=model.task == "embedding")
+    )
     tasks = {"meaning": "embedding", "tone": "sentiment-analysis"}
     fields = {name: {"column": "name", "model": {"task": task}} for name, task in tasks.items()}
     rule = {"name": "alike", "all": [{"field": "meaning", "compare": "cosine", "at_least": 0.95}]}

@@ -14,6 +14,7 @@ from cluedin_steward.fields import preparation
 from cluedin_steward.job import Job
 from cluedin_steward.job.definition import FieldType
 from cluedin_steward.kinds import email, person_name
+from cluedin_steward.kinds.placeholders import without_marks
 from tests.support.fields import cleaned, per_record, prepared
 
 TYPES = get_args(FieldType)
@@ -54,6 +55,13 @@ def test_names_that_skip_rearranging_would_not_change(values):
     assert person_name.clean_person_name(names) == person_name.without_fillers(rearranged)
 
 
+@given(made_of("ada ", "hall ", "dr ", "fnu ", "test ", "do not use ", "care of ", "zzz ", "john ", "doe "))
+def test_names_that_skip_all_cleaning_would_not_change(values):
+    names = fold(texts(values))
+    step_by_step = person_name.without_fillers(person_name.as_spoken(without_marks(names)))
+    assert person_name.clean_person_name(names) == step_by_step
+
+
 @given(made_of(*"ab.-_@1", "@b.example"))
 def test_emails_that_skip_cleaning_would_not_change(values):
     assert email.clean_email(texts(values)) == email.clean_email(email.bare_address(texts(values)))
@@ -74,7 +82,7 @@ def test_parts_on_other_workers_give_the_same_fields(monkeypatch):
     values = ["03/04/1985", "N/A", "1844", None, "+44 20 7946 0321", "04/25/1985", "01844", "020 7946 0321"]
     fields = {name: {"column": ["value"], "type": name} for name in TYPES}
     whole = prepared({"value": values}, fields=fields)
-    monkeypatch.setattr(preparation, "_PART_SIZE", 3)
+    monkeypatch.setattr(preparation, "_SMALLEST_PART", 3)
     in_parts = preparation.prepare_fields(text_frame({"value": values}), Job(fields=fields), Pickling())
     for name, field in whole.items():
         assert (per_record(in_parts[name]), in_parts[name].placeholders) == (

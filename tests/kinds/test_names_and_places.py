@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from itertools import islice, product
 
 import pytest
 
@@ -32,6 +33,14 @@ def test_a_frequent_name_of_strangers_is_missing_in_any_language():
     field = prepared({"name": names, "email": emails}, fields=fields)["name"]
     assert per_record(field)[:90:30] == [None, "ada hall", "ottokar quill"]
     assert field.placeholders == {"Poistettu Tieto": 30}
+
+
+def test_a_frequent_name_is_cleared_by_uses_of_its_words_at_the_end_of_a_long_table():
+    others = [f"Ada {''.join(letters)}" for letters in islice(product("bcdfghklmnpaeiou", repeat=5), 110_000)]
+    names = ["Poistettu Tieto"] * 30 + ["Ottokar Quill"] * 30 + others + [f"{a}ay Quill" for a in "FJKR"]
+    fields = {"name": {"type": "person_name"}, "email": {"type": "email"}}
+    field = prepared({"name": names, "email": [f"{at}@b.example" for at in range(len(names))]}, fields=fields)
+    assert field["name"].placeholders == {"Poistettu Tieto": 30}
 
 
 def test_an_authors_many_papers_do_not_make_a_stand_in():

@@ -217,7 +217,7 @@ def test_a_query_gets_its_vector_from_the_indexed_model(tmp_path, monkeypatch):
 
     for module in ("fields.preparation", "lookup.reader"):
         monkeypatch.setattr(f"cluedin_steward.{module}.pin", lambda _: PinnedModel("embedding", "m", "1"))
-    monkeypatch.setattr("cluedin_steward.lookup.reader.apply_model", count_letters)
+    monkeypatch.setattr("cluedin_steward.fields.preparation.apply_model", count_letters)
     job = {
         "fields": {"text": {"model": {"task": "embedding"}}, "town": {}},
         "rules": [{"name": "alike", "all": [{"field": "text", "compare": "cosine", "at_least": 0.99}]}],

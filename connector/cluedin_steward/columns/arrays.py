@@ -1,7 +1,7 @@
 """Small operations on whole Arrow arrays of text. Patterns are RE2's, which always run in linear time."""
 
 from collections.abc import Callable, Iterable, Mapping
-from functools import lru_cache
+from functools import lru_cache, partial
 
 import numpy as np
 import pandas as pd
@@ -99,11 +99,15 @@ def encode(values: pa.Array) -> tuple[pa.Array, Indexes]:
     """The distinct values in order of appearance, and each value's place among them (MISSING for null)."""
     if len(values) <= 1 and not values.null_count:
         return values, np.zeros(len(values), np.int32)
-    if len(values) > _LONG and not values.null_count and seldom_repeats(values):
+    if len(values) > _LONG and values.type == TEXT:
         from cluedin_steward.columns.distinct import empty_table, number_distinct
 
-        codes, is_first = number_distinct(empty_table(*utf8_buffers(values)))
-        return values.filter(pa.array(is_first)), codes
+        filled = values.drop_null()
+        codes, is_first = number_distinct(empty_table(*utf8_buffers(filled)))
+        if values.null_count:
+            codes, of_filled = np.full(len(values), MISSING, np.int32), codes
+            codes[flags(values.is_valid())] = of_filled
+        return filled.filter(pa.array(is_first)), codes
     encoded = pc.dictionary_encode(values)
     return encoded.dictionary, _filled(encoded.indices, MISSING)
 
@@ -148,7 +152,9 @@ def seldom_repeats(values: pa.Array) -> bool:
     if len(values) < 2 * _SAMPLE_SIZE:
         return False
     sample = values.take(np.arange(0, len(values), len(values) // _SAMPLE_SIZE)).drop_null()
-    return len(sample.unique()) > 0.97 * len(sample)
+    seen = np.bincount(pc.value_counts(sample).field("counts").to_numpy(), minlength=3)
+    # Chao's estimate of the number of distinct values, from those seen once and twice.
+    return bool(seen.sum() + seen[1] ** 2 / (2 * seen[2] + 1) > len(values) / 2)
 
 
 def where(values: pa.Array, chosen: Flags, change: Clean) -> pa.Array:
@@ -179,13 +185,14 @@ def each(change: Callable[[str], str]) -> Clean:
 def rewrite(values: pa.Array, *rules: tuple[str, str]) -> pa.Array:
     """Apply each (pattern, replacement) in turn. Finding a match is much cheaper than replacing one."""
     for pattern, replacement in rules:
-        options = pc.ReplaceSubstringOptions(pattern, replacement)
-        values = where(
-            values,
-            matches(values, pattern),
-            lambda found, options=options: pc.replace_substring_regex(found, options=options),  # type: ignore[misc]
-        )
+        replace = partial(pc.replace_substring_regex, pattern=pattern, replacement=replacement)
+        values = where(values, matches(values, pattern), replace)
     return values
+
+
+def either(patterns: Iterable[str]) -> str:
+    """One pattern that matches where any of these does. It costs no more than each of them."""
+    return "|".join(f"(?:{pattern})" for pattern in patterns)
 
 
 def blank(values: pa.Array, chosen: Flags) -> pa.Array:

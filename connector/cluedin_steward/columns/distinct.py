@@ -12,7 +12,7 @@ from cluedin_steward.runtime.compiled import kernel
 
 # A hash table for long columns of text: their distinct values, and where other values are among them.
 #
-# Arrow's own hash table starts small and is rebuilt as it grows. Where nearly every value is new, as with
+# Arrow's own hash table starts small and is rebuilt as it grows. Where many values are new, as with
 # names and ids, one of the right size from the start is several times faster.
 
 

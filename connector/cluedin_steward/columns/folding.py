@@ -20,7 +20,8 @@ _MAYBE_MOJIBAKE = re.compile("[Â-ô][\x80-¿ŒœŠšŸŽžƒˆ˜–-›€™]|
 _ODD = rf"[^ -~]|{_ENTITY}"
 
 # These are settled before NFKC, which would make letters of the first three and a space of the accent.
-_SIGNS = str.maketrans({**dict.fromkeys("™℠®©", ""), **dict.fromkeys("´`‘’ʼʻ′", "'"), "№": "#"})
+_SIGNS = {**dict.fromkeys("™℠®©", ""), **dict.fromkeys("´`‘’ʼʻ′", "'"), "№": "#"}
+_SIGN = re.compile(f"[{''.join(_SIGNS)}]")
 _LETTER_VARIANTS = dict(zip("أإآٱةىئؤکیۀہё", "ااااهييوكيههе", strict=True))
 # Accents left over after composing, Hebrew points, Arabic vowel marks and tatweel, and variation selectors.
 _OPTIONAL_MARKS = re.compile(
@@ -63,7 +64,7 @@ def repair_one(text: str) -> str:
 def fold_one(text: str) -> str:
     text = repair_one(text)
     if not text.isascii() or "`" in text:
-        text = unicodedata.normalize("NFKC", text.translate(_SIGNS))
+        text = unicodedata.normalize("NFKC", _SIGN.sub(lambda sign: _SIGNS[sign[0]], text))
         if _LATIN_BESIDE_ANOTHER_SCRIPT.search(text):
             text = _in_one_script(text)
     return " ".join(text.casefold().translate(_FOLDED).split())

@@ -62,6 +62,12 @@ class FieldPlan:
         """A recipe that stands for what all of the field's recipes have in common."""
         return self.recipes[0][0]
 
+    @property
+    def needs_whole_column(self) -> bool:
+        """Whether other records' values can change how one is spelt, or whether it names a person."""
+        kind = kind_named(self.field.type)
+        return bool(kind.people or (kind.reconcile and self.recipe.uses_type_steps))
+
     def clean(self, columns: Columns, table: int) -> CleanedRun:
         count = len(columns[self.columns[0]])
         placeholders: Counter[str] = Counter()

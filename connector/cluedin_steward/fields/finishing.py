@@ -34,7 +34,7 @@ def country_field(plans: Mapping[str, FieldPlan]) -> str | None:
 def with_countries(plan: FieldPlan, run: CleanedRun, countries: CleanedRun) -> CleanedRun:
     """The run with each value completed by its record's first country, if its type has a use for that."""
     complete = kind_named(plan.field.type).with_countries
-    if complete is None or not plan.recipe.uses_type_steps:
+    if complete is None or not plan.recipe.uses_type_steps or not len(run.values):
         return run
     names, codes = encode_filled(countries.values, countries.codes)
     if countries.counts is not None:

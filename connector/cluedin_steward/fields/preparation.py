@@ -1,12 +1,16 @@
 """Turns the records' columns into each field's comparable values."""
 
-from collections.abc import Iterator, Sequence
+import math
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from cluedin_steward.columns.frames import ID, text_array, text_frame
+from cluedin_steward.columns.arrays import MISSING, texts
+from cluedin_steward.columns.frames import ID, TEXT, text_array, text_frame
 from cluedin_steward.errors import InputError
 from cluedin_steward.fields.alternatives import alternatives_of
 from cluedin_steward.fields.field_plan import CleanedRun, Columns, FieldPlan, plan_field, spellings_in
@@ -16,35 +20,76 @@ from cluedin_steward.fields.stand_ins import without_stand_ins
 from cluedin_steward.fields.values import FieldValues
 from cluedin_steward.job.definition import Job
 from cluedin_steward.runtime.progress import track
-from cluedin_steward.runtime.workers import Threads, Workers
+from cluedin_steward.runtime.workers import ThisThread, Threads, Workers
 
-# Large enough to hide the cost of a call into Arrow, and small enough to share out and to show progress.
-_PART_SIZE = 100_000
+# A value that recurs is cleaned once in each part, so parts are as large as keeps every worker busy.
+# The smallest hides the cost of a call into Arrow, and the largest bounds memory and shows progress.
+_SMALLEST_PART, _LARGEST_PART = 20_000, 500_000
+
+
+@dataclass(frozen=True)
+class Cleaner:
+    """All that cleaning needs besides the records. A local run, a cluster and a look-up clean through it."""
+
+    plans: Mapping[str, FieldPlan]
+    models: Mapping[str, PinnedModel]
+
+    def clean(
+        self, columns: Columns, count: int, table: int = 0, workers: Workers | None = None
+    ) -> dict[str, CleanedRun]:
+        """Each field of `count` records from one table of the run. A column that is left out is empty."""
+        cleaned = (workers or ThisThread()).map(_clean_field, (columns, count, table), self.plans.values())
+        runs = dict(zip(self.plans, cleaned, strict=True))
+        if (country := country_field(self.plans)) is None:
+            return runs
+        return {name: with_countries(self.plans[name], run, runs[country]) for name, run in runs.items()}
+
+    def finish(self, runs: Sequence[dict[str, CleanedRun]], workers: Workers) -> dict[str, FieldValues]:
+        """The fields of a table that consists of these runs, which are emptied to save memory."""
+        fields = workers.map(_finish_field, runs, self.plans.values())
+        return dict(zip(self.plans, fields, strict=True))
+
+    def with_models(self, fields: Mapping[str, FieldValues], workers: Workers) -> dict[str, FieldValues]:
+        return {
+            name: apply_model(field, self.models[name], workers) if name in self.models else field
+            for name, field in fields.items()
+        }
+
+    def fields_of(self, frames: Sequence[pd.DataFrame], tables: Sequence[int]) -> dict[str, FieldValues]:
+        """A few records from these tables, on their own: no other record's spelling changes their values."""
+        runs = [
+            self.clean(self.columns_of(records), len(records), table)
+            for records, table in zip(frames, tables, strict=True)
+        ]
+        return self.with_models(self.finish(runs, ThisThread()), ThisThread())
+
+    def columns_of(self, records: pd.DataFrame) -> dict[str, pa.Array]:
+        return {name: text_array(records[name]) for plan in self.plans.values() for name in plan.columns}
+
+
+def cleaner_for(records: pd.DataFrame, job: Job, *, shown: bool = False, second_table: int = 0) -> Cleaner:
+    """`shown` says that the values themselves are the result, so that an ambiguous column is an error.
+
+    `second_table` is the row at which another table starts, which may write dates and numbers its own way.
+    """
+    models, tables = pinned_models(job), _tables(records, second_table)
+    return Cleaner({name: _plan(name, job, records, tables, shown) for name in job.fields}, models)
 
 
 def prepare_fields(
     records: pd.DataFrame, job: Job, workers: Workers, *, shown: bool = False, second_table: int = 0
 ) -> dict[str, FieldValues]:
-    """`shown` says that the values themselves are the result, so that an ambiguous column is an error.
-
-    `second_table` is the row at which another table starts, which may write dates and numbers its own way.
-    """
-    models = pinned_models(job)
-    columns = {name: text_array(records[name]) for name in job.compared_columns}
-    plans = plan_fields(records, job, shown=shown, second_table=second_table)
-    runs = _clean(plans, columns, _tables(records, second_table), workers)
-    countries = runs[country] if (country := country_field(plans)) else None
-
-    def finish(_: None, plan: FieldPlan) -> FieldValues:
-        of_field = runs.pop(plan.name)
-        if countries:
-            of_field = [with_countries(plan, *both) for both in zip(of_field, countries, strict=True)]
-        return finish_field(plan, of_field)
-
-    fields = {values.name: values for values in Threads().map(finish, None, plans.values())}
-    written = {name: [columns[column] for column in plan.columns] for name, plan in plans.items()}
-    fields = without_stand_ins(fields, written)
-    return fields | {name: apply_model(fields[name], model, workers) for name, model in models.items()}
+    """Clean a whole table. The options are those of `cleaner_for`."""
+    cleaner = cleaner_for(records, job, shown=shown, second_table=second_table)
+    columns, runs = cleaner.columns_of(records), []
+    spans = list(_spans(_tables(records, second_table), workers.count))
+    parts = ((_copy(columns, rows), len(rows), table) for table, rows in spans)
+    with track("Cleaning", len(records), "records") as advance:
+        for run, (_, rows) in zip(workers.map(_clean_part, cleaner, parts), spans, strict=True):
+            runs.append(run)
+            advance(len(rows))
+    fields = without_stand_ins(cleaner.finish(runs, Threads()), cleaner.plans, columns)
+    return cleaner.with_models(fields, workers)
 
 
 def prepared_table(records: pd.DataFrame, job: Job, workers: Workers) -> pd.DataFrame:
@@ -57,18 +102,12 @@ def prepared_table(records: pd.DataFrame, job: Job, workers: Workers) -> pd.Data
     return text_frame({ID: text_array(records[ID]), **columns})
 
 
-def plan_fields(
-    records: pd.DataFrame, job: Job, *, shown: bool = False, second_table: int = 0
-) -> dict[str, FieldPlan]:
-    return {name: _plan(name, job, records, _tables(records, second_table), shown) for name in job.fields}
-
-
 def pinned_models(job: Job) -> dict[str, PinnedModel]:
     return {name: pin(field.model) for name, field in job.fields.items() if field.model}
 
 
 def _tables(records: pd.DataFrame, second_table: int) -> list[range]:
-    return [rows for rows in (range(second_table), range(second_table, len(records))) if rows] or [range(1)]
+    return [rows for rows in (range(second_table), range(second_table, len(records))) if rows] or [range(0)]
 
 
 def _plan(name: str, job: Job, records: pd.DataFrame, tables: Sequence[range], shown: bool) -> FieldPlan:
@@ -79,33 +118,29 @@ def _plan(name: str, job: Job, records: pd.DataFrame, tables: Sequence[range], s
     return plan_field(name, job, alternatives, records, spellings, shown)
 
 
-def _clean(
-    plans: dict[str, FieldPlan], columns: Columns, tables: Sequence[range], workers: Workers
-) -> dict[str, list[CleanedRun]]:
-    spans = [
-        (table, rows[start : start + _PART_SIZE])
-        for table, rows in enumerate(tables)
-        for start in range(0, len(rows), _PART_SIZE)
-    ]
-
-    def parts() -> Iterator[tuple[str, int, Columns]]:
-        for name, plan in plans.items():
-            for table, rows in spans:
-                # A copy, because a pickled slice would take its whole column to a cluster's worker.
-                copies = {
-                    key: pa.concat_arrays([columns[key][rows.start : rows.stop]]) for key in plan.columns
-                }
-                yield name, table, copies
-
-    runs: dict[str, list[CleanedRun]] = {name: [] for name in plans}
-    with track("Cleaning", sum(map(len, tables)) * len(plans), "values") as advance:
-        outcomes = workers.map(_clean_part, plans, parts())
-        for run, name in zip(outcomes, (name for name in plans for _ in spans), strict=True):
-            runs[name].append(run)
-            advance(run.size)
-    return runs
+def _spans(tables: Sequence[range], workers: int) -> Iterator[tuple[int, range]]:
+    """Each part's table and rows. Even a table with no rows has a part."""
+    for table, rows in enumerate(tables):
+        rounds = math.ceil(len(rows) / (workers * _LARGEST_PART)) or 1
+        size = max(math.ceil(len(rows) / (workers * rounds)), _SMALLEST_PART)
+        yield from ((table, rows[start : start + size]) for start in range(0, len(rows) or 1, size))
 
 
-def _clean_part(plans: dict[str, FieldPlan], part: tuple[str, int, Columns]) -> CleanedRun:
-    name, table, columns = part
-    return plans[name].clean(columns, table)
+def _copy(columns: Columns, rows: range) -> Columns:
+    """Not a slice, which would take its whole column to a cluster's worker when pickled."""
+    return {name: pa.concat_arrays([values[rows.start : rows.stop]]) for name, values in columns.items()}
+
+
+def _clean_part(cleaner: Cleaner, part: tuple[Columns, int, int]) -> dict[str, CleanedRun]:
+    return cleaner.clean(*part)
+
+
+def _clean_field(part: tuple[Columns, int, int], plan: FieldPlan) -> CleanedRun:
+    columns, count, table = part
+    if not any(name in columns for name in plan.columns):
+        return CleanedRun(texts([]), np.full(count, MISSING, np.int32), None, Counter(), None)
+    return plan.clean({name: columns.get(name) or pa.nulls(count, TEXT) for name in plan.columns}, table)
+
+
+def _finish_field(runs: Sequence[dict[str, CleanedRun]], plan: FieldPlan) -> FieldValues:
+    return finish_field(plan, [run.pop(plan.name) for run in runs])

@@ -15,6 +15,7 @@ import pyarrow.compute as pc
 
 from cluedin_steward.columns.arrays import MISSING, among, blank, encode, texts
 from cluedin_steward.columns.frames import Flags
+from cluedin_steward.fields.field_plan import Columns, FieldPlan
 from cluedin_steward.fields.values import FieldValues, commonest_first
 from cluedin_steward.kinds.role import Role
 
@@ -24,9 +25,10 @@ _FEWEST_RECORDS = 20
 _MOST_USES = 3
 # The records of one real person repeat their other values, and strangers' do not.
 _VARIETY_OF_STRANGERS = 0.8
+_FIRST_NAMES = 100_000
 
 
-class HeldNames(NamedTuple):
+class NameCounts(NamedTuple):
     """Distinct names, each with the number of records whose first name it is."""
 
     names: pa.Array
@@ -34,13 +36,13 @@ class HeldNames(NamedTuple):
     is_person: Flags | None
 
     @classmethod
-    def of(cls, field: FieldValues) -> "HeldNames":
+    def of(cls, field: FieldValues) -> "NameCounts":
         frequencies = np.bincount(field.codes[field.is_filled], minlength=len(field.values))
         return cls(field.values, frequencies, field.is_person)
 
-    def take(self, places: np.ndarray) -> "HeldNames":
+    def take(self, places: np.ndarray) -> "NameCounts":
         is_person = None if self.is_person is None else self.is_person[places]
-        return HeldNames(self.names.take(places), self.frequencies[places], is_person)
+        return NameCounts(self.names.take(places), self.frequencies[places], is_person)
 
     def tally(self) -> "NameTally":
         words = len(self.names) + (pc.sum(pc.count_substring(self.names, " ")).as_py() or 0)
@@ -53,26 +55,29 @@ class NameTally(NamedTuple):
     names: np.ndarray
     """How many names have each of those frequencies."""
     words: int
-    frequent: HeldNames
+    frequent: NameCounts
 
 
 def without_stand_ins(
-    fields: dict[str, FieldValues], columns: Mapping[str, Sequence[pa.Array]]
+    fields: dict[str, FieldValues], plans: Mapping[str, FieldPlan], columns: Columns
 ) -> dict[str, FieldValues]:
     changed = {}
     for name, field in fields.items():
         if not may_hold_stand_ins(field) or len(field.codes) < _FEWEST_RECORDS:
             continue
         found, placeholders = [], dict(field.placeholders)
-        tally, uses = HeldNames.of(field).tally(), partial(count_uses, field.values)
-        holders = holders_of(field, suspects([tally], len(field.codes), uses))
-        others = _telling_fields(fields) if holders else []
-        for suspect, records in holders.items():
+        tallies, count = [NameCounts.of(field).tally()], len(field.codes)
+        # Uses only add up, so the first few names mostly clear every suspect.
+        if not suspects(tallies, count, partial(count_uses, field.values[:_FIRST_NAMES])):
+            continue
+        by_name = records_with(field, suspects(tallies, count, partial(count_uses, field.values)))
+        others = _telling_fields(fields) if by_name else []
+        for suspect, records in by_name.items():
             if is_stand_in(
                 suspect, [other.codes[records[other.codes[records] != MISSING]] for other in others]
             ):
                 found.append(suspect)
-                placeholders[as_written(columns[name], records[0])] = len(records)
+                placeholders[as_written(plans[name], columns, records[0])] = len(records)
         if found:
             changed[name] = replace(without_names(field, found), placeholders=commonest_first(placeholders))
     return fields | changed
@@ -114,7 +119,7 @@ def count_uses(names: pa.Array, words: pa.Array) -> np.ndarray:
     return np.bincount(found, minlength=len(words)).clip(max=_MOST_USES + 1).astype(np.uint8)
 
 
-def holders_of(field: FieldValues, names: list[str]) -> dict[str, np.ndarray]:
+def records_with(field: FieldValues, names: list[str]) -> dict[str, np.ndarray]:
     """The records whose first value is each of these names, for those that have any."""
     if not names:
         return {}
@@ -130,8 +135,8 @@ def is_stand_in(name: str, other_values: Sequence[np.ndarray]) -> bool:
     return min(varieties) > _VARIETY_OF_STRANGERS if varieties else len(set(name.split(" "))) == 1
 
 
-def as_written(columns: Sequence[pa.Array], record: int) -> str:
-    return " ".join(filter(None, dict.fromkeys(column[record].as_py() for column in columns)))
+def as_written(plan: FieldPlan, columns: Columns, record: int) -> str:
+    return " ".join(filter(None, dict.fromkeys(columns[name][record].as_py() for name in plan.columns)))
 
 
 def without_names(field: FieldValues, names: list[str]) -> FieldValues:
@@ -151,8 +156,8 @@ def _far_above_the_rest(tallies: Sequence[NameTally], records: int) -> pa.Array:
     order = np.argsort(frequencies)
     middle = np.searchsorted(counts[order].cumsum(), (counts.sum() - np.arange(2)) // 2, side="right")
     least, found = 10 * frequencies[order[middle]].mean(), []
-    for names, held, is_person in (tally.frequent for tally in tallies):
+    for names, frequency, is_person in (tally.frequent for tally in tallies):
         # A chain's branches share a name and nothing else, so a firm's must be far more frequent still.
-        may_be_one = True if is_person is None else is_person | (held > 0.05 * records)
-        found.append(names.filter(pa.array((held >= least) & may_be_one)))
+        may_be_one = True if is_person is None else is_person | (frequency > 0.05 * records)
+        found.append(names.filter(pa.array((frequency >= least) & may_be_one)))
     return pa.concat_arrays(found)

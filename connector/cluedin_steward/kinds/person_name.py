@@ -12,6 +12,7 @@ from cluedin_steward.columns.arrays import (
     among,
     any_of,
     blank,
+    either,
     matches,
     rewrite,
     squeeze,
@@ -21,7 +22,7 @@ from cluedin_steward.columns.arrays import (
 from cluedin_steward.columns.frames import Flags, Indexes
 from cluedin_steward.kinds.comparing.levels import Topic
 from cluedin_steward.kinds.kind import Kind
-from cluedin_steward.kinds.placeholders import names_like_fillers, without_marks
+from cluedin_steward.kinds.placeholders import MAYBE_MARKED, names_like_fillers, without_marks
 from cluedin_steward.kinds.text import AMPERSAND
 from cluedin_steward.kinds.word_lists import word_lists
 
@@ -53,18 +54,21 @@ _FILLER_NAMES = (
     r"unknown|test|testing|dummy|anonymous|noname|asdf|fnu|lnu|deleted)$"
 )
 _STAND_IN = rf"^{any_of(_LISTS.phrases('stand_ins'))}$"
-_UNKNOWN_PART = any_of(_LISTS.words("unknown_parts"))
+_UNKNOWN_PART = "^{0} | {0}$".format(any_of(_LISTS.words("unknown_parts")))
 _FAMILY_FORM = (
     rf"[^ ]{{3}}{any_of(_LISTS.words('family_endings'))}$"
     rf"|^{any_of(_LISTS.words('unspaced_family_names'))} ?[^ -~]{{0,3}}$"
 )
 _LATER_WORD = any_of([_DEGREES, _SUFFIX, *_GENERATIONS.values()])
 _NEEDS_WORK = rf"[^a-z ]|^(?:{_TITLES}|{_DOUBTFUL_TITLES}) | {_LATER_WORD}\b"
+# Most names are changed by no step, and one pass over them finds that out.
+_NOT_PLAIN = either([MAYBE_MARKED, _NEEDS_WORK, _FILLER_NAMES, _STAND_IN, _UNKNOWN_PART])
 
 
 def clean_person_name(values: pa.Array) -> pa.Array:
-    values = without_marks(values)
-    return without_fillers(as_spoken(values))
+    return where(
+        values, matches(values, _NOT_PLAIN), lambda names: without_fillers(as_spoken(without_marks(names)))
+    )
 
 
 def as_spoken(values: pa.Array) -> pa.Array:
@@ -94,7 +98,7 @@ def sexes_of_titles(written: pa.Array) -> Indexes | None:
 
 def without_fillers(names: pa.Array) -> pa.Array:
     names = blank(names, matches(names, f"{_FILLER_NAMES}|{_STAND_IN}"))
-    return rewrite(names, (f"^{_UNKNOWN_PART} | {_UNKNOWN_PART}$", ""))
+    return rewrite(names, (_UNKNOWN_PART, ""))
 
 
 def rearrange_name(values: pa.Array) -> pa.Array:

@@ -25,7 +25,7 @@ _WITHOUT_MARKS = (
     (rf"^{_MARK}\b[ :-]*|^{_DOUBTFUL_MARK}(?::| -) ", ""),
     (rf"[ ,-]+{_MARK}\b.*$| - {_DOUBTFUL_MARK}$", ""),
 )
-_MAYBE_MARKED = rf"{_CARE_OF}|care of|^zzz|{_MARK}|{_DOUBTFUL_MARK}"
+MAYBE_MARKED = rf"{_CARE_OF}|care of|^zzz|{_MARK}|{_DOUBTFUL_MARK}"
 _ONLY_PUNCTUATION_OR_A_MASK = r"^(?:[[:punct:]\pP •●█\x{fffd}]*|[[:punct:] ]*xxx[x[:punct:] ]*)$"
 
 
@@ -41,5 +41,5 @@ def names_like_fillers(_column: pa.Array) -> tuple[str, ...]:
 def without_marks(names: pa.Array) -> pa.Array:
     """Folded names without such notes as "c/o Ada Hall" and "DO NOT USE"."""
     return where(
-        names, matches(names, _MAYBE_MARKED), lambda marked: squeeze(rewrite(marked, *_WITHOUT_MARKS))
+        names, matches(names, MAYBE_MARKED), lambda marked: squeeze(rewrite(marked, *_WITHOUT_MARKS))
     )

@@ -1,7 +1,6 @@
 """Cleans records by the conventions that the indexed table settled, such as the order of its dates."""
 
-from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from itertools import zip_longest
@@ -13,19 +12,17 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from cluedin_steward.columns.arrays import MISSING, Clean, among, blank, encode_filled, texts, utf8_buffers
-from cluedin_steward.columns.frames import ID, TEXT, Indexes, text_array
+from cluedin_steward.columns.frames import ID, Indexes, text_array
 from cluedin_steward.errors import InputError
 from cluedin_steward.fields.field_plan import CleanedRun, Columns, FieldPlan
 from cluedin_steward.fields.finishing import (
     CanonicalForms,
     canonical_field,
-    country_field,
     finish_field,
     finish_variants,
-    with_countries,
 )
-from cluedin_steward.fields.models import PinnedModel, apply_model, pin
-from cluedin_steward.fields.preparation import pinned_models, plan_fields
+from cluedin_steward.fields.models import pin
+from cluedin_steward.fields.preparation import Cleaner, cleaner_for
 from cluedin_steward.fields.recipe import Recipe
 from cluedin_steward.fields.roles import role_of
 from cluedin_steward.fields.stand_ins import without_stand_ins
@@ -44,15 +41,14 @@ from cluedin_steward.runtime.workers import ThisThread, Threads, Workers
 
 @dataclass(frozen=True)
 class RecordReader:
-    plans: dict[str, FieldPlan]
-    models: dict[str, PinnedModel]
+    cleaner: Cleaner
     stand_ins: dict[str, list[int]]
     """For each field, the names that the table showed to stand for a missing one. They are kept as hashes,
     because removing their records would not erase them."""
 
     def read(self, ids: pa.Array, columns: Columns, known: KnownRecords, shown: Shown) -> CleanedRecords:
         """Clean some records. Any of the columns may be left out."""
-        fields, forms = self._cleaned(self.plans.values(), columns, len(ids), known, ThisThread())
+        fields, forms = _standardise(self.cleaner, columns, len(ids), known, ThisThread())
         fields = self._finished(fields, ThisThread())
         return CleanedRecords(ids, fields, _variants(fields, forms), shown)
 
@@ -60,7 +56,7 @@ class RecordReader:
         self, columns: Mapping[str, str], by_field: Mapping[str, str], known: KnownRecords
     ) -> Fields:
         """`by_field` has the values that a query gives under the name of a field, and not of a column."""
-        columns, plans, cells = dict(columns), dict(self.plans), dict[str, str]()
+        columns, plans, cells = dict(columns), dict(self.cleaner.plans), dict[str, str]()
         for name, text in by_field.items():
             names = _place_for(text, plans[name], columns)
             if len(names) == 1:  # Other fields may read that column too.
@@ -74,53 +70,29 @@ class RecordReader:
                 alternatives = tuple(private if each == names else each for each in plans[name].alternatives)
                 plans[name] = replace(plans[name], alternatives=alternatives)
         arrays = {name: texts([value]) for name, value in (columns | cells).items()}
-        given = [plan for plan in plans.values() if not arrays.keys().isdisjoint(plan.columns)]
-        fields, _ = self._cleaned(given, arrays, 1, known, ThisThread())
+        given = {name: plan for name, plan in plans.items() if not arrays.keys().isdisjoint(plan.columns)}
+        # Phones are read by a country only if the whole job has just one.
+        given |= {name: plan for name, plan in plans.items() if plan.field.type == "country"}
+        fields, _ = _standardise(replace(self.cleaner, plans=given), arrays, 1, known, ThisThread())
         return self._finished(self._blank_record | fields, ThisThread())
-
-    def _cleaned(
-        self,
-        plans: Iterable[FieldPlan],
-        columns: Columns,
-        count: int,
-        known: KnownRecords | None,
-        workers: Workers,
-    ) -> tuple[Fields, dict[str, CanonicalForms]]:
-        country = self._country and _clean(self.plans[self._country], columns, count)
-
-        def clean(_: None, plan: FieldPlan) -> tuple[FieldValues, CanonicalForms | None]:
-            run = country if country and plan.name == self._country else _clean(plan, columns, count)
-            run = with_countries(plan, run, country) if country and len(run.values) else run
-            if _depends_on_its_column(plan):
-                return _standardised(plan, run, known)
-            return finish_field(plan, [run]), None
-
-        done = list(workers.map(clean, None, plans))
-        return {field.name: field for field, _ in done}, {field.name: forms for field, forms in done if forms}
 
     def _finished(self, fields: Fields, workers: Workers) -> Fields:
         for name, stand_ins in self.stand_ins.items():
             field = fields[name]
             is_stand_in = np.isin(text_hashes(field.values), np.array(stand_ins, np.uint64))
             fields[name] = field.with_values(blank(field.values, is_stand_in))
-        for name, model in self._usable_models.items():
-            fields[name] = apply_model(fields[name], model, workers)
-        return fields
+        return self._checked_cleaner.with_models(fields, workers)
 
     @cached_property
     def _blank_record(self) -> Fields:
-        return self._cleaned(self.plans.values(), {}, 1, None, ThisThread())[0]
+        return _standardise(self.cleaner, {}, 1, None, ThisThread())[0]
 
     @cached_property
-    def _country(self) -> str | None:
-        return country_field(self.plans)
-
-    @cached_property
-    def _usable_models(self) -> dict[str, PinnedModel]:
-        for model in self.models.values():
+    def _checked_cleaner(self) -> Cleaner:
+        for model in self.cleaner.models.values():
             if pin(Model(**vars(model))) != model:
                 raise InputError(f"The model in {model.name} has changed. Make the index again.")
-        return self.models
+        return self.cleaner
 
     def as_plain(self) -> dict[str, Any]:
         return {
@@ -131,10 +103,10 @@ class RecordReader:
                 "otherwise": [
                     getattr(recipe.clean_otherwise, "keywords", None) for recipe in plan.recipes[0]
                 ],
-                "model": self.models.get(name),
+                "model": self.cleaner.models.get(name),
                 "stand_ins": self.stand_ins.get(name),
             }
-            for name, plan in self.plans.items()
+            for name, plan in self.cleaner.plans.items()
         }
 
     @classmethod
@@ -152,25 +124,22 @@ class RecordReader:
             plans[name] = FieldPlan(name, job.fields[name], saved["alternatives"], [recipes])
         models = {name: saved["model"] for name, saved in plain.items() if saved["model"]}
         return cls(
-            plans,
-            models,
+            Cleaner(plans, models),
             {name: _hashed(saved["stand_ins"]) for name, saved in plain.items() if saved["stand_ins"]},
         )
 
 
 def settle_reader(records: pd.DataFrame, job: Job, shown: Shown) -> tuple[RecordReader, CleanedRecords]:
     """The reader that a table settles, and the table as a full run cleans it."""
-    columns = {name: text_array(records[name]) for name in job.compared_columns}
-    plans = plan_fields(records, job)
-    reader = RecordReader(plans, pinned_models(job), {})
-    fields, forms = reader._cleaned(plans.values(), columns, len(records), None, Threads())
-    written = {name: [columns[column] for column in plan.columns] for name, plan in plans.items()}
+    cleaner = cleaner_for(records, job)
+    columns = cleaner.columns_of(records)
+    fields, forms = _standardise(cleaner, columns, len(records), None, Threads())
     stand_ins = {
         name: text_hashes(fields[name].values)[~among(fields[name].values, kept.values)].tolist()
-        for name, kept in without_stand_ins(fields, written).items()
+        for name, kept in without_stand_ins(fields, cleaner.plans, columns).items()
         if kept is not fields[name]
     }
-    reader = replace(reader, stand_ins=stand_ins)
+    reader = RecordReader(cleaner, stand_ins)
     fields = reader._finished(fields, Threads())
     return reader, CleanedRecords(text_array(records[ID]), fields, _variants(fields, forms), shown)
 
@@ -190,10 +159,19 @@ def _hashed(stand_ins: list[Any]) -> list[int]:
     return text_hashes(texts(stand_ins)).tolist() if isinstance(stand_ins[0], str) else stand_ins
 
 
-def _clean(plan: FieldPlan, columns: Columns, count: int) -> CleanedRun:
-    if not any(name in columns for name in plan.columns):
-        return CleanedRun(texts([]), np.full(count, MISSING, np.int32), None, Counter(), None)
-    return plan.clean({name: columns.get(name) or pa.nulls(count, TEXT) for name in plan.columns}, 0)
+def _standardise(
+    cleaner: Cleaner, columns: Columns, count: int, known: KnownRecords | None, workers: Workers
+) -> tuple[Fields, dict[str, CanonicalForms]]:
+    """Clean the records, and spell their values as the known ones are spelt."""
+    runs = cleaner.clean(columns, count, workers=workers)
+
+    def finish(_: None, plan: FieldPlan) -> tuple[FieldValues, CanonicalForms | None]:
+        if _depends_on_its_column(plan):
+            return _standardised(plan, runs[plan.name], known)
+        return finish_field(plan, [runs[plan.name]]), None
+
+    done = list(workers.map(finish, None, cleaner.plans.values()))
+    return {field.name: field for field, _ in done}, {field.name: forms for field, forms in done if forms}
 
 
 def _variants(fields: Fields, forms: Mapping[str, CanonicalForms]) -> Fields:

@@ -109,7 +109,7 @@ class RecordIndex:
 
     def name_of(self, entity: Mapping[str, Any]) -> str:
         """The golden value of the field that names an entity, or else its id."""
-        values, plans = entity["values"], self._contents.reader.plans
+        values, plans = entity["values"], self._contents.reader.cleaner.plans
 
         def of_field(name: str) -> str:
             joined = (" ".join(filter(None, map(values.get, names))) for names in plans[name].alternatives)

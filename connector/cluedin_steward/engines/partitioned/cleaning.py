@@ -20,17 +20,15 @@ from cluedin_steward.fields.field_plan import CleanedRun, FieldPlan, plan_field,
 from cluedin_steward.fields.finishing import (
     CanonicalForms,
     canonical_field,
-    country_field,
     finish_field,
     finish_variants,
-    with_countries,
 )
-from cluedin_steward.fields.models import PinnedModel, apply_model, pin
+from cluedin_steward.fields.preparation import Cleaner, pinned_models
 from cluedin_steward.fields.stand_ins import without_names
 from cluedin_steward.fields.values import FieldValues, commonest_first
 from cluedin_steward.job import Job
 from cluedin_steward.kinds.registry import kind_named
-from cluedin_steward.runtime.workers import Threads
+from cluedin_steward.runtime.workers import ThisThread
 
 Plans = Mapping[str, FieldPlan]
 
@@ -53,31 +51,6 @@ class _Standardised(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Cleaner:
-    """All that cleaning needs besides the records."""
-
-    plans: Mapping[str, FieldPlan]
-    models: Mapping[str, PinnedModel]
-
-    def clean(self, records: pd.DataFrame, table: int) -> dict[str, CleanedRun]:
-        columns = {name: text_array(values) for name, values in records.items()}
-        runs = {name: plan.clean(columns, table) for name, plan in self.plans.items()}
-        if (country := country_field(self.plans)) is None:
-            return runs
-        return {name: with_countries(self.plans[name], run, runs[country]) for name, run in runs.items()}
-
-    def fields_of(self, frames: Sequence[pd.DataFrame], tables: Sequence[int]) -> dict[str, FieldValues]:
-        """A few records from these tables, on their own: no other record's spelling changes their values."""
-        runs = [self.clean(records, table) for records, table in zip(frames, tables, strict=True)]
-        fields = (finish_field(plan, [run[name] for run in runs]) for name, plan in self.plans.items())
-        return {field.name: self.with_model(field) for field in fields}
-
-    def with_model(self, field: FieldValues) -> FieldValues:
-        model = self.models.get(field.name)
-        return field if model is None else apply_model(field, model, Threads(1))
-
-
-@dataclass(frozen=True)
 class PartitionedFields:
     cleaner: Cleaner
     batches: Channel
@@ -88,10 +61,10 @@ class PartitionedFields:
 
 def clean_parts(records: PartitionedRecords, job: Job) -> PartitionedFields:
     flow, layout = records.flow, records.layout
-    models = {name: pin(field.model) for name, field in job.fields.items() if field.model}
+    models = pinned_models(job)
     cleaner = Cleaner(_plans(records, job), models)
     finished = flow.run(_clean_part, (cleaner, layout), records.parts)
-    if any(map(_needs_other_parts, cleaner.plans.values())):
+    if any(plan.needs_whole_column for plan in cleaner.plans.values()):
         standardised = _standardise_shards(flow, cleaner.plans, finished["variants"])
         finished = flow.run(_finish_part, (cleaner, layout), finished["runs"], standardised["standardised"])
         del standardised
@@ -100,7 +73,7 @@ def clean_parts(records: PartitionedRecords, job: Job) -> PartitionedFields:
     like = cleaner.fields_of([layout.heading.records], [0])
     for found in find_stand_ins(records, cleaner.plans, like, finished["batches"], filled):
         stand_ins[found.field].append(found.name)
-        placeholders[found.field][found.written] = found.holders
+        placeholders[found.field][found.written] = found.frequency
     if models or any(stand_ins.values()):
         finished = flow.run(_complete, (cleaner, stand_ins), finished["batches"])
         filled, _ = _totals(job, finished)
@@ -156,8 +129,8 @@ def _spellings(
 
 def _clean_part(shared: tuple[Cleaner, Layout], part: int, frames: list[pd.DataFrame]) -> Iterator[Message]:
     cleaner, layout = shared
-    runs = cleaner.clean(frames[0], layout.table_of(part))
-    if waiting := list(filter(_needs_other_parts, cleaner.plans.values())):
+    runs = cleaner.clean(cleaner.columns_of(frames[0]), len(frames[0]), layout.table_of(part))
+    if waiting := [plan for plan in cleaner.plans.values() if plan.needs_whole_column]:
         yield Message("runs", part, runs)
         for plan in waiting:
             yield from _route_variants(plan, runs[plan.name], part, layout.part_count)
@@ -182,8 +155,8 @@ def _complete(
     shared: tuple[Cleaner, dict[str, list[str]]], part: int, batches: list[Batch]
 ) -> Iterator[Message]:
     (cleaner, stand_ins), (rows, fields) = shared, batches[0]
-    done = {name: cleaner.with_model(without_names(field, stand_ins[name])) for name, field in fields.items()}
-    yield from _as_batch(part, Batch(rows, done))
+    fields = {name: without_names(field, stand_ins[name]) for name, field in fields.items()}
+    yield from _as_batch(part, Batch(rows, cleaner.with_models(fields, ThisThread())))
 
 
 def _as_batch(part: int, batch: Batch) -> Iterator[Message]:
@@ -192,11 +165,6 @@ def _as_batch(part: int, batch: Batch) -> Iterator[Message]:
         yield report((name, int(field.is_filled.sum()), field.placeholders))
     bare = {name: replace(field, placeholders={}) for name, field in batch.fields.items()}
     yield Message("batches", part, batch._replace(fields=bare))
-
-
-def _needs_other_parts(plan: FieldPlan) -> bool:
-    kind = kind_named(plan.field.type)
-    return bool(kind.people or (kind.reconcile and plan.recipe.uses_type_steps))
 
 
 def _route_variants(plan: FieldPlan, run: CleanedRun, part: int, shards: int) -> Iterator[Message]:

@@ -14,7 +14,7 @@ from cluedin_steward.columns.arrays import among
 from cluedin_steward.columns.frames import ID, Indexes, ends_of, text_array
 from cluedin_steward.engines import check_engine, engine_of_frame, is_distributed, open_engine
 from cluedin_steward.engines.flow import Channel, Flow, Message, report
-from cluedin_steward.engines.partitioned.cleaning import Cleaner, PartitionedFields, clean_parts
+from cluedin_steward.engines.partitioned.cleaning import PartitionedFields, clean_parts
 from cluedin_steward.engines.partitioned.layout import (
     ClusterTables,
     Layout,
@@ -28,6 +28,7 @@ from cluedin_steward.engines.partitioned.tiles import TilePairs, find_tile_pairs
 from cluedin_steward.errors import InputError
 from cluedin_steward.fields.inference.schema import Inferred
 from cluedin_steward.fields.models import in_alphabetical_order
+from cluedin_steward.fields.preparation import Cleaner
 from cluedin_steward.fields.references import Crosswalks, with_entity_ids
 from cluedin_steward.fields.values import FieldValues
 from cluedin_steward.job import Job

@@ -14,11 +14,11 @@ from cluedin_steward.engines.partitioned.layout import PartitionedRecords
 from cluedin_steward.engines.partitioned.pieces import Batch, Fields, count_distinct
 from cluedin_steward.fields import stand_ins
 from cluedin_steward.fields.field_plan import FieldPlan
-from cluedin_steward.fields.stand_ins import HeldNames
+from cluedin_steward.fields.stand_ins import NameCounts
 from cluedin_steward.fields.values import FieldValues
 from cluedin_steward.matcher.order import text_hashes
 
-_NAMES = pa.schema({"name": pa.string(), "is_person": pa.bool_(), "holders": pa.int64()})
+_NAMES = pa.schema({"name": pa.string(), "is_person": pa.bool_(), "frequency": pa.int64()})
 
 
 class Suspect(NamedTuple):
@@ -27,9 +27,9 @@ class Suspect(NamedTuple):
     field: str
     name: str
     written: str
-    holders: int
+    frequency: int
     other_values: dict[str, np.ndarray]
-    """The hashes of the holders' values in each field that identifies people."""
+    """The hashes of those records' values in each field that identifies people."""
 
 
 def find_stand_ins(
@@ -47,7 +47,7 @@ def find_stand_ins(
     distinct = count_distinct(flow, batches, _identifying_fields, like)
     others = [name for name, count in distinct.items() if stand_ins.is_varied(count, filled[name])]
     by_name = defaultdict(list)
-    for suspect in flow.ask(_report_holders, (plans, suspects, others), batches, records.parts):
+    for suspect in flow.ask(_report_suspects, (plans, suspects, others), batches, records.parts):
         by_name[suspect.field, suspect.name].append(suspect)
     return [
         suspect
@@ -57,7 +57,7 @@ def find_stand_ins(
 
 
 def _suspects(flow: Flow, batches: Channel, field: str, records: int) -> list[str]:
-    tallied = flow.run(_tally, None, flow.aggregate("sum", _NAMES, _held_names, field, batches))
+    tallied = flow.run(_tally, None, flow.aggregate("sum", _NAMES, _name_counts, field, batches))
 
     def uses_of(words: pa.Array) -> np.ndarray:
         return np.sum(flow.ask(_count_uses, words, tallied["names"]), axis=0)
@@ -65,15 +65,15 @@ def _suspects(flow: Flow, batches: Channel, field: str, records: int) -> list[st
     return stand_ins.suspects(tallied.reports, records, uses_of) if tallied.reports else []
 
 
-def _held_names(field: str, part: int, batches: list[Batch]) -> Iterator[list[Any]]:
-    names, holders, is_person = HeldNames.of(batches[0].fields[field])
-    yield [names, 1 if is_person is None else is_person, holders]
+def _name_counts(field: str, part: int, batches: list[Batch]) -> Iterator[list[Any]]:
+    names, frequency, is_person = NameCounts.of(batches[0].fields[field])
+    yield [names, 1 if is_person is None else is_person, frequency]
 
 
 def _tally(_: None, key: int, rows: list[Any]) -> Iterator[Message]:
-    names, holders, is_person = text_array(rows[0]["name"]), rows[0]["holders"], rows[0]["is_person"]
+    names, frequency, is_person = text_array(rows[0]["name"]), rows[0]["frequency"], rows[0]["is_person"]
     yield Message("names", key, names)
-    yield report(HeldNames(names, np.asarray(holders), np.asarray(is_person)).tally())
+    yield report(NameCounts(names, np.asarray(frequency), np.asarray(is_person)).tally())
 
 
 def _count_uses(words: pa.Array, key: int, names: list[pa.Array]) -> Iterator[Message]:
@@ -84,7 +84,7 @@ def _identifying_fields(fields: dict[str, FieldValues]) -> dict[str, FieldValues
     return {name: field for name, field in fields.items() if stand_ins.identifies_people(field)}
 
 
-def _report_holders(
+def _report_suspects(
     shared: tuple[Mapping[str, FieldPlan], dict[str, list[str]], list[str]],
     part: int,
     batches: list[Batch],
@@ -92,16 +92,15 @@ def _report_holders(
 ) -> Iterator[Message]:
     (plans, suspects, others), fields = shared, batches[0].fields
     for field, names in suspects.items():
-        columns = [text_array(frames[0][column]) for column in plans[field].columns]
-        for name, records in stand_ins.holders_of(fields[field], names).items():
+        columns = {column: text_array(frames[0][column]) for column in plans[field].columns}
+        for name, records in stand_ins.records_with(fields[field], names).items():
             values = {other: text_hashes(fields[other].of_records(records).drop_null()) for other in others}
-            yield report(
-                Suspect(field, name, stand_ins.as_written(columns, records[0]), len(records), values)
-            )
+            written = stand_ins.as_written(plans[field], columns, records[0])
+            yield report(Suspect(field, name, written, len(records), values))
 
 
 def _joined(parts: Sequence[Suspect]) -> Suspect:
     values = {
         other: np.concatenate([part.other_values[other] for part in parts]) for other in parts[0].other_values
     }
-    return parts[0]._replace(holders=sum(part.holders for part in parts), other_values=values)
+    return parts[0]._replace(frequency=sum(part.frequency for part in parts), other_values=values)

@@ -9,10 +9,9 @@ from cluedin_steward.columns.frames import Flags, Indexes
 from cluedin_steward.fields.preparation import prepare_fields
 from cluedin_steward.job import Score, load_job
 from cluedin_steward.loader.records import as_records
-from cluedin_steward.matcher.links import unpack
 from cluedin_steward.matcher.scoring.adaptation import draw_sample
 from cluedin_steward.matcher.scoring.blocking import find_candidates, plan_blocking
-from cluedin_steward.matcher.scoring.comparisons import PairComparisons, compare_pairs
+from cluedin_steward.matcher.scoring.comparisons import PairComparisons
 from cluedin_steward.matcher.scoring.fitted import FittedMatcher, fit, with_facts
 from cluedin_steward.matcher.scoring.table import make_table
 from cluedin_steward.runtime.workers import Threads
@@ -38,10 +37,7 @@ def example_of(labelled: LabelledTable) -> Example:
     table = make_table(facts)
     pairs = find_candidates(table, plan_blocking(table))
     fitted = fit(score, job.entity, table, lambda profile: draw_sample(table, profile, pairs))
-    left, right = unpack(pairs)
-    found = compare_pairs(table, left, right)
-    kept = fitted.plausible(found)
-    left, right = left[kept], right[kept]
+    left, right, found = fitted.compare_plausible(table, pairs)
     # A node's first and last records stand for it, so that copies which are not one entity show as such.
     first, last = np.empty((2, len(table)), np.int64)
     first[table.node_of[::-1]], last[table.node_of] = np.arange(len(records))[::-1], np.arange(len(records))
@@ -61,7 +57,7 @@ def example_of(labelled: LabelledTable) -> Example:
         len(table),
         left,
         right,
-        found.take(kept),
+        found,
         is_same,
         is_hard_case,
     )

@@ -20,7 +20,7 @@ from cluedin_steward.matcher.scoring.blocking import (
     sketches_of,
 )
 from cluedin_steward.matcher.scoring.comparisons import compare_pairs
-from cluedin_steward.matcher.scoring.context import Surroundings
+from cluedin_steward.matcher.scoring.context import LEAST_LINK, Surroundings
 from cluedin_steward.matcher.scoring.features import as_matrix, kinds_of, pair_features
 from cluedin_steward.matcher.scoring.fitted import weigh_records, with_facts
 from cluedin_steward.matcher.scoring.table import make_table
@@ -41,8 +41,21 @@ def test_any_few_records_compare_as_they_do_in_the_whole_table(run):
     left, right = np.triu_indices(len(records), 1)
     here = compare_pairs(part, part.node_of[left], part.node_of[right])
     there = compare_pairs(weighing.table, *(weighing.table.node_of[records[side]] for side in (left, right)))
-    for ours, theirs in zip(here, there, strict=True):
-        np.testing.assert_allclose(ours, theirs, atol=1e-5)
+    for name, ours in vars(here).items():
+        np.testing.assert_allclose(ours, getattr(there, name), atol=1e-5, err_msg=name)
+
+
+def test_the_pairs_that_skip_their_details_are_those_that_a_full_comparison_finds_implausible(run):
+    table, fitted = run[1].table, run[1].fitted
+    candidates = find_candidates(table, plan_blocking(table))
+    everything = fitted.weigh(*unpack(candidates), compare_pairs(table, *unpack(candidates)))
+    expected, weighed = (
+        pairs.take(np.flatnonzero(pairs.weights >= LEAST_LINK))
+        for pairs in (everything, fitted.weigh_candidates(table, candidates))
+    )
+    assert 0 < len(expected.left) < len(candidates)
+    for ours, theirs in zip(weighed, expected, strict=True):
+        np.testing.assert_array_equal(ours, theirs)
 
 
 def is_promising(one, other, least):
@@ -67,9 +80,12 @@ def test_candidates_are_the_promising_pairs_that_share_a_key(run, least, monkeyp
         monkeypatch.setattr(blocking, "least_bits", lambda statistics: least)
     plan, rows = plan_blocking(table)._replace(block_limit=len(table) * 100), key_rows(table)
     sketches, expected = sketches_of(table, rows).tolist(), set()
-    for own in plan.passes:
+    for blocking_pass in plan.passes:
         blocks = {}
-        sets = [keys_of(table.fields[field], key_set, rows.codes[field]) for field, key_set in own.sources]
+        sets = [
+            keys_of(table.fields[field], key_set, rows.codes[field])
+            for field, key_set in blocking_pass.sources
+        ]
         for node in range(len(table)):
             for key in filter(all, itertools.product(*(keys[node].tolist() for keys in sets))):
                 blocks.setdefault(key, set()).add(node)
@@ -126,7 +142,7 @@ def test_more_rows_than_a_block_can_number_are_refused(monkeypatch):
 
 
 def groups_of(count, links):
-    left, right, chances = (np.array(own) for own in zip(*links, strict=True))
+    left, right, chances = map(np.array, zip(*links, strict=True))
     arrays = left.astype(np.int32), right.astype(np.int32), chances.astype(np.float32)
     return decision.group_nodes(count, *arrays, chances >= 0.5, np.zeros(len(links), bool))
 

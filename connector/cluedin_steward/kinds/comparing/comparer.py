@@ -13,7 +13,7 @@ from cluedin_steward.columns.frames import Flags, Indexes, Scores
 from cluedin_steward.kinds.comparing.levels import Level
 from cluedin_steward.kinds.comparing.spelling import Bytes, Hashes, Offsets, hash_ranges
 from cluedin_steward.kinds.comparing.words import WordCounts
-from cluedin_steward.runtime.compiled import kernel
+from cluedin_steward.runtime.compiled import kernel, read_only
 
 Levels = NDArray[np.uint8]
 
@@ -51,8 +51,6 @@ class Agreement(NamedTuple):
     levels: Levels
     similarity: Scores
     """From -1 to 1: a finer measure than the level."""
-    details: Scores | None = None
-    """For names: a row for each pair, and a column for each `Detail`."""
     name_parts: Scores | None = None
     """For people's names: a row for each `NamePart`, and a column for each pair."""
 
@@ -105,9 +103,13 @@ def by_level(levels: Levels) -> Agreement:
     return Agreement(levels, AGREEMENT[levels])
 
 
-@kernel
 def sketch_ranges(text: Bytes, starts: Offsets, ends: Offsets) -> Hashes:
     """A bit for each pair of neighbouring letters."""
+    return _sketch_ranges(read_only(text), read_only(starts), read_only(ends))
+
+
+@kernel
+def _sketch_ranges(text: Bytes, starts: Offsets, ends: Offsets) -> Hashes:
     sketches = np.zeros(len(starts), np.uint64)
     for value in range(len(starts)):
         last, sketch = 0, np.uint64(0)

@@ -17,6 +17,7 @@ from cluedin_steward.kinds.comparing.comparer import (
     KeySet,
     Levels,
     Values,
+    by_level,
     first_level,
 )
 from cluedin_steward.kinds.comparing.given_names import NameWords, lexicon
@@ -72,11 +73,14 @@ class PersonNames(Phrases):
         return words
 
     def compare(self, left: Indexes, right: Indexes) -> Agreement:
-        as_phrases, parts = super().compare(left, right), self._parts(left, right)
-        levels = np.where(
-            self._are_people(left, right), self._name_levels(left, right, parts), as_phrases.levels
-        )
-        return as_phrases._replace(levels=levels, name_parts=parts)
+        as_phrases, as_names = super().compare(left, right), self.compare_parts(left, right)
+        levels = np.where(self._are_people(left, right), as_names.levels, as_phrases.levels)
+        return Agreement(levels, as_phrases.similarity, as_names.name_parts)
+
+    def compare_parts(self, left: Indexes, right: Indexes) -> Agreement:
+        """By given, middle and family names. It spares aligning the words, so the similarity is coarse."""
+        parts = self._parts(left, right)
+        return by_level(self._name_levels(left, right, parts))._replace(name_parts=parts)
 
     def _are_people(self, left: Indexes, right: Indexes) -> Flags:
         return np.ones(len(left), np.bool_)

@@ -95,10 +95,15 @@ class Phrases(Comparer):
         return (np.diff(totals[self.words.first]) / 16).astype(np.float32)
 
     def compare(self, left: Indexes, right: Indexes) -> Agreement:
+        similarity, details = self.aligned(left, right)
+        return Agreement(self._levels(left, right, details.T), similarity)
+
+    def aligned(self, left: Indexes, right: Indexes) -> tuple[Scores, Scores]:
+        """Each pair's similarity, and a row of each `Detail` for it."""
         details = align(self.weighted, left, right)
         covered = details[:, Detail.LEAST_COVERED] + details[:, Detail.MOST_COVERED]
         similarity = np.where(left == right, 1, covered / 2 + details[:, Detail.TRIGRAM_COSINE] - 1)
-        return Agreement(self._levels(left, right, details.T), similarity.astype(np.float32), details)
+        return similarity.astype(np.float32), details
 
     def _levels(self, left: Indexes, right: Indexes, details: Scores) -> Levels:
         covered = (details[Detail.LEAST_COVERED] + details[Detail.MOST_COVERED]) / 2

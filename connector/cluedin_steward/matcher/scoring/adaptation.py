@@ -11,7 +11,7 @@ from cluedin_steward.kinds.comparing.levels import SUBJECTS, TELLING, Level, Top
 from cluedin_steward.kinds.comparing.name_parts import NamePart
 from cluedin_steward.kinds.comparing.spelling import Hashes, combine
 from cluedin_steward.matcher.links import Pairs, unpack
-from cluedin_steward.matcher.scoring.comparisons import PairComparisons, compare_pairs
+from cluedin_steward.matcher.scoring.comparisons import PairLevels, compare_levels
 from cluedin_steward.matcher.scoring.table import Table
 from cluedin_steward.matcher.scoring.weights import (
     LookAlikes,
@@ -25,6 +25,7 @@ from cluedin_steward.matcher.scoring.weights import (
     shares_among_others,
     starting_weights,
 )
+from cluedin_steward.runtime.workers import in_background
 
 SAMPLED_PAIRS = 20_000
 RANDOM_PAIRS = 8_000
@@ -38,7 +39,7 @@ _LOOK_ALIKES_SEEN = 10
 
 class FittingSample(NamedTuple):
     profile: Profile
-    found: PairComparisons
+    found: PairLevels
     stands_for: float
     """The number of candidates for each one sampled."""
     among_others: Shares
@@ -58,8 +59,11 @@ def is_drawn(left: Hashes, right: Hashes, candidates: int) -> Flags:
 def sample_of(
     table: Table, profile: Profile, left: Indexes, right: Indexes, candidates: int
 ) -> FittingSample:
-    found = compare_pairs(table, left, right)
-    return FittingSample(profile, found, 1 / _share_drawn(candidates), among_random_pairs(table, profile))
+    among_others, found = (
+        in_background(among_random_pairs, table, profile),
+        compare_levels(table, left, right),
+    )
+    return FittingSample(profile, found, 1 / _share_drawn(candidates), among_others.result())
 
 
 def _share_drawn(candidates: int) -> float:
@@ -72,7 +76,7 @@ def among_random_pairs(table: Table, profile: Profile) -> Shares:
     steps = min(RANDOM_PAIRS // max(count, 1), (count - 1) // 2)
     left = np.tile(np.arange(count, dtype=np.int32), max(steps, 0))
     right = (left + 1 + np.arange(len(left), dtype=np.int32) // max(count, 1)) % max(count, 1)
-    return shares_among_others(profile, compare_pairs(table, left, right).levels)
+    return shares_among_others(profile, compare_levels(table, left, right).levels)
 
 
 def adapt(sample: FittingSample) -> Weights:
@@ -83,7 +87,7 @@ def adapt(sample: FittingSample) -> Weights:
     profile, found = sample.profile, sample.found
     weights = start = starting_weights(profile, sample.among_others)
     names, pairs = profile.rows(SUBJECTS), 2 ** (2 * profile.size_in_bits - 1)
-    agreement = AGREEMENT[found.levels[names]].sum(axis=0) if names else np.ones(len(found.are_people))
+    agreement = AGREEMENT[found.levels[names]].sum(axis=0) if names else np.ones(found.levels.shape[1])
     credit = np.clip(0.6 + agreement, 0.05, 1) ** 2 * _CREDIT_AFTER_A_CONTRADICTION ** _contradictions(sample)
     for _ in range(_ROUNDS):
         chance = credit * probability_of(weights.odds(profile, weights.evidence(profile, found)))

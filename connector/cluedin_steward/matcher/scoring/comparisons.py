@@ -1,6 +1,7 @@
 """What comparing pairs of nodes finds, before anything is weighed."""
 
-from typing import NamedTuple
+from dataclasses import dataclass
+from typing import TypeVar
 
 import numpy as np
 
@@ -31,8 +32,12 @@ TWO_MAILBOXES, ONE_MAILBOX, OWN_MAILBOX = -1, 1, 2
 """The emails spell two given names; they are one email; or they are one that spells the given name."""
 
 
-class PairComparisons(NamedTuple):
-    """Each array's last axis has an entry for each pair."""
+Compared = TypeVar("Compared", bound="PairLevels")
+
+
+@dataclass(frozen=True)
+class PairLevels:
+    """What the table's own weights need. Each array's last axis has an entry for each pair."""
 
     levels: Levels
     similarity: Scores
@@ -40,10 +45,19 @@ class PairComparisons(NamedTuple):
     """A row for each field, as the two above have: how much rarer than usual a value that agrees is."""
     frequencies: Scores
     """For each field too: how many different names have the commoner of the two values."""
-    subject: Scores
-    """A row for each `Detail` of the two names."""
     name_parts: Scores
     """A row for each `NamePart` of two people's names."""
+
+    def take(self: Compared, pairs: np.ndarray) -> Compared:
+        return type(self)(*(part.take(pairs, axis=-1) for part in vars(self).values()))
+
+
+@dataclass(frozen=True)
+class PairComparisons(PairLevels):
+    """With the details that only the trees and the conflicts need. Most candidates never get these."""
+
+    subject: Scores
+    """A row for each `Detail` of the two names."""
     whole_record: Scores
     namesakes: Scores
     """How many different records have the rarer of the two names, as a power of 2."""
@@ -59,53 +73,74 @@ class PairComparisons(NamedTuple):
     def are_people(self) -> Flags:
         return self.persons == 2
 
-    def take(self, pairs: np.ndarray) -> "PairComparisons":
-        return PairComparisons._make(part.take(pairs, axis=-1) for part in self)
-
 
 def compare_pairs(table: Table, left: Indexes, right: Indexes) -> PairComparisons:
-    shape, count = (len(table.fields), len(left)), len(left)
-    titles = table.sexes[np.array([left, right])]
-    found = PairComparisons(
-        np.zeros(shape, np.uint8),
-        *np.zeros((3, *shape), np.float32),
-        np.zeros((DETAILS, count), np.float32),
-        np.zeros((NAME_PARTS * (table.fields[0].topic in (Topic.PERSON, Topic.PARTY)), count), np.float32),
-        np.zeros((len(WHOLE_RECORD_DETAILS), count), np.float32),
-        np.zeros(count, np.float32),
-        np.full(count, 2 * (table.fields[0].topic is Topic.PERSON), np.uint8),
-        np.zeros(count, np.uint8),
-        (titles.min(axis=0) == 0) & (titles.max(axis=0) == 1),
-        np.zeros(count, np.int8),
-    )  # type: ignore[call-arg]
-    values = [_closest_values(field, left, right) for field in table.fields]
-    for row, (field, (one, other)) in enumerate(zip(table.fields, values, strict=True)):
-        known = np.flatnonzero((one | other) >= 0)
-        one, other = one[known], other[known]
+    return with_details(table, left, right, compare_levels(table, left, right))
+
+
+def compare_levels(table: Table, left: Indexes, right: Indexes) -> PairLevels:
+    shape, has_people = (len(table.fields), len(left)), table.fields[0].topic in (Topic.PERSON, Topic.PARTY)
+    found = PairLevels(
+        levels=np.zeros(shape, np.uint8),
+        similarity=np.zeros(shape, np.float32),
+        rarity=np.zeros(shape, np.float32),
+        frequencies=np.zeros(shape, np.float32),
+        name_parts=np.zeros((NAME_PARTS * has_people, len(left)), np.float32),
+    )
+    for row, field in enumerate(table.fields):
+        known, one, other = _both_known(*_closest_values(field, left, right))
         agreement = _compare_once(field, one, other)
-        rarity = (
-            np.minimum(field.rarity[one], field.rarity[other])
-            - table.statistics.fields[field.name].usual_rarity
-        )
+        usual_rarity = table.statistics.fields[field.name].usual_rarity
+        rarity = np.minimum(field.rarity[one], field.rarity[other]) - usual_rarity
         found.levels[row, known], found.similarity[row, known] = agreement.levels, agreement.similarity
         found.rarity[row, known] = rarity * (AGREEMENT[agreement.levels] >= Level.POSSIBLE_TYPO.agreement)
         found.frequencies[row, known] = np.maximum(field.frequencies[one], field.frequencies[other])
         if agreement.name_parts is not None:
             found.name_parts[:4] = ABSENT
             found.name_parts[:, known] = agreement.name_parts
-        if field is table.subject and agreement.details is not None:
-            found.subject[:, known] = agreement.details.T
-            found.namesakes[known] = np.log2(np.minimum(field.frequencies[one], field.frequencies[other]))
+    return found
+
+
+def with_details(table: Table, left: Indexes, right: Indexes, levels: PairLevels) -> PairComparisons:
+    """`levels` are those of the same pairs. The subject's similarity is filled in there too."""
+    count, titles, first = len(left), table.sexes[np.array([left, right])], table.fields[0]
+    found = PairComparisons(
+        **vars(levels),
+        subject=np.zeros((DETAILS, count), np.float32),
+        whole_record=np.zeros((len(WHOLE_RECORD_DETAILS), count), np.float32),
+        namesakes=np.zeros(count, np.float32),
+        persons=np.full(count, 2 * (first.topic is Topic.PERSON), np.uint8),
+        suffixes=np.zeros(count, np.uint8),
+        titles_differ=(titles.min(axis=0) == 0) & (titles.max(axis=0) == 1),
+        mailboxes=np.zeros(count, np.int8),
+    )
+    subjects = _closest_values(first, left, right)
+    if first is table.subject and isinstance(first.comparer, Phrases):
+        known, one, other = _both_known(*subjects)
+        found.similarity[0, known], details = first.comparer.aligned(one, other)
+        found.subject[:, known] = details.T
+        found.namesakes[known] = np.log2(np.minimum(first.frequencies[one], first.frequencies[other]))
     if table.whole_records:
         found.whole_record[:] = align(table.whole_records.weighted, left, right).T[list(WHOLE_RECORD_DETAILS)]
-    if isinstance(names := table.fields[0].comparer, PersonNames):
-        _compare_people(found, table, names, values)
+    if isinstance(names := first.comparer, PersonNames):
+        _compare_people(found, names, subjects)
         found.suffixes[(titles.min(axis=0) >= FIRSTBORN) & (titles[0] != titles[1])] = OTHER_SUFFIX
+        for row, field in enumerate(table.fields):
+            if isinstance(field.comparer, Emails):
+                addresses = _closest_values(field, left, right)
+                _compare_mailboxes(found, found.levels[row], field.comparer, addresses, names, subjects)
     return found
+
+
+def _both_known(one: Indexes, other: Indexes) -> tuple[np.ndarray, Indexes, Indexes]:
+    known = np.flatnonzero((one | other) >= 0)
+    return known, one[known], other[known]
 
 
 def _compare_once(field: ScoredField, one: Indexes, other: Indexes) -> Agreement:
     """Aligning words is slow, and in a field such as the city the same two values meet again and again."""
+    if field.topic is Topic.PERSON and isinstance(field.comparer, PersonNames):
+        return field.comparer.compare_parts(one, other)
     if not isinstance(field.comparer, Phrases) or field.topic in SUBJECTS or len(field.rarity) > len(one):
         return field.comparer.compare(one, other)
     distinct, places = np.unique(pack(one, other), return_inverse=True)
@@ -134,17 +169,12 @@ def _closest_values(field: ScoredField, left: Indexes, right: Indexes) -> tuple[
     return one, other
 
 
-def _compare_people(
-    found: PairComparisons, table: Table, names: PersonNames, values: list[tuple[Indexes, Indexes]]
-) -> None:
-    ours, theirs = (_at(names.generations, side) for side in values[0])
+def _compare_people(found: PairComparisons, names: PersonNames, subjects: tuple[Indexes, Indexes]) -> None:
+    ours, theirs = (_at(names.generations, side) for side in subjects)
     found.suffixes[:] = np.where(ours == theirs, NO_SUFFIX, np.where(ours * theirs, OTHER_SUFFIX, ONE_SUFFIX))
     if isinstance(names, Parties):
-        one, other = (_at(names.is_person, side) | (side == MISSING) for side in values[0])
+        one, other = (_at(names.is_person, side) | (side == MISSING) for side in subjects)
         found.persons[:] = one.astype(np.uint8) + other
-    for row, field in enumerate(table.fields):
-        if isinstance(field.comparer, Emails):
-            _compare_mailboxes(found, found.levels[row], field.comparer, values[row], names, values[0])
 
 
 def _compare_mailboxes(

@@ -13,12 +13,13 @@ import numpy as np
 
 from cluedin_steward.columns.frames import Indexes, Scores
 from cluedin_steward.fields.values import FieldValues
-from cluedin_steward.job.definition import Entity, Score, Taught
+from cluedin_steward.job.definition import Entity, Job, Score, Taught
+from cluedin_steward.kinds.comparing.given_names import lexicon
 from cluedin_steward.matcher.links import Pairs, unpack
 from cluedin_steward.matcher.scoring import model
 from cluedin_steward.matcher.scoring.adaptation import FittingSample, adapt, draw_sample
 from cluedin_steward.matcher.scoring.blocking import find_candidates, plan_blocking
-from cluedin_steward.matcher.scoring.comparisons import PairComparisons, compare_pairs
+from cluedin_steward.matcher.scoring.comparisons import PairComparisons, compare_levels, with_details
 from cluedin_steward.matcher.scoring.conflicts import find_conflicts
 from cluedin_steward.matcher.scoring.context import LEAST_LINK, Surroundings
 from cluedin_steward.matcher.scoring.decision import Decided, decide_pairs
@@ -31,7 +32,7 @@ from cluedin_steward.matcher.scoring.weights import Profile, Weights, completed,
 from cluedin_steward.runtime.progress import track
 from cluedin_steward.runtime.workers import Threads, Workers
 
-_PAIRS_IN_A_PART = 16_384
+_PAIRS_IN_A_PART = 32_768
 _LEAST_ODDS = -16
 """Most candidates weigh less by the table's own weights, and are not worth the model's time."""
 _MOST_LIFT = 2.0
@@ -74,19 +75,24 @@ class FittedMatcher:
             left, right, weights, conflicts, found.are_people, found.levels, found.similarity, evidence
         )
 
-    def plausible(self, found: PairComparisons) -> np.ndarray:
-        return np.flatnonzero(
-            self.weights.odds(self.profile, self.weights.evidence(self.profile, found)) >= _LEAST_ODDS
-        )
+    def compare_plausible(self, table: Table, pairs: Pairs) -> tuple[Indexes, Indexes, PairComparisons]:
+        """The ends of the candidates that are plausible, and all that comparing those finds."""
+        left, right = unpack(pairs)
+        levels = compare_levels(table, left, right)
+        odds = self.weights.odds(self.profile, self.weights.evidence(self.profile, levels))
+        kept = np.flatnonzero(odds >= _LEAST_ODDS)
+        return left[kept], right[kept], with_details(table, left[kept], right[kept], levels.take(kept))
 
     def weigh_candidates(self, table: Table, pairs: Pairs, workers: Workers | None = None) -> WeighedPairs:
-        """The plausible ones among them."""
+        """The plausible ones among them, in the order of their nodes."""
+        # Values lie in the order of the records, so this order reads one side's from neighbouring memory.
+        pairs = pairs[np.argsort(table.fields[0].codes[unpack(pairs)[0]])]
         parts, weighed = np.split(pairs, range(_PAIRS_IN_A_PART, len(pairs), _PAIRS_IN_A_PART)), []
         with track("Scoring", len(pairs), "pairs") as advance:
             for place, part in enumerate((workers or Threads()).map(_weigh_part, (self, table), parts)):
                 weighed.append(part)
                 advance(len(parts[place]))
-        return WeighedPairs.joined(weighed)
+        return WeighedPairs.joined(weighed).in_order()
 
     def with_crowding_of(self, surroundings: Surroundings) -> "FittedMatcher":
         """Crowding is the one thing that is learned from the weighed pairs, unless the job gives it."""
@@ -122,10 +128,8 @@ def fit(
 
 
 def _weigh_part(shared: tuple[FittedMatcher, Table], pairs: Pairs) -> WeighedPairs:
-    (fitted, table), (left, right) = shared, unpack(pairs)
-    found = compare_pairs(table, left, right)
-    kept = fitted.plausible(found)
-    return fitted.weigh(left[kept], right[kept], found.take(kept))
+    fitted, table = shared
+    return fitted.weigh(*fitted.compare_plausible(table, pairs))
 
 
 # The steps of scoring that need the records: statistics, candidates, fitting, and a weight for each pair.
@@ -140,6 +144,13 @@ class Weighing(NamedTuple):
     """In the order of their nodes."""
     compared_pairs: int
     estimated_recall: float
+
+
+def load_ahead(job: Job) -> None:
+    """Loading is plain Python, which can run while Arrow cleans the records."""
+    model.shipped_model()
+    if any(field.type in ("person_name", "party") for field in job.fields.values()):
+        lexicon()
 
 
 def weigh_records(

@@ -176,4 +176,4 @@ def _with_pairs_of(earlier: WeighedPairs, weighing: Weighing) -> WeighedPairs:
     if not len(missed := np.setdiff1d(known, pack(*weighing.pairs[:2]))):
         return weighing.pairs
     pairs = WeighedPairs.joined([weighing.pairs, weighing.fitted.weigh_candidates(weighing.table, missed)])
-    return pairs.take(np.argsort(pack(*pairs[:2])))
+    return pairs.in_order()

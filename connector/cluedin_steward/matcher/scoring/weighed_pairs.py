@@ -10,7 +10,7 @@ from cluedin_steward.columns.frames import Flags, Indexes, Scores
 from cluedin_steward.job.definition import LIKENESS, Taught
 from cluedin_steward.kinds.comparing.comparer import Levels
 from cluedin_steward.kinds.comparing.levels import Level
-from cluedin_steward.matcher.links import pack_unordered
+from cluedin_steward.matcher.links import pack, pack_unordered
 from cluedin_steward.matcher.scoring.conflicts import ConflictBits
 
 SURE = 8
@@ -38,6 +38,9 @@ class WeighedPairs(NamedTuple):
     @classmethod
     def joined(cls, parts: Sequence["WeighedPairs"]) -> "WeighedPairs":
         return cls(*(np.concatenate(arrays, axis=-1) for arrays in zip(*parts, strict=True)))
+
+    def in_order(self) -> "WeighedPairs":
+        return self.take(np.argsort(pack(self.left, self.right)))
 
     def steadied_by(self, earlier: "WeighedPairs") -> "WeighedPairs":
         """With the earlier weight of each pair that compares as it did, unless it has drifted far.

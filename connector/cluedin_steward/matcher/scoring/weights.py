@@ -12,7 +12,7 @@ from cluedin_steward.job.definition import Entity, Score
 from cluedin_steward.kinds.comparing.comparer import AGREEMENT, Levels
 from cluedin_steward.kinds.comparing.comparers import COMPARERS
 from cluedin_steward.kinds.comparing.levels import CONTACTS, HOUSEHOLD, IDENTIFIERS, Level, Topic
-from cluedin_steward.matcher.scoring.comparisons import PairComparisons
+from cluedin_steward.matcher.scoring.comparisons import PairLevels
 from cluedin_steward.matcher.scoring.table import Table
 
 Shares = NDArray[np.float64]
@@ -90,12 +90,12 @@ class Weights(NamedTuple):
     """For each field: of the pairs with one value in it, the share whose names are plainly different."""
     look_alikes: LookAlikes = LookAlikes()
 
-    def evidence(self, profile: Profile, found: PairComparisons) -> Scores:
+    def evidence(self, profile: Profile, found: PairLevels) -> Scores:
         """A row for each field: the weight of each pair's level, and the rarity of what agrees."""
         levels = np.take_along_axis(self.levels, found.levels.astype(np.intp), axis=1)
         return (levels + found.rarity) * self.trust(profile, found)
 
-    def trust(self, profile: Profile, found: PairComparisons) -> Scores:
+    def trust(self, profile: Profile, found: PairLevels) -> Scores:
         """From 1 down to 0 for a generic value: a switchboard, a stand-in, the tax id of everyone's firm."""
         trust = np.ones_like(found.frequencies)
         if profile.fields[0].topic is not Topic.THING:  # Each shop has its own name for one thing.

@@ -88,7 +88,8 @@ def main():
     records, truth = made_up_people(read_names(options.folder), options.size, repeats=options.repeats)
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        records.head(5000).to_csv(folder / "warm-up.csv", index=False)
+        # Long enough to need the kernels for long columns, so that those are compiled too.
+        records.head(400_000).to_csv(folder / "warm-up.csv", index=False)
         records.to_csv(folder / "people.csv", index=False)
         del records
         measure_steward("match", folder / "warm-up.csv", "--out", folder / "warm-up")

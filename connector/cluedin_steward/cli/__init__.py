@@ -85,6 +85,8 @@ def main() -> None:
     # Searching the libraries' objects for cycles, as they load and again at exit, is a fifth of a small run.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
+    # After each short NumPy call, a thread waits this long for one that runs plain Python. By default, 5 ms.
+    sys.setswitchinterval(0.0002)
     signal.signal(signal.SIGTERM, _terminate)
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(encoding="utf-8", errors="replace")  # type: ignore[union-attr]

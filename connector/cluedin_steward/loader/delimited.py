@@ -16,6 +16,7 @@ from cluedin_steward.loader import header
 from cluedin_steward.loader.cell_text import NamedColumns, columns_of_rows, empty_as_null
 from cluedin_steward.loader.file_limits import MAX_COLUMNS
 from cluedin_steward.loader.parquet import arrow_copy
+from cluedin_steward.runtime.workers import in_background
 
 # The one reader of rows of separated text, for tables and for the decisions file.
 #
@@ -168,10 +169,11 @@ def _is_a_table(layout: _TableLayout, expected: Collection[str]) -> bool:
 
 def _read_regular(data: bytes, layout: _TableLayout) -> list[pa.Array] | None:
     """The rows below the header, if each has as many cells as it has and all quoting is by the book."""
+    if layout.is_padded:
+        return None
     body = arrow_copy(data, layout.header.end)
     has_quotes = data.find(b'"', layout.header.end) >= 0
-    if layout.is_padded or (has_quotes and not _is_well_quoted(body, layout.separator)):
-        return None
+    is_well_quoted = in_background(_is_well_quoted, body, layout.separator) if has_quotes else None
     names = [str(number) for number in range(len(layout.header.cells))]
     try:
         table = csv.read_csv(
@@ -187,7 +189,8 @@ def _read_regular(data: bytes, layout: _TableLayout) -> list[pa.Array] | None:
         )
     except pa.ArrowInvalid:
         return None
-    return [text_array(column) for column in table.columns]
+    columns = [text_array(column) for column in table.columns]
+    return columns if is_well_quoted is None or is_well_quoted.result() else None
 
 
 def _is_well_quoted(body: pa.Buffer, separator: str) -> bool:

@@ -55,13 +55,14 @@ class Links:
     records: Indexes | None = None
     """If records with several values belong to several nodes: the record at each place of `node_of`."""
 
-    def members(self) -> tuple[Indexes, Indexes]:
-        """A record and a node for each time that a record belongs to a node."""
-        places = np.flatnonzero(self.node_of != NO_NODE).astype(np.int32)
-        return places if self.records is None else self.records[places], self.node_of[places]
-
     doubt: str = ""
     """Why these pairs are for review, though they would otherwise be matches."""
+
+    def members(self, is_chosen: Flags | None = None) -> tuple[Indexes, Indexes]:
+        """A record and a node for each time that a record belongs to a node, or to a chosen one."""
+        belongs = self.node_of != NO_NODE if is_chosen is None else np.append(is_chosen, False)[self.node_of]
+        places = np.flatnonzero(belongs).astype(np.int32)
+        return places if self.records is None else self.records[places], self.node_of[places]
 
 
 # Pairs of indexes, each packed into one number so that they sort and deduplicate quickly.

@@ -41,7 +41,7 @@ from cluedin_steward.matcher.selection import Selection
 from cluedin_steward.matcher.suspension import Doubt, reconsider
 from cluedin_steward.matcher.tables import make_tables
 from cluedin_steward.runtime.progress import timed
-from cluedin_steward.runtime.workers import Workers
+from cluedin_steward.runtime.workers import Workers, in_background
 
 if TYPE_CHECKING:
     from cluedin_steward.fields.inference.schema import Inferred
@@ -51,6 +51,8 @@ if TYPE_CHECKING:
 
 _MOST_ROWS_FOR_INFERENCE, _FEWEST_ROWS_FOR_INFERENCE = 1_000_000, 100_000
 _MOST_CELLS_FOR_INFERENCE = 20_000_000
+# Fewer are cleaned sooner than the score is loaded.
+_RECORDS_WORTH_LOADING_AHEAD = 200_000
 
 
 @dataclass(frozen=True)
@@ -75,6 +77,10 @@ def link_records(selection: Selection, job: Job, workers: Workers, allow_slow: b
     with timed(seconds, "clean"):
         inferred = None if job.fields else infer(job, records[selection.shared_columns])
         job = with_fields_of(inferred, job)
+        if is_scored(job) and len(records) >= _RECORDS_WORTH_LOADING_AHEAD:
+            from cluedin_steward.matcher.scoring.fitted import load_ahead
+
+            in_background(load_ahead, job)
         second_table = int(scope.wanted.sum()) if scope.across and scope.wanted is not None else 0
         fields = prepare_fields(records, job, workers, second_table=second_table)
     with timed(seconds, "match"):

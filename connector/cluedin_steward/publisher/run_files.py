@@ -3,7 +3,7 @@
 import json
 from collections.abc import Callable, Collection, Iterable
 from contextlib import suppress
-from functools import cache, partial
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -31,6 +31,7 @@ from cluedin_steward.publisher.reports.card_facts import compared_codes
 from cluedin_steward.publisher.result_rows import Rows
 from cluedin_steward.publisher.spot_checks import draw_missed_checks
 from cluedin_steward.publisher.table_files import table_writers, write_report_csv
+from cluedin_steward.runtime.workers import once
 
 # Up to here every record is saved, so that `evaluate` can also show the pairs that a run missed.
 _MOST_RECORDS_SAVED_WHOLE = 100_000
@@ -49,7 +50,7 @@ def report_kinds(report: str | Iterable[str], job: Job | None = None, is_sample:
 def file_writers(
     matching: Matching, kinds: Collection[str], plan: pd.DataFrame | None
 ) -> dict[str, Callable[[Path], None]]:
-    shown, saved_rows = with_unique_ids(matching), cache(lambda: _rows_to_save(shown))
+    shown, saved_rows = with_unique_ids(matching), once(lambda: _rows_to_save(shown))
     as_parquet = file_names.PARQUET_REPORT in kinds
     writers: dict[str, Callable[[Path], None]] = {
         file_names.PAIRS: partial(write_report_csv, matching.pairs),
@@ -62,8 +63,6 @@ def file_writers(
         **table_writers({file_names.GROUPS: matching.groups}, as_parquet),
         file_names.JOB_AS_RUN: partial(_write_job, matching.job),
     }
-    if matching.has_real_ids:
-        writers[file_names.COMPARED_CODES] = lambda path: _write(compared_codes(shown, saved_rows()), path)
     if (forecaster := matching.forecaster) and matching.has_real_ids:
         writers[file_names.SCORED_PAIRS] = lambda path: _write(forecaster.as_table(), path)
     if matching.group_changes and matching.has_real_ids:
@@ -74,6 +73,8 @@ def file_writers(
         writers[file_names.HISTORY] = partial(write_report_csv, matching.history)
     if plan is not None:
         writers[file_names.PLAN] = partial(write_report_csv, plan)
+    if matching.has_real_ids:
+        writers[file_names.COMPARED_CODES] = lambda path: _write(compared_codes(shown, saved_rows()), path)
     return writers
 
 

@@ -280,6 +280,13 @@ def test_a_page_that_is_short_of_room_fills_it_and_keeps_the_weakest_links(show,
     assert ids_shown(tab)[:2] == ["r156", "r157"]
 
 
+def test_a_run_with_more_groups_than_any_page_holds_gets_a_small_sample(tmp_path):
+    write_report("html", keyed_run([str(n // 2) for n in range(64_000)]), tmp_path / "report.html")
+    text = (tmp_path / "report.html").read_text(encoding="utf-8")
+    assert "of the 32,000 groups" in text
+    assert 3_000_000 < len(text.encode()) < 3_500_000
+
+
 def test_show_more_and_back_leave_the_reader_where_the_controls_say(show):
     tab = show(keyed_run([f"{'odd' if n // 2 % 2 else 'even'} {n // 2}" for n in range(100)]))
     tab.fill("#groups input", "odd")

@@ -31,6 +31,7 @@ from cluedin_steward.fields.recipe import join_columns
 from cluedin_steward.kinds.headings import last_part, read_heading, words_of
 from cluedin_steward.kinds.placeholders import is_filler
 from cluedin_steward.kinds.word_lists import word_lists
+from cluedin_steward.runtime.workers import workers_for
 
 # It gives a column's shares to within about two points, at a cost that does not grow with the table.
 _SAMPLE_SIZE = 2000
@@ -139,17 +140,21 @@ def _size(column: pa.Array) -> int:
 def _ranks(columns: list[pa.Array], bytes_read: int) -> NDArray[np.uint32]:
     """A cheap hash of each row's content, from its values' lengths and a few of their bytes."""
     ranks = np.zeros(len(columns[0]) if columns else 0, np.uint32)
-    for column in filter(_size, columns):
-        starts, content = utf8_buffers(column)
-        sizes = np.diff(starts)
-        digests = sizes.astype(np.uint32)
-        for step in range(1, bytes_read + 1):
-            digests *= _ODD_MULTIPLIER
-            digests += content.take(starts[:-1] + (sizes - 1) * step // bytes_read, mode="clip")
-        digests[sizes == 0] = 0
+    for digests in workers_for(len(ranks)).map(_digests, bytes_read, filter(_size, columns)):
         ranks ^= (ranks >> np.uint32(15)) ^ digests
         ranks *= _ODD_MULTIPLIER
     return (ranks ^ (ranks >> np.uint32(15))) * _ODD_MULTIPLIER
+
+
+def _digests(bytes_read: int, column: pa.Array) -> NDArray[np.uint32]:
+    starts, content = utf8_buffers(column)
+    sizes = np.diff(starts)
+    digests = sizes.astype(np.uint32)
+    for step in range(1, bytes_read + 1):
+        digests *= _ODD_MULTIPLIER
+        digests += content.take(starts[:-1] + (sizes - 1) * step // bytes_read, mode="clip")
+    digests[sizes == 0] = 0
+    return digests
 
 
 def _lowest(ranks: NDArray[np.uint32], count: int) -> Rows:

@@ -16,6 +16,7 @@ from cluedin_steward.kinds.headings import last_part, words_of
 from cluedin_steward.kinds.registry import KIND_NAMES
 from cluedin_steward.kinds.role import Role
 from cluedin_steward.kinds.word_lists import word_lists
+from cluedin_steward.runtime.workers import workers_for
 
 # A meaning has the type of the kind that lists it, but for these.
 _TYPES = {
@@ -89,9 +90,9 @@ def _separators_of(column: Column, field_type: str) -> tuple[str, ...]:
         return ()
     marks, value = _LISTED[field_type]
     unsampled = [column.sample.table[name] for name in column.names]
+    with_marks = workers_for(len(unsampled[0])).map(_cells_with, unsampled, marks)
     separators = []
-    for mark in marks:
-        cells = pa.concat_arrays([_cells_with(cells, mark) for cells in unsampled])
+    for mark, cells in zip(marks, with_marks, strict=True):
         is_list = matches(cells, rf"{value}\s*\x{ord(mark):02x}\s*{value}")
         # A slash also stands inside one number, as in 0421/5550403. It then parts values only with spaces.
         if mark == "/" and not is_list.all():
@@ -101,7 +102,10 @@ def _separators_of(column: Column, field_type: str) -> tuple[str, ...]:
     return tuple(separators)
 
 
-def _cells_with(whole: pa.Array, mark: str) -> pa.Array:
-    starts, content = utf8_buffers(whole)
-    places = np.flatnonzero(content[starts[0] : starts[-1]] == ord(mark)) + starts[0]
-    return whole.take(np.unique(np.searchsorted(starts, places, "right") - 1))
+def _cells_with(columns: list[pa.Array], mark: str) -> pa.Array:
+    found = []
+    for column in columns:
+        starts, content = utf8_buffers(column)
+        places = np.flatnonzero(content[starts[0] : starts[-1]] == ord(mark)) + starts[0]
+        found.append(column.take(np.unique(np.searchsorted(starts, places, "right") - 1)))
+    return pa.concat_arrays(found)

@@ -161,11 +161,9 @@ class Splitter:
 
     def split(self, links: Links) -> CellLinks:
         count = int(links.node_of.max(initial=NO_NODE)) + 1
-        records, nodes = links.members()
         is_linked = np.zeros(count, np.bool_)
         is_linked[links.left] = is_linked[links.right] = True
-        kept = np.flatnonzero(is_linked[nodes])
-        records, nodes = records[kept], nodes[kept]
+        records, nodes = links.members(is_linked)
         if not self._has_barriers:
             # Only the linked nodes become cells, which keeps a few links among a million nodes cheap.
             cell_of = np.cumsum(is_linked, dtype=np.int32) - 1

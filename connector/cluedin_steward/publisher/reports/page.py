@@ -58,6 +58,9 @@ class Listing:
 def _fill_listings(excerpt: Excerpt, matching: Matching, room: int) -> list[Listing]:
     """The groups, the review pairs and what was dissolved. They take turns until `room` bytes are used."""
     most = room // _FEWEST_BYTES_IN_A_CARD
+    if len(excerpt.sizes) + len(excerpt.review) > most:
+        # The page can only be a sample, and a smaller one shows as much and opens sooner.
+        room, most = room // 3, most // 3
     tables = (matching.groups, excerpt.links)
     # Markup about doubles the size of the values, and charts double it again.
     has_room = (5 if matching.job.score else 3) * sum(

@@ -1,7 +1,6 @@
 """Joins the stages: a table or CluedIn in, a Result, reports and labels out."""
 
 from collections.abc import Callable, Iterable
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -78,10 +77,10 @@ def match(
     if engine is not None:
         check_engine(engine)
     job = parse_job(job)
+    _compile_ahead(job.if_valid)
     id, inputs = id or job.id_column, named_files(records, against, decisions, *job.files)
     seconds: dict[str, float] = {}
-    with timed(seconds, "load"), ThreadPoolExecutor(1) as other_thread:
-        other_thread.submit(_compile_ahead, job.if_valid)
+    with timed(seconds, "load"):
         expected = expected_columns(job, id)
         tables = [as_table(records, sheet, encoding, expected)]
         if against is not None:

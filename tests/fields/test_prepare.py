@@ -14,7 +14,7 @@ from cluedin_steward.fields import preparation
 from cluedin_steward.job import Job
 from cluedin_steward.job.definition import FieldType
 from cluedin_steward.kinds import email, person_name
-from cluedin_steward.kinds.placeholders import without_marks
+from cluedin_steward.kinds.placeholders import is_filler, without_marks
 from tests.support.fields import cleaned, per_record, prepared
 
 TYPES = get_args(FieldType)
@@ -46,6 +46,19 @@ def test_any_text_gives_distinct_values_whatever_the_order(field_type, values):
 @given(ODD_VALUES | made_of(*"Aa &;`\n", "amp", "&#38;"))
 def test_folding_a_column_equals_folding_each_value(values):
     assert fold(texts(values * 9)).to_pylist() == [fold_one(value) for value in values] * 9
+
+
+def test_any_two_latin_characters_fold_in_a_column_as_they_do_alone():
+    characters = [chr(code) for code in range(0xA0, 0x180)] + list("aZ -")
+    values = [f"x{one}{other}" for one in characters for other in characters]
+    assert fold(texts(values)).to_pylist() == list(map(fold_one, values))
+
+
+@given(made_of(*"xX-.?•a1 é", "xxx", "n/a"))
+def test_fillers_are_found_in_a_long_column_as_in_a_short_one(values):
+    folded = fold(texts([*values, None]))
+    alone = [is_filler(folded[at : at + 1])[0] for at in range(len(folded))]
+    assert is_filler(pa.concat_arrays([folded] * 9)).tolist() == alone * 9
 
 
 @given(made_of("ada ", "hall ", "dr ", "sr ", "lord ", "jr ", "junior ", "md ", "phd ", "ma ", "and ", "ii "))

@@ -83,7 +83,7 @@ def _terminate(number: int, frame: FrameType | None) -> None:
 
 def main() -> None:
     # Searching the libraries' objects for cycles, as they load and again at exit, is a fifth of a small run.
-    gc.set_threshold(100_000)
+    gc.set_threshold(500_000)
     atexit.register(gc.freeze)
     # After each short NumPy call, a thread waits this long for one that runs plain Python. By default, 5 ms.
     sys.setswitchinterval(0.0002)

@@ -95,6 +95,14 @@ def utf8_buffers(values: pa.Array) -> tuple[NDArray[np.int64], NDArray[np.uint8]
     return starts, content
 
 
+def first_bytes(values: pa.Array) -> NDArray[np.uint8]:
+    """Of each value, or 0 for an empty one."""
+    starts, content = utf8_buffers(text_array(values))
+    found, is_filled = np.zeros(len(values), np.uint8), starts[1:] > starts[:-1]
+    found[is_filled] = content[starts[:-1][is_filled]]
+    return found
+
+
 def encode(values: pa.Array) -> tuple[pa.Array, Indexes]:
     """The distinct values in order of appearance, and each value's place among them (MISSING for null)."""
     if len(values) <= 1 and not values.null_count:

@@ -11,13 +11,18 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from anyascii import anyascii
 
-from cluedin_steward.columns.arrays import are_few, each, matches, rewrite, squeeze, where
+from cluedin_steward.columns.arrays import are_few, each, matches, rewrite, squeeze, texts, where
+from cluedin_steward.columns.frames import TEXT
 
 _ENTITY = r"&(?:[A-Za-z][A-Za-z0-9]{1,8}|#[0-9]{1,7}|#[xX][0-9A-Fa-f]{1,6});"
 _ENTITIES = re.compile(_ENTITY)
 # UTF-8 read as Windows-1252, Mac Roman or Windows-1251. Only such values are worth ftfy's time.
 _MAYBE_MOJIBAKE = re.compile("[Â-ô][\x80-¿ŒœŠšŸŽžƒˆ˜–-›€™]|[Ã√]|‚Ä|[РС][\xa0-¿Ђ-Џђ-џ–-›]")
 _ODD = rf"[^ -~]|{_ENTITY}"
+# Words with Latin accents and nothing to repair. Mojibake needs Ã, or one of ŒœŠšŸŽž after another letter.
+_ACCENTED_WORD = r"[!-%'-_a-~À-ÂÄ-ÖØ-öø-ıĴ-ľŁ-ňŊ-őŔ-şŢ-ŷŹ-ż]+"
+_ONLY_ACCENTED = f"^{_ACCENTED_WORD}(?: {_ACCENTED_WORD})*$"
+_BEYOND_ASCII = re.compile(r"[^\0-\x7f]")
 
 # These are settled before NFKC, which would make letters of the first three and a space of the accent.
 _SIGNS = {**dict.fromkeys("™℠®©", ""), **dict.fromkeys("´`‘’ʼʻ′", "'"), "№": "#"}
@@ -47,7 +52,19 @@ def fold(values: pa.Array) -> pa.Array:
     if are_few(values):
         return pa.array([text and fold_one(text) for text in values.to_pylist()], values.type)
     odd = matches(values, rf"{_ODD}|`|  |^ | $")
-    return pc.ascii_lower(where(values, odd, each(fold_one)))
+    return pc.ascii_lower(where(values, odd, _fold_odd))
+
+
+def _fold_odd(values: pa.Array) -> pa.Array:
+    is_only_accented = matches(values, _ONLY_ACCENTED)
+    return where(where(values, is_only_accented, _fold_letters), ~is_only_accented, each(fold_one))
+
+
+def _fold_letters(values: pa.Array) -> pa.Array:
+    """As one text, which spares a call for each value. No value holds a line break."""
+    lines = pc.binary_join(pa.LargeListArray.from_arrays([0, len(values)], values), pa.scalar("\n", TEXT))
+    folded = _BEYOND_ASCII.sub(lambda letter: _FOLDED[ord(letter[0])], lines[0].as_py().casefold())
+    return texts(folded.split("\n"))
 
 
 def repair_one(text: str) -> str:

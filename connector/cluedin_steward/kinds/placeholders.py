@@ -1,8 +1,19 @@
 """What people and systems write, in a field of any type, when they have no value."""
 
+import numpy as np
 import pyarrow as pa
 
-from cluedin_steward.columns.arrays import among, any_of, matches, rewrite, squeeze, trimmed, where
+from cluedin_steward.columns.arrays import (
+    among,
+    any_of,
+    are_few,
+    first_bytes,
+    matches,
+    rewrite,
+    squeeze,
+    trimmed,
+    where,
+)
 from cluedin_steward.columns.frames import Flags
 from cluedin_steward.kinds.word_lists import word_lists
 
@@ -27,11 +38,17 @@ _WITHOUT_MARKS = (
 )
 MAYBE_MARKED = rf"{_CARE_OF}|care of|^zzz|{_MARK}|{_DOUBTFUL_MARK}"
 _ONLY_PUNCTUATION_OR_A_MASK = r"^(?:[[:punct:]\pP •●█\x{fffd}]*|[[:punct:] ]*xxx[x[:punct:] ]*)$"
+_STARTS_A_VALUE = np.isin(np.arange(256), list(b"0123456789abcdefghijklmnopqrstuvwyz"))
 
 
 def is_filler(folded: pa.Array) -> Flags:
     is_listed = among(trimmed(folded, "()[]<>-_.*'\" "), _LISTED)
-    return is_listed | matches(folded, _ONLY_PUNCTUATION_OR_A_MASK)
+    if are_few(folded):
+        return is_listed | matches(folded, _ONLY_PUNCTUATION_OR_A_MASK)
+    # Most values start with a letter or a digit, and are spared the pattern.
+    rows = np.flatnonzero(~_STARTS_A_VALUE[first_bytes(folded)])
+    is_listed[rows] |= matches(folded.take(rows), _ONLY_PUNCTUATION_OR_A_MASK)
+    return is_listed
 
 
 def names_like_fillers(_column: pa.Array) -> tuple[str, ...]:

@@ -1,7 +1,6 @@
 """How common each value and word is in a table. Nothing here refers to a record or to its position."""
 
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple
@@ -22,6 +21,7 @@ from cluedin_steward.kinds.comparing.words import Counts, Numbers, WordCounts, r
 from cluedin_steward.matcher.grouping.cells import members_by
 from cluedin_steward.matcher.scoring.facts import Fact
 from cluedin_steward.runtime.compiled import kernel
+from cluedin_steward.runtime.workers import in_background, workers_for
 
 UNSEEN_RECORDS = 100
 """A small table cannot show that a value is rare, so it is taken for part of a larger one."""
@@ -84,7 +84,6 @@ def count_frequencies(codes: Indexes, subjects: Indexes, value_count: int) -> Nu
 
 MOST_VALUES = 6
 """Of one record in one field. Further ones are not scored."""
-_WORTH_THREADS = 1000
 _WORDY = (*SUBJECTS, Topic.IDENTIFIER, Topic.MAKER, Topic.ADDRESS, Topic.CITY, Topic.TEXT, Topic.PROSE)
 
 
@@ -131,18 +130,23 @@ class Table:
 
 def make_table(facts: Sequence[Fact], statistics: Statistics | None = None) -> Table:
     """With `statistics`, the records are any few of the table that those describe, or new ones."""
-    is_long = len(facts[0].field.codes) >= _WORTH_THREADS
-    with ThreadPoolExecutor(None if is_long else 1) as pool:  # Counting the cores is slow for a look-up.
-        each = pool.map if is_long else map
-        # The subject's comparer takes longest, so another core finds the nodes meanwhile.
-        nodes = pool.submit(lambda: _nodes(hash_records(facts))) if is_long else None
-        comparers = list(each(partial(comparer_of, statistics), facts))
-        hashes, records, node_of = nodes.result() if nodes else _nodes(hash_records(facts, comparers))
-        has_subject = facts[0].topic in SUBJECTS
-        subjects = facts[0].field.codes[records] if has_subject else np.full(len(records), MISSING, np.int32)
-        by_subject = members_by(subjects + 1, len(facts[0].field.values) + 1)[1]
-        build = partial(_scored_field, statistics, records, by_subject, subjects[by_subject])
-        fields, counted = zip(*each(build, facts, comparers), strict=True)
+    workers = workers_for(len(facts[0].field.codes))
+    # The subject's comparer takes longest, so the other fields and the nodes are made meanwhile.
+    subject_comparer = partial(comparer_of, statistics, facts[0])
+    if workers.count > 1:
+        subject_comparer = partial(in_background(subject_comparer).result)
+    others = list(workers.map(comparer_of, statistics, facts[1:]))
+    hashes, records, node_of = _nodes(hash_records(facts, others))
+    has_subject = facts[0].topic in SUBJECTS
+    subjects = facts[0].field.codes[records] if has_subject else np.full(len(records), MISSING, np.int32)
+    by_subject = members_by(subjects + 1, len(facts[0].field.values) + 1)[1]
+    build = partial(_scored_field, statistics, records, by_subject, subjects[by_subject])
+    built = workers.map(
+        lambda _, place: build(facts[place], others[place - 1] if place else subject_comparer()),
+        None,
+        range(len(facts)),
+    )
+    fields, counted = zip(*built, strict=True)
     whole = _whole_records(facts, records, statistics)
     sexes = facts[0].field.sexes
     return Table(
@@ -166,8 +170,10 @@ def comparer_of(statistics: Statistics | None, fact: Fact) -> Comparer:
     return COMPARERS[fact.topic](Values(text_array(field.values), field.is_person, field.vectors, words))
 
 
-def hash_records(facts: Sequence[Fact], comparers: Sequence[Comparer] = ()) -> Hashes:
-    comparers = comparers or [Comparer(Values(text_array(fact.field.values))) for fact in facts]
+def hash_records(facts: Sequence[Fact], last_comparers: Sequence[Comparer] = ()) -> Hashes:
+    """The comparers of the last few facts spare hashing their values again."""
+    first = facts[: len(facts) - len(last_comparers)]
+    comparers = [*(Comparer(Values(text_array(fact.field.values))) for fact in first), *last_comparers]
     sexes = facts[0].field.sexes
     hashes = (
         np.zeros(len(facts[0].field.codes), np.uint64) if sexes is None else (sexes + 1).astype(np.uint64)

@@ -196,12 +196,14 @@ def test_suggest_learns_the_same_job():
 
 
 def test_a_model_gives_each_part_its_labels_and_vectors(monkeypatch):
-    def answers(values, model, workers, label):
-        for at, text in enumerate(values.to_pylist()):
-            vector = unit_vector(" ".join(str(ord(letter) % 7 - 2.5) for letter in text[:3])).astype("<f4")
-            yield at, vector.tobytes() if model.gives_vectors else text[-1].encode()
+    def answer(model, text):
+        vector = unit_vector(" ".join(str(ord(letter) % 7 - 2.5) for letter in text[:3])).astype("<f4")
+        return vector.tobytes() if model.gives_vectors else text[-1].encode()
 
-    monkeypatch.setattr(models, "_answers", answers)
+    def cache_with_every_answer(model):
+        return SimpleNamespace(look_up=lambda texts: [answer(model, text) for text in texts])
+
+    monkeypatch.setattr(models, "AnswerCache", cache_with_every_answer)
     monkeypatch.setattr(
         preparation, "pin", lambda model: SimpleNamespace(gives_vectors=model.task == "embedding")
     )

@@ -29,14 +29,14 @@ def cache(tmp_path, monkeypatch):
 class Watching(Threads):
     """Notes the texts that reach the model, and can be stopped as Ctrl-C would stop it."""
 
-    def __init__(self, stop_after=None):
+    def __init__(self, stops_after_one_part=False):
         super().__init__(1)
-        self.texts, self.stop_after = [], stop_after
+        self.texts, self.stops_after_one_part = [], stops_after_one_part
 
     def map(self, task, shared, parts):
         for part in parts:
             if task is models.predict:
-                if len(self.texts) == self.stop_after:
+                if self.texts and self.stops_after_one_part:
                     raise KeyboardInterrupt
                 self.texts += part
             yield task(shared, part)
@@ -92,14 +92,13 @@ def test_embeddings_find_the_same_thing_in_other_words(cache):
 
 
 @needs_extra
-def test_a_stopped_run_resumes(cache, monkeypatch):
-    monkeypatch.setattr(models, "_TEXTS_IN_A_PART", 2)
-    values = ["good", "awful", "superb", "dreadful", "wonderful"]
+def test_a_stopped_run_resumes(cache):
+    values = [f"{word} film {number}" for number in range(100) for word in ("a wonderful", "a dreadful")]
+    stopped, resumed = Watching(stops_after_one_part=True), Watching()
     with pytest.raises(KeyboardInterrupt):
-        run(TONE, values, Watching(stop_after=2))
-    workers = Watching()
-    assert per_record(run(TONE, values, workers)) == ["POSITIVE", "NEGATIVE"] * 2 + ["POSITIVE"]
-    assert workers.texts == values[2:]
+        run(TONE, values, stopped)
+    assert per_record(run(TONE, values, resumed)) == ["POSITIVE", "NEGATIVE"] * 100
+    assert stopped.texts and sorted(stopped.texts + resumed.texts) == sorted(values)
     assert not any(b"dreadful" in path.read_bytes() for path in cache.rglob("*.sqlite"))
 
 
@@ -166,3 +165,23 @@ def test_a_missing_extra_is_exit_2_with_the_install_command(tmp_path):
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
     assert done.returncode == 2
     assert "pip install 'cluedin-steward[models]'" in done.stderr
+
+
+def fits_up_to(most):
+    def read(size):
+        if size > most:
+            raise RuntimeError("CUDA out of memory")
+        return size
+
+    return read
+
+
+def test_the_batch_size_follows_the_free_memory():
+    assert [models.BatchSize(free).texts for free in (None, 2**30, 16 * 2**30, 2**40)] == [32, 32, 256, 1024]
+
+
+def test_a_batch_size_that_does_not_fit_is_halved_and_stays_so():
+    size = models.BatchSize(2**40)
+    assert [size.run(fits_up_to(300)), size.run(fits_up_to(5000))] == [256, 256]
+    with pytest.raises(RuntimeError, match="out of memory"):
+        size.run(fits_up_to(0))

@@ -83,25 +83,25 @@ def test_emails_that_skip_cleaning_would_not_change(values):
 class Pickling:
     """Hands everything over as a cluster would."""
 
-    count = 3
+    count, parts = 3, 0
 
     def map(self, task, shared, parts):
         for part in parts:
+            self.parts += 1
             task_there, *arguments = pickle.loads(pickle.dumps((task, shared, part)))
             yield pickle.loads(pickle.dumps(task_there(*arguments)))
 
 
-def test_parts_on_other_workers_give_the_same_fields(monkeypatch):
+def test_parts_on_other_workers_give_the_same_fields():
     values = ["03/04/1985", "N/A", "1844", None, "+44 20 7946 0321", "04/25/1985", "01844", "020 7946 0321"]
     fields = {name: {"column": ["value"], "type": name} for name in TYPES}
-    whole = prepared({"value": values}, fields=fields)
-    monkeypatch.setattr(preparation, "_SMALLEST_PART", 3)
-    in_parts = preparation.prepare_fields(text_frame({"value": values}), Job(fields=fields), Pickling())
+    whole, copies, workers = prepared({"value": values}, fields=fields), 7500, Pickling()
+    long_table = text_frame({"value": [value for value in values for _ in range(copies)]})
+    in_parts = preparation.prepare_fields(long_table, Job(fields=fields), workers)
+    assert workers.parts == 3
     for name, field in whole.items():
-        assert (per_record(in_parts[name]), in_parts[name].placeholders) == (
-            per_record(field),
-            field.placeholders,
-        )
+        assert per_record(in_parts[name]) == [value for value in per_record(field) for _ in range(copies)]
+        assert in_parts[name].placeholders == {text: n * copies for text, n in field.placeholders.items()}
 
 
 def test_each_column_loses_its_placeholders_before_joining():

@@ -11,9 +11,10 @@ from hypothesis import strategies as st
 import cluedin_steward as steward
 from cluedin_steward.columns.arrays import MISSING, texts
 from cluedin_steward.fields.values import FieldValues
+from cluedin_steward.lookup.known import stacked_below
 from cluedin_steward.lookup.postings import MOST_RECORDS, Postings
-from cluedin_steward.lookup.stacking import stack_field, stacked_below
 from cluedin_steward.simulator import Simulator
+from tests.support.fields import per_record
 from tests.support.reports import exact_rule
 from tests.support.runs import SAME_NAME, invoke, named, read_csv, write_job
 from tests.support.service import CUSTOMERS, JOB, save_index
@@ -148,15 +149,14 @@ def test_a_sync_renews_it_under_the_labels_ids_unless_the_safeguard_stops_the_ru
 
 
 @given(st.sampled_from([[], ["b"], ["é"], ["zz"]]), st.lists(st.integers(MISSING, 3), min_size=1, max_size=8))
-def test_stacking_below_a_query_in_one_step_gives_the_same(asked, codes):
+def test_a_query_is_stacked_on_the_rows_with_each_value_listed_once(asked, codes):
     query = FieldValues("f", "raw", texts(asked), np.array([len(asked) - 1], np.int32))
     field = FieldValues("f", "raw", texts(["x", "a", "b", "bb", "é"])[1:], np.array(codes, np.int32))
     rows = np.arange(len(codes), dtype=np.int32)[::-1]
-    quick, plain = stacked_below(query, field, rows), stack_field([query, field.take(rows)])
-    assert (quick.values.to_pylist(), quick.codes.tolist()) == (
-        plain.values.to_pylist(),
-        plain.codes.tolist(),
-    )
+    stacked, known = stacked_below(query, field, rows), ["a", "b", "bb", "é"]
+    below = [None if code == MISSING else known[code] for code in reversed(codes)]
+    assert per_record(stacked) == [*(asked or [None]), *below]
+    assert stacked.values.to_pylist() == asked + [value for value in known if value in {*below} - {*asked}]
 
 
 @given(st.lists(st.integers(0, 5 * MOST_RECORDS), max_size=20))

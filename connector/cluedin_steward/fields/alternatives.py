@@ -1,4 +1,7 @@
-"""Tells the columns that each hold a whole value from those that hold the parts of one."""
+"""Decides whether a field's columns are the parts of one value, or alternatives that each have a value.
+
+`column: [first, last]` lists the parts of a name. `column: [crm.phone, erp.phone]` lists two alternatives.
+"""
 
 from collections.abc import Sequence
 from itertools import pairwise
@@ -18,14 +21,16 @@ from cluedin_steward.kinds.placeholders import is_filler
 Alternatives = tuple[tuple[str, ...], ...]
 """Where a field's values come from. Each has the columns that are joined to make one value."""
 
+# Enough to meet a column that is seldom filled, and few enough for a cluster to send to one machine.
 _ROWS_IN_A_SAMPLE = 100_000
+# Comparing values costs more than counting them, and this many give a share to within about two points.
 _ROWS_COMPARED = 2000
 _NEVER_IN_PARTS = ("email", "url", "country")
 _SELDOM_IN_PARTS = ("identifier", "phone", "postcode")
 # Anything shorter is an area code or an extension, and so a part of a number.
 _DIGITS_OF_A_WHOLE_PHONE = 7
 # Fewer records than this may be mere mistakes of entry.
-_TELLING_COUNT = 10
+_FEWEST_ALONE = 10
 
 
 def sampled_rows(count: int, most: int = _ROWS_IN_A_SAMPLE) -> np.ndarray:
@@ -79,15 +84,19 @@ def _are_alternatives(
     )
     both = np.flatnonzero(has_left & has_right)
     alone = int(min(has_left.sum(), has_right.sum())) - len(both)
+    # Where alternatives are to be expected, it is enough that the emptier side stands alone in a third of its
+    # records. Elsewhere it must in two thirds, because a part of a name or an address is often missing.
     if is_new_source or field_type in _SELDOM_IN_PARTS:
         occur_apart = alone > 0 and 2 * alone >= len(both)
     else:
-        occur_apart = alone >= max(2 * len(both), _TELLING_COUNT)
+        occur_apart = alone >= max(2 * len(both), _FEWEST_ALONE)
     if occur_apart or not len(both):
         return occur_apart
     rows = both[sampled_rows(len(both), _ROWS_COMPARED)]
     left, right = ([_bare(column.take(rows)) for column in side] for side in (before, after))
-    return _say_the_same(joined(*left), right) or (field_type == "phone" and _are_whole(left[-1], right[0]))
+    return _say_the_same(joined(*left), right) or (
+        field_type == "phone" and _are_whole_phones(left[-1], right[0])
+    )
 
 
 def _bare(values: pa.Array) -> pa.Array:
@@ -101,5 +110,5 @@ def _say_the_same(left: pa.Array, right: Sequence[pa.Array]) -> bool:
     return bool((np.logical_or.reduce(repeats) & (lengths(left) > 0)).mean() > 0.5)
 
 
-def _are_whole(*phones: pa.Array) -> bool:
+def _are_whole_phones(*phones: pa.Array) -> bool:
     return all(np.median(lengths(values)) >= _DIGITS_OF_A_WHOLE_PHONE for values in phones)

@@ -1,4 +1,8 @@
-"""Makes one field out of its cleaned runs, with the standardising that needs all of its distinct values."""
+"""The last stage of cleaning, which needs all of a field's distinct values at once.
+
+Records are first cleaned in runs, each by itself. Here the runs become one field, and values are reconciled:
+the postcode 1067 becomes 01067, if the column has that too.
+"""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -15,6 +19,7 @@ from cluedin_steward.fields.field_plan import CleanedRun, FieldPlan, stacked
 from cluedin_steward.fields.roles import role_of
 from cluedin_steward.fields.values import (
     FieldValues,
+    FurtherValues,
     commonest_first,
     first_and_further,
     stacked_sexes,
@@ -38,9 +43,7 @@ def with_countries(plan: FieldPlan, run: CleanedRun, countries: CleanedRun) -> C
         return run
     names, codes = encode_filled(countries.values, countries.codes)
     if countries.counts is not None:
-        codes, _ = first_and_further(
-            np.arange(countries.size).repeat(countries.counts), codes, countries.size
-        )
+        codes, _ = _by_record(codes, countries.counts)
     codes = codes if run.counts is None else codes.repeat(run.counts)
     values, codes = encode(complete(values_at(run.values, run.codes), values_at(names, codes)))
     return run._replace(values=values, codes=codes)
@@ -49,7 +52,10 @@ def with_countries(plan: FieldPlan, run: CleanedRun, countries: CleanedRun) -> C
 def finish_field(
     plan: FieldPlan, runs: Sequence[CleanedRun], census: Counter[int] | None = None
 ) -> FieldValues:
-    """`census` is the whole column's, if the runs hold only a shard of its values."""
+    """One field of all the runs' records.
+
+    If the runs have only a shard of the column's values, `census` is `Kind.census` of the whole column.
+    """
     recipe, kind = plan.recipe, kind_named(plan.field.type)
     placeholders: Counter[str] = Counter()
     for run in runs:
@@ -99,12 +105,18 @@ def _gathered_by_record(field: FieldValues, runs: Sequence[CleanedRun]) -> Field
     counts = np.concatenate(
         [np.ones(run.size, np.int32) if run.counts is None else run.counts for run in runs]
     )
-    held, codes = encode(pa.array(field.codes, mask=field.codes == MISSING))
-    first, further = first_and_further(np.arange(len(counts)).repeat(counts), codes, len(counts))
-    return replace(field.of_values(held.to_numpy()), codes=first, further=further)
+    used, codes = encode(pa.array(field.codes, mask=field.codes == MISSING))
+    first, further = _by_record(codes, counts)
+    return replace(field.of_values(used.to_numpy()), codes=first, further=further)
 
 
-# Standardises a field's values apart from its records, for an index or a cluster, which hold it in pieces.
+def _by_record(entry_codes: Indexes, counts: Indexes) -> tuple[Indexes, FurtherValues | None]:
+    """Each record's first code and its further ones. `counts` has the number of entries of each record."""
+    return first_and_further(np.arange(len(counts)).repeat(counts), entry_codes, len(counts))
+
+
+# An index and a cluster never have all of a field's records in one place. They reconcile its distinct values
+# alone, and then give each run of records the outcome.
 
 
 class CanonicalForms(NamedTuple):
@@ -119,7 +131,7 @@ class CanonicalForms(NamedTuple):
 
     @classmethod
     def of(cls, variants: pa.Array, finished: FieldValues) -> "CanonicalForms":
-        """From what `finish_variants` gives."""
+        """`finished` is what `finish_variants` made of these variants."""
         is_person = (
             None if finished.is_person is None else np.append(finished.is_person, False)[finished.codes]
         )
@@ -141,16 +153,16 @@ class CanonicalForms(NamedTuple):
 
 
 def finish_variants(plan: FieldPlan, variants: pa.Array, census: Counter[int] | None = None) -> FieldValues:
-    """The field of a table with a record for each variant."""
+    """Reconcile distinct cleaned values with each other, as if each were one record of a table."""
     run = CleanedRun(variants, np.arange(len(variants), dtype=np.int32), None, Counter(), None)
     return finish_field(plan, [run], census)
 
 
 def canonical_field(plan: FieldPlan, run: CleanedRun, codes: Indexes, forms: CanonicalForms) -> FieldValues:
-    """`codes` has the place of each of the run's entries among the variants."""
+    """A run's field, with canonical values. `codes` has each entry's place in `forms.variants`."""
     further = None
     if run.counts is not None:
-        codes, further = first_and_further(np.arange(run.size).repeat(run.counts), codes, run.size)
+        codes, further = _by_record(codes, run.counts)
     field = FieldValues(
         plan.name,
         plan.field.type,

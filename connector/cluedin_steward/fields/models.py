@@ -1,4 +1,8 @@
-"""Text models, whose labels or embeddings become a field's values."""
+"""Text models, whose labels or embeddings become a field's values.
+
+`pin` fixes a model's revision, and `apply_model` runs it over a field's distinct values. What a model gives
+for one text, a label or a vector, is called its answer. Answers are cached on disk.
+"""
 
 import hashlib
 import os
@@ -50,6 +54,7 @@ class PinnedModel:
 
 
 def pin(model: Model) -> PinnedModel:
+    """The job's model at one exact revision, so that all workers and the cache mean the same model."""
     if model.task not in _TASKS:
         raise InputError(
             f"The task '{model.task}' gives neither a label nor a vector to compare. "
@@ -69,7 +74,7 @@ def pin(model: Model) -> PinnedModel:
 
 
 def _download_folder(name: str, revision: str | None) -> str | None:
-    """None for Hugging Face's own folder, or a temporary one if that lacks the model and is read-only."""
+    """Where to download to: None for the usual cache, or a temporary folder if that cannot take the model."""
     from huggingface_hub import constants, try_to_load_from_cache
 
     usual = Path(constants.HF_HUB_CACHE)
@@ -80,7 +85,7 @@ def _download_folder(name: str, revision: str | None) -> str | None:
     return None if is_there else _temporary_folder().name
 
 
-def unavailable(name: str, error: Exception) -> InputError:
+def _unavailable(name: str, error: Exception) -> InputError:
     cause = str(error).strip().partition("\n")[0]
     return InputError(
         f"The model '{name}' could not be loaded: {cause}\n"
@@ -107,7 +112,7 @@ def _commit_of(name: str, revision: str | None) -> str:
             name, "config.json", revision=revision, cache_dir=_download_folder(name, revision)
         )
     except Exception as error:  # The hub's client raises many kinds, which differ between its releases.
-        raise unavailable(name, error) from error
+        raise _unavailable(name, error) from error
     return Path(path).parent.name
 
 
@@ -122,12 +127,14 @@ def _temporary_folder() -> "TemporaryDirectory[str]":
     return TemporaryDirectory(prefix="steward-models-")
 
 
-# Puts a field's distinct values to its model, and makes the answers the field's own.
+# Runs a model over a field's distinct values.
 
 
-# Progress shows, and answers are saved, after each part. A long run has parts that can fill a GPU.
-_TEXTS_IN_A_PART, _MOST_TEXTS_IN_A_PART = 128, 4096
+# Progress is shown, and answers are saved, after each part. So a run is cut into about 25 parts, each of
+# at least a few batches on a CPU and at most a few of the largest on a GPU.
+_FEWEST_TEXTS_IN_A_PART, _MOST_TEXTS_IN_A_PART = 128, 4096
 _PARTS_IN_A_LONG_RUN = 25
+# The cache is read in slices, so that a large column's texts and answers are never all in Python at once.
 _TEXTS_IN_A_LOOK_UP = 10_000
 # Far more than a model reads. The tokenizer cuts to the model's own limit, but only after reading it all.
 _LONGEST_TEXT = 20_000
@@ -157,10 +164,10 @@ def _answers(
     values: pa.Array, model: PinnedModel, workers: Workers, label: str
 ) -> Iterator[tuple[int, bytes]]:
     """Each value's place and answer, in any order."""
-    kept = AnswerCache(model)
+    saved = AnswerCache(model)
     is_new = np.ones(len(values), bool)
     for start in range(0, len(values), _TEXTS_IN_A_LOOK_UP):
-        found = kept.look_up(values.slice(start, _TEXTS_IN_A_LOOK_UP).to_pylist())
+        found = saved.look_up(values.slice(start, _TEXTS_IN_A_LOOK_UP).to_pylist())
         for at, answer in enumerate(found, start):
             if answer is not None:
                 is_new[at] = False
@@ -168,19 +175,20 @@ def _answers(
     # Texts of like length share a batch, so that little of it is padding.
     by_length = np.argsort(lengths(values), kind="stable")
     new = by_length[is_new[by_length]]
-    size = min(max(len(new) // _PARTS_IN_A_LONG_RUN, _TEXTS_IN_A_PART), _MOST_TEXTS_IN_A_PART)
+    size = min(max(len(new) // _PARTS_IN_A_LONG_RUN, _FEWEST_TEXTS_IN_A_PART), _MOST_TEXTS_IN_A_PART)
     parts = [new[start : start + size] for start in range(0, len(new), size)]
     with track(label, len(new), "texts") as advance:
         outcomes = workers.map(predict, model, (values.take(part).to_pylist() for part in parts))
         for answers, part in zip(outcomes, parts, strict=True):
-            kept.keep(values.take(part).to_pylist(), answers)
+            saved.keep(values.take(part).to_pylist(), answers)
             advance(len(part))
             yield from zip(part.tolist(), answers, strict=True)
 
 
-# Keeps a model's answers on disk, by a hash of the text, so that no text is put to it twice.
+# Keeps a model's answers on disk, by a hash of the text, so that no text is run twice.
 
 
+# Another run locks the file only while it saves one part.
 _SECONDS_TO_WAIT_FOR_ANOTHER_RUN = 30
 
 
@@ -243,8 +251,10 @@ def _hash(text: str) -> bytes:
 Answers = TypeVar("Answers")
 
 # The batch size of sentence-transformers itself.
-_ON_A_CPU = 32
-_LARGEST = 1024
+_SMALLEST_BATCH = 32
+# The largest that the GPU benchmark measures.
+_LARGEST_BATCH = 1024
+# A first guess at the GPU memory for one long text. If it is too low, the batch is halved.
 _BYTES_FOR_A_TEXT = 64 * 2**20
 
 
@@ -253,9 +263,10 @@ class BatchSize:
 
     def __init__(self, free_bytes: int | None) -> None:
         """`free_bytes` is None for a CPU, which gains nothing from larger batches."""
-        self.texts = min(max((free_bytes or 0) // _BYTES_FOR_A_TEXT, _ON_A_CPU), _LARGEST)
+        self.texts = min(max((free_bytes or 0) // _BYTES_FOR_A_TEXT, _SMALLEST_BATCH), _LARGEST_BATCH)
 
     def run(self, read: Callable[[int], Answers]) -> Answers:
+        """Call `read` with the batch size, and again with half of it for as long as memory runs out."""
         while True:
             try:
                 return read(self.texts)
@@ -271,7 +282,7 @@ class BatchSize:
 Predict = Callable[[list[str], int], list[bytes]]
 """From texts and a batch size to the answers."""
 
-# It shares the memory of the whole machine, of which this much is modest.
+# Apple's GPU has no memory of its own, so it is given a modest share of the machine's.
 _BYTES_ON_APPLES_GPU = 4 * 2**30
 # A process holds one copy of a model. Its tokenizer is not thread-safe, and torch uses every core anyway.
 _one_at_a_time = threading.Lock()
@@ -301,7 +312,7 @@ def _load(model: PinnedModel) -> tuple[Predict, BatchSize]:
             load = _load_embedder if model.gives_vectors else _load_classifier
             read = load(model, device, _download_folder(model.name, model.revision))
     except Exception as error:  # The loaders raise many kinds, which differ between their releases.
-        raise unavailable(model.name, error) from error
+        raise _unavailable(model.name, error) from error
     return read, BatchSize(_free_bytes(device))
 
 

@@ -17,6 +17,7 @@ from cluedin_steward.kinds.headings import last_part, words_of
 Crosswalks = Mapping[str, pd.DataFrame]
 """For each column that refers to records, a table of their ids and, beside those, their entity ids."""
 
+# Every column is tried as the parents' column, so each is judged by its first values only.
 _SAMPLED_VALUES = 500
 _NAMES_A_PARENT = re.compile("parent|mother|mutter|moeder|headoffice|headquarter|^hq|belongsto|partof")
 _NAMES_A_DUPLICATE = re.compile(
@@ -25,30 +26,32 @@ _NAMES_A_DUPLICATE = re.compile(
 
 
 def with_entity_ids(records: pd.DataFrame, crosswalks: Crosswalks) -> pd.DataFrame:
-    """An id that its crosswalk lacks stays as it is."""
-    return (
-        records.assign(
-            **{
-                column: text_series(_as_entity_ids(text_array(records[column]), crosswalk)).array
-                for column, crosswalk in crosswalks.items()
-            }
-        )
-        if crosswalks
-        else records
-    )
+    """The records, with each id that they refer to replaced by its entity's. An unknown id stays as it is."""
+    replaced = {
+        column: text_series(_as_entity_ids(text_array(records[column]), crosswalk)).array
+        for column, crosswalk in crosswalks.items()
+    }
+    return records.assign(**replaced) if replaced else records
 
 
 def with_parent_entities(
     records: pd.DataFrame, column: str, crosswalk: pd.DataFrame, entity_ids: pa.Array
 ) -> pd.DataFrame:
-    """`entity_ids` are those of the records. One whose parent is in its own entity has none."""
+    """The records, with each parent's id replaced by its entity's. `entity_ids` are the records' own.
+
+    A record whose parent is in the same entity has no parent.
+    """
     parents = _as_entity_ids(text_array(records[column]), crosswalk)
     parents = pc.if_else(pc.equal(parents, entity_ids), None, parents)
     return records.assign(**{column: text_series(parents).array})
 
 
 def parent_column_of(job: Job, records: pd.DataFrame) -> str | None:
-    """The job's, or else one that holds the ids of other records. With `references: {}`, none."""
+    """The column with the id of each record's parent.
+
+    It is the one that the job names, or else one that is seen to hold other records' ids. A job with
+    `references: {}` has none.
+    """
     if job.parent_column or ("references" in job.model_fields_set and not job.references):
         return job.parent_column
     ids, samples = text_array(records[ID]), {}
@@ -64,7 +67,8 @@ def parent_column_of(job: Job, records: pd.DataFrame) -> str | None:
         heading = "".join(words_of(last_part(name)))
         if _NAMES_A_PARENT.search(heading):
             return (share > 0) + share
-        # A count or an age is often some record's number, and a record may well point to its duplicate.
+        # With no such heading, nearly all values must be ids. Even that is not enough if they are numbers, as
+        # a count or an age is often some record's id, or if the heading says that they point to a duplicate.
         is_plain = share > 0.9 and not matches(values, r"^\d+$").any()
         return share if is_plain and not _NAMES_A_DUPLICATE.search(heading) else 0
 

@@ -1,4 +1,4 @@
-"""What a field is for, where its type does not say."""
+"""Finds a field's role, from the job or from the names of the field and its columns."""
 
 from functools import lru_cache
 
@@ -6,7 +6,7 @@ from cluedin_steward.job.definition import Field
 from cluedin_steward.kinds.headings import read_heading
 from cluedin_steward.kinds.role import Role
 
-# The roles that a name can give. Saved jobs rely on these.
+# For each type, the roles that may be read from a name. Saved jobs rely on these, so they must not change.
 _ROLES_OF_TYPE = {
     "person_name": ("given_name", "middle_name", "family_name", "other_name"),
     "organization": ("other_name",),

@@ -1,4 +1,8 @@
-"""One field of every record, ready to compare."""
+"""One field of every record, ready to compare.
+
+A field is dictionary-encoded: it lists each distinct value once, and a record has the place of its value in
+that list, called its code. A record may have several values. Each value of each record is called an entry.
+"""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -11,13 +15,13 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from cluedin_steward.columns.arrays import MISSING as MISSING
-from cluedin_steward.columns.arrays import encode_filled
+from cluedin_steward.columns.arrays import encode, encode_filled
 from cluedin_steward.columns.frames import Flags, Indexes
 from cluedin_steward.kinds.role import Role
 
 
 class FurtherValues(NamedTuple):
-    """The values that records hold besides their first: a row for each, ordered by record."""
+    """The values that records have besides their first: a row for each, ordered by record."""
 
     records: Indexes
     codes: Indexes
@@ -32,7 +36,7 @@ class FieldValues:
     codes: Indexes
     """For each record, the place of its first value in `values`, or MISSING."""
     placeholders: dict[str, int] = field(default_factory=dict)
-    """The values that were taken for missing, as written, with the number of records that held each."""
+    """The values that were taken for missing, as written, with the number of records that had each."""
     vectors: NDArray[np.float32] | None = None
     """For an embedding field, a unit-length row for each of `values`."""
     sexes: Indexes | None = None
@@ -54,15 +58,20 @@ class FieldValues:
 
     @cached_property
     def entry_codes(self) -> Indexes:
-        """An entry is one value of one record. These are each record's first, and then the further ones."""
+        """The code of each entry: every record's first, and then the further ones."""
         return self.codes if self.further is None else np.concatenate([self.codes, self.further.codes])
+
+    def entry_records(self) -> Indexes:
+        """The record of each of the `entry_codes`."""
+        records = np.arange(len(self.codes), dtype=np.int32)
+        return records if self.further is None else np.concatenate([records, self.further.records])
 
     def further_counts(self) -> NDArray[np.int64]:
         records = self.codes[:0] if self.further is None else self.further.records
         return np.bincount(records, minlength=len(self.codes))
 
     def entries_of(self, records: Indexes) -> tuple[NDArray[np.int64], Indexes]:
-        """Every entry of these records, in order: its record's place among them, and the entry itself."""
+        """For each entry of these records: its record's place in `records`, and its own in `entry_codes`."""
         if self.further is None:
             return np.arange(len(records)), records
         starts, ends = (np.searchsorted(self.further.records, records, side) for side in ("left", "right"))
@@ -76,19 +85,19 @@ class FieldValues:
         """The field of a table of just these records, with only the values that they hold."""
         places, entries = self.entries_of(records)
         codes = self.entry_codes[entries]
-        held = _distinct(codes)
-        codes = np.where(codes == MISSING, MISSING, np.searchsorted(held, codes)).astype(np.int32)
+        used = _distinct(codes)
+        codes = np.where(codes == MISSING, MISSING, np.searchsorted(used, codes)).astype(np.int32)
         is_further = entries >= len(self.codes)
         further = FurtherValues(places[is_further].astype(np.int32), codes[is_further])
         return replace(
-            self.of_values(held),
+            self.of_values(used),
             codes=codes[~is_further],
             sexes=None if self.sexes is None else self.sexes[records],
             further=further if is_further.any() else None,
         )
 
     def of_values(self, places: Indexes) -> "FieldValues":
-        """With only these values, and what is known of each. The caller must replace the codes."""
+        """With only the values at these places. The codes are then stale, and the caller replaces them."""
         return replace(
             self,
             values=self.values.take(places),
@@ -127,10 +136,54 @@ class FieldValues:
         return pc.binary_join(lists, pa.scalar("; ", self.values.type))
 
 
+Fields = dict[str, FieldValues]
+
+
+def stack_fields(parts: Sequence[Fields]) -> Fields:
+    return {name: stack_field([part[name] for part in parts]) for name in parts[0]}
+
+
+def stack_field(parts: Sequence[FieldValues]) -> FieldValues:
+    """The field of a table that has the records of all the parts, one part after another."""
+    if len(parts) == 1:
+        return parts[0]
+    values, places = encode(pa.concat_arrays([part.values for part in parts]))
+    codes, further, value_start, record_start = [], [], 0, 0
+    for part in parts:
+        new_codes = np.append(places[value_start : value_start + len(part.values)], np.int32(MISSING))
+        codes.append(new_codes[part.codes])
+        if part.further:
+            further.append((part.further.records + np.int32(record_start), new_codes[part.further.codes]))
+        value_start, record_start = value_start + len(part.values), record_start + len(part.codes)
+    return replace(
+        parts[0],
+        values=values,
+        codes=np.concatenate(codes),
+        further=FurtherValues(*map(np.concatenate, zip(*further, strict=True))) if further else None,
+        vectors=_for_distinct_values([part.vectors for part in parts], places),
+        is_person=_for_distinct_values([part.is_person for part in parts], places),
+        sexes=stacked_sexes([(part.sexes, len(part.codes)) for part in parts]),
+    )
+
+
+def _for_distinct_values(parts: Sequence[np.ndarray | None], places: Indexes) -> np.ndarray | None:
+    """A vector or a flag for each distinct value, from the last part that has the value."""
+    # A model gives a part with no values vectors of no width, which could not be concatenated.
+    filled = [part for part in parts if part is not None and len(part)]
+    if not filled:
+        return next((part for part in parts if part is not None), None)
+    last_places = np.zeros(places.max() + 1, np.int64)
+    np.maximum.at(last_places, places, np.arange(len(places)))
+    return np.concatenate(filled)[last_places]
+
+
 def first_and_further(
     records: np.ndarray, codes: Indexes, count: int
 ) -> tuple[Indexes, FurtherValues | None]:
-    """From entries in order of record, which may be missing or repeat, to what `FieldValues` holds."""
+    """The `codes` and `further` of `count` records, from each entry's record and code.
+
+    The entries must be in order of record. Missing ones, and repeats within a record, are dropped.
+    """
     records, codes = records[codes != MISSING], codes[codes != MISSING]
     is_first = np.diff(records, prepend=-1) != 0
     first = np.full(count, MISSING, np.int32)
@@ -142,7 +195,7 @@ def first_and_further(
 
 
 def stacked_sexes(runs: Sequence[tuple[Indexes | None, int]]) -> Indexes | None:
-    """From the sexes and the size of each run of records. A run with no titles has None."""
+    """One array from the `sexes` and the size of each run of records. A run with no titles gives None."""
     if all(sexes is None for sexes, _ in runs):
         return None
     return np.concatenate(

@@ -14,12 +14,11 @@ import pyarrow.compute as pc
 
 from cluedin_steward.columns.arrays import MISSING, texts
 from cluedin_steward.columns.frames import Flags, Indexes, Scores
-from cluedin_steward.fields.values import FieldValues
+from cluedin_steward.fields.values import Fields, FieldValues
 from cluedin_steward.job import Condition, Field, Job, Rule
 from cluedin_steward.kinds.comparing.spelling import Hashes
 from cluedin_steward.lookup.known import KnownRecords, Segment, Traits
 from cluedin_steward.lookup.postings import Blocks, entries_of_values, hashes_of_texts, keys_in
-from cluedin_steward.lookup.stacking import Fields, entry_records
 from cluedin_steward.matcher.kernels.flat_text import Offsets, flat_text, word_sets
 from cluedin_steward.matcher.rules.comparisons import comparison_for
 from cluedin_steward.matcher.rules.comparisons.base import FAILS, Comparison
@@ -56,7 +55,7 @@ class Filter:
         field = segment.records.fields[query.name]
         if rows is None:
             passes = np.append(self._passes(segment, query, slice(None)), False)[field.entry_codes]
-            return np.unique(entry_records(field)[passes]) if field.further else _rows(passes)
+            return np.unique(field.entry_records()[passes]) if field.further else _rows(passes)
         places, entries = field.entries_of(rows)
         codes = field.entry_codes[entries]
         is_filled = codes != MISSING
@@ -250,7 +249,7 @@ def separating_fields(job: Job, fields: Fields, count: int) -> Indexes:
     for place, name in enumerate(job.keep_apart):
         field = fields[name]
         if field.codes[0] != MISSING:
-            records, is_apart = entry_records(field), field.is_filled
+            records, is_apart = field.entry_records(), field.is_filled
             is_apart[records[np.isin(field.entry_codes, field.entry_codes[records == 0])]] = False
             places[is_apart[1:]] = place
     return places

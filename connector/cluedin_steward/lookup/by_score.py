@@ -10,6 +10,7 @@ import pandas as pd
 
 from cluedin_steward.columns.arrays import MISSING
 from cluedin_steward.columns.frames import Flags, Indexes, Scores
+from cluedin_steward.fields.values import Fields
 from cluedin_steward.job import Score
 from cluedin_steward.job.definition import Entity
 from cluedin_steward.kinds.comparing.comparer import AGREEMENT, NO_KEY, Comparer, Levels
@@ -26,7 +27,6 @@ from cluedin_steward.lookup.postings import (
     vote,
     vote_among,
 )
-from cluedin_steward.lookup.stacking import Fields
 from cluedin_steward.matcher.links import pack_unordered, unpack
 from cluedin_steward.matcher.scoring.blocking import telling_fields
 from cluedin_steward.matcher.scoring.comparisons import compare_pairs

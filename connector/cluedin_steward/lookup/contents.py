@@ -15,6 +15,7 @@ import pyarrow.compute as pc
 from cluedin_steward.columns.arrays import lengths
 from cluedin_steward.columns.frames import Flags, Indexes, Scores
 from cluedin_steward.errors import InputError
+from cluedin_steward.fields.values import Fields
 from cluedin_steward.job import Job
 from cluedin_steward.job.definition import SEVERAL_IDS
 from cluedin_steward.lookup.by_rules import RuleSearch, separating_fields
@@ -37,7 +38,6 @@ from cluedin_steward.lookup.known import (
 )
 from cluedin_steward.lookup.postings import MOST_RECORDS, Postings
 from cluedin_steward.lookup.reader import RecordReader, neighbour_entries
-from cluedin_steward.lookup.stacking import Fields
 from cluedin_steward.runtime.workers import ThisThread, Threads, Workers
 
 # Starting threads costs more than filing fewer records, as `add` mostly does.

@@ -11,13 +11,23 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from cluedin_steward.columns.arrays import blank, flags, joined, lengths, or_else, texts, utf8_buffers
+from cluedin_steward.columns.arrays import (
+    MISSING,
+    blank,
+    flags,
+    joined,
+    lengths,
+    or_else,
+    texts,
+    utf8_buffers,
+)
 from cluedin_steward.columns.frames import TEXT, Flags, Indexes
 from cluedin_steward.fields.alternatives import Alternatives
 from cluedin_steward.fields.recipe import join_columns
-from cluedin_steward.kinds.comparing.spelling import Hashes
+from cluedin_steward.fields.values import Fields, FieldValues, stack_field, stack_fields, stacked_sexes
+from cluedin_steward.kinds.comparing.spelling import Bytes, Hashes, Offsets
 from cluedin_steward.lookup.postings import Postings, entries_of_records, hashes_of_texts, keys_in
-from cluedin_steward.lookup.stacking import Fields, stack_fields, stacked_below
+from cluedin_steward.runtime.compiled import kernel
 
 ValueSources = dict[str, Alternatives]
 """For each value that is shown, in order, the columns that a new record may have it in."""
@@ -268,3 +278,49 @@ def id_entries(records: CleanedRecords) -> list[Hashes]:
 
 def _keys(space: str, ids: pa.Array) -> Hashes:
     return keys_in(space, hashes_of_texts(ids))
+
+
+def stacked_below(query: FieldValues, field: FieldValues, rows: Indexes) -> FieldValues:
+    """A field with the query as its first record, followed by these rows.
+
+    It equals `stack_field([query, field.take(rows)])`. The usual case, in which each record has just one
+    value, takes a single compiled step.
+    """
+    if any(part is not None for part in (query.further, field.further, field.vectors, field.is_person)):
+        return stack_field([query, field.take(rows)])
+    offsets, data, codes = _gathered(
+        *utf8_buffers(query.values), *utf8_buffers(field.values), field.codes[rows]
+    )
+    values = pa.Array.from_buffers(TEXT, len(offsets) - 1, [None, pa.py_buffer(offsets), pa.py_buffer(data)])
+    sexes = stacked_sexes([(query.sexes, 1), (None if field.sexes is None else field.sexes[rows], len(rows))])
+    return FieldValues(field.name, field.type, values, codes, sexes=sexes, role=field.role)
+
+
+@kernel
+def _gathered(
+    query_offsets: Offsets, query: Bytes, offsets: Offsets, data: Bytes, codes: Indexes
+) -> tuple[Offsets, Bytes, Indexes]:
+    """The distinct values of the query and of these codes, and the new codes. The query's is the first."""
+    count, size = len(query_offsets) - 1, query_offsets[-1] - query_offsets[0]
+    room = size
+    for code in codes:
+        room += 0 if code == MISSING else offsets[code + 1] - offsets[code]
+    ends, text = np.zeros(len(codes) + 2, np.int64), np.empty(room, np.uint8)
+    for place in range(size):
+        text[place] = query[query_offsets[0] + place]
+    ends[count], new_codes = size, np.full(len(codes) + 1, MISSING, np.int32)
+    new_codes[0], last, new_code = count - 1, MISSING, MISSING
+    for place in np.argsort(codes):
+        code, start = codes[place], ends[count]
+        if code != MISSING and code != last:
+            length = offsets[code + 1] - offsets[code]
+            is_the_query = length == size
+            for at in range(length):
+                text[start + at] = data[offsets[code] + at]
+                is_the_query = is_the_query and text[start + at] == text[at]
+            last, new_code = code, 0 if is_the_query else count
+            if not is_the_query:
+                count += 1
+                ends[count] = start + length
+        new_codes[place + 1] = MISSING if code == MISSING else new_code
+    return ends[: count + 1], text, new_codes

@@ -11,7 +11,6 @@ from cluedin_steward.columns.arrays import MISSING, utf8_buffers
 from cluedin_steward.columns.frames import Indexes, Scores
 from cluedin_steward.fields.values import FieldValues
 from cluedin_steward.kinds.comparing.spelling import Hashes, Offsets, hash_ranges
-from cluedin_steward.lookup.stacking import entry_records
 from cluedin_steward.runtime.bits import mix
 from cluedin_steward.runtime.compiled import kernel
 
@@ -79,7 +78,7 @@ def entries_of_records(keys: Hashes) -> Hashes:
 
 def entries_of_values(field: FieldValues, keys: Hashes) -> Hashes:
     """From a row of keys for each of the field's values."""
-    return _entries(keys, np.array(field.entry_codes), entry_records(field))
+    return _entries(keys, np.array(field.entry_codes), field.entry_records())
 
 
 @kernel

@@ -26,14 +26,13 @@ from cluedin_steward.fields.preparation import Cleaner, cleaner_for
 from cluedin_steward.fields.recipe import Recipe
 from cluedin_steward.fields.roles import role_of
 from cluedin_steward.fields.stand_ins import without_stand_ins
-from cluedin_steward.fields.values import FieldValues
+from cluedin_steward.fields.values import Fields, FieldValues
 from cluedin_steward.job import Job, Model
 from cluedin_steward.kinds.comparing.spelling import Bytes, Hashes, Offsets, hash_of
 from cluedin_steward.kinds.kind import Conventions
 from cluedin_steward.kinds.registry import kind_named
 from cluedin_steward.lookup.known import CleanedRecords, KnownRecords, Segment, Shown
 from cluedin_steward.lookup.postings import entries_of_values, hashes_of_texts, keys_in
-from cluedin_steward.lookup.stacking import Fields
 from cluedin_steward.matcher.order import text_hashes
 from cluedin_steward.runtime.compiled import kernel
 from cluedin_steward.runtime.workers import ThisThread, Threads, Workers

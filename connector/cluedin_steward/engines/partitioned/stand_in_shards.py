@@ -11,11 +11,11 @@ import pyarrow as pa
 from cluedin_steward.columns.frames import text_array
 from cluedin_steward.engines.flow import Channel, Flow, Message, report
 from cluedin_steward.engines.partitioned.layout import PartitionedRecords
-from cluedin_steward.engines.partitioned.pieces import Batch, Fields, count_distinct
+from cluedin_steward.engines.partitioned.pieces import Batch, count_distinct
 from cluedin_steward.fields import stand_ins
 from cluedin_steward.fields.field_plan import FieldPlan
 from cluedin_steward.fields.stand_ins import NameCounts
-from cluedin_steward.fields.values import FieldValues
+from cluedin_steward.fields.values import Fields, FieldValues
 from cluedin_steward.matcher.order import text_hashes
 
 _NAMES = pa.schema({"name": pa.string(), "is_person": pa.bool_(), "frequency": pa.int64()})

@@ -20,11 +20,11 @@ from cluedin_steward.kinds.word_lists import word_lists
 
 _LISTS = word_lists("address")
 
-STREET_TYPES = _LISTS.table("street_types")
+_STREET_TYPES = _LISTS.table("street_types")
 _OTHER_WORDS = _LISTS.table("other_words")
 _PO_BOX = any_of(_LISTS.phrases("po_boxes"))
-_SHORT = {word: short for short, words in (STREET_TYPES | _OTHER_WORDS).items() for word in words.split()}
-_STREET_WORD = any_of(" ".join([*STREET_TYPES, *STREET_TYPES.values(), *_LISTS.words("street_words")]))
+_SHORT = {word: short for short, words in (_STREET_TYPES | _OTHER_WORDS).items() for word in words.split()}
+_STREET_WORD = any_of(" ".join([*_STREET_TYPES, *_STREET_TYPES.values(), *_LISTS.words("street_words")]))
 _STREET = (
     rf"(?:^|[ ,]){_STREET_WORD}(?:[ .,]|$)|[a-z]{{3}}-?{any_of(_LISTS.words('street_endings'))}\.?(?:,? \d|$)"
     r"|[市区郡县].*[町丁番路街号通村\d]|[路街道巷].*[号座]|[로길] ?\d"
@@ -55,11 +55,12 @@ def _shorten(words: pa.Array) -> pa.Array:
 
 
 def looks_like_street(values: pa.Array) -> Flags:
-    """A short value with a word for a street in it."""
+    """A value of at most 14 words, one of them a word for a street. "St Albans" is a saint's town."""
     return matches(values, _STREET) & ~matches(values, r"^(?:\S+ ){14}|^st\.? \D*$")
 
 
 KIND = Kind(
+    # Less than half will do, because many streets have no word for a street in their name.
     recognition=Recognition(looks_like_street, 0.45),
     topic=Topic.ADDRESS,
     topic_as_subject=Topic.PLACE,

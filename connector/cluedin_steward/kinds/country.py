@@ -25,7 +25,7 @@ _CODE = "^[A-Z]{2}$"
 def clean_country(values: pa.Array) -> pa.Array:
     """Each country's code. A name that is not known stays as it is, so that it still equals itself."""
     names = _plain(values)
-    names = translate(names, _known_otherwise())
+    names = translate(names, _codes_of_other_names())
     names = where(names, matches(names, "^[a-z]{2}$"), pc.ascii_upper)
     # Each table costs time to load, so it is read only for the values that are still unknown.
     for languages in (("en",), _OTHER_LANGUAGES):
@@ -43,7 +43,7 @@ def is_country_name(folded: pa.Array) -> Flags:
 @cache
 def _english_names_and_codes() -> pa.Array:
     codes = _codes(("en",))
-    names = [*codes, *_known_otherwise(), *(code.lower() for code in codes.values())]
+    names = [*codes, *_codes_of_other_names(), *(code.lower() for code in codes.values())]
     return texts(name for name in names if not name.isdigit())
 
 
@@ -52,7 +52,7 @@ def _plain(folded: pa.Array) -> pa.Array:
     return rewrite(words, ("^the | the$| of great britain and northern ireland", ""), ("^saint ", "st "))
 
 
-def _known_otherwise() -> dict[str, str]:
+def _codes_of_other_names() -> dict[str, str]:
     return {name: code for code, names in _ALSO_KNOWN_AS.items() for name in names.split(", ")}
 
 
@@ -81,6 +81,7 @@ def _codes_like_fillers(column: pa.Array) -> tuple[str, ...]:
 
 
 KIND = Kind(
+    # More than the usual share, because initials and other short codes are often some country's code.
     recognition=Recognition(is_country_name, 0.8),
     topic=Topic.REGION,
     clean=clean_country,

@@ -40,9 +40,12 @@ _SERIAL = re.compile(r"([0-9]{1,5})(?:[.,][0-9]+)?")
 _UNIX_TIME = re.compile(r"(?:/date\()?(-?[0-9]{9,13})(?:\.0|(?:[+-][0-9]{4})?\)/)?")
 _SPLIT_BY_A_SLIP = re.compile(r"(?=.{10,11}$)(?:[0-9]+[^0-9 ]+){3}[0-9]+")  # 19g1-02-08
 _MILLISECONDS_IN_A_DAY = 86_400_000
-# Up to this share of a column's telling values may contradict its order, as typing slips.
+# Of the dates that show an order of day and month, this share may be mistyped and contradict the column's.
 _SLIPS = 0.1
+# A year of two digits may lie this far ahead, as a contract's end does. A birth date never lies ahead.
 _YEARS_AHEAD = 20
+# A spreadsheet's counts of days, from 1927 to 2119. A smaller number may as well be a year.
+_FIRST_SERIAL, _LAST_SERIAL = 10_000, 79_999
 
 
 class DateStyle(NamedTuple):
@@ -51,8 +54,9 @@ class DateStyle(NamedTuple):
     order: str
     """dmy, mdy or ymd"""
     dotted_order: str
+    """The order of the dates that are written with dots."""
     latest_year: int
-    """A year of two digits is the latest that is not after this one."""
+    """A year of two digits is put in the latest century that does not take it past this year."""
     short_serials: bool
     """Whether 1985 is a spreadsheet's count of days, and not a year."""
 
@@ -66,16 +70,15 @@ def clean_date(values: pa.Array, style: DateStyle) -> pa.Array:
     return blank(values, among(values, _FILLERS))
 
 
-def settle_date_style(
-    values: pa.Array, latest_year: int, is_open_ended: bool = False
-) -> tuple[DateStyle, bool]:
+def _settle_style(values: pa.Array, latest_year: int, is_open_ended: bool = False) -> tuple[DateStyle, bool]:
     """The style that a column's distinct values point to, and whether they leave no doubt of the order."""
     written = _without_time(values.filter(pa.array(~matches(values, _ISO)))).unique()
+    # Dates with dots, under True, vote apart from the others.
     votes: dict[bool, Counter[str]] = {True: Counter(), False: Counter()}
     for text in written.filter(pa.array(matches(written, r"^\d\d?\D+\d\d?\D+\d+$|^\d{6,8}$"))).to_pylist():
         numbers = _numbers(text)
         if len(numbers) == 3 and len(orders := _possible_orders(*numbers)) < 3:
-            votes["." in text].update(_telling(orders, numbers))
+            votes["." in text].update(_vote_of(orders, numbers))
     order = _winner(votes[False] or votes[True])
     # Where dots are used, the day comes first.
     dotted_order = _winner(votes[True]) or "dmy"
@@ -84,12 +87,12 @@ def settle_date_style(
     return DateStyle(order or "dmy", dotted_order, latest_year, bool(short_serials)), bool(is_settled)
 
 
-@lru_cache(maxsize=1 << 16)
+@lru_cache(maxsize=1 << 16)  # Room for every day of 179 years.
 def _read_date(text: str, style: DateStyle) -> str:
     if serial := _SERIAL.fullmatch(text):
         days = int(serial[1])
-        is_serial = days > 1 and (days >= 10_000 or style.short_serials)
-        return str(_DAY_ZERO_OF_SPREADSHEETS + timedelta(days)) if is_serial and days < 80_000 else str(days)
+        is_serial = 1 < days <= _LAST_SERIAL and (days >= _FIRST_SERIAL or style.short_serials)
+        return str(_DAY_ZERO_OF_SPREADSHEETS + timedelta(days)) if is_serial else str(days)
     if day := _unix_day(text):
         return str(day)
     if _SPLIT_BY_A_SLIP.fullmatch(text):
@@ -146,8 +149,11 @@ def _possible_orders(first: str, second: str, third: str) -> list[str]:
     return [order for order, (day, month) in fits.items() if 1 <= day <= 31 and 1 <= month <= 12]
 
 
-def _telling(orders: list[str], numbers: list[str]) -> list[str]:
-    """The order that a value speaks for. Years seldom come first, unless they cannot come last."""
+def _vote_of(orders: list[str], numbers: list[str]) -> list[str]:
+    """The order that a date speaks for, if it speaks for just one of those that it could have.
+
+    Years seldom come first, so that order gets the vote only if no other is possible.
+    """
     if len(numbers[0]) > 2:
         return []
     year_last = [order for order in orders if order != "ymd"]
@@ -200,7 +206,7 @@ def _other_months() -> dict[str, int]:
 
 def _readings(values: pa.Array, given: Conventions) -> list[Clean]:
     latest_year = date.today().year + (0 if given.role == Role.BIRTH_DATE else _YEARS_AHEAD)
-    style, is_settled = settle_date_style(values, latest_year, given.is_open_ended)
+    style, is_settled = _settle_style(values, latest_year, given.is_open_ended)
     if order := given.date_order or _order_in_heading(given.heading):
         style, is_settled = style._replace(order=order, dotted_order=order), True
     styles = [style] if is_settled else [style, style._replace(order="mdy")]
@@ -215,7 +221,7 @@ def _order_in_heading(column: str) -> str | None:
 
 def read_dates(values: pa.Array) -> pa.Array:
     """Folded values as YYYY-MM-DD, in the style that they point to. What is no valid date is empty."""
-    style, _ = settle_date_style(values, date.today().year + _YEARS_AHEAD)
+    style, _ = _settle_style(values, date.today().year + _YEARS_AHEAD)
     dates = clean_date(values, style)
     return blank(dates, ~matches(dates, r"^(?:1\d|20)\d\d-(?:0[1-9]|1[0-2])-[0-3]\d$"))
 

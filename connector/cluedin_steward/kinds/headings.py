@@ -9,31 +9,28 @@ from cluedin_steward.kinds.word_lists import word_lists
 
 _LISTS = word_lists("headings")
 
-# Each meaning's names, folded and written without spaces. Most are English, German, French, Spanish,
-# Italian, Portuguese, Dutch or Scandinavian.
-_NAMES = {
-    meaning: names for kind in KIND_NAMES for meaning, names in word_lists(kind).table("headings").items()
+# The meaning of each name that a kind lists, folded and written without spaces. Most are English, German,
+# French, Spanish, Italian, Portuguese, Dutch or Scandinavian.
+_MEANING_OF = {
+    name: meaning for kind in KIND_NAMES for name, meaning in word_lists(kind).key_of_each("headings").items()
 }
 # These decide only where no word above does: country_code is a country, and city_name a city.
-_VAGUE_NAMES = _LISTS.table("vague_names")
+_VAGUE_MEANING_OF = _LISTS.key_of_each("vague_names")
 # Whose name or number it is.
-_OWNERS = _LISTS.table("owners")
-_LONGEST_NAME = 4
-
-
-def _by_name(table: dict[str, str]) -> dict[str, str]:
-    return {name: meaning for meaning, names in table.items() for name in names.split()}
-
-
-_MEANING_OF, _VAGUE_MEANING_OF, _OWNER_OF = _by_name(_NAMES), _by_name(_VAGUE_NAMES), _by_name(_OWNERS)
+_OWNER_OF = _LISTS.key_of_each("owners")
+# A listed name may be spread over several words of a heading, as dateofbirth is in date_of_birth.
+_MOST_WORDS_IN_A_NAME = 4
 # Everyday words, which mean a part of a name or a coordinate only when they stand alone.
 _ONLY_ALONE = _LISTS.phrases("only_alone")
-_FILLING = {"line", "dir", "direction", "cd", "of"}
+# These tell no column from another, so they are no part of a qualifier.
+_STOP_WORDS = {"line", "dir", "direction", "cd", "of"}
 
 
 class Heading(NamedTuple):
     meaning: str | None
+    """What the column holds, such as email or birth_date."""
     owner: str | None
+    """Whose value it is: person, related_person, organization or thing."""
     qualifier: tuple[str, ...]
     """The other words, which tell billing_street from shipping_street."""
 
@@ -53,10 +50,10 @@ def read_heading(column: str) -> Heading:
     vocabulary = words[: len(words) - len(heading)]
     # The key's last part speaks first; address.line1 and name.first need the part before it too.
     found = _find(heading, _MEANING_OF) or _find(heading, _VAGUE_MEANING_OF)
-    if whole := _find(words, _MEANING_OF):
-        _, start, end = whole
+    if in_whole_key := _find(words, _MEANING_OF):
+        _, start, end = in_whole_key
         if start < len(vocabulary) < end:
-            found, heading, vocabulary = whole, words, []
+            found, heading, vocabulary = in_whole_key, words, []
     meaning, start, end = found or (None, 0, 0)
     if _is_birth_place(heading):
         meaning, start, end = "birth_place", 0, len(heading)
@@ -66,7 +63,9 @@ def read_heading(column: str) -> Heading:
     owner = owner or _find(vocabulary, _OWNER_OF)
     if meaning is None and len(heading) == 1:
         meaning = _meaning_of_ending(heading[0])
-    qualifier = tuple(word for word in vocabulary + rest if word not in _MEANING_OF and word not in _FILLING)
+    qualifier = tuple(
+        word for word in vocabulary + rest if word not in _MEANING_OF and word not in _STOP_WORDS
+    )
     return Heading(meaning, owner[0] if owner else None, qualifier)
 
 
@@ -81,9 +80,13 @@ def _without_digits(words: list[str]) -> list[str]:
 
 
 def _find(words: list[str], table: dict[str, str]) -> tuple[str, int, int] | None:
-    """The meaning of the run of words that ends last, and of those the longest, with its place."""
+    """The meaning, start and end of a run of words that the table lists.
+
+    The run that ends last wins, because a heading ends in what it holds: address_city is a city. Of two that
+    end together, the longer wins.
+    """
     for end in range(len(words), 0, -1):
-        for start in range(max(0, end - _LONGEST_NAME), end):
+        for start in range(max(0, end - _MOST_WORDS_IN_A_NAME), end):
             name = "".join(words[start:end])
             if name in table and (name not in _ONLY_ALONE or len(words) == 1):
                 return table[name], start, end
@@ -92,6 +95,7 @@ def _find(words: list[str], table: dict[str, str]) -> tuple[str, int, int] | Non
 
 def _meaning_of_ending(word: str) -> str | None:
     """For words that are run together, as in CUSTOMERFIRSTNAME or Lieferadresse."""
+    # A short ending fits too many words by chance, so it needs five letters unless it is "name".
     endings = (word[start:] for start in range(1, len(word) - 3))
     known = _MEANING_OF | _VAGUE_MEANING_OF
     return next((known[end] for end in endings if end in known and (len(end) > 4 or end == "name")), None)

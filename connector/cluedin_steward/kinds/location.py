@@ -43,6 +43,7 @@ def _as_pair(values: pa.Array) -> pa.Array:
 
 
 def _from_compass_points(text: str) -> str:
+    """55°30'N 12°15'W as decimal degrees. Only the start is read, to bound the time of the search."""
     degrees = [
         (float(whole) + float(minutes or 0) / 60 + float(seconds or 0) / 3600) * (-1 if point in "sw" else 1)
         for whole, minutes, seconds, point in _SEXAGESIMAL.findall(text[:100])

@@ -43,10 +43,10 @@ def settle_unit(values: pa.Array) -> str:
     return "" if unit in ("k", "mn", "bn", "mio", "million", "billion") else unit
 
 
-def settle_decimal_mark(values: pa.Array, unit: str) -> str | None:
+def _settle_decimal_mark(values: pa.Array, unit: str) -> str | None:
     """The decimal mark that a column's distinct values point to, if they do."""
     figures = _figures(values, unit)
-    by_point, by_comma = _readings(figures)
+    by_point, by_comma = _fitting_marks(figures)
     points, commas = (by_point & ~by_comma).sum(), (by_comma & ~by_point).sum()
     if points != commas:
         return "." if points > commas else ","
@@ -61,7 +61,7 @@ def settle_decimal_mark(values: pa.Array, unit: str) -> str | None:
 
 
 def _figures(values: pa.Array, unit: str) -> pa.Array:
-    """Without currency, unit and spaces, and with any minus in front."""
+    """The numbers without currency, unit and spaces, and with any minus sign in front."""
 
     def strip(written: pa.Array) -> pa.Array:
         return rewrite(
@@ -78,7 +78,7 @@ def _figures(values: pa.Array, unit: str) -> pa.Array:
     return where(values, ~matches(values, r"^-?[\d.,]*$"), strip)
 
 
-def _readings(figures: pa.Array) -> tuple[Flags, Flags]:
+def _fitting_marks(figures: pa.Array) -> tuple[Flags, Flags]:
     """Whether each is a number with a decimal point, and whether it is one with a decimal comma."""
     is_figure = matches(figures, r"^[^e]*\d")
     # No number starts with a group of thousands that is zero.
@@ -88,7 +88,7 @@ def _readings(figures: pa.Array) -> tuple[Flags, Flags]:
 
 
 def _read(figures: pa.Array, decimal_mark: str) -> pa.Array:
-    by_point, by_comma = _readings(figures)
+    by_point, by_comma = _fitting_marks(figures)
     by_comma &= ~by_point | (decimal_mark == ",")
     figures = where(figures, by_comma, lambda chosen: rewrite(chosen, (r"\.", ""), (",", ".")))
     figures = rewrite(blank(figures, ~(by_point | by_comma)), (",", ""))
@@ -102,10 +102,10 @@ def _read(figures: pa.Array, decimal_mark: str) -> pa.Array:
     )
 
 
-def _cleaners(values: pa.Array, given: Conventions) -> list[Clean]:
+def _readings(values: pa.Array, given: Conventions) -> list[Clean]:
     unit = settle_unit(values)
-    settled = given.decimal_mark or settle_decimal_mark(values, unit)
+    settled = given.decimal_mark or _settle_decimal_mark(values, unit)
     return [partial(clean_number, decimal_mark=mark, unit=unit) for mark in settled or ".,"]
 
 
-KIND = Kind(topic=Topic.AMOUNT, readings=_cleaners, remedy_for_doubt="decimal_mark: '.' or decimal_mark: ','")
+KIND = Kind(topic=Topic.AMOUNT, readings=_readings, remedy_for_doubt="decimal_mark: '.' or decimal_mark: ','")

@@ -48,7 +48,7 @@ _OTHER_NAME_MARK = any_of(_LISTS.phrases("other_name_marks"))
 # With no legal form before it, a mark of two letters may as well be a word of the name.
 _PLAIN_OTHER_NAME_MARK = any_of(mark for mark in _LISTS.phrases("other_name_marks") if len(mark) > 2)
 OTHER_NAME = " dba "
-"""In a cleaned value, this parts an organisation's legal name from a trading name or a former one."""
+"""In a cleaned value, this separates an organisation's legal name from a trading name or a former one."""
 
 
 def clean_organization(values: pa.Array) -> pa.Array:
@@ -130,9 +130,11 @@ def _legal_forms() -> tuple[str, str]:
     listed = spelt(
         [form for forms in (*terms_by_type.values(), *terms_by_country.values()) for form in forms]
     )
-    telling = [form for form in listed if re.search(r"\w{3}|\w\w \w", form) and form not in _EVERYDAY_WORDS]
+    unmistakable = [
+        form for form in listed if re.search(r"\w{3}|\w\w \w", form) and form not in _EVERYDAY_WORDS
+    ]
     first = spelt(_FORMS_AT_EITHER_END)
-    return any_of(first), any_of([*telling, *first, *_FORMS_OR_INITIALS, *spelt(_FORMS_AT_THE_END)])
+    return any_of(first), any_of([*unmistakable, *first, *_FORMS_OR_INITIALS, *spelt(_FORMS_AT_THE_END)])
 
 
 KIND = Kind(

@@ -27,9 +27,8 @@ from cluedin_steward.columns.arrays import (
 )
 from cluedin_steward.columns.frames import Flags
 from cluedin_steward.kinds.comparing.levels import Topic
-from cluedin_steward.kinds.identifier import MASKED
+from cluedin_steward.kinds.identifier import MASKED, restore_digits
 from cluedin_steward.kinds.kind import Kind, Recognition
-from cluedin_steward.kinds.spreadsheet import restore_digits
 
 _ONE_DIGIT_REPEATED = any_of(f"{digit}{{7,}}" for digit in range(10))
 _FILLER = rf"^(?:\+\d+ |[01])?(?:\d{{0,4}}|0+|{_ONE_DIGIT_REPEATED}|1234567890?)(?:x|$)"
@@ -104,7 +103,7 @@ def _split_calling_code(numbers: pa.Array) -> pa.Array:
     # in Italy, a digit that a spreadsheet would drop.
     split = pc.utf8_ltrim(numbers, "+")
     known = [f"+{code}" for code in COUNTRY_CODE_TO_REGION_CODE]
-    for end in (2, 3, 4):
+    for end in (2, 3, 4):  # The plus, and one to three digits.
         code, rest = pc.utf8_slice_codeunits(numbers, 0, end), pc.utf8_slice_codeunits(numbers, end)
         split = pc.if_else(pa.array(among(code, known)), joined(code, " ", pc.utf8_ltrim(rest, "0")), split)
     return split
@@ -178,6 +177,7 @@ KIND = Kind(
     topic=Topic.PHONE,
     clean=clean_phone,
     reconcile=reconcile_phones,
+    # Every spelling of a number ends in the same digits, and a number has at least five.
     stem=lambda values: pc.utf8_slice_codeunits(rewrite(values, ("x.*", "")), -4),
     with_countries=with_calling_codes,
 )

@@ -5,9 +5,8 @@ import pyarrow.compute as pc
 
 from cluedin_steward.columns.arrays import blank, flags, matches, rewrite, where
 from cluedin_steward.kinds.comparing.levels import Topic
-from cluedin_steward.kinds.identifier import letters_and_digits
+from cluedin_steward.kinds.identifier import letters_and_digits, restore_leading_zeros
 from cluedin_steward.kinds.kind import Kind, Recognition
-from cluedin_steward.kinds.spreadsheet import restore_leading_zeros
 
 # British, Canadian, Dutch, American, Brazilian, Portuguese and Polish. Plain digits could be anything.
 _EVIDENT = (

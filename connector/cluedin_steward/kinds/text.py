@@ -1,4 +1,4 @@
-"""Text as words and digits."""
+"""Text as words and digits, and the names of things with their quantities in standard units."""
 
 import re
 from decimal import Decimal
@@ -21,14 +21,16 @@ from cluedin_steward.kinds.comparing.levels import Topic
 from cluedin_steward.kinds.kind import Kind
 from cluedin_steward.kinds.placeholders import names_like_fillers, without_marks
 from cluedin_steward.kinds.role import Role
-from cluedin_steward.kinds.spreadsheet import is_rounded
 from cluedin_steward.kinds.word_lists import word_lists
 
 PLAIN_WORDS = r"^[a-z0-9 ]*$"
 AMPERSAND = ("&", " and ")
+# A long number as a spreadsheet shortens it, which makes different ones look the same: 1.23457E+11
+_ROUNDED = r"^\d(?:[.,]\d{1,8})?e\+[12]\d$"
 
-# Folded text holds no control characters, so they can stand in for the signs that are to be kept.
-_SHIELD_SIGNS = (
+# The signs in -5, 5.8, C++ and C# are kept. While punctuation is removed, each is swapped for a control
+# character, of which folded text has none.
+_HIDE_SIGNS = (
     (r"^([(\[]?)-(\d+(?:[.,]\d+)?[[:punct:]]*)$", "\\1\x02\\2"),
     (r"(\d)\.(\d)", "\\1\x01\\2"),
     (r"(\d)\.(\d)", "\\1\x01\\2"),  # Again, because matches cannot overlap: 1.2.3
@@ -49,7 +51,7 @@ def bare_words(values: pa.Array) -> pa.Array:
 
 
 def join_letters(values: pa.Array, between: str) -> pa.Array:
-    """Make one word of single letters that have only the pattern `between` between them: u.s.a"""
+    """Join single letters that are separated by the pattern `between`, so that u.s.a becomes usa."""
 
     def join(found: pa.Array) -> pa.Array:
         return rewrite(found, (r"\b([a-z])\b", "\x05\\1\x05"), (f"\x05{between}\x05", ""), ("\x05", ""))
@@ -61,11 +63,11 @@ def _clean_punctuated(values: pa.Array) -> pa.Array:
     values = rewrite(values, (r"^(\d+)\.0$", r"\1"))  # A whole number that was read as a float.
     cleaned = change_words(values, lambda words: where(words, ~matches(words, PLAIN_WORDS), _clean_words))
     # A value of nothing but symbols, such as an emoji, is still a value.
-    return blank(or_else(cleaned, values), is_rounded(values))
+    return blank(or_else(cleaned, values), matches(values, _ROUNDED))
 
 
 def _clean_words(words: pa.Array) -> pa.Array:
-    words = join_letters(rewrite(words, ("'", ""), *_SHIELD_SIGNS), r"\.")
+    words = join_letters(rewrite(words, ("'", ""), *_HIDE_SIGNS), r"\.")
     # KX-TG9343 and 910-000153 are as often written without their hyphens; 3-4 and data-driven are not.
     is_model_number = matches(words, r"[a-z].*\d|\d-[a-z]{1,2}\b|\d-?[a-z]+-|\d{3}-\d{3}") & ~matches(
         words, r"[a-z]{5}-|-[a-z]{5}"
@@ -77,14 +79,6 @@ def _clean_words(words: pa.Array) -> pa.Array:
 def clean_title(values: pa.Array) -> pa.Array:
     """A thing's name, in which each quantity and variant is one word."""
     return clean_text(_with_standard_quantities(without_marks(values)))
-
-
-KIND = Kind(
-    topic_as_subject=Topic.THING,
-    clean=clean_text,
-    clean_for_role={Role.TITLE: clean_title},
-    real_values=names_like_fillers,
-)
 
 
 # Writes each quantity in a thing's name as one word in one unit, so that 0.5 l and 500ml are equal.
@@ -123,3 +117,11 @@ def _in_standard_unit(quantity: re.Match[str]) -> str:
     size, unit = _SIZES[spelling]
     amount = Decimal(number.replace(",", "" if _THOUSANDS.fullmatch(number) else "."))
     return f"{(amount * size).normalize():f}{unit}"
+
+
+KIND = Kind(
+    topic_as_subject=Topic.THING,
+    clean=clean_text,
+    clean_for_role={Role.TITLE: clean_title},
+    real_values=names_like_fillers,
+)

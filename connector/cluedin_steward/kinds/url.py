@@ -37,6 +37,7 @@ def clean_url(values: pa.Array) -> pa.Array:
 
 
 def _page(urls: pa.Array) -> pa.Array:
+    """The host and the path, with no query but the part that names the page."""
     return rewrite(
         urls,
         (
@@ -58,4 +59,5 @@ def _decode_host(host: str) -> str:
         return host
 
 
+# More than the usual share must be recognised, because any word with a dot and two letters after it passes.
 KIND = Kind(topic=Topic.WEBSITE, clean=clean_url, recognition=Recognition(_EVIDENT, 0.7))

@@ -21,10 +21,11 @@ class WordLists:
         return self.lists[key].split(", ")
 
     def table(self, key: str) -> dict[str, str]:
+        """A mapping, or an empty one if the file lacks the key."""
         return self.lists.get(key, {})
 
     def key_of_each(self, key: str) -> dict[str, str]:
-        """A table turned round: from each word to the key that it stands under."""
+        """A mapping turned round: {"st": "street str"} gives {"street": "st", "str": "st"}."""
         return {word: heading for heading, words in self.table(key).items() for word in words.split()}
 
 

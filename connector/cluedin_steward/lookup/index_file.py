@@ -26,7 +26,7 @@ from cluedin_steward.job import Job, Score, dump_job, load_job
 from cluedin_steward.kinds.comparing.words import Counts, WordCounts
 from cluedin_steward.kinds.date import DateStyle
 from cluedin_steward.kinds.organization import clean_organization
-from cluedin_steward.kinds.party_signs import PartyModel
+from cluedin_steward.kinds.party import PartyModel
 from cluedin_steward.lookup.by_rules import RuleSearch
 from cluedin_steward.lookup.by_score import Learned
 from cluedin_steward.lookup.contents import Contents

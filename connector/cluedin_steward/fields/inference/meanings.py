@@ -11,7 +11,7 @@ from cluedin_steward.fields.inference.column import Column
 from cluedin_steward.kinds.date import read_dates
 from cluedin_steward.kinds.number import clean_number, settle_unit
 from cluedin_steward.kinds.organization import is_evident_organization
-from cluedin_steward.kinds.party_signs import PartyModel, PartySigns
+from cluedin_steward.kinds.party import PartyModel, PartySigns
 from cluedin_steward.kinds.phone import looks_like_phone
 from cluedin_steward.kinds.registry import KIND_NAMES, kind_named
 from cluedin_steward.kinds.url import clean_url

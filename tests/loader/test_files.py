@@ -10,7 +10,6 @@ from pyarrow import parquet
 
 from cluedin_steward.columns.frames import text_frame
 from cluedin_steward.errors import InputError
-from cluedin_steward.loader import file_limits
 from cluedin_steward.loader.files import read_table
 from cluedin_steward.publisher.table_files import write_table
 from tests.support.inputs import refusal, rows_of, saved
@@ -143,7 +142,7 @@ def test_parquet_values_become_the_text_a_user_expects(tmp_path):
 
 
 def test_a_cell_over_the_limit_is_refused(tmp_path):
-    path = saved(tmp_path, "t.csv", "id,text\n1,a\n2," + "x" * (file_limits.MAX_CELL_BYTES + 1))
+    path = saved(tmp_path, "t.csv", "id,text\n1,a\n2," + "x" * 10_000_001)
     assert "'text' holds over 10 MB in row 2" in refusal(path)
 
 

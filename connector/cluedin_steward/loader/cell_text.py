@@ -1,8 +1,9 @@
-"""Values of any type -> the text that a user would expect to see."""
+"""Values, rows and Arrow tables of any type -> the text that a user would expect to see."""
 
 import datetime as dt
 import json
 import math
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from decimal import Decimal
 from itertools import islice
@@ -20,7 +21,9 @@ from cluedin_steward.errors import InputError
 NamedColumns = list[tuple[str, pa.Array]]
 
 _LIST_SEPARATOR = ", "
+# Enough to hide the cost of a call into Arrow, while Python's strings for them take little memory.
 _ROWS_IN_A_BATCH = 20_000
+_UNNAMED_PANDAS_INDEX = re.compile(r"__index_level_\d+__")
 
 
 def cell_text(value: Any) -> str | None:
@@ -30,7 +33,7 @@ def cell_text(value: Any) -> str | None:
         return None
     if isinstance(value, bool | np.bool_):
         return "true" if value else "false"
-    if isinstance(value, float | np.floating):
+    if isinstance(value, float | np.floating):  # Adding zero turns -0 into 0.
         return None if math.isnan(value) else np.format_float_positional(value + type(value)(0), trim="-")
     if isinstance(value, Decimal):
         return None if value.is_nan() else f"{value:f}"
@@ -75,6 +78,18 @@ def texts_of(values: Iterable[Any]) -> pa.Array:
             "Export the records again, or remove that character."
         ) from None
     return empty_as_null(texts)
+
+
+def table_columns(table: pa.Table) -> NamedColumns:
+    """The columns as text. A struct gives a column for each of its fields, under a dotted name."""
+    while any(pa.types.is_struct(kind) for kind in table.schema.types):
+        table = table.flatten()
+    named = zip(table.column_names, table.columns, strict=True)
+    return [
+        (name.strip(), column_text(column))
+        for name, column in named
+        if not _UNNAMED_PANDAS_INDEX.fullmatch(name)
+    ]
 
 
 def column_text(column: pa.Array | pa.ChunkedArray) -> pa.Array:

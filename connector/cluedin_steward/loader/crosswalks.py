@@ -1,4 +1,4 @@
-"""Reads the crosswalks of the runs that a job refers to."""
+"""Reads the crosswalks of the runs that a job refers to. A crosswalk gives each record's id its entity id."""
 
 from pathlib import Path
 
@@ -14,13 +14,13 @@ from cluedin_steward.job.definition import SEVERAL_IDS
 from cluedin_steward.loader.files import read_table
 from cluedin_steward.runtime.progress import log
 
-CROSSWALK = "crosswalk.csv"
+_CROSSWALK = "crosswalk.csv"
 # One known id among these shows that the folder is the right one.
 _SAMPLED_VALUES = 500
 
 
 def read_crosswalks(job: Job, records: pd.DataFrame) -> dict[str, pd.DataFrame]:
-    """`records` may be any few of the run's."""
+    """A crosswalk for each column that refers to a run. `records` serve only as a check, so a few will do."""
     crosswalks = {column: _read(column, folder) for column, folder in job.referenced_folders.items()}
     for column, crosswalk in crosswalks.items():
         ids = pc.split_pattern(
@@ -35,9 +35,9 @@ def read_crosswalks(job: Job, records: pd.DataFrame) -> dict[str, pd.DataFrame]:
 
 
 def _read(column: str, folder: Path) -> pd.DataFrame:
-    if not (path := folder.expanduser() / CROSSWALK).is_file():
+    if not (path := folder.expanduser() / _CROSSWALK).is_file():
         raise InputError(
-            f"The column '{column}' refers to the run in {folder}, which has no {CROSSWALK}. "
+            f"The column '{column}' refers to the run in {folder}, which has no {_CROSSWALK}. "
             "Match those records first, with --report golden and that folder as --out."
         )
     table = read_table(path, expected=(ID, "entity_id")).rename(columns=str.lower)

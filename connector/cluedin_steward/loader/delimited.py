@@ -15,7 +15,6 @@ from cluedin_steward.errors import InputError
 from cluedin_steward.loader import header
 from cluedin_steward.loader.cell_text import NamedColumns, columns_of_rows, empty_as_null
 from cluedin_steward.loader.file_limits import MAX_COLUMNS
-from cluedin_steward.loader.parquet import arrow_copy
 from cluedin_steward.runtime.workers import in_background
 
 # The one reader of rows of separated text, for tables and for the decisions file.
@@ -246,3 +245,15 @@ def _ragged(row: Row, width: int, layout: _TableLayout, data: bytes, path: Path)
         f"{path}, line {row.line}: this row has {len(row.cells)} cell{'s' * (len(row.cells) > 1)}, "
         f"but the header on line {layout.header.line} has {width}. {remedy}"
     )
+
+
+def arrow_copy(data: bytes, start: int = 0) -> pa.Buffer:
+    """A copy in Arrow's own memory.
+
+    A reader's thread may be the last to let go of its input. Releasing Python's bytes needs the GIL, and
+    asking for that while Python exits aborts the process.
+    """
+    copy = pa.allocate_buffer(len(data) - start)
+    with pa.FixedSizeBufferWriter(copy) as writer:
+        writer.write(memoryview(data)[start:])
+    return copy

@@ -4,12 +4,18 @@ from pathlib import Path
 
 from cluedin_steward.errors import InputError
 
+# A larger cell is more likely many rows that a stray quote has swallowed.
 MAX_CELL_BYTES = 10_000_000
+# A longer heading is a value, in a file that has no header.
 MAX_HEADER_CHARACTERS = 10_000
+# As many as a sheet of Excel has.
 MAX_COLUMNS = 16_384
+# Flattening is recursive, and must stay well within Python's stack.
 MAX_NESTING = 32
+# Empty cells take memory too, in a sheet and in flattened JSON. So a small file can ask for a great deal.
 MAX_SHEET_CELLS = 50_000_000
 MAX_FLATTENED_CELLS = 200_000_000
+# A packed file may always grow to this size, and beyond it to this many times its own.
 ALWAYS_UNPACKED_BYTES = 200_000_000
 MAX_PACKING_RATIO = 100
 

@@ -18,9 +18,14 @@ from cluedin_steward.runtime.progress import log
 
 Row = Sequence[str]
 
-# How many rows that hold anything are looked at.
+# How many rows that hold anything are looked at: enough for a page of notes, and the records below it.
 SAMPLE_ROWS = 100
+# A title block is a few lines long. Further down, a row with words such as "name" is more likely a record.
 _MOST_CAPTIONS = 5
+# A column is in use if more than one row in this many fills it. A stray remark beside the table does not.
+_ROWS_FOR_EACH_USE = 5
+# A longer cell is prose, and patterns would be slow on it.
+_LONGEST_HEADING = 100
 
 _COMMON_NAME = re.compile(
     r"(?:[\w.-]+[ _.-])?"
@@ -43,7 +48,7 @@ def expected_in(row: Row, expected: Collection[str]) -> int:
 
 
 def common_names_in(row: Row) -> int:
-    return sum(bool(_COMMON_NAME.fullmatch(column_key(cell))) for cell in row if len(cell) < 100)
+    return sum(bool(_COMMON_NAME.fullmatch(column_key(cell))) for cell in row if len(cell) < _LONGEST_HEADING)
 
 
 def find_header(rows: Sequence[Row], expected: Collection[str]) -> int:
@@ -74,7 +79,7 @@ def find_header(rows: Sequence[Row], expected: Collection[str]) -> int:
 def _header_by_shape(rows: Sequence[Row], occupied: list[int]) -> int:
     """The first row that spans the columns in use."""
     uses = Counter(column for at in occupied for column, cell in enumerate(rows[at]) if cell.strip())
-    width = sum(count > len(occupied) / 5 for count in uses.values())
+    width = sum(count > len(occupied) / _ROWS_FOR_EACH_USE for count in uses.values())
     if width <= 1 and filled(rows[occupied[0]]) == 1:
         return _below_titles(rows, occupied)
     first = next((at for at in occupied if _spans(rows, at, width)), occupied[0])
@@ -90,11 +95,13 @@ def _has_a_number(row: Row) -> bool:
 
 def _stands_apart(rows: Sequence[Row], at: int) -> bool:
     """Whether a blank row follows this one, in a table that is not double-spaced."""
+    # Two filled rows in a row, among the next few, show that it is not.
     below = [bool(filled(row)) for row in rows[at + 1 : at + 12]]
     return below[:1] == [False] and any(map(all, pairwise(below)))
 
 
 def _spans(rows: Sequence[Row], at: int, width: int) -> bool:
+    """Whether the row is wide enough for a header. A full row may have one sign of a caption, others none."""
     row = rows[at]
     signs_of_a_caption = _stands_apart(rows, at) + any(_CAPTION.search(cell.strip()) for cell in row)
     if filled(row) >= width:
@@ -190,6 +197,7 @@ def _true_in_all(flags: Iterator[pa.Array]) -> pa.Array:
 
 # Each row that is tried as the header is compared with those below, so most of the sample must remain.
 _MOST_NOTES = 40
+# The first columns show a header as well as all would, and a very wide table then costs no more.
 _COLUMNS_LOOKED_AT = 40
 # The first pattern that is found in a cell gives its form.
 _FORMS = {
@@ -228,21 +236,26 @@ def _is_the_better_header(
     records_between = sum(map(below.could_hold, between))
     if not below.could_be_named_by(row) or 2 * records_between > len(between):
         return False
-    contrast, rivals = (below.contrast(each) + common_names_in(each) for each in (row, rival))
+    # The less the rival looks like a header, the smaller the lead in contrast that `row` needs. It needs
+    # most, two cells, against a rival that spans the table with no blank row between them.
+    contrast, rival_contrast = (below.contrast(each) + common_names_in(each) for each in (row, rival))
     if not below.is_spanned_by(rival):
-        return contrast > 0 and (starts_a_block or contrast >= rivals or bool(between))
+        return contrast > 0 and (starts_a_block or contrast >= rival_contrast or bool(between))
     if not starts_a_block:
-        return contrast >= rivals + 2 or (not records_between and _reads_more_like_names(row, rival))
+        return contrast >= rival_contrast + 2 or (not records_between and _reads_more_like_names(row, rival))
     notes_between = 0 if records_between else len(between)
     return (
-        contrast > rivals
-        or (contrast == rivals > 0 and contrast + notes_between > 1)
+        contrast > rival_contrast
+        or (contrast == rival_contrast > 0 and contrast + notes_between > 1)
         or (contrast > 0 and notes_between > 1)
     )
 
 
 def _could_be_the_header_too(rows: Sequence[Row], at: int) -> bool:
-    """Whether the header holds no usual heading, and the row below does or is as unlike the values."""
+    """Whether the row below the header has as good a claim to be it.
+
+    The header must have no usual heading. The row below must have one, or be as unlike the values below it.
+    """
     table = [_shortened(row) for row in rows[at:] if filled(row)]
     if len(table) < 3 or _usual_headings(table[0]) or any(_form(cell) in _FORMS_OF_DATA for cell in table[1]):
         return False
@@ -252,7 +265,10 @@ def _could_be_the_header_too(rows: Sequence[Row], at: int) -> bool:
 
 
 def _reads_more_like_names(row: Row, rival: Row) -> bool:
-    """A surname may be a heading in some language, so half the row must be such, and none of the rival."""
+    """Whether half of the row's cells are usual headings, and none of the rival's is.
+
+    One such cell would not do, because a surname may be a heading in some language.
+    """
     return not _usual_headings(rival) and 2 * _usual_headings(row) >= len(_filled_cells(row))
 
 
@@ -265,7 +281,7 @@ def _usual_headings(row: Row) -> int:
 
 
 def _shortened(row: Row) -> Row:
-    return [cell.strip()[:100] for cell in row[:_COLUMNS_LOOKED_AT]]
+    return [cell.strip()[:_LONGEST_HEADING] for cell in row[:_COLUMNS_LOOKED_AT]]
 
 
 class _ValuesBelow:
@@ -278,7 +294,11 @@ class _ValuesBelow:
             for column, cell in _filled_cells(row):
                 self._values[column][cell] += 1
                 self._forms[column][_form(cell)] += 1
-        self._in_use = {column for column, forms in enumerate(self._forms) if forms.total() > len(rows) / 5}
+        self._in_use = {
+            column
+            for column, forms in enumerate(self._forms)
+            if forms.total() > len(rows) / _ROWS_FOR_EACH_USE
+        }
 
     def is_spanned_by(self, row: Row) -> bool:
         """Whether the row has a cell over every column in use.
@@ -289,6 +309,7 @@ class _ValuesBelow:
         return self._in_use - {0} <= named and bool(named & self._in_use)
 
     def could_be_named_by(self, row: Row) -> bool:
+        """Whether the row has a cell over most columns, and none that could be a value of its column."""
         names_most = 2 * len(_filled_cells(row)) >= sum(map(bool, self._forms)) + 1
         return (
             names_most
@@ -300,7 +321,7 @@ class _ValuesBelow:
         )
 
     def could_hold(self, row: Row) -> bool:
-        """Whether the row looks like one more record."""
+        """Whether the row looks like one more record: it fills most columns, mostly in their usual form."""
         fitting = sum(self._fits(column, cell) for column, cell in _filled_cells(row))
         return fitting > len(self._in_use) / 2 and fitting > 0.7 * len(_filled_cells(row))
 

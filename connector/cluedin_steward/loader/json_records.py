@@ -23,6 +23,8 @@ from cluedin_steward.loader.file_limits import (
 
 _SPACE = re.compile(r"\s*(?://.*\s*)*")  # and comment lines, which people leave
 _AFTER_AN_ITEM = re.compile(r"\s*(?:,\s*|(?=\]))")
+# An envelope has a few objects, such as data and meta. More are the records themselves, under their ids.
+_MOST_WRAPPERS = 3
 
 
 def read_json(text: str, path: Path) -> NamedColumns:
@@ -87,6 +89,7 @@ def _skip(pattern: re.Pattern[str], text: str, at: int) -> int:
 
 
 def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """A dict of the pairs. A repeated key raises KeyError, where json would silently keep the last value."""
     record = dict(pairs)
     if len(record) < len(pairs):
         raise KeyError(Counter(key for key, _ in pairs).most_common(1)[0][0])
@@ -94,7 +97,7 @@ def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 
 def _is_reply(value: Any) -> bool:
-    """A saved reply to one of CluedIn's searches."""
+    """Whether this is a saved reply to one of CluedIn's searches."""
     if not isinstance(value, dict) or not value.keys() <= {"data", "errors", "extensions"}:
         return False
     return "search" in value["data"] if isinstance(value.get("data"), dict) else bool(value.get("errors"))
@@ -140,7 +143,7 @@ def _lists_of_records(whole: dict[str, Any]) -> dict[str, list[Any]]:
         if lists := {name: part for name, part in level.items() if _is_list_of(part, dict)}:
             return lists
         wrappers = {name: part for name, part in level.items() if isinstance(part, dict)}
-        if len(wrappers) > 3:  # these are the records themselves, under their ids
+        if len(wrappers) > _MOST_WRAPPERS:
             break
         level = {f"{name}.{key}": part for name, wrapper in wrappers.items() for key, part in wrapper.items()}
     return {}
@@ -158,13 +161,17 @@ def _zipped(names: list[str], rows: Iterable[Any], path: Path) -> Iterator[dict[
 # Records held as dicts, nested or not -> columns of text.
 
 
+# Only this many are in memory as dicts at once, and the limits are checked after each batch.
 _RECORDS_IN_A_BATCH = 1_000
 _PROPERTY = "properties.property-"
 _CONTAINERS = (dict, list, tuple)
 
 
 def flatten_records(records: Iterable[Any], source: Path | str) -> NamedColumns:
-    """A column for each key that any record has. Nested keys get dotted names, and CluedIn's as in `load`."""
+    """A column for each key that any record has.
+
+    Nested keys get dotted names. CluedIn's properties get the names that they have when loaded from CluedIn.
+    """
     sizes: list[int] = []
     chunks: dict[str, dict[int, pa.Array]] = {}
     records = iter(records)

@@ -13,9 +13,8 @@ from cluedin_steward.columns.arrays import encode
 from cluedin_steward.columns.frames import ID, text_array, text_frame
 from cluedin_steward.columns.names import DISPLACED_ID, column_key, find_column, numbered_apart
 from cluedin_steward.errors import InputError, nearest_hint
-from cluedin_steward.loader.cell_text import NamedColumns, cell_text, texts_of
+from cluedin_steward.loader.cell_text import NamedColumns, cell_text, table_columns, texts_of
 from cluedin_steward.loader.json_records import flatten_records
-from cluedin_steward.loader.parquet import table_columns
 
 Records: TypeAlias = pd.DataFrame | pd.Series | pa.Table | Iterable[Mapping[str, Any]]
 

@@ -20,6 +20,7 @@ from cluedin_steward.loader.file_limits import MAX_SHEET_CELLS, check_unpacked_s
 from cluedin_steward.runtime.progress import log
 
 _FILLED_CELL = re.compile(rb' r="([A-Z]+)(\d{1,12})"[^<>/]*><[^/]')
+# A cover sheet's notes fit on one screen. A longer column is a list of records.
 _ROWS_OF_NOTES = 30
 # The precision that Excel keeps. Further digits are noise of the binary fraction.
 _EXCEL_DIGITS = 15
@@ -95,13 +96,13 @@ def _candidates(workbook: CalamineWorkbook, sheet: str | None, path: Path) -> li
 
 
 def _choose(sheets: list[_SheetWithHeader], path: Path) -> _SheetWithHeader:
-    def claim(sheet: _SheetWithHeader) -> tuple[int, bool, bool]:
+    def fitness(sheet: _SheetWithHeader) -> tuple[int, bool, bool]:
         return sheet.expected_found, sheet.has_records, not sheet.is_notes
 
     used = [sheet for sheet in sheets if sheet.has_cells]
     if not used:
         raise InputError(f"{path} is empty. It needs a sheet with a header, and a row for each record.")
-    best = [sheet for sheet in used if claim(sheet) == max(map(claim, used))]
+    best = [sheet for sheet in used if fitness(sheet) == max(map(fitness, used))]
     if len(best) > 1:
         names = ", ".join(f"'{sheet.name}'" for sheet in best)
         raise InputError(f"{path} has several sheets with data: {names}. Choose one with --sheet.")
@@ -129,7 +130,8 @@ def _extent(part: IO[bytes]) -> tuple[int, int]:
             letters, numbers = zip(*cells, strict=True)
             rows = max(rows, *map(int, set(numbers)))
             widest = max(widest, *set(letters), key=lambda name: (len(name), name))
-        tail = chunk[-200:]
+        tail = chunk[-200:]  # A cell's tag may be cut in two by the end of a chunk.
+    # Column letters count in base 26. Eight are far past the limit already.
     return rows, sum(
         (letter - ord("A") + 1) * 26**power for power, letter in enumerate(reversed(widest[-8:]))
     )

@@ -91,7 +91,8 @@ subprocess.Popen = lambda *words, **options: helpers.append(start(*words, **opti
 name = "cluedin_steward.matcher.grouping.forest.roots"
 kernels = {name: precompiling.listed()[name], "cluedin_steward.gone.kernel": [["int64"]]}
 precompiling.listed = lambda: kernels
-precompiling._HELPER = precompiling._HELPER.replace("own;", f"own; own.listed = lambda: {kernels};")
+shorten = f"as precompiling; precompiling.listed = lambda: {kernels};"
+precompiling._HELPER = precompiling._HELPER.replace("as precompiling;", shorten)
 
 try:
     steward.match("no-such-file.csv")

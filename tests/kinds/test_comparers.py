@@ -4,11 +4,11 @@ import pytest
 from cluedin_steward.columns.frames import text_array
 from cluedin_steward.kinds.comparing.codes import Codes, Emails
 from cluedin_steward.kinds.comparing.comparer import Values
-from cluedin_steward.kinds.comparing.comparers import COMPARERS
 from cluedin_steward.kinds.comparing.levels import Level, Topic
 from cluedin_steward.kinds.comparing.measures import Amounts, Dates, Embeddings, Locations, Years
 from cluedin_steward.kinds.comparing.people import PersonNames
 from cluedin_steward.kinds.comparing.phrases import Addresses, Phrases
+from cluedin_steward.matcher.scoring.table import COMPARERS
 
 
 @pytest.mark.parametrize(

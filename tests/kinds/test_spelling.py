@@ -11,9 +11,10 @@ from cluedin_steward.columns.arrays import utf8_buffers
 from cluedin_steward.columns.frames import text_array
 from cluedin_steward.kinds.comparing.alignment import Detail, align
 from cluedin_steward.kinds.comparing.comparer import Values
+from cluedin_steward.kinds.comparing.counts import repeated, tally
 from cluedin_steward.kinds.comparing.phrases import Phrases
 from cluedin_steward.kinds.comparing.spelling import MANY, typos
-from cluedin_steward.kinds.comparing.words import repeated, split_words, tally
+from cluedin_steward.kinds.comparing.words import split_words
 
 
 def all_pairs(values):
@@ -75,5 +76,5 @@ def test_alignment_is_symmetric_and_finds_every_equal_word(values):
     assert details == pytest.approx(align(comparer.weighted, right, left), abs=1e-4)
     for row, a, b in zip(details, left, right, strict=True):
         unshared = [sum(word not in values[y] for word in values[x]) for x, y in ((a, b), (b, a))]
-        assert row[Detail.MOST_OWN_WORDS] <= max(unshared)
-        assert row[Detail.MOST_OWN_WORDS] == max(unshared) or max(len(values[a]), len(values[b])) <= 24
+        assert row[Detail.MOST_UNMATCHED_WORDS] <= max(unshared)
+        assert row[Detail.MOST_UNMATCHED_WORDS] == max(unshared) or max(len(values[a]), len(values[b])) <= 24

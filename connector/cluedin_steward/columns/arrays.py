@@ -20,6 +20,7 @@ WORD_CHARACTER = r"\pL\pM\pN"
 # From these sizes on, the kernels of distinct.py save more than it costs to load them.
 _LONG = 300_000
 _MANY_WANTED = 100_000
+# Shows repeats among up to some millions of distinct values, in under a millisecond.
 _SAMPLE_SIZE = 5000
 _FEW = 8
 """Python handles this many values in less time than a call to Arrow takes to start."""

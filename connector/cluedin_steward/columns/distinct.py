@@ -57,20 +57,20 @@ def find_rows(table: TextTable, starts: Starts, content: Bytes) -> Indexes:
 @kernel
 def _first_rows(table: TextTable, starts: Starts, content: Bytes, adds_new: bool) -> Indexes:
     """All in one loop, as numba counts references to the arrays at each call of a longer function."""
-    (own_starts, distinct, slots), hashes = table, _hashes(starts, content)
+    (known_starts, distinct, slots), hashes = table, _hashes(starts, content)
     rows, mask, last = np.full(len(hashes), -1, np.int32), np.uint64(len(slots) - 1), len(hashes) - 1
     for at in range(len(hashes)):
         prefetch(slots, np.int64(hashes[min(at + 24, last)] & mask))
-        prefetch(own_starts, np.int64(slots[hashes[min(at + 12, last)] & mask] & _LOW_HALF))
+        prefetch(known_starts, np.int64(slots[hashes[min(at + 12, last)] & mask] & _LOW_HALF))
         soon = int(slots[hashes[min(at + 5, last)] & mask] & _LOW_HALF)
-        prefetch(distinct, own_starts[np.int64(soon) - (soon > 0)])
+        prefetch(distinct, known_starts[np.int64(soon) - (soon > 0)])
         slot, start, size = hashes[at] & mask, starts[at], starts[at + 1] - starts[at]
         while slots[slot]:
             row = np.int64(slots[slot] & _LOW_HALF) - 1
-            if slots[slot] >> _HALF == hashes[at] and own_starts[row + 1] - own_starts[row] == size:
-                unlike, own_start = 0, own_starts[row]
+            if slots[slot] >> _HALF == hashes[at] and known_starts[row + 1] - known_starts[row] == size:
+                unlike, known_start = 0, known_starts[row]
                 for byte in range(size):
-                    unlike |= content[np.uint64(start + byte)] ^ distinct[np.uint64(own_start + byte)]
+                    unlike |= content[np.uint64(start + byte)] ^ distinct[np.uint64(known_start + byte)]
                 if not unlike:
                     rows[at] = row
                     break
@@ -110,6 +110,7 @@ def _word_at(content: Bytes, place: int, end: int) -> np.uint64:
 # Copies scattered values out of a long column of text. Arrow's `take` mostly waits for memory there.
 
 
+# The bytes that a processor copies in one instruction.
 _BLOCK = 16
 
 

@@ -29,8 +29,10 @@ SEEN_COLUMNS = ("left_seen", "right_seen", "seen_columns")
 # What these headings name changes in the ordinary course of business, and says nothing of who a record is.
 _PASSING = {"date", "year", "age", "price", "category", "description", "list", "job_title"}
 _UNCLEAR = {None, "code"}
+# Enough to tell words from figures, however long the table or its values.
 _SAMPLE_SIZE, _LETTERS_OF_A_VALUE = 1000, 30
 _DATE = r"^(?:\d{4}-\d\d-\d\d|\d\d?[-./]\d\d?[-./](?:19|20)\d\d)(?:$|[T ])"
+# Amounts and dates are mostly digits. An address's house number stays under this share.
 _LEAST_DIGITS_IN_FIGURES = 0.25
 
 

@@ -1,4 +1,7 @@
-"""How to read one field from any run of records. Making the plan needs the table; following it does not."""
+"""How to split and clean one field in any run of records.
+
+Making the plan needs the whole table, to settle such things as the order of its dates. Following it does not.
+"""
 
 import re
 from collections import Counter

@@ -25,6 +25,7 @@ _FEWEST_RECORDS = 20
 _MOST_USES = 3
 # The records of one real person repeat their other values, and strangers' do not.
 _VARIETY_OF_STRANGERS = 0.8
+# Among so many names, the words of a frequent real one have nearly always recurred.
 _FIRST_NAMES = 100_000
 
 

@@ -73,6 +73,7 @@ def _quoted_row(data: bytes, cell: re.Pattern[bytes], start: int, line: int) -> 
 
 _SEPARATORS = {"\t": "tabs", ";": "semicolons", ",": "commas", "|": "bars"}
 _SEP_LINE = re.compile(rb'"?sep=([\t -~])"?[,;\t]*(?:\r\n?|\n)', re.IGNORECASE)
+# The header and the separator show at the start, and reading rows in Python is slow.
 _SAMPLE_BYTES = 1_000_000
 
 

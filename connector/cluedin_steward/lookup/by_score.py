@@ -14,10 +14,11 @@ from cluedin_steward.fields.values import Fields
 from cluedin_steward.job import Score
 from cluedin_steward.job.definition import Entity
 from cluedin_steward.kinds.comparing.comparer import AGREEMENT, NO_KEY, Comparer, Levels
+from cluedin_steward.kinds.comparing.counts import Counts, Numbers
 from cluedin_steward.kinds.comparing.levels import SUBJECTS, Level
 from cluedin_steward.kinds.comparing.phrases import Phrases
 from cluedin_steward.kinds.comparing.spelling import Hashes
-from cluedin_steward.kinds.comparing.words import Counts, Numbers, split_words
+from cluedin_steward.kinds.comparing.words import split_words
 from cluedin_steward.lookup.known import CleanedRecords, KnownRecords, Segment
 from cluedin_steward.lookup.postings import (
     Blocks,

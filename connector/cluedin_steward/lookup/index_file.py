@@ -23,7 +23,8 @@ from cluedin_steward.fields.models import PinnedModel
 from cluedin_steward.fields.roles import role_of
 from cluedin_steward.fields.values import FieldValues, FurtherValues
 from cluedin_steward.job import Job, Score, dump_job, load_job
-from cluedin_steward.kinds.comparing.words import Counts, WordCounts
+from cluedin_steward.kinds.comparing.counts import Counts
+from cluedin_steward.kinds.comparing.words import WordCounts
 from cluedin_steward.kinds.date import DateStyle
 from cluedin_steward.kinds.organization import clean_organization
 from cluedin_steward.kinds.party import PartyModel

@@ -49,6 +49,7 @@ if TYPE_CHECKING:
     from cluedin_steward.matcher.scoring.scored import Scored
     from cluedin_steward.matcher.scoring.teacher import Teacher
 
+# Inference looks for values that repeat, so it needs many rows. They must fit a cluster's driver too.
 _MOST_ROWS_FOR_INFERENCE, _FEWEST_ROWS_FOR_INFERENCE = 1_000_000, 100_000
 _MOST_CELLS_FOR_INFERENCE = 20_000_000
 # Fewer are cleaned sooner than the score is loaded.

@@ -47,8 +47,8 @@ def _groups_table(records: pd.DataFrame, root_of: Indexes, rank: np.ndarray, job
 
     columns = {name: taken(text_array(records[name]), members) for name in records.columns}
     ids = pa.array(new_ids(job_name, columns[ID].filter(pa.array(starts_group)).to_pylist()), TEXT)
-    own_values = {unused_name(name, records) if name == GROUP_ID else name: columns[name] for name in columns}
-    return text_frame({GROUP_ID: ids.take(np.cumsum(starts_group) - 1), **own_values})
+    values = {unused_name(name, records) if name == GROUP_ID else name: columns[name] for name in columns}
+    return text_frame({GROUP_ID: ids.take(np.cumsum(starts_group) - 1), **values})
 
 
 def _all_pairs(grouping: Grouping, rank: np.ndarray) -> RecordPairs:

@@ -45,7 +45,7 @@ def explained_imports() -> Iterator[None]:
         numpy = sys.modules["numpy"].__version__
         fitting = "pyarrow<26" if numpy.startswith("1.") else "pyarrow>=16"
         raise InputError(
-            f"The installed pyarrow does not work with NumPy {numpy}. To mend it, run: "
+            f"The installed pyarrow does not work with NumPy {numpy}. To fix it, run: "
             f'pip install "{fitting}" (in a notebook, then restart Python).'
         ) from None
 

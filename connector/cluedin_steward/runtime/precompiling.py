@@ -26,8 +26,12 @@ from cluedin_steward.runtime.workers import usable_cores
 
 # Each takes 0.3 GB, and with more the run would only wait for its longest kernel.
 _MOST_HELPERS = 5
+# The longest kernel compiles in a few seconds, so a helper that takes this long has hung.
 _LONGEST_WAIT_SECONDS = 60
-_HELPER = f"import sys; _, locks, *sys.path = sys.argv; import {__name__} as own; own.compile_listed(locks)"
+_HELPER = (
+    "import sys; _, locks, *sys.path = sys.argv; "
+    f"import {__name__} as precompiling; precompiling.compile_listed(locks)"
+)
 
 
 @cache

@@ -13,6 +13,7 @@ Advance = Callable[[int], object]
 
 # A quick stage would only flicker.
 _SECONDS_BEFORE_A_BAR = 0.7
+# Often enough to show that a run is alive, without filling a scheduler's log.
 _SECONDS_BETWEEN_LOG_LINES = 15
 
 

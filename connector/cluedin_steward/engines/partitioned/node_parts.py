@@ -17,15 +17,16 @@ from cluedin_steward.engines.partitioned.pieces import Batch, count_distinct, jo
 from cluedin_steward.fields.values import FieldValues
 from cluedin_steward.job import Score
 from cluedin_steward.kinds.comparing.comparer import Comparer, Values
-from cluedin_steward.kinds.comparing.comparers import COMPARERS
+from cluedin_steward.kinds.comparing.counts import Numbers, added, repeated
 from cluedin_steward.kinds.comparing.levels import SUBJECTS, Topic
 from cluedin_steward.kinds.comparing.phrases import Phrases
 from cluedin_steward.kinds.comparing.spelling import Hashes
-from cluedin_steward.kinds.comparing.words import Numbers, WordCounts, added, added_word_counts, repeated
+from cluedin_steward.kinds.comparing.words import WordCounts, added_word_counts
 from cluedin_steward.matcher.order import text_hashes
 from cluedin_steward.matcher.scoring.facts import Fact, combined_fields, facts_of
 from cluedin_steward.matcher.scoring.fitted import needs_subject, with_subject
 from cluedin_steward.matcher.scoring.table import (
+    COMPARERS,
     FieldStatistics,
     Statistics,
     Table,

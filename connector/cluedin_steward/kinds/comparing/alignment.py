@@ -13,8 +13,11 @@ from cluedin_steward.runtime.compiled import kernel
 FILLER, PLAIN, TRADE, AFFILIATE, LETTER, NUMBER, QUANTITY, CODE = range(8)
 """The sorts of word: and, Moss, Bakery, Holdings, B, 14, 5mg and RX100. The last three have digits."""
 
+# Far more than MOST_WORDS, so that words seldom collide. `_slot` takes twelve bits of a hash to match.
 _SLOTS = 4096
+# Loose alignment sets each word against each, which is slow in prose, and finds only chance likenesses.
 _MOST_LOOSELY_ALIGNED = 24
+# The start of a long text is enough to tell it from others.
 _MOST_LETTERS = 300
 _LEADING_WORDS = 5
 """A listing names its thing first, and goes on with colours, accessories and the seller."""
@@ -26,36 +29,36 @@ class Detail(IntEnum):
     """Rarity is in bits. Of the two values, LEAST is for the one that has less of a thing."""
 
     SHARED_RARITY = 0
-    LEAST_OWN_RARITY = 1
-    MOST_OWN_RARITY = 2
+    LEAST_UNMATCHED_RARITY = 1
+    MOST_UNMATCHED_RARITY = 2
     LEAST_COVERED = 3
     MOST_COVERED = 4
-    LEAST_OWN_WORDS = 5
-    MOST_OWN_WORDS = 6
-    LEAST_RAREST_OWN = 7
-    MOST_RAREST_OWN = 8
+    LEAST_UNMATCHED_WORDS = 5
+    MOST_UNMATCHED_WORDS = 6
+    LEAST_RAREST_UNMATCHED = 7
+    MOST_RAREST_UNMATCHED = 8
     RAREST_SHARED = 9
     RAREST_SHARED_NUMBER = 10
-    LEAST_OWN_NUMBER = 11
-    MOST_OWN_NUMBER = 12
+    LEAST_UNMATCHED_NUMBER = 11
+    MOST_UNMATCHED_NUMBER = 12
     LOOSE_WORDS = 13
     FEWEST_WORDS = 14
     FIRST_WORD_SHARED = 15
     TRIGRAM_COSINE = 16
     TRIGRAMS_CONTAINED = 17
     # These count words. A mark is a number, a quantity or a single letter: what tells a series apart.
-    LEAST_OWN_MARKS = 18
-    MOST_OWN_MARKS = 19
-    LEAST_OWN_QUANTITIES = 20
-    MOST_OWN_QUANTITIES = 21
-    LEAST_OWN_CODES = 22
-    MOST_OWN_CODES = 23
-    LEAST_OWN_TRADES = 24
-    MOST_OWN_TRADES = 25
-    LEAST_OWN_AFFILIATES = 26
-    MOST_OWN_AFFILIATES = 27
-    LEAST_OWN_PLAIN_WORDS = 28
-    MOST_OWN_PLAIN_WORDS = 29
+    LEAST_UNMATCHED_MARKS = 18
+    MOST_UNMATCHED_MARKS = 19
+    LEAST_UNMATCHED_QUANTITIES = 20
+    MOST_UNMATCHED_QUANTITIES = 21
+    LEAST_UNMATCHED_CODES = 22
+    MOST_UNMATCHED_CODES = 23
+    LEAST_UNMATCHED_TRADES = 24
+    MOST_UNMATCHED_TRADES = 25
+    LEAST_UNMATCHED_AFFILIATES = 26
+    MOST_UNMATCHED_AFFILIATES = 27
+    LEAST_UNMATCHED_PLAIN_WORDS = 28
+    MOST_UNMATCHED_PLAIN_WORDS = 29
     LEAST_START_SHARED = 30
     MOST_START_SHARED = 31
     LEAST_FIRST_CODE_SHARED = 32
@@ -239,14 +242,14 @@ def _measure(
         _count_side(rarity, sorts, b, b_end, shared[1]),
     )
     for place in range(len(ours)):
-        least = Detail.LEAST_OWN_MARKS.value + 2 * place
+        least = Detail.LEAST_UNMATCHED_MARKS.value + 2 * place
         details[pair, least] = min(ours[place], theirs[place])
         details[pair, least + 1] = max(ours[place], theirs[place])
 
 
 @kernel
 def _count_side(rarity: Scores, sorts: Bytes, start: int, end: int, shared: Scores) -> tuple[float, ...]:
-    """The measures from LEAST_OWN_MARKS on, in their order. A first code that is not shared is -1."""
+    """The measures from LEAST_UNMATCHED_MARKS on, in their order. A first code that is not shared is -1."""
     marks = quantities = codes = trades = affiliates = plain = leading = first_code = code_rarity = 0.0
     for word in range(start, end):
         degree, sort = float(shared[word - start]), sorts[word]
@@ -264,17 +267,30 @@ def _count_side(rarity: Scores, sorts: Bytes, start: int, end: int, shared: Scor
 @kernel
 def _measure_side(rarity: Scores, sorts: Bytes, start: int, end: int, shared: Scores) -> tuple[float, ...]:
     """What is shared; the five measures that have a LEAST and a MOST, in their order; and three more."""
-    total = common = own_words = rarest_own = own_number = rarest = rarest_number = loose = 0.0
+    total = common = unmatched = rarest_unmatched = unmatched_number = rarest = rarest_number = loose = 0.0
     for word in range(start, end):
         degree, bits, is_number = float(shared[word - start]), float(rarity[word]), sorts[word] >= NUMBER
         total, common = total + bits, common + degree * bits
         rarest, rarest_number = max(rarest, degree * bits), max(rarest_number, degree * bits * is_number)
         loose += 1.0 if 0 < degree < np.float32(_RESPACED) else 0.0
         if degree == 0:
-            own_words += sorts[word] != FILLER
-            rarest_own, own_number = max(rarest_own, bits), max(own_number, bits * is_number)
+            unmatched += sorts[word] != FILLER
+            rarest_unmatched, unmatched_number = (
+                max(rarest_unmatched, bits),
+                max(unmatched_number, bits * is_number),
+            )
     covered = common / max(total, 1e-6)
-    return common, total - common, covered, own_words, rarest_own, own_number, rarest, rarest_number, loose
+    return (
+        common,
+        total - common,
+        covered,
+        unmatched,
+        rarest_unmatched,
+        unmatched_number,
+        rarest,
+        rarest_number,
+        loose,
+    )
 
 
 @kernel

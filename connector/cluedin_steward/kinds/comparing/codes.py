@@ -34,6 +34,7 @@ from cluedin_steward.runtime.compiled import kernel
 
 _AT, _ZERO = b"@0"
 _HALVES = KeySet("halves", 0.85, 0.1)
+# Searching one code in another is quadratic, and a short number stands in a longer one by chance.
 _LONGEST_CODE, _SHORTEST_TAX_ID = 100, 8
 
 

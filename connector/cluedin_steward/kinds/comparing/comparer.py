@@ -18,6 +18,7 @@ from cluedin_steward.runtime.compiled import kernel, read_only
 Levels = NDArray[np.uint8]
 
 NO_KEY = np.uint64(0)
+# Leaves a byte of a 64-bit word for the value's rarity.
 SKETCH_BITS = 56
 AGREEMENT = np.array([level.agreement for level in Level], np.float32)
 

@@ -11,17 +11,9 @@ from typing import NamedTuple
 import numpy as np
 
 from cluedin_steward.columns.arrays import texts
+from cluedin_steward.kinds.comparing.counts import Counts, Numbers, number_of, table_of
 from cluedin_steward.kinds.comparing.spelling import Bytes, equal, likeness, sound_of, spelling_of, typos
-from cluedin_steward.kinds.comparing.words import (
-    Counts,
-    Numbers,
-    Words,
-    count_trigrams,
-    next_trigram,
-    number_of,
-    split_words,
-    table_of,
-)
+from cluedin_steward.kinds.comparing.words import Words, count_trigrams, next_trigram, split_words
 from cluedin_steward.kinds.word_lists import word_lists
 from cluedin_steward.runtime.compiled import kernel
 

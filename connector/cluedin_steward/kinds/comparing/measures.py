@@ -27,6 +27,7 @@ from cluedin_steward.kinds.comparing.spelling import Bytes, Hashes, Offsets, com
 from cluedin_steward.runtime.compiled import kernel
 
 _NUMBER = r"-?\d{1,30}(?:\.\d{1,30})?"
+# In years: the least by which a parent is older than a child.
 _GENERATION = 14
 _METRES_IN_A_DEGREE = 111_195
 _BY_DISTANCE = {

@@ -27,6 +27,7 @@ from cluedin_steward.kinds.comparing.phrases import Phrases, has_letters
 from cluedin_steward.kinds.comparing.spelling import Hashes, Offsets, combine, hash_ranges
 from cluedin_steward.kinds.comparing.words import Words, split_words
 
+# More words than this are a remark or a list, and no part of a name.
 _MOST_WORDS = 12
 _BOTH_NAMES = KeySet("both names", 0.0, 0.3)
 _EITHER_NAME = KeySet("either name", 0.85, 0.8, 0.0)

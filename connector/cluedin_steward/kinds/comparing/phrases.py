@@ -34,26 +34,26 @@ from cluedin_steward.kinds.comparing.comparer import (
     first_level,
     sketch_ranges,
 )
+from cluedin_steward.kinds.comparing.counts import Counts, number_of, table_of
 from cluedin_steward.kinds.comparing.levels import Level
 from cluedin_steward.kinds.comparing.spelling import Bytes, Hashes, Offsets, combine, hash_of, hash_ranges
 from cluedin_steward.kinds.comparing.words import (
     UNSEEN_VALUES,
-    Counts,
     Words,
     count_words,
     hashes_of_words,
-    number_of,
     split_words,
-    table_of,
 )
 from cluedin_steward.kinds.word_lists import word_lists
 from cluedin_steward.runtime.compiled import kernel
 
+# In bits. A word such as "of" says little, even in a table that seldom has it.
 _FILLER_RARITY = 1.5
 _RAREST_WORD = KeySet("rarest word", 0.6, 0.4, 0.2)
 _RARE_WORDS = KeySet("rare words", 0.95, 0.9, 0.5)
 _WORD_PAIRS = KeySet("word pairs", 0.8, 0.75, 0.2)
 _ENDS = KeySet("ends", 0.9, 0.5, 0.5)
+# Enough to make a small block, and few enough that a typo seldom falls within them.
 _LETTERS_AT_AN_END = 7
 _MOST_DIGITS = 4
 """A longer number is a code, such as a supplier's number, and no place in a series."""
@@ -107,14 +107,17 @@ class Phrases(Comparer):
 
     def _levels(self, left: Indexes, right: Indexes, details: Scores) -> Levels:
         covered = (details[Detail.LEAST_COVERED] + details[Detail.MOST_COVERED]) / 2
-        has_same_words = (details[Detail.MOST_OWN_WORDS] == 0) & (covered > 0.4)
+        has_same_words = (details[Detail.MOST_UNMATCHED_WORDS] == 0) & (covered > 0.4)
         likeness = np.maximum(covered, details[Detail.TRIGRAM_COSINE])
         return first_level(
             (Level.SAME, left == right),
             (Level.REARRANGED, has_same_words & (details[Detail.LOOSE_WORDS] == 0)),
             (Level.TYPO, has_same_words),
-            (Level.OTHER_NUMBER, (details[Detail.LEAST_OWN_NUMBER] > 0) & (covered > 0.4)),
-            (Level.LONGER, (details[Detail.LEAST_OWN_WORDS] == 0) & (details[Detail.MOST_COVERED] > 0.6)),
+            (Level.OTHER_NUMBER, (details[Detail.LEAST_UNMATCHED_NUMBER] > 0) & (covered > 0.4)),
+            (
+                Level.LONGER,
+                (details[Detail.LEAST_UNMATCHED_WORDS] == 0) & (details[Detail.MOST_COVERED] > 0.6),
+            ),
             (Level.MOST_WORDS, likeness > 0.6),
             (Level.SOME_WORDS, likeness > 0.3),
             (Level.OTHER_SCRIPT, self._is_foreign[left] != self._is_foreign[right]),
@@ -168,10 +171,10 @@ class Addresses(Phrases):
     def _levels(self, left: Indexes, right: Indexes, details: Scores) -> Levels:
         one, other = self._houses[left], self._houses[right]
         has_numbers = (one != NO_KEY) & (other != NO_KEY)
-        other_numbers = details[Detail.LEAST_OWN_NUMBER] > 0
+        other_numbers = details[Detail.LEAST_UNMATCHED_NUMBER] > 0
         # One address may be a fuller form of the other, so the side that is better covered counts.
-        covered, own_words = details[Detail.MOST_COVERED], details[Detail.LEAST_OWN_WORDS]
-        is_alike = (covered > 0.7) | ((own_words == 0) & (covered > 0.5))
+        covered, unmatched = details[Detail.MOST_COVERED], details[Detail.LEAST_UNMATCHED_WORDS]
+        is_alike = (covered > 0.7) | ((unmatched == 0) & (covered > 0.5))
         has_house = details[Detail.RAREST_SHARED_NUMBER] > 0
         has_other_mark = (self._mark_counts[left] == self._mark_counts[right]) & (
             self._marks[left] != self._marks[right]
@@ -182,7 +185,7 @@ class Addresses(Phrases):
             (Level.SAME_HOUSE, is_alike & ~other_numbers & has_house & (details[Detail.FEWEST_WORDS] > 1)),
             (Level.SAME_HOUSE, (details[Detail.LEAST_COVERED] > 0.7) & (one == other) & ~other_numbers),
             (Level.OTHER_UNIT, has_numbers & (one == other) & other_numbers & (covered > 0.55)),
-            (Level.SAME_STREET, other_numbers & (own_words <= 1) & (covered > 0.3)),
+            (Level.SAME_STREET, other_numbers & (unmatched <= 1) & (covered > 0.3)),
             (Level.SIMILAR, (covered > 0.55) | (details[Detail.TRIGRAM_COSINE] > 0.45)),
         )
 

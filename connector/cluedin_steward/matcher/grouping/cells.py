@@ -34,18 +34,18 @@ class Apart(NamedTuple):
 def values_kept_apart(fields: Sequence[FieldValues], count: int) -> Apart:
     codes = np.empty((count, len(fields)), np.int32)
     first_set = max((len(field.values) for field in fields), default=0)
-    held = [_sets_held(field) for field in fields]
+    by_field = [_sets_by_record(field) for field in fields]
     # Sorted, so that the order of two sets does not depend on which other records there are.
-    sets = sorted({values for by_record in held for values in by_record.values()})
+    sets = sorted({values for by_record in by_field for values in by_record.values()})
     code_of = {values: first_set + place for place, values in enumerate(sets)}
-    for column, (field, by_record) in enumerate(zip(fields, held, strict=True)):
+    for column, (field, by_record) in enumerate(zip(fields, by_field, strict=True)):
         codes[:, column] = field.codes
         codes[list(by_record), column] = [code_of[values] for values in by_record.values()]
     starts = np.cumsum([0, *map(len, sets)]).astype(np.int32)
     return Apart(codes, first_set, starts, np.array([code for values in sets for code in values], np.int32))
 
 
-def _sets_held(field: FieldValues) -> dict[int, tuple[int, ...]]:
+def _sets_by_record(field: FieldValues) -> dict[int, tuple[int, ...]]:
     """The sorted codes of each record that holds several values."""
     if field.further is None:
         return {}
@@ -93,11 +93,11 @@ def shared_value(apart: Apart, one: int, other: int) -> int:
     low, high = min(one, other), max(one, other)
     if high < apart.first_set:
         return low if low == high else MISSING
-    held = values_in_set(apart, high)
+    in_set = values_in_set(apart, high)
     if low < apart.first_set:
-        return low if _has(held, low) else MISSING
+        return low if _has(in_set, low) else MISSING
     for value in values_in_set(apart, low):
-        if _has(held, value):
+        if _has(in_set, value):
             return value
     return MISSING
 
@@ -109,18 +109,18 @@ def values_in_set(apart: Apart, code: int) -> Indexes:
 
 
 @inlined
-def _has(held: Indexes, value: int) -> bool:
-    place = _place_of(value, held, 0, len(held))
-    return bool(place < len(held) and held[place] == value)
+def _has(in_set: Indexes, value: int) -> bool:
+    place = _place_of(value, in_set, 0, len(in_set))
+    return bool(place < len(in_set) and in_set[place] == value)
 
 
 @inlined
-def _place_of(value: int, held: Indexes, low: int, high: int) -> int:
+def _place_of(value: int, in_set: Indexes, low: int, high: int) -> int:
     """Where a value is or would be in held[low:high], which ascends."""
     # numba's own searchsorted would import SciPy wherever that is installed, which is slow.
     while low < high:
         middle = (low + high) // 2
-        low, high = (middle + 1, high) if held[middle] < value else (low, middle)
+        low, high = (middle + 1, high) if in_set[middle] < value else (low, middle)
     return low
 
 

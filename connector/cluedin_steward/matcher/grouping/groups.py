@@ -12,13 +12,13 @@ from cluedin_steward.matcher.grouping.cells import Apart, CellLinks, Splitter
 from cluedin_steward.matcher.grouping.forest import (
     Barriers,
     Forest,
-    Verdicts,
     apply_links,
     force_pairs,
     one_for_each_group,
     plant,
     roots,
 )
+from cluedin_steward.matcher.grouping.verdicts import Verdicts
 from cluedin_steward.matcher.links import SUSPENDED, Links, Scope
 from cluedin_steward.runtime.bits import prefetch
 from cluedin_steward.runtime.compiled import inlined, kernel

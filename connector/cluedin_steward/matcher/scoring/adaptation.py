@@ -27,11 +27,14 @@ from cluedin_steward.matcher.scoring.weights import (
 )
 from cluedin_steward.runtime.workers import in_background
 
+# Enough to show a level that one pair in a thousand has, and quick to compare however large the table.
 SAMPLED_PAIRS = 20_000
 RANDOM_PAIRS = 8_000
+# A fixed number, as a test for convergence could end a round sooner with one more record.
 _ROUNDS = 10
 _BEYOND_CHANCE = 3
 """With this many bits more than it takes to single out a record, few pairs agree by chance."""
+# Namesakes differ in the telling fields. Counted in full, they would teach that matches often do.
 _CREDIT_AFTER_A_CONTRADICTION = 0.3
 _LOOK_ALIKES_SEEN = 10
 """What is usual counts as this many pairs, so that no share jumps with one more record."""

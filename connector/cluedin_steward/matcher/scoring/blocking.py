@@ -1,4 +1,8 @@
-"""Blocking: the keys that records are filed under, and the candidate pairs that share one."""
+"""Blocking: records that share a key are in one block, and its likelier pairs become candidates.
+
+A pass makes its keys from one key set, such as the halves of a postcode, or from two key sets together.
+The passes are chosen on a sample, for how many simulated duplicates they would find at what cost.
+"""
 
 from functools import reduce
 from itertools import combinations
@@ -21,14 +25,9 @@ from cluedin_steward.runtime.compiled import inlined, kernel
 from cluedin_steward.runtime.progress import track
 from cluedin_steward.runtime.workers import Threads, in_background
 
-# Blocking: the keys of each record. Records that share a key are in one block, and may be compared.
-#
-# A pass makes its keys from one key set, such as the halves of a postcode, or from two key sets together.
-# The passes are chosen on a sample, for how many simulated duplicates they would find at what cost.
-
-
 Keys = NDArray[np.uint32]
 
+# Planning tries every key set, and every two together, so it runs on a sample and on the best fields.
 SAMPLE_SIZE = 20_000
 _SIMULATED = 2000
 _MOST_FIELDS = 10
@@ -36,7 +35,9 @@ _MOST_FIELDS = 10
 _KEPT, _MISTYPED, _REWORDED = 0.45, 0.25, 0.12
 _CARELESS = 0.15
 """The share of simulated duplicates with a typo in every field, and in each part of a name."""
+# Each key is sorted, which is most of the cost. A small table can afford many for each record.
 _KEYS_IN_A_RUN, _FEWEST_KEYS, _MOST_KEYS = 8_000_000, 14, 80
+# A full block compares all its pairs, so the larger the table, the smaller such a block must be.
 _PAIRS_IN_FULL_BLOCKS, _SMALLEST_FULL_BLOCK = 200_000, 24
 _IDENTIFYING = (*SUBJECTS, Topic.IDENTIFIER, Topic.TAX_ID, Topic.EMAIL, Topic.PHONE)
 
@@ -71,17 +72,21 @@ class KeyRows(NamedTuple):
 def key_rows(table: Table) -> KeyRows:
     nodes, codes = [np.arange(len(table), dtype=np.int32)], [[field.codes] for field in table.fields]
     for place in range(max(field.further.shape[1] for field in table.fields)):
-        later = [
-            (field.several[held], field.further[held, place]) if place < field.further.shape[1] else None
-            for field in table.fields
-            for held in [field.further[:, place : place + 1].max(axis=1, initial=MISSING) != MISSING]
-        ]
+        later = [_values_at_place(field, place) for field in table.fields]
         nodes.append(np.unique(np.concatenate([values[0] for values in later if values])))
         for field, column, values in zip(table.fields, codes, later, strict=True):
             column.append(field.codes[nodes[-1]])
             if values:
                 column[-1][np.searchsorted(nodes[-1], values[0])] = values[1]
     return KeyRows(np.concatenate(nodes), [np.concatenate(column) for column in codes])
+
+
+def _values_at_place(field: ScoredField, place: int) -> tuple[Indexes, Indexes] | None:
+    """The nodes that have so many further values in the field, and the value that each has there."""
+    if place >= field.further.shape[1]:
+        return None
+    has_value = field.further[:, place] != MISSING
+    return field.several[has_value], field.further[has_value, place]
 
 
 def keys_of(field: ScoredField, key_set: int, codes: Indexes) -> Keys:
@@ -204,12 +209,16 @@ def _is_identifying(table: Table, sources: tuple[KeySource, ...]) -> bool:
 # Candidates: the pairs in a block whose sketches are alike enough to be worth a full comparison.
 
 
+# Eight sketches fill one line of the processor's cache.
 _SKETCHED_FIELDS = 8
+# The rest of an entry's 64 bits hash its key. With fewer of those, strangers would often share a block.
 ROW_BITS = 26
 _SKETCH = np.uint64((1 << SKETCH_BITS) - 1)
 _CROWD_REACH = 3
 """In a block above the limit, a record meets only this many others on each side."""
+# What a field that is plainly different takes away, at the least.
 _CONFLICT_BITS = 1.2
+# A record with few values can never reach `least_bits`, so a little over half of what it has will do.
 _ENOUGH_OF_THE_POSSIBLE = 0.55
 
 

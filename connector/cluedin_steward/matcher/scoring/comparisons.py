@@ -24,11 +24,11 @@ WHOLE_RECORD_DETAILS = (
     Detail.MOST_COVERED,
     Detail.RAREST_SHARED_NUMBER,
     Detail.TRIGRAM_COSINE,
-    Detail.LEAST_OWN_CODES,
+    Detail.LEAST_UNMATCHED_CODES,
     Detail.MOST_FIRST_CODE_SHARED,
 )
 NO_SUFFIX, ONE_SUFFIX, OTHER_SUFFIX = range(3)
-TWO_MAILBOXES, ONE_MAILBOX, OWN_MAILBOX = -1, 1, 2
+TWO_MAILBOXES, ONE_MAILBOX, NAMED_MAILBOX = -1, 1, 2
 """The emails spell two given names; they are one email; or they are one that spells the given name."""
 
 
@@ -67,7 +67,7 @@ class PairComparisons(PairLevels):
     """Whether Jr or Sr is on neither or is the same, is on one, or differs."""
     titles_differ: Flags
     mailboxes: np.ndarray
-    """What the emails say of the given names: TWO_MAILBOXES, 0, ONE_MAILBOX or OWN_MAILBOX."""
+    """What the emails say of the given names: TWO_MAILBOXES, 0, ONE_MAILBOX or NAMED_MAILBOX."""
 
     @property
     def are_people(self) -> Flags:

@@ -19,9 +19,9 @@ from cluedin_steward.kinds.comparing.given_names import RIVAL, SAME, TYPO, VARIA
 from cluedin_steward.kinds.comparing.levels import IDENTIFIERS, SUBJECTS, Level, Topic
 from cluedin_steward.kinds.comparing.name_parts import NamePart
 from cluedin_steward.matcher.scoring.comparisons import (
+    NAMED_MAILBOX,
     ONE_MAILBOX,
     OTHER_SUFFIX,
-    OWN_MAILBOX,
     TWO_MAILBOXES,
     PairComparisons,
 )
@@ -69,7 +69,7 @@ class _Pairs:
 
     @cached_property
     def one_word_apart(self) -> Flags:
-        return (self.name[Detail.LEAST_OWN_WORDS] == 1) & (self.name[Detail.MOST_OWN_WORDS] == 1)
+        return (self.name[Detail.LEAST_UNMATCHED_WORDS] == 1) & (self.name[Detail.MOST_UNMATCHED_WORDS] == 1)
 
     @cached_property
     def may_be_two_people(self) -> Flags:
@@ -107,7 +107,7 @@ def given_names(pairs: _Pairs) -> Flags:
         is_unlike | pairs.at(SUBJECTS, Level.OTHER_MIDDLE_NAME) | (pairs.found.mailboxes == TWO_MAILBOXES)
     )
     # With one's own email and birth date, a like name is a slip. A wholly other one may be a twin's.
-    is_a_slip = (pairs.found.mailboxes == OWN_MAILBOX) & pairs.born_together
+    is_a_slip = (pairs.found.mailboxes == NAMED_MAILBOX) & pairs.born_together
     return pairs.may_be_two_people & are_two & ~(is_a_slip & (pairs.part(NamePart.GIVEN) <= RIVAL))
 
 
@@ -144,27 +144,47 @@ def tax_ids(pairs: _Pairs) -> Flags:
 
 @_conflict("the names are alike but for a number, a size, a letter or a variety")
 def numbers(pairs: _Pairs) -> Flags:
+    are_of_a_series = _SERIES_TESTS.get(pairs.profile.fields[0].topic, _numbered_names)
+    return ~pairs.are_people & are_of_a_series(pairs) & ~pairs.at((Topic.IDENTIFIER,), Level.SAME)
+
+
+def _numbered_names(pairs: _Pairs) -> Flags:
+    """Such as Fund II and Fund III, or Fund and Fund 2."""
     name = pairs.name
-    each_has_one = (name[Detail.LEAST_OWN_MARKS] > 0) | (name[Detail.LEAST_OWN_CODES] > 0)
-    is_series = each_has_one & (name[Detail.LEAST_OWN_PLAIN_WORDS] == 0) & (name[Detail.MOST_OWN_WORDS] <= 3)
+    words = name[Detail.MOST_UNMATCHED_WORDS]
+    each_has_one = (name[Detail.LEAST_UNMATCHED_MARKS] > 0) | (name[Detail.LEAST_UNMATCHED_CODES] > 0)
+    is_all_that_differs = (name[Detail.LEAST_UNMATCHED_PLAIN_WORDS] == 0) & (words <= 3)
     # A number in one name alone makes a second company, but only a quantity makes a second product.
-    one_has_one = (
-        np.where(pairs.are_organizations, name[Detail.MOST_OWN_NUMBER], name[Detail.MOST_OWN_QUANTITIES]) > 0
-    )
-    is_series |= one_has_one & (name[Detail.MOST_OWN_WORDS] == 1) & (name[Detail.MOST_OWN_MARKS] == 1)
-    if pairs.profile.fields[0].topic is Topic.PLACE:
-        is_series = pairs.at(SUBJECTS, Level.OTHER_UNIT, Level.SAME_STREET) | pairs.one_word_apart
-    elif pairs.profile.fields[0].topic is Topic.IDENTIFIER:  # Such as invoices, known by their numbers.
-        is_series = pairs.found.levels[0] > Level.SAME
-    elif pairs.profile.fields[0].topic is Topic.THING:
-        is_series |= pairs.one_word_apart & pairs.differ(Topic.IDENTIFIER)
-    return ~pairs.are_people & is_series & ~pairs.at((Topic.IDENTIFIER,), Level.SAME)
+    number, quantities = name[Detail.MOST_UNMATCHED_NUMBER], name[Detail.MOST_UNMATCHED_QUANTITIES]
+    one_has_one = np.where(pairs.are_organizations, number, quantities) > 0
+    is_only_word = (words == 1) & (name[Detail.MOST_UNMATCHED_MARKS] == 1)
+    return (each_has_one & is_all_that_differs) | (one_has_one & is_only_word)
+
+
+def _varieties_of_a_thing(pairs: _Pairs) -> Flags:
+    return _numbered_names(pairs) | (pairs.one_word_apart & pairs.differ(Topic.IDENTIFIER))
+
+
+def _neighbouring_places(pairs: _Pairs) -> Flags:
+    return pairs.at(SUBJECTS, Level.OTHER_UNIT, Level.SAME_STREET) | pairs.one_word_apart
+
+
+def _other_identifiers(pairs: _Pairs) -> Flags:
+    """For records that are known by their numbers, such as invoices."""
+    return pairs.found.levels[0] > Level.SAME
+
+
+_SERIES_TESTS = {
+    Topic.THING: _varieties_of_a_thing,
+    Topic.PLACE: _neighbouring_places,
+    Topic.IDENTIFIER: _other_identifiers,
+}
 
 
 @_conflict("the names are those of related organisations, such as a firm and its holding company")
 def sister_names(pairs: _Pairs) -> Flags:
     name = pairs.name
-    has_affiliate = (name[Detail.MOST_OWN_AFFILIATES] > 0) & (name[Detail.MOST_OWN_WORDS] <= 2)
+    has_affiliate = (name[Detail.MOST_UNMATCHED_AFFILIATES] > 0) & (name[Detail.MOST_UNMATCHED_WORDS] <= 2)
     are_two = (has_affiliate & ~pairs.share_a_rare(Topic.TAX_ID)) | pairs.one_word_apart
     is_related = pairs.are_organizations & (name[Detail.SHARED_RARITY] > 0)
     return is_related & are_two & ~pairs.share_a_rare(Topic.IDENTIFIER)

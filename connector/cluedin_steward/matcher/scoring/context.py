@@ -13,6 +13,7 @@ from cluedin_steward.runtime.compiled import kernel
 
 LEAST_LINK = -8.0
 """A pair that weighs less is no link: it is neither a rival nor a neighbour, and keeps its weight."""
+# Keeps the work linear where one record has links to thousands.
 _MOST_NEIGHBOURS = 200
 
 
@@ -83,7 +84,7 @@ class Surroundings(NamedTuple):
             Feature("shared neighbours", RISES, shared),
             Feature("least share of neighbours", RISES, shared / (degrees.max(axis=0) + 0.3)),
             Feature("most share of neighbours", RISES, shared / (degrees.min(axis=0) + 0.3)),
-            Feature("fewest neighbours of its own", FALLS, degrees.min(axis=0) - shared),
+            Feature("fewest unshared neighbours", FALLS, degrees.min(axis=0) - shared),
         ]
 
 

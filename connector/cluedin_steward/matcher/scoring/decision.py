@@ -1,4 +1,7 @@
-"""Average-link grouping: two groups join only if the pairs between them, taken together, are a match."""
+"""Decides which weighed pairs are matches and which are for review. It needs none of the records.
+
+Matches are grouped by average linkage: two groups join only if the pairs between them, together, agree.
+"""
 
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
@@ -18,6 +21,8 @@ from cluedin_steward.matcher.scoring.weights import probability_of
 from cluedin_steward.runtime.bits import mix
 from cluedin_steward.runtime.compiled import kernel
 
+# The mean chance that two groups need between them. It is under a half, as a true group's farthest members
+# are often unlike each other, and the pairs that were not weighed count against it too.
 _LEAST_SUPPORT = 0.38
 _CONFLICT_VOTES = 6.0
 """A pair in conflict counts as this many non-matches, so three records that fit both twins join neither."""
@@ -109,9 +114,6 @@ def _mean_support(
     return total / (cast + _ABSENT_VOTES * min(size[small] * size[large] - seen, _MOST_ABSENT * size[small]))
 
 
-# From weighed pairs to matches and review pairs. It needs the pairs alone, and none of the records.
-
-
 DOUBTS = (
     "",
     *(conflict.finding for conflict in CONFLICTS),
@@ -124,6 +126,7 @@ _TORN, _UNLIKE_GROUPS, _ONLY_ASKS = range(len(DOUBTS) - 3, len(DOUBTS))
 FIRST_CONFLICT = np.array([(bits & -bits).bit_length() for bits in range(1 << len(CONFLICTS))], np.uint8)
 """For a pair's conflicts, the place of the first in DOUBTS."""
 
+# In bits: one of two rivals is four times as likely as the other.
 _CLEAR_LEAD = 2.0
 
 

@@ -18,6 +18,7 @@ from cluedin_steward.kinds.role import Role
 
 Fields = dict[str, FieldValues]
 
+# Text with far fewer distinct values than another field has is a category, and names no record.
 _LEAST_VARIETY = 0.3
 
 
@@ -124,13 +125,13 @@ def _pooled(fields: Fields, kind: str) -> Fields:
     if len(parts) < 2:
         return fields
     values, places = encode(pa.concat_arrays([part.values.cast(TEXT) for part in parts]))
-    held, start = [], 0
+    packed, start = [], 0
     for part in parts:
         filled = np.flatnonzero(part.codes != MISSING)
         for records, codes in filter(None, [(filled, part.codes[filled]), part.further]):
-            held.append(records.astype(np.int64) << 32 | places[start + codes])
+            packed.append(records.astype(np.int64) << 32 | places[start + codes])
         start += len(part.values)
-    pairs = np.concatenate(held)
+    pairs = np.concatenate(packed)
     pairs = pairs[np.argsort(pairs >> 32, kind="stable")]
     firsts, further = first_and_further(pairs >> 32, pairs.astype(np.int32), len(parts[0].codes))
     pool = replace(parts[0], values=values, codes=firsts, further=further)

@@ -22,7 +22,7 @@ from cluedin_steward.kinds.comparing.levels import (
     Topic,
 )
 from cluedin_steward.kinds.comparing.name_parts import NamePart
-from cluedin_steward.matcher.scoring.comparisons import OWN_MAILBOX, WHOLE_RECORD_DETAILS, PairComparisons
+from cluedin_steward.matcher.scoring.comparisons import NAMED_MAILBOX, WHOLE_RECORD_DETAILS, PairComparisons
 from cluedin_steward.matcher.scoring.weights import Profile, Weights, overlap_of, usualness_of_levels
 
 RISES, FALLS, EITHER = 1, -1, 0
@@ -53,8 +53,8 @@ _DETAILS_OF_SHAPE = {
     Detail.MOST_FIRST_CODE_RARITY,
 }
 _DETAILS_OF_PEOPLE = (
-    Detail.SHARED_RARITY, Detail.LEAST_OWN_RARITY, Detail.LEAST_COVERED, Detail.MOST_COVERED,
-    Detail.LEAST_OWN_WORDS, Detail.MOST_OWN_WORDS, Detail.FEWEST_WORDS, Detail.TRIGRAM_COSINE,
+    Detail.SHARED_RARITY, Detail.LEAST_UNMATCHED_RARITY, Detail.LEAST_COVERED, Detail.MOST_COVERED,
+    Detail.LEAST_UNMATCHED_WORDS, Detail.MOST_UNMATCHED_WORDS, Detail.FEWEST_WORDS, Detail.TRIGRAM_COSINE,
 )  # fmt: skip
 _RELATIONS = (NamePart.GIVEN, NamePart.FAMILY, NamePart.MIDDLE, NamePart.WHOLE)
 
@@ -171,7 +171,7 @@ def _of_people(profile: Profile, found: PairComparisons) -> Iterator[Feature]:
         axis=0
     )
     yield Feature(
-        "may be a relative's name", FALLS, may_be_kin & ~is_vouched_for & (found.mailboxes < OWN_MAILBOX)
+        "may be a relative's name", FALLS, may_be_kin & ~is_vouched_for & (found.mailboxes < NAMED_MAILBOX)
     )
 
 
@@ -188,7 +188,7 @@ def _of_others(profile: Profile, found: PairComparisons) -> Iterator[Feature]:
 
 def _details(of: str, details: tuple[Detail, ...], rows: Scores, profile: Profile) -> Iterator[Feature]:
     for detail, values in zip(details, rows, strict=True):
-        direction = FALLS if "OWN" in detail.name else EITHER if detail in _DETAILS_OF_SHAPE else RISES
+        direction = FALLS if "UNMATCHED" in detail.name else EITHER if detail in _DETAILS_OF_SHAPE else RISES
         # Rarity grows with the table, and so does what it takes to single out one record.
         scale = profile.size_in_bits if "RAR" in detail.name or "NUMBER" in detail.name else 1
         yield Feature(f"{of}: {detail.name.lower()}", direction, values / scale)

@@ -32,6 +32,7 @@ from cluedin_steward.matcher.scoring.weights import Profile, Weights, completed,
 from cluedin_steward.runtime.progress import track
 from cluedin_steward.runtime.workers import Threads, Workers
 
+# Smaller parts spend much of their time in NumPy's calls, and larger ones are no quicker.
 _PAIRS_IN_A_PART = 32_768
 _LEAST_ODDS = -16
 """Most candidates weigh less by the table's own weights, and are not worth the model's time."""

@@ -12,14 +12,17 @@ from cluedin_steward.matcher.scoring.conflicts import CONFLICTS, bits_of
 from cluedin_steward.matcher.scoring.weighed_pairs import SURE, WeighedPairs
 from cluedin_steward.matcher.scoring.weights import probability_of
 
+# Stewards slip too. Allowing for that keeps one wrong answer from outweighing the model.
 _WRONG_ANSWERS = 0.05
 # How far each term may be expected to move, in bits, in a table that the model misjudges.
 _PRIOR_SPREAD, _SCALE_SPREAD, _LEVEL_SPREAD, _LIKENESS_SPREAD = 2.5, 0.2, 1.5, 1.5
+# Before any answer. The model suits most tables, so answers must show that it does not suit this one.
 _ODDS_OF_MISJUDGING = 0.3
 _ANSWERS_FOR_FULL_EFFECT = 16
 """Fewer answers teach less, so that a handful of wrong ones can do no harm."""
 _ANSWERS_BEFORE_LIFTING, _ANSWERS_TO_LIFT = 5, 8
 """After so many of `same`, so many more lift a conflict, surest pairs first. A `different` undoes that."""
+# Of Newton's method, whose steps are damped, and so need more rounds than usual.
 _ROUNDS = 25
 
 
@@ -67,9 +70,9 @@ class Correction:
         stakes = np.minimum(is_match, 1 - is_match) * spread
         for conflict in CONFLICTS:
             same, different = self._overruling(conflict.name, np.ones(len(self._answers.is_same), np.bool_))
-            held = self._others.conflicts & bits_of([conflict.name]) > 0
+            in_conflict = self._others.conflicts & bits_of([conflict.name]) > 0
             is_open = same < _ANSWERS_BEFORE_LIFTING + _ANSWERS_TO_LIFT * (1 + different)
-            stakes[held] = is_match[held] * 0.2**different * is_open
+            stakes[in_conflict] = is_match[in_conflict] * 0.2**different * is_open
         return stakes
 
     def _columns(self, pairs: WeighedPairs) -> np.ndarray:
@@ -95,13 +98,13 @@ class Correction:
         for conflict in CONFLICTS:
             same, different = self._overruling(conflict.name, answered.weights >= threshold)
             share = (same - _ANSWERS_BEFORE_LIFTING) / _ANSWERS_TO_LIFT - different
-            held = others.weights[
+            conflicted = others.weights[
                 (others.conflicts & bits_of([conflict.name]) > 0) & (others.weights >= threshold)
             ]
             if conflict.name in self._base.lifted and not different:
                 lifted[conflict.name] = self._base.lifted[conflict.name]
-            elif share > 0 and len(held):
-                lifted[conflict.name] = round(float(np.quantile(held, max(1 - share, 0))), 1)
+            elif share > 0 and len(conflicted):
+                lifted[conflict.name] = round(float(np.quantile(conflicted, max(1 - share, 0))), 1)
         return lifted
 
 

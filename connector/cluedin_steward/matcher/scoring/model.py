@@ -12,6 +12,7 @@ from cluedin_steward.columns.frames import Scores
 from cluedin_steward.runtime.compiled import kernel
 
 MODEL_FILE = "model.json"
+# The features of so many pairs stay in the processor's nearest cache.
 _PAIRS_AT_ONCE = 128
 
 

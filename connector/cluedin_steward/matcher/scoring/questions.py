@@ -20,6 +20,7 @@ from cluedin_steward.matcher.scoring.weighed_pairs import WeighedPairs
 _BAND_EDGES = np.array([-6, -3, 0, 3, 6])
 """In bits. Each band of weights has four strata: by whether the names agree, and whether the rest does."""
 FIRST_STRATUM_OF_CONFLICTS = 4 * (len(_BAND_EDGES) + 1)
+# A weaker pair would be no match even with its conflict lifted, so its answer could lift nothing.
 _LEAST_WEIGHT_IN_CONFLICT = -3
 _DEPTH = 1000
 """Of each stratum, only so many pairs are ever asked about."""

@@ -18,8 +18,11 @@ from cluedin_steward.matcher.scoring.table import Table
 from cluedin_steward.matcher.scoring.weighed_pairs import WeighedPairs
 from cluedin_steward.matcher.scoring.weights import probability_of
 
+# In bits: a value four times as rare as usual is worth a remark.
 _NOTABLE_RARITY = 2
+# A reason is read in one cell of a sheet, so a wide table gives only the weightiest fields.
 _MOST_FIELDS_IN_A_REASON = 8
+# For so few, Arrow would take longer to start than Python takes.
 _FEW_PAIRS = 20
 _LEVELS = list(Level)
 
@@ -84,7 +87,7 @@ def reason_texts(fitted: FittedMatcher, pairs: WeighedPairs) -> pa.Array:
     levels, parts = pairs.levels, field_parts(fitted, pairs)[1]
     if len(parts) > _MOST_FIELDS_IN_A_REASON:
         levels = levels * (np.abs(parts) >= np.sort(np.abs(parts), axis=0)[-_MOST_FIELDS_IN_A_REASON])
-    if levels.shape[1] <= _FEW_PAIRS:  # Arrow would take longer to start than Python takes.
+    if levels.shape[1] <= _FEW_PAIRS:
         rows = zip(levels.T.tolist(), np.rint(parts).astype(int).T.tolist(), strict=True)
         return texts("".join(map(_clause, fitted.fields, *row))[2:] for row in rows)
     clauses = _clauses(fitted.fields, levels, parts)

@@ -1,4 +1,4 @@
-"""Warnings for when the evidence is too thin to trust."""
+"""The last step of scoring: from weighed pairs and verdicts to links, each with its reason, and warnings."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -27,7 +27,9 @@ from cluedin_steward.matcher.scoring.teacher import Teacher, timed_digests
 from cluedin_steward.matcher.scoring.weighed_pairs import WeighedPairs
 from cluedin_steward.matcher.scoring.weights import Profile, unused_levels
 
+# A smaller table has too few matches to outweigh what is expected of each level.
 _FEWEST_TO_LEARN_FROM = 100
+# Below this, most records have nothing but their name to tell them apart.
 _LEAST_FILLED = 0.5
 
 
@@ -50,9 +52,7 @@ def _warn_of_thin_evidence(profile: Profile, records: int, *, is_learned: bool) 
         )
 
 
-# The last step of scoring: from weighed pairs and verdicts to links for grouping, each with its reason.
-
-
+# The estimate simulates careless duplicates, and is on the low side, so only a large loss is reported.
 _LEAST_RECALL = 0.8
 
 

@@ -1,4 +1,8 @@
-"""How common each value and word is in a table. Nothing here refers to a record or to its position."""
+"""Records made ready for scoring, with statistics of how common each value and word is.
+
+Records with the same cleaned values are one node, and are scored once. The statistics refer to no record
+and no position, so they also serve for new records.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -12,16 +16,48 @@ from cluedin_steward.columns.arrays import MISSING
 from cluedin_steward.columns.frames import TEXT, Indexes, Scores, text_array
 from cluedin_steward.fields.recipe import join_columns
 from cluedin_steward.fields.values import FieldValues
+from cluedin_steward.kinds.comparing.codes import Categories, Codes, Emails, TaxIds
 from cluedin_steward.kinds.comparing.comparer import Comparer, Values
-from cluedin_steward.kinds.comparing.comparers import COMPARERS
+from cluedin_steward.kinds.comparing.counts import Counts, Numbers, repeated
 from cluedin_steward.kinds.comparing.levels import SUBJECTS, Topic
-from cluedin_steward.kinds.comparing.phrases import Phrases
+from cluedin_steward.kinds.comparing.measures import Amounts, Dates, Embeddings, Locations, Years
+from cluedin_steward.kinds.comparing.people import Parties, PersonNames
+from cluedin_steward.kinds.comparing.phrases import Addresses, Phrases
 from cluedin_steward.kinds.comparing.spelling import Hashes, combine
-from cluedin_steward.kinds.comparing.words import Counts, Numbers, WordCounts, repeated
+from cluedin_steward.kinds.comparing.words import WordCounts
 from cluedin_steward.matcher.grouping.cells import members_by
 from cluedin_steward.matcher.scoring.facts import Fact
 from cluedin_steward.runtime.compiled import kernel
 from cluedin_steward.runtime.workers import in_background, workers_for
+
+COMPARERS: dict[Topic, type[Comparer]] = {
+    Topic.PERSON: PersonNames,
+    Topic.ORGANIZATION: Phrases,
+    Topic.PARTY: Parties,
+    Topic.THING: Phrases,
+    Topic.PLACE: Addresses,
+    Topic.IDENTIFIER: Codes,
+    Topic.TAX_ID: TaxIds,
+    Topic.SHARED_IDENTIFIER: Codes,
+    Topic.EMAIL: Emails,
+    Topic.PHONE: Codes,
+    Topic.WEBSITE: Codes,
+    Topic.BIRTH_DATE: Dates,
+    Topic.ADDRESS: Addresses,
+    Topic.POSTCODE: Codes,
+    Topic.LOCATION: Locations,
+    Topic.CITY: Phrases,
+    Topic.REGION: Phrases,
+    Topic.GENDER: Categories,
+    Topic.MAKER: Phrases,
+    Topic.YEAR: Years,
+    Topic.DATE: Dates,
+    Topic.AMOUNT: Amounts,
+    Topic.TEXT: Phrases,
+    Topic.PROSE: Phrases,
+    Topic.MEANING: Embeddings,
+    Topic.CATEGORY: Categories,
+}
 
 UNSEEN_RECORDS = 100
 """A small table cannot show that a value is rare, so it is taken for part of a larger one."""
@@ -29,7 +65,9 @@ UNSEEN_RECORDS = 100
 _USUAL_SHARE = {Topic.GENDER: 0.5, Topic.CATEGORY: 0.2, Topic.REGION: 0.2, Topic.CITY: 0.05, Topic.YEAR: 0.05}
 # Most values that one record holds would stay that rare in a far larger table.
 _SINGLE_USE_DISCOUNT = 0.85
+# A name's words go together more often than chance has it, so the sum of their rarities is too high.
 _NAME_WORD_DISCOUNT = 0.9
+# In bits. Without a bound, a long name would outweigh any evidence against it.
 _MOST_NAME_RARITY_BEYOND_SIZE = 8
 
 
@@ -77,9 +115,6 @@ def count_frequencies(codes: Indexes, subjects: Indexes, value_count: int) -> Nu
             frequencies[code] += 1
             last_subject[code] = subjects[place]
     return frequencies
-
-
-# Records made ready for scoring. Those with the same cleaned values are one node, and are scored once.
 
 
 MOST_VALUES = 6

@@ -23,6 +23,8 @@ from cluedin_steward.matcher.scoring.weighed_pairs import WeighedPairs
 from cluedin_steward.matcher.scoring.weights import weight_of
 
 _COLUMNS = ["left_id", "right_id", "verdict", "when", "note", "spot_check", QUESTION_NUMBER]
+# Teaching has settled once a whole round of ten answers moves at most one match in a hundred. One round alone
+# teaches too little to tell.
 _FEWEST_ANSWERS, _LAST_ANSWERS, _LITTLE_CHANGE = 20, 10, 0.01
 _LEAST_WORTH = 0.5
 """An answer that counts for less is not remembered as one that taught."""

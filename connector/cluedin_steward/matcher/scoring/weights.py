@@ -10,10 +10,9 @@ from cluedin_steward.columns.frames import Scores
 from cluedin_steward.errors import nearest_hint
 from cluedin_steward.job.definition import Entity, Score
 from cluedin_steward.kinds.comparing.comparer import AGREEMENT, Levels
-from cluedin_steward.kinds.comparing.comparers import COMPARERS
 from cluedin_steward.kinds.comparing.levels import CONTACTS, HOUSEHOLD, IDENTIFIERS, Level, Topic
 from cluedin_steward.matcher.scoring.comparisons import PairLevels
-from cluedin_steward.matcher.scoring.table import Table
+from cluedin_steward.matcher.scoring.table import COMPARERS, Table
 
 Shares = NDArray[np.float64]
 """A row for each field, and a column for each `Level`."""
@@ -24,8 +23,11 @@ _GENERIC_FROM = 8
 """An identifier or a contact that this many more names hold counts half."""
 _MATCHES_SEEN = 30
 """What is expected of a level counts as this many matches, which steadies a small table."""
+# Until a table has shown about this many random pairs, most are still expected to be unrelated.
 _RANDOM_PAIRS_SEEN = 100
+# The share of records that is taken to be repeats until the table has been seen.
 _USUAL_DUPLICATES = 0.1
+# Some unrelated records always differ, even in a field that nearly all of them share.
 _LEAST_SHARE_OF_THE_REST = 0.02
 _USUALLY_SHARED = {
     Topic.TAX_ID: 0.05, Topic.IDENTIFIER: 0.1, Topic.EMAIL: 0.15, Topic.WEBSITE: 0.3, Topic.PHONE: 0.4,

@@ -33,7 +33,7 @@ Values = Sequence[str | None]
 
 _VERDICTS = ["same", "different", "unsure"]
 # The Review sheet needs two of Excel's columns for each of the records', and a few of its own.
-_MOST_OWN_COLUMNS = (sheets.MOST_COLUMNS - 12) // 2
+_MOST_UNMATCHED_COLUMNS = (sheets.MOST_COLUMNS - 12) // 2
 _ROWS_AT_A_TIME = 5_000
 
 
@@ -48,7 +48,7 @@ def _fill(book: Workbook, matching: Matching) -> list[str]:
     """Fill the workbook, and return notes on what did not fit."""
     styles = Styles(book)
     summary, groups, review = (Sheet(book, name, styles) for name in ("Summary", "Groups", "Review"))
-    names = own_columns(matching)[:_MOST_OWN_COLUMNS]
+    names = own_columns(matching)[:_MOST_UNMATCHED_COLUMNS]
     pairs = matching.pairs.iloc[match_count(matching.pairs) :]
     group_rows = _write_groups(groups, matching, names)
     review_rows = _write_review(review, matching, pairs.iloc[: sheets.MOST_ROWS - 1], names)

@@ -97,7 +97,7 @@ def columns_seen(verdict: Verdict, job: Job) -> tuple[str, ...]:
 
 
 def _identifies(name: str, column: pd.Series) -> bool:
-    from cluedin_steward.fields.inference.bookkeeping import is_bookkeeping_name
+    from cluedin_steward.fields.inference.meanings import is_bookkeeping_name
 
     meaning = read_heading(name).meaning
     if is_bookkeeping_name(name) or meaning in _PASSING:

@@ -98,7 +98,7 @@ class PartySigns:
     def odds(self) -> Odds:
         """The log odds of an organisation. A doubtful name leans to a person, who is compared strictly.
 
-        The weights are set by hand. A trade word outweighs a known given and family name together, as in
+        The weights are not fitted. A trade word outweighs a known given and family name together, as in
         "Ada Hall Bakery", and shape alone never makes a name an example.
         """
         legal_form = self.has_legal_form * np.where(matches(self.folded, _ENDS_IN_INITIALS), 1, _SURE)

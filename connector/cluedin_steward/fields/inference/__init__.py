@@ -1,57 +1,72 @@
-"""Works out a table's fields from how its columns' values behave, with their headings as hints."""
+"""Works out a table's fields from how its columns' values behave, with their headings as hints.
+
+Each column gets a meaning, such as `email` or `given_name`: first by itself, and then by the columns around
+it. Columns that belong together are joined, one becomes the subject, and those that say nothing of a record's
+identity are left out. What remains becomes the fields.
+
+The shares and weights in this package are rules of thumb. They were chosen with the benchmark tables in
+view, and not fitted. After changing one, run the `accuracy` and `reshaped` benchmarks.
+"""
 
 from collections.abc import Collection
 
 import pandas as pd
 
 from cluedin_steward.columns.frames import ID, VocabularyKey, text_array, vocabulary_in
-from cluedin_steward.fields.inference.bookkeeping import (
+from cluedin_steward.fields.inference.column import Column, Sample, read_hint
+from cluedin_steward.fields.inference.joining import unite_same_facts
+from cluedin_steward.fields.inference.meanings import (
     holds_entity_ids,
     holds_moments,
     is_bookkeeping_name,
     is_row_key,
+    meaning_of,
 )
-from cluedin_steward.fields.inference.column import Column, Sample, read_hint
-from cluedin_steward.fields.inference.meanings import meaning_of
-from cluedin_steward.fields.inference.naming import name_fields
 from cluedin_steward.fields.inference.personal import (
     find_names,
     join_date_parts,
-    mark_shared_identifiers,
-    place_details,
 )
 from cluedin_steward.fields.inference.places import find_places
 from cluedin_steward.fields.inference.relevance import (
+    compare_names_of_equals,
     leave_out_owners,
     leave_out_unrelated,
-    share_of_strangers,
 )
-from cluedin_steward.fields.inference.same_facts import align
-from cluedin_steward.fields.inference.schema import Inferred, LeftOut, Omission, Schema
-from cluedin_steward.fields.inference.subject_column import find_subject
+from cluedin_steward.fields.inference.schema import Inferred, LeftOut, Omission, Schema, name_fields
+from cluedin_steward.fields.inference.subject_column import (
+    find_subject,
+    mark_shared_identifiers,
+    refine_by_subject,
+)
 
 
 def infer_fields(records: pd.DataFrame, parent: str | None = None, shared: Collection[str] = ()) -> Inferred:
-    """`parent` and `shared` are columns of ids: of each record's parent, and of what records belong to."""
+    """The table's fields, its subject, and the columns that are left out.
+
+    `parent` is the column with the id of each record's parent. `shared` are columns with the id of something
+    that several records belong to, such as a household.
+    """
     schema = _read_columns(records.drop(columns=[parent] if parent else []))
     schema.left_out += [LeftOut(parent, Omission.PARENT)] if parent else []
     ids = [column for column in schema.meanings if column.names[0] in shared or holds_entity_ids(column)]
     schema.meanings = {column: meaning for column, meaning in schema.meanings.items() if column not in ids}
-    align(schema, by_looks=False)
+    unite_same_facts(schema, by_looks=False)
     join_date_parts(schema)
     find_names(schema)
     find_places(schema)
     _leave_out_keys(schema)
     subject = find_subject(schema)
-    place_details(schema, subject)
-    align(schema, by_looks=True, but=[subject] if subject else [])
+    refine_by_subject(schema, subject)
+    unite_same_facts(schema, by_looks=True, but=[subject] if subject else [])
     if subject:
         leave_out_owners(schema, subject)
         leave_out_unrelated(schema, subject)
         mark_shared_identifiers(schema, subject)
     for column in ids:
-        # An earlier run's groups of these very records are no evidence, and only alike names share those.
-        if column.names[0] in shared or (subject and share_of_strangers(column, subject)[1] > 0.5):
+        # An id that mostly different names share is that of something else, such as an employer. One that
+        # only alike names share is an earlier run's group of these very records, which is no evidence.
+        is_given = column.names[0] in shared
+        if is_given or (subject and compare_names_of_equals(column, subject).differing > 0.5):
             schema.meanings[column] = "shared"
         else:
             schema.leave_out(column, Omission.BOOKKEEPING)
@@ -62,7 +77,7 @@ def infer_fields(records: pd.DataFrame, parent: str | None = None, shared: Colle
 
 
 def _read_columns(records: pd.DataFrame) -> Schema:
-    """Each column by itself."""
+    """A schema in which each column is judged by itself."""
     schema, vocabulary = Schema(), vocabulary_in(records.attrs)
     names = [name for name in records.columns if name != ID]
     schema.left_out += [LeftOut(name, Omission.BOOKKEEPING) for name in names if is_bookkeeping_name(name)]

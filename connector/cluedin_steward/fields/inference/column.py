@@ -35,12 +35,19 @@ from cluedin_steward.runtime.workers import workers_for
 
 # It gives a column's shares to within about two points, at a cost that does not grow with the table.
 _SAMPLE_SIZE = 2000
+# The start of a long text shows what it is as well as all of it would.
 _LONGEST_VALUE = 300
-# A column that would have fewer values in the sample gets rows of its own.
-_ENOUGH_VALUES = 50
+# A column that would have fewer values in the sample gets extra rows. Where there are many such columns they
+# share one more sample's worth of rows, but each gets a few.
+_ENOUGH_VALUES, _FEWEST_VALUES = 50, 5
 # A value on more records than this is a category, and no sign of duplicates.
-_MOST_MATES = 30
+_MOST_REPEATS = 30
+# How many bytes of each value go into a row's hash. The quick hash is the one that reads the whole table.
+_QUICK_BYTES, _THOROUGH_BYTES = 3, 8
 _ODD_MULTIPLIER = np.uint32(0x9E3779B1)
+
+NEARLY_ALL = 0.9
+"""A share of a column's values that leaves room only for typing slips and stray remarks."""
 
 Rows = NDArray[np.intp]
 Sources = tuple[tuple[str, ...], ...]
@@ -62,19 +69,20 @@ class Sample:
         """A sample in which even a column that is seldom filled has some values."""
         if count <= _SAMPLE_SIZE or not table:
             return cls(table, np.arange(count))
-        ranks = _ranks(_fullest(table.values(), count), 3)
+        # The rows with the lowest hashes are taken. If too many of those collide, all columns are hashed.
+        ranks = _ranks(_fullest(table.values(), count), _QUICK_BYTES)
         if len(np.unique(ranks[_lowest(ranks, _SAMPLE_SIZE)])) < _SAMPLE_SIZE / 2:
-            ranks = _ranks(list(table.values()), 8)
+            ranks = _ranks(list(table.values()), _THOROUGH_BYTES)
         rows = [_lowest(ranks, _SAMPLE_SIZE)]
         sparse = [c for c in table.values() if (1 - c.null_count / count) * _SAMPLE_SIZE < _ENOUGH_VALUES]
         for column in sparse:
             filled = np.flatnonzero(flags(column.is_valid()))
-            wanted = min(_ENOUGH_VALUES, max(5, _SAMPLE_SIZE // len(sparse)))
-            rows.append(filled[_lowest(_ranks([column.take(filled)], 3) ^ ranks[filled], wanted)])
+            wanted = min(_ENOUGH_VALUES, max(_FEWEST_VALUES, _SAMPLE_SIZE // len(sparse)))
+            rows.append(filled[_lowest(_ranks([column.take(filled)], _QUICK_BYTES) ^ ranks[filled], wanted)])
         return cls(table, np.unique(np.concatenate(rows)))
 
     @cached_property
-    def is_whole(self) -> bool:
+    def is_whole_table(self) -> bool:
         return all(len(column) == len(self.rows) for column in self.table.values())
 
     def cells(self, sources: Sources) -> pa.Array:
@@ -84,17 +92,21 @@ class Sample:
             cells = or_else(cells, other)
         return cells
 
-    def with_mates(self, sources: Sources) -> "Sample":
+    def is_filled(self, source: tuple[str, ...]) -> Flags:
+        return lengths(self.cells((source,))) > 0
+
+    def with_equal_rows(self, sources: Sources) -> "Sample":
         """Sampled rows together with the table's other rows that hold the same value.
 
         Two duplicates are seldom both in a sample of a large table, so they have to be fetched.
         """
-        if self.is_whole:
+        if self.is_whole_table:
             return self
-        mates = np.concatenate([self._mates(source) for source in sources])
-        return Sample(self.table, np.union1d(self.rows, mates))
+        equal = np.concatenate([self._equal_rows(source) for source in sources])
+        return Sample(self.table, np.union1d(self.rows, equal))
 
-    def _mates(self, source: tuple[str, ...]) -> Rows:
+    def _equal_rows(self, source: tuple[str, ...]) -> Rows:
+        """The rows of some sampled values that repeat in the table: about half a sample's worth at most."""
         columns = [self.table[name] for name in source]
         rarest = max(columns, key=lambda column: pc.count_distinct(column.take(self.rows)).as_py())
         rows = np.flatnonzero(among(rarest, rarest.take(self.rows).drop_null().unique()))
@@ -105,9 +117,10 @@ class Sample:
         values = join_columns([column.take(rows) for column in columns])
         distinct, codes = encode(values)
         counts = np.bincount(codes, minlength=len(distinct))
-        repeated = np.flatnonzero((counts > 1) & (counts <= _MOST_MATES) & among(distinct, sampled))
+        repeated = np.flatnonzero((counts > 1) & (counts <= _MOST_REPEATS) & among(distinct, sampled))
         wanted = int(_SAMPLE_SIZE / 2 / counts[repeated].mean()) if len(repeated) else 0
-        return rows[np.isin(codes, repeated[_lowest(_ranks([distinct.take(repeated)], 8), wanted)])]
+        chosen = repeated[_lowest(_ranks([distinct.take(repeated)], _THOROUGH_BYTES), wanted)]
+        return rows[np.isin(codes, chosen)]
 
     def _cells_of(self, name: str) -> pa.Array:
         if name not in self._folded:
@@ -118,12 +131,12 @@ class Sample:
 
 
 def _order_by_content(columns: list[pa.Array]) -> Rows:
-    keys = {str(at): key for at, key in enumerate([pa.array(_ranks(columns, 8)), *columns])}
+    keys = {str(at): key for at, key in enumerate([pa.array(_ranks(columns, _THOROUGH_BYTES)), *columns])}
     return pc.sort_indices(pa.table(keys), [(name, "ascending") for name in keys]).to_numpy()
 
 
 def _fullest(columns: Iterable[pa.Array], count: int) -> list[pa.Array]:
-    """The columns with most text: enough of them to hold three values for each row."""
+    """The columns with most text: enough for three values a row, which mostly tell rows apart."""
     chosen, values = [], 0
     for column in sorted(columns, key=lambda column: -_size(column)):
         if values < 3 * count:
@@ -158,7 +171,7 @@ def _digests(bytes_read: int, column: pa.Array) -> NDArray[np.uint32]:
 
 
 def _lowest(ranks: NDArray[np.uint32], count: int) -> Rows:
-    """The rows of the lowest ranks. Rows of one rank stay together, up to a limit."""
+    """The rows of the lowest ranks. Rows of one rank stay together, up to two samples' worth more."""
     if len(ranks) <= count:
         return np.arange(len(ranks))
     rows = np.flatnonzero(ranks <= np.partition(ranks, count)[count])
@@ -195,8 +208,14 @@ class Hint(NamedTuple):
         """Whether the heading has a known meaning, and no word that may narrow it."""
         return self.meaning is not None and not self.qualifier
 
+    @property
+    def is_unspecific(self) -> bool:
+        """Whether the heading says no more than "name" or "code" does."""
+        return self.meaning in (None, "name", "code")
+
 
 def vocabulary_of(column: str) -> str:
+    """The start of a CluedIn key, which says the source: "customer." of customer.firstName."""
     return column.strip().removesuffix(last_part(column))
 
 
@@ -214,8 +233,13 @@ def read_hint(column: str, key: VocabularyKey) -> Hint:
     return hint._replace(owner="related_person") if hint.says("someone_else") and words[1:] else hint
 
 
+# Dozens of patterns are tried on each column. This many values give a share to within about five points.
 _VALUES_READ = 400
+# A category has no more values than a pick list does, each on more than four records on average.
+_MOST_CATEGORIES, _VARIETY_OF_A_CATEGORY = 100, 0.25
+# On fewer records, values may repeat that often just because the records are duplicates.
 _FEWEST_TO_JUDGE = 20
+# Thai, Japanese and Chinese, which put no spaces between words.
 _UNSPACED = r"[\x{e00}-\x{e7f}\x{3040}-\x{9fff}]"
 
 
@@ -249,6 +273,7 @@ class Column:
 
     @property
     def fill(self) -> float:
+        """The share of the rows that have a value."""
         return self.filled / len(self.cells)
 
     @cached_property
@@ -262,18 +287,23 @@ class Column:
 
     @property
     def variety(self) -> float:
+        """Distinct values for each filled row: 1 if no value repeats, and near 0 for a category."""
         return self.distinct / self.filled
 
     @cached_property
     def richness(self) -> float:
-        """The variety of the values, reduced if they only rearrange a few words, as stock remarks do."""
+        """The variety, reduced if the values only rearrange a few words, as stock remarks do.
+
+        It is not reduced as long as there is a distinct word for every two values.
+        """
         words = pc.split_pattern(self.values, " ").flatten().unique()
         return min(self.variety, 2 * len(words) / len(self.values))
 
     @property
     def is_category(self) -> bool:
-        """Whether a few values are each held by many records."""
-        return self.filled >= _FEWEST_TO_JUDGE and self.variety < 0.25 and self.distinct <= 100
+        """Whether there are only a few values, each on many records."""
+        repeats_often = self.filled >= _FEWEST_TO_JUDGE and self.variety < _VARIETY_OF_A_CATEGORY
+        return repeats_often and self.distinct <= _MOST_CATEGORIES
 
     @cached_property
     def mean_words(self) -> float:
@@ -287,6 +317,7 @@ class Column:
 
     @cached_property
     def has_one_width(self) -> bool:
+        """Whether most values have one length, as codes do even if some have lost a leading zero."""
         return np.bincount(lengths(self.values)).max() > 0.7 * len(self.values)
 
     def share(self, test: str | Callable[[pa.Array], Flags]) -> float:
@@ -299,14 +330,22 @@ class Column:
         return np.count_nonzero(self.is_filled & other.is_filled) / min(self.filled, other.filled)
 
     def determines(self, other: "Column") -> float:
-        """How far rows that are equal here are equal in `other`: 0 as by chance or if unknown, 1 always."""
+        """How well a value here predicts the value in `other`, as a postcode predicts the city.
+
+        It is 1 if rows that are equal here are always equal there, and 0 if only as often as by chance.
+        """
         both = pa.array(self.is_filled & other.is_filled)
-        (_, ours), (_, theirs) = encode(self.cells.filter(both)), encode(other.cells.filter(both))
-        left, right = neighbours_with_equal(ours)
-        chance = float(((np.bincount(theirs) / max(len(theirs), 1)) ** 2).sum())
-        if len(left) < 10 or chance > 0.9:
+        (_, codes), (_, other_codes) = encode(self.cells.filter(both)), encode(other.cells.filter(both))
+        left, right = neighbours_with_equal(codes)
+        chance = float(((np.bincount(other_codes) / max(len(other_codes), 1)) ** 2).sum())
+        if len(left) < 10 or chance > NEARLY_ALL:  # Too few pairs to tell, or `other` hardly varies.
             return 0
-        return (float((theirs[left] == theirs[right]).mean()) - chance) / (1 - chance)
+        return (float((other_codes[left] == other_codes[right]).mean()) - chance) / (1 - chance)
+
+    def value_pairs(self, other: "Column") -> list[tuple[str, str]]:
+        """This column's value and the other's, for each sampled row that has both."""
+        rows = zip(self.cells.to_pylist(), other.cells.to_pylist(), strict=True)
+        return [(left, right) for left, right in rows if left and right]
 
     def rows_filled(self) -> Flags:
         """For each row of the whole table, whether it holds anything here."""
@@ -330,14 +369,14 @@ def neighbours_with_equal(codes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 
 def either(first: Column, second: Column) -> Column:
-    """One fact that records hold in either place, or in both."""
+    """A column for one fact that records have in the first column, in the second, or in both."""
     named = max(first, second, key=lambda column: (column.hint.is_plain, column.hint.meaning is not None))
     hint = named.hint._replace(keys=first.hint.keys | second.hint.keys)
     return Column(first.sources + second.sources, hint, min(first.position, second.position), first.sample)
 
 
 def joined(parts: Sequence[Column]) -> Column:
-    """The whole that these parts make. Where they have several sources, each keeps to its own."""
+    """A column that joins these parts. With several sources, crm.first joins crm.last, and not erp.last."""
     lead = max(parts, key=lambda part: (len(part.sources), part.filled))
     sources = tuple(
         tuple(name for part in parts for name in (source if part is lead else _source_beside(source, part)))
@@ -348,12 +387,16 @@ def joined(parts: Sequence[Column]) -> Column:
 
 
 def _source_beside(source: tuple[str, ...], part: Column) -> tuple[str, ...]:
-    is_filled = lengths(part.sample.cells((source,))) > 0
+    """The source of `part` that goes with `source`: of its vocabulary, or else filled in the same rows.
+
+    There is none if `part` has just one source, and `source` is mostly empty in that one's rows.
+    """
+    is_filled = part.sample.is_filled(source)
 
     def closeness(other: tuple[str, ...]) -> tuple[bool, float]:
         is_same_vocabulary = vocabulary_of(other[0]) == vocabulary_of(source[0])
-        return is_same_vocabulary, (is_filled == (lengths(part.sample.cells((other,))) > 0)).mean()
+        return is_same_vocabulary, (is_filled == part.sample.is_filled(other)).mean()
 
     closest = max(part.sources, key=closeness)
-    is_other_filled = lengths(part.sample.cells((closest,))) > 0
+    is_other_filled = part.sample.is_filled(closest)
     return closest if is_filled[is_other_filled].mean() > 0.3 or len(part.sources) > 1 else ()

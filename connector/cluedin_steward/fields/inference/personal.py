@@ -1,4 +1,7 @@
-"""Finds the parts of a person's name and the birth date, and settles the meanings that depend on them."""
+"""Finds the parts of a person's name, and the birth date, where the headings do not show them.
+
+Our lists know only the commonest names, so even a small share of known ones is a strong sign.
+"""
 
 from datetime import date
 
@@ -7,15 +10,19 @@ import pyarrow.compute as pc
 
 from cluedin_steward.columns.arrays import flags, lengths
 from cluedin_steward.columns.frames import Flags
-from cluedin_steward.fields.inference.column import Column
-from cluedin_steward.fields.inference.meanings import evident_name, name_signs
-from cluedin_steward.fields.inference.relevance import share_of_strangers
-from cluedin_steward.fields.inference.schema import Schema, join_parts, nearest
+from cluedin_steward.fields.inference.column import NEARLY_ALL, Column
+from cluedin_steward.fields.inference.joining import join_parts
+from cluedin_steward.fields.inference.meanings import name_signs
+from cluedin_steward.fields.inference.schema import Schema, nearest
 from cluedin_steward.kinds.date import read_dates
 
 _NAME_PARTS = ("given_name", "middle_name", "family_name", "name_suffix")
 _ONE_OR_TWO_WORDS = r"^[^\d ,@]+(?: [^\d ,]+)?(?: [a-z]\.?)*$"
+# Reading dates is slow, so a very wide table has only its first columns of dates tried.
 _MOST_DATES = 20
+# With no heading to go by, a column must show most of the 31 days, or of the 12 months.
+_FEWEST_DAYS, _FEWEST_MONTHS = 20, 10
+_ADULT_AGE = 18
 _INITIAL = r"^[a-z]\.?$"
 _DAY = r"^(?:0?[1-9]|[12]\d|3[01])(?:\.0)?$"
 _MONTH = r"^(?:0?[1-9]|1[0-2])(?:\.0)?$|^(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*$"
@@ -29,7 +36,7 @@ def find_names(schema: Schema) -> None:
         _find_unknown_names(schema)
     for meaning, other in (("given_name", "family_name"), ("family_name", "given_name")):
         for column in schema.having(meaning):
-            if not schema.having(other, beside=column) and (partner := _partner(schema, column, other)):
+            if not schema.having(other, beside=column) and (partner := _other_half(schema, column, other)):
                 schema.meanings[partner] = other
     _find_further_parts(schema)
     for column in schema.having("given_name"):
@@ -41,10 +48,12 @@ def find_names(schema: Schema) -> None:
 def _find_unknown_names(schema: Schema) -> None:
     """In a table of people with no whole names, the first two full columns of single words are the name."""
     texts = schema.having("words", "name")
+    # A whole name mostly has two words, and mostly differs from the others.
     has_whole_names = any(column.mean_words > 1.6 and column.variety > 0.5 for column in texts)
     if has_whole_names or not (schema.having("gender", "birth_date") or likely_birth_date(schema)):
         return
     parts = [column for column in _possible_parts(schema) if column.fill > 0.7 and column.distinct > 20][:2]
+    # A middle name may stand between them. The given name comes first, unless the family names clearly do.
     if len(parts) == 2 and parts[1].position - parts[0].position <= 2:
         if name_signs(parts[0]).family > name_signs(parts[1]).family + 0.1:
             parts.reverse()
@@ -52,6 +61,7 @@ def _find_unknown_names(schema: Schema) -> None:
 
 
 def _possible_parts(schema: Schema, beside: Column | None = None) -> list[Column]:
+    """The columns that could hold part of a name: mostly single words, and more than a handful of them."""
     return [
         column
         for column in schema.having("words", "name", "category", beside=beside)
@@ -64,6 +74,7 @@ def _possible_parts(schema: Schema, beside: Column | None = None) -> list[Column
 
 
 def _is_likeliest_given_name(schema: Schema, column: Column) -> bool:
+    """Whether a quarter of the values speak for given names, and no other column has more that do."""
     sign = _sign_of_given_names(schema, column)
     return sign >= 0.25 and all(
         sign * column.fill >= _sign_of_given_names(schema, other) * other.fill
@@ -75,14 +86,20 @@ def _sign_of_given_names(schema: Schema, column: Column) -> float:
     """How strongly a column looks like given names: known ones, or ones that predict a person's sex."""
     signs = name_signs(column)
     sexes = [column.determines(sex) for sex in schema.having("gender", "honorific", beside=column)]
-    is_whole_name = signs.people > 0.3 or column.variety > 0.9 > 10 / column.filled
+    # Given names repeat, in all but a tiny table. Values that do not are whole names, which predict sex too.
+    is_whole_name = signs.people > 0.3 or (column.variety > NEARLY_ALL and column.filled > 11)
+    # Many family names are given names too. Other columns, such as a job, predict sex a little as well.
     return max(signs.given - signs.family / 2, 0 if is_whole_name else max(sexes, default=0) - 0.3)
 
 
-def _partner(schema: Schema, column: Column, meaning: str) -> Column | None:
-    """The other half of a name. Beside Vorname, Name is the family name."""
+def _other_half(schema: Schema, column: Column, meaning: str) -> Column | None:
+    """The other half of a name. Beside Vorname, Name is the family name.
 
-    def promise(other: Column) -> float:
+    Known names count most, and then a like heading. Being as well filled as `column` gives 1, so the bar of
+    1.3 asks for one more sign, such as standing next to it.
+    """
+
+    def fitness(other: Column) -> float:
         signs = name_signs(other)
         known = signs.family if meaning == "family_name" else _sign_of_given_names(schema, other)
         is_named_alike = other.hint.meaning == "name" and other.hint.qualifier == column.hint.qualifier
@@ -94,15 +111,17 @@ def _partner(schema: Schema, column: Column, meaning: str) -> Column | None:
     others = [
         other
         for other in _possible_parts(schema, column) or schema.having("name", beside=column)
-        if other.mean_words < 2.3 and other.hint.is_related == column.hint.is_related
-        and not _holds(other, column)
-    ]  # fmt: skip
-    best = max(others, key=promise, default=None)
-    return best if best and promise(best) > 1.3 else None
+        if other.mean_words < 2.3  # Two family names are usual in some countries.
+        and other.hint.is_related == column.hint.is_related
+        and not _contains(other, column)
+    ]
+    best = max(others, key=fitness, default=None)
+    return best if best and fitness(best) > 1.3 else None
 
 
-def _holds(whole: Column, part: Column) -> bool:
-    pairs = [(a, b) for a, b in zip(whole.cells.to_pylist(), part.cells.to_pylist(), strict=True) if a and b]
+def _contains(whole: Column, part: Column) -> bool:
+    """Whether most values of `whole` contain the row's value of `part`."""
+    pairs = whole.value_pairs(part)
     return sum(b in a for a, b in pairs) > len(pairs) / 2
 
 
@@ -113,18 +132,23 @@ def _find_further_parts(schema: Schema) -> None:
         beside = nearest(parts, column)
         if beside is None or abs(beside.position - column.position) > 1 or column.mean_words > 1.5:
             continue
-        if column.hint.is_related or any(_holds(column, part) or _holds(part, column) for part in parts[:4]):
+        # The parts of the first two names are enough to show that a column only repeats one.
+        if column.hint.is_related or any(
+            _contains(column, part) or _contains(part, column) for part in parts[:4]
+        ):
             continue
         signs = name_signs(column)
         if signs.family > max(0.2, signs.given):
             schema.meanings[column] = "family_name"
+        # Initials use much of the alphabet, unlike the letters of a grade or a status.
         elif signs.given > 0.3 or (column.share(_INITIAL) > 0.8 and column.distinct > 10):
             schema.meanings[column] = "middle_name"
 
 
 def join_date_parts(schema: Schema) -> None:
     numbers = schema.having("number", "category")
-    days, months = _date_parts(numbers, "day", _DAY, 20), _date_parts(numbers, "month", _MONTH, 10)
+    days = _date_parts(numbers, "day", _DAY, _FEWEST_DAYS)
+    months = _date_parts(numbers, "month", _MONTH, _FEWEST_MONTHS)
     while days and months:
         month = months.pop(0)
         day = nearest([day for day in days if day is not month and day.overlap(month) > 0.5], month)
@@ -139,14 +163,14 @@ def join_date_parts(schema: Schema) -> None:
 def _date_parts(columns: list[Column], part: str, pattern: str, fewest: int) -> list[Column]:
     def is_part(column: Column) -> bool:
         is_named = column.hint.says(part) or column.hint.meaning == f"birth_{part}"
-        return (is_named or column.distinct >= fewest) and column.share(pattern) > 0.9
+        return (is_named or column.distinct >= fewest) and column.share(pattern) > NEARLY_ALL
 
     return list(filter(is_part, columns))
 
 
 def likely_birth_date(schema: Schema) -> Column | None:
     """Find a birth date by its range: most people are adults, and few business dates lie so far back."""
-    grown_up = f"{date.today().year - 18}"
+    grown_up = f"{date.today().year - _ADULT_AGE}"
     shares = {
         column: column.share(lambda values: _is_before(read_dates(values), grown_up))
         for column in schema.having("date")[:_MOST_DATES]
@@ -158,75 +182,3 @@ def likely_birth_date(schema: Schema) -> Column | None:
 
 def _is_before(dates: pa.Array, year: str) -> Flags:
     return flags(pc.less(dates, year)) & (lengths(dates) > 0)
-
-
-# Settles the meanings that depend on what the records are about.
-
-
-_MONEY = r"^\p{Sc}|\p{Sc}$|[.,]\d\d$"
-_BARCODE = r"^\d{12,14}$|^97[89][\d-]{10,14}$"
-
-
-def place_details(schema: Schema, subject: Column | None) -> None:
-    about = schema.meanings[subject] if subject else None
-    for column in schema.having("name", "words", "title"):
-        if column is not subject:
-            schema.meanings[column] = _meaning_of_other_name(schema, column, about)
-    is_about_people = about in ("person", "party", "given_name", "family_name")
-    if is_about_people and not schema.having("birth_date") and (born := likely_birth_date(schema)):
-        schema.meanings[born] = "birth_date"
-    if subject and about == "title":
-        _place_details_of_things(schema, subject)
-
-
-def _meaning_of_other_name(schema: Schema, column: Column, about: str | None) -> str:
-    if schema.meanings[column] == "title" and about == "person" and column.mean_words < 4.5:
-        return "job_title"
-    if column.is_category:
-        return "category"
-    owner = column.hint.owner if schema.meanings[column] == "name" else None
-    return evident_name(column) or (owner if owner in ("person", "organization") else "words")
-
-
-def _place_details_of_things(schema: Schema, title: Column) -> None:
-    for column in schema.having("phone", "postcode"):
-        if column.hint.meaning is None:
-            schema.meanings[column] = "identifier"
-    for column in schema.having("identifier"):
-        if column.share(_BARCODE) > 0.7 or _share_within(column, title) > 0.15:
-            schema.meanings[column] = "product_code"
-    if not schema.having("brand"):
-        for column in schema.having("words", "category", "organization"):
-            if column.mean_words < 2.5 and column.distinct > 5 and _share_within(column, title, 1) > 0.4:
-                schema.meanings[column] = "brand"
-                break
-    numbers = {
-        column: column.share(_MONEY) + column.share(r"[.,](?:9[059]|0?0)$")
-        for column in schema.having("number")
-        if column.hint.meaning is None
-    }
-    if not schema.has_own(("price",)) and max(numbers.values(), default=0) > 0.5:
-        schema.meanings[max(numbers, key=lambda column: numbers[column])] = "price"
-    for column in schema.having("words"):
-        if column.mean_words > max(8, title.mean_words):
-            schema.meanings[column] = "description"
-
-
-def _share_within(column: Column, title: Column, before: int | None = None) -> float:
-    """The share of the column's values that the record's title repeats, if given `before` that place."""
-    pairs = zip(column.cells.to_pylist(), title.cells.to_pylist(), strict=True)
-    places = [whole.find(value) for value, whole in pairs if len(value) > 1 and whole]
-    return sum(0 <= place < (before or place + 1) for place in places) / max(len(places), 1)
-
-
-def mark_shared_identifiers(schema: Schema, subject: Column) -> None:
-    """Mark the identifiers that different people hold, or whose heading says that they may."""
-    for column in schema.having("identifier"):
-        if column is subject:
-            continue
-        if schema.meanings[subject] != "organization" and column.hint.says("shared"):
-            schema.meanings[column] = "shared"
-        elif schema.meanings[subject] != "address":
-            pairs, strangers = share_of_strangers(column, subject)
-            if pairs * strangers >= 3 and strangers > 0.3:
-                schema.meanings[column] = "shared"

@@ -1,6 +1,7 @@
 """Leaves out the columns that are not about a record's identity, such as balances and owners.
 
-It goes by which columns agree among the records that have nearly the same name.
+Records with nearly the same name are taken for near-duplicates. A column that describes the entity agrees
+more often among those than among random pairs. That evidence is added to a prior from the column's meaning.
 """
 
 from collections import Counter
@@ -17,16 +18,25 @@ from rapidfuzz import fuzz, process
 
 from cluedin_steward.columns.arrays import encode, lengths
 from cluedin_steward.columns.frames import Flags
-from cluedin_steward.fields.inference.column import Column, neighbours_with_equal, plain_words, vocabulary_of
+from cluedin_steward.fields.inference.column import (
+    NEARLY_ALL,
+    Column,
+    neighbours_with_equal,
+    plain_words,
+    vocabulary_of,
+)
 from cluedin_steward.fields.inference.schema import Omission, Schema
 from cluedin_steward.kinds.number import clean_number, settle_unit
 
-_MOST_PAIRS = 500
-_STRANGERS = 2000
+# Enough to give a rate of agreement to within about five points. Chance rates are small, so they need more.
+_MOST_PAIRS, _RANDOM_PAIRS = 500, 2000
+# Comparing takes time with the square of the length, and the start of a text is enough.
 _COMPARED_LENGTH = 120
-# Two bars, whose odds are averaged, because it is not known how closely a column's duplicates agree.
-_CLOSER_THAN = (0.97, 0.75)
-# How much of what chance leaves, a column that describes the entity may agree in.
+# Values agree if they are closer than this share of random pairs. The odds at a strict and at a loose
+# threshold are averaged, because it is not known how closely a column's duplicates agree.
+_THRESHOLD_QUANTILES = (0.97, 0.75)
+# A column that describes the entity agrees by chance, and in some share of the other pairs too. That share is
+# not known either, so the odds are averaged over these.
 _LIFTS = np.array([0.25, 0.5, 0.7, 0.9])
 
 
@@ -35,40 +45,46 @@ class ColumnAgreement(NamedTuple):
 
     of_pairs: np.ndarray
     """For each pair of near-duplicates. It is NaN where either has no value."""
-    of_strangers: np.ndarray
+    of_random_pairs: np.ndarray
     """For pairs of records that were drawn at random."""
     may_name_a_variant: bool
-    """Otherwise a column on which near-duplicates seldom agree says which system a record came from."""
+    """Whether near-duplicates that seldom agree on it may be variants, such as the sizes of a product.
+
+    If not, such a column more likely says which system a record came from.
+    """
 
     @property
     def is_equal(self) -> Flags:
-        return self.of_pairs > 0.9
+        return self.of_pairs > 0.9  # But for a typo.
 
     def count(self, chosen: Flags) -> int:
         return int(np.count_nonzero(chosen & ~np.isnan(self.of_pairs)))
 
     def evidence(self, chosen: Flags) -> float:
         """The log odds that these pairs give to the column describing the entity, against pure chance."""
-        if not len(self.of_strangers):
+        if not len(self.of_random_pairs):
             return 0
-        # Values are alike if they are equal, or closer than those of most strangers.
-        bars = np.minimum(np.quantile(self.of_strangers, _CLOSER_THAN), 0.999)
-        odds = np.concatenate([self._log_odds(chosen, bar) for bar in bars])
+        # A threshold stays below 1, so that equal values always agree.
+        thresholds = np.minimum(np.quantile(self.of_random_pairs, _THRESHOLD_QUANTILES), 0.999)
+        odds = np.concatenate([self._log_odds(chosen, threshold) for threshold in thresholds])
         return float(np.logaddexp.reduce(odds) - np.log(len(odds)))
 
-    def _log_odds(self, chosen: Flags, bar: float) -> np.ndarray:
-        count, alike = self.count(chosen), np.count_nonzero(chosen & (self.of_pairs > bar))
-        chance = (np.count_nonzero(self.of_strangers > bar) + 1) / (len(self.of_strangers) + 2)
+    def _log_odds(self, chosen: Flags, threshold: float) -> np.ndarray:
+        count, alike = self.count(chosen), np.count_nonzero(chosen & (self.of_pairs > threshold))
+        chance = (np.count_nonzero(self.of_random_pairs > threshold) + 1) / (len(self.of_random_pairs) + 2)
         rates = chance + _LIFTS * (1 - chance)
-        # Look-alikes that never share a size or a year are told apart by it.
+        # Agreeing far less often than by chance is evidence too: look-alikes that never share a size or a
+        # year are told apart by it. That shows only where chance would give some dozens of agreements.
         if count * chance > 25 and self.may_name_a_variant:
             rates = np.append(rates, chance / 4)
         return alike * np.log(rates / chance) + (count - alike) * np.log((1 - rates) / (1 - chance))
 
 
 class NearDuplicates:
+    """Pairs of sampled rows whose subjects are nearly the same."""
+
     def __init__(self, subject: Column, meaning: str) -> None:
-        self._sample, self._is_title = subject.sample.with_mates(subject.sources), meaning == "title"
+        self._sample, self._is_title = subject.sample.with_equal_rows(subject.sources), meaning == "title"
         names = plain_words(self._sample.cells(subject.sources))
         if meaning in ("identifier", "product_code"):  # Codes that are only alike are those of other things.
             rows = np.flatnonzero(lengths(names) > 0)
@@ -83,39 +99,52 @@ class NearDuplicates:
         is_filled = lengths(cells) > 0
         is_present = is_filled[self.left] & is_filled[self.right]
         filled = np.flatnonzero(is_filled)
-        strangers = np.random.default_rng(0).choice(filled, (2, _STRANGERS))
-        strangers = strangers[:, strangers[0] != strangers[1]]
-        left, right = np.hstack([[self.left, self.right], strangers])
+        drawn = np.random.default_rng(0).choice(filled, (2, _RANDOM_PAIRS))
+        left, right = np.hstack([[self.left, self.right], drawn[:, drawn[0] != drawn[1]]])
         similarity = _measure_for(column, is_numeric)(cells, left, right)
         of_pairs, others = similarity[: len(self.left)], similarity[len(self.left) :]
+        # A product's category of more than three values may be a colour. Fewer are as likely the sources.
         may_name_a_variant = is_numeric or not column.is_category or (self._is_title and column.distinct > 3)
         return ColumnAgreement(np.where(is_present, of_pairs, np.nan), others, may_name_a_variant)
 
 
-def share_of_strangers(column: Column, subject: Column) -> tuple[int, float]:
-    """How many pairs of records have one value here, and the share of them whose names differ."""
-    sample = column.sample if column.variety < 0.9 else column.sample.with_mates(column.sources)
+class NamesOfEquals(NamedTuple):
+    """What the names show in the pairs of records that have the same value in some other column."""
+
+    pairs: int
+    differing: float
+    """The share of the pairs whose names are plainly different."""
+
+
+def compare_names_of_equals(column: Column, subject: Column) -> NamesOfEquals:
+    sample = column.sample if column.variety < NEARLY_ALL else column.sample.with_equal_rows(column.sources)
     cells, names = sample.cells(column.sources), plain_words(sample.cells(subject.sources))
     rows = np.flatnonzero((lengths(cells) > 0) & (lengths(names) > 0))
     left, right = (rows[side[:_MOST_PAIRS]] for side in neighbours_with_equal(encode(cells.take(rows))[1]))
     pairs = zip(names.take(left).to_pylist(), names.take(right).to_pylist(), strict=True)
-    return len(left), sum(_are_strangers(*pair) for pair in pairs) / max(len(left), 1)
+    return NamesOfEquals(len(left), sum(_are_different_names(*pair) for pair in pairs) / max(len(left), 1))
 
 
-def _are_strangers(first: str, second: str) -> bool:
-    """Whether each name has a word with nothing like it in the other, as relatives' names do."""
+def _are_different_names(first: str, second: str) -> bool:
+    """Whether each name has a word with nothing like it in the other, as relatives' names do.
 
-    def has_own_word(one: list[str], other: list[str]) -> bool:
+    Words are alike if they start with one letter, as an initial does, or are spelt much the same.
+    """
+
+    def has_unmatched_word(one: list[str], other: list[str]) -> bool:
         return any(
             all(word[0] != rival[0] and fuzz.ratio(word, rival) < 60 for rival in other) for word in one
         )
 
-    left, right = first.split()[:8], second.split()[:8]
-    return has_own_word(left, right) and has_own_word(right, left)
+    left, right = first.split()[:8], second.split()[:8]  # Each word is compared with every other.
+    return has_unmatched_word(left, right) and has_unmatched_word(right, left)
 
 
 def _alike_names(names: list[str], is_title: bool) -> tuple[np.ndarray, np.ndarray]:
-    """Names that share their rarest words and are nearly equal. Titles may differ more."""
+    """Pairs of rows whose names share their rarest word and are nearly equal.
+
+    Titles may differ more than names, because sellers add and drop words.
+    """
     words = [sorted(set(name.split())) for name in names]
     counts = Counter(word for of_name in words for word in of_name)
     keys = [sorted((counts[word], word) for word in of_name if counts[word] > 1)[:2] for of_name in words]
@@ -153,6 +182,7 @@ def _measure_for(
         return _closeness
     if column.is_category:
         return _equality
+    # Longer texts are reworded, so they are compared by their words and not letter by letter.
     return _shared_words if column.mean_words > 3 and column.share(" ") > 0.5 else _likeness
 
 
@@ -174,15 +204,22 @@ _DECISIVE_IF_NAMED = (
 _CODES = ("tax_id", "product_code", "identifier")
 _CORROBORATING = ("email", "phone", "url", "address", "postcode", "birth_date", *_CODES)
 _NUMERIC = ("number", "price", "year", "age", "latitude", "longitude")
+# Fewer pairs may agree or differ by chance.
 _FEWEST_PAIRS = 5
 # Log odds of about twenty to one. Below that, the less favourable of two measures counts.
 _CLEAR = 3.0
 # Each field costs time for every pair, and the weakest of so many add little.
 _MOST_FIELDS = 24
+DIFFERENT_PEOPLE = 0.3
+"""If names differ in more than this share of the pairs with one code, more than typos are the cause."""
 
 
 class Prior(Enum):
-    """The log odds that a column describes the entity, before its behaviour is seen."""
+    """The log odds that a column describes the entity, before its behaviour is seen.
+
+    A column is kept at even odds. So a likely one stays unless there is evidence against it, and an unlikely
+    one needs evidence of about seven to one.
+    """
 
     SURE = 100.0
     LIKELY = 1.5
@@ -194,11 +231,14 @@ class Prior(Enum):
 def leave_out_owners(schema: Schema, subject: Column) -> None:
     """Leave out email columns whose values stand on many different people's records, as a clerk's do."""
     for column in schema.having("email"):
+        # A customer's email is on one or two records, and a clerk's on three or more.
         if column is not subject and column.variety < 0.35:
-            pairs, strangers = share_of_strangers(column, subject)
+            pairs, differing = compare_names_of_equals(column, subject)
             commonest = max(column.values.value_counts().field("counts").to_pylist())
+            # One address on most records, beside dozens of others, is a default in a real column.
             is_one_placeholder = commonest > len(column.values) / 2 and column.distinct > 30
-            if pairs >= 10 and strangers > 0.7 and not is_one_placeholder:
+            is_on_many_people = pairs >= 10 and differing > 0.7  # Not just on a few relatives.
+            if is_on_many_people and not is_one_placeholder:
                 schema.leave_out(column, Omission.SOMEONE_ELSE)
 
 
@@ -210,20 +250,21 @@ def leave_out_unrelated(schema: Schema, subject: Column) -> None:
         return
     evidence = _evidence(schema, subject, doubtful)
     # The more columns a table has, the fewer of them are about identity, and the more agree by luck.
+    # So beyond four doubtful columns, the odds of each fall in proportion to their number.
     crowding = np.log(max(1, len(doubtful) / 4))
     odds = {column: priors[column].value + evidence.get(column, 0) - crowding for column in columns}
     for rank, column in enumerate(sorted(columns, key=lambda column: (-odds[column], column.position))):
-        if odds[column] < -1e-6 or rank >= _MOST_FIELDS:
-            schema.leave_out(
-                column, Omission.UNRELATED if evidence.get(column, 0) < -1 else Omission.UNPROVEN
-            )
+        if odds[column] < -1e-6 or rank >= _MOST_FIELDS:  # Even odds, but for rounding, keep a column.
+            is_refuted = evidence.get(column, 0) < -1  # About three to one against.
+            schema.leave_out(column, Omission.UNRELATED if is_refuted else Omission.UNPROVEN)
 
 
 def _prior(schema: Schema, column: Column, subject: Column) -> Prior:
     meaning, hint, is_thing = schema.meanings[column], column.hint, schema.meanings[subject] == "title"
     if meaning == "category" and _names_the_system(schema, column):
         return Prior.NEVER
-    if hint.is_related:  # A father's name, or a film's director, tells namesakes apart. An owner's does not.
+    # A father's name, or a film's director, tells namesakes apart. An owner's, which repeats, does not.
+    if hint.is_related:
         return Prior.LIKELY if meaning in ("person", "words") and column.variety > 0.3 else Prior.UNLIKELY
     if _is_decisive(schema, column, subject, is_thing):
         return Prior.SURE
@@ -234,6 +275,7 @@ def _prior(schema: Schema, column: Column, subject: Column) -> Prior:
     if is_thing and meaning in ("price", "description"):
         return Prior.LIKELY
     if meaning in ("number", "price", "date", "description"):
+        # A table of three columns has little else to go by.
         return Prior.POSSIBLE if is_thing or len(schema.meanings) <= 3 else Prior.UNLIKELY
     return Prior.POSSIBLE if meaning == "category" or (column.is_category and hint.meaning) else Prior.LIKELY
 
@@ -248,14 +290,16 @@ def _names_the_system(schema: Schema, column: Column) -> bool:
     }
     values = encode(column.cells)[1]
     for source in sources.values() if len(sources) > 1 else ():
-        is_filled = lengths(column.sample.cells((source,))) > 0
+        is_filled = column.sample.is_filled(source)
         shares = np.bincount(values, is_filled) / np.bincount(values)
+        # Each vocabulary must be mostly filled under one of the values, and all but empty under another.
         if not (shares.max() > 0.5 and shares.min() < 0.02):
             return False
     return len(sources) > 1
 
 
 def _is_decisive(schema: Schema, column: Column, subject: Column, is_thing: bool) -> bool:
+    """Whether the column is kept whatever the evidence. A contact or a code counts if most values differ."""
     meaning, hint = schema.meanings[column], column.hint
     if (hint.is_plain and meaning in _DECISIVE + _DECISIVE_IF_NAMED) or (is_thing and hint.says("variant")):
         return True
@@ -271,36 +315,42 @@ def _is_decisive(schema: Schema, column: Column, subject: Column, is_thing: bool
 
 
 def _repeats_under_one_name(column: Column, subject: Column) -> bool:
-    pairs, strangers = share_of_strangers(column, subject)
-    return pairs >= _FEWEST_PAIRS and strangers < 0.3
+    pairs, differing = compare_names_of_equals(column, subject)
+    return pairs >= _FEWEST_PAIRS and differing < DIFFERENT_PEOPLE
 
 
 def _evidence(schema: Schema, subject: Column, doubtful: list[Column]) -> dict[Column, float]:
     pairs = NearDuplicates(subject, schema.meanings[subject])
     if not len(pairs.left):
         return {}
-    witnesses = [
+    # Agreeing on a value that many records have corroborates nothing.
+    corroborating = [
         column for column in schema.having(*_CORROBORATING) if column is not subject and column.variety > 0.2
     ]
     agreements = {
         column: pairs.agreement(column, schema.meanings[column] in _NUMERIC)
-        for column in {*doubtful, *witnesses}
+        for column in {*doubtful, *corroborating}
     }
     support = sum(
-        (agreements[witness].is_equal.astype(int) for witness in witnesses), np.zeros(len(pairs.left), int)
+        (agreements[other].is_equal.astype(int) for other in corroborating), np.zeros(len(pairs.left), int)
     )
     return {
-        column: _weighed(
+        column: _combined_evidence(
             agreements[column],
-            support - (column in witnesses) * agreements[column].is_equal > 0,
+            support - (column in corroborating) * agreements[column].is_equal > 0,
             _tells_namesakes_apart(schema, column, subject),
         )
         for column in doubtful
     }
 
 
-def _weighed(agreement: ColumnAgreement, is_corroborated: np.ndarray, tells_namesakes_apart: bool) -> float:
-    """Pairs that another column ties too are duplicates. The rest may be mere namesakes."""
+def _combined_evidence(
+    agreement: ColumnAgreement, is_corroborated: np.ndarray, tells_namesakes_apart: bool
+) -> float:
+    """A column's evidence from all the pairs, and from those that also agree on an email, a code or the like.
+
+    Only the second are surely duplicates. The rest may be namesakes, which should disagree.
+    """
     of_all = agreement.evidence(np.ones_like(is_corroborated))
     if agreement.count(is_corroborated) < _FEWEST_PAIRS:
         return max(of_all, 0) if tells_namesakes_apart else of_all
@@ -312,7 +362,7 @@ def _tells_namesakes_apart(schema: Schema, column: Column, subject: Column) -> b
     meaning = schema.meanings[column]
     if column.is_category or column.hint.is_related:
         return False
-    if schema.meanings[subject] == "title":
+    if schema.meanings[subject] == "title":  # Different works share a short title, but not their authors.
         return (
             subject.mean_words < 4
             and column.richness > 0.2

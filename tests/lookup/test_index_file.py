@@ -86,13 +86,16 @@ def test_a_foreign_file_is_refused(path):
         steward.open_index(path.parent / "missing")
 
 
-def test_an_index_of_a_later_version_is_refused(path):
+def change_header(path, **changes):
     with np.load(path) as saved:
         arrays = dict(saved)
-    header = json.loads(arrays["header"].tobytes())
-    later = json.dumps(header | {"format": header["format"] + 1})
+    header = json.dumps(json.loads(arrays["header"].tobytes()) | changes)
     with path.open("wb") as file:
-        np.savez(file, **arrays | {"header": np.frombuffer(later.encode(), np.uint8)})
+        np.savez(file, **arrays | {"header": np.frombuffer(header.encode(), np.uint8)})
+
+
+def test_an_index_of_a_later_version_is_refused(path):
+    change_header(path, format=1000)
     with pytest.raises(InputError, match="a later version"):
         steward.open_index(path)
 
@@ -127,6 +130,16 @@ def test_with_no_file_the_jobs_source_is_indexed(tmp_path, monkeypatch):
         ran = invoke("index", "--job", tmp_path / "job.yaml", "--out", tmp_path / "index")
     assert ran.exit_code == 0, ran.output
     assert len(steward.open_index(tmp_path / "index")) == len(records)
+
+
+@pytest.mark.parametrize("kind", KIND_NAMES)
+def test_an_index_of_an_earlier_version_still_finds_each_type_of_value(tmp_path, kind):
+    values = {"date": "12/25/1980", "number": "1,5", "location": "51.5 -0.12", "phone": "020 7946 0001"}
+    record = {"value": (values | {"country": "Germany"}).get(kind, "Åda@Hall.example")}
+    rule = {"name": "same", "all": [{"field": "value", "compare": "exact"}]}
+    steward.index([record], {"fields": {"value": {"type": kind}}, "rules": [rule]}).save(tmp_path / "index")
+    change_header(tmp_path / "index", kinds="those of an earlier version")
+    assert len(steward.open_index(tmp_path / "index").look_up(record)) == 1
 
 
 def test_every_type_of_field_is_read_alike_after_saving(tmp_path):

@@ -26,8 +26,8 @@ from cluedin_steward.job import Job, Score, dump_job, load_job
 from cluedin_steward.kinds.comparing.counts import Counts
 from cluedin_steward.kinds.comparing.words import WordCounts
 from cluedin_steward.kinds.date import DateStyle
-from cluedin_steward.kinds.organization import clean_organization
 from cluedin_steward.kinds.party import PartyModel
+from cluedin_steward.kinds.registry import kind_named
 from cluedin_steward.lookup.by_rules import RuleSearch
 from cluedin_steward.lookup.by_score import Learned
 from cluedin_steward.lookup.contents import Contents
@@ -197,8 +197,9 @@ def renewed(contents: Contents) -> Contents:
         given = contents.job.fields[field.name]
         if given.type == "raw" or given.normalize is not None or given.model:
             return field
-        values = fold(field.values)
-        return field.with_values(clean_organization(values) if given.type == "organization" else values)
+        # Folding undoes the capitals of a country's code, and later versions know more legal forms.
+        clean = kind_named(given.type).clean if given.type in ("country", "organization") else None
+        return field.with_values(clean(fold(field.values)) if clean else fold(field.values))
 
     fields, variants = ({name: cleaned_again(field) for name, field in part.items()} for part in cleaned)
     return contents.learned_from(CleanedRecords(ids, fields, variants, shown))

@@ -1,6 +1,6 @@
 """Makes the files that users store, from made-up records, with whichever release is on the path.
 
-Run it once for each release, in an empty folder beside this file, and never change what it wrote.
+Run it once for each release, in an empty folder `synced` under the release's, and never change what it wrote.
 """
 
 from pathlib import Path
@@ -47,10 +47,14 @@ def main():
         steward.sync("rules.yaml", write=True, decisions="decisions.csv", context=simulator.context)
         answer("output/report.xlsx", ["same", "different", "unsure", "same", "different"])
         rows = [
-            {"id": id, "tags": " ".join(own.tags), **own.properties}
-            for id, own in simulator.records().items()
+            {"id": id, "tags": " ".join(record.tags), **record.properties}
+            for id, record in simulator.records().items()
         ]
     pd.DataFrame(rows).to_csv("cluedin.csv", index=False)
+    for path in Path().rglob(".*lock"):
+        path.unlink()
+    summary = Path("output/summary.json")
+    summary.write_text(summary.read_text("utf-8").replace(f"{Path.cwd()}/", ""), "utf-8")
 
 
 def answer(workbook, verdicts):

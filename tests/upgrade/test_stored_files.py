@@ -13,9 +13,10 @@ from tests.support.review import serving, standing
 from tests.support.runs import invoke, members, read_csv
 
 
-@pytest.fixture(params=["d2edeb0"], autouse=True)
+@pytest.fixture(params=["d2edeb0", "60f609e/synced"], autouse=True)
 def stored(request, tmp_path, monkeypatch):
     monkeypatch.chdir(shutil.copytree(Path(__file__).parent / request.param, tmp_path / "stored"))
+    return request.param
 
 
 @pytest.fixture
@@ -51,14 +52,13 @@ def test_the_output_folder_can_be_reviewed_and_evaluated():
     assert invoke("evaluate", "output", "--truth", "decisions.csv").exit_code == 0
 
 
-def test_the_decisions_stand_and_the_workbook_adds_only_its_new_verdict():
+def test_the_decisions_stand_and_the_workbook_adds_only_its_new_verdict(stored):
     before = Path("decisions.csv").read_bytes()
-    assert sorted(verdict for *_, verdict in standing("decisions.csv")) == [
-        "different",
-        "same",
-        "same",
-        "unsure",
-    ]
+    # A merge passes a `different` on to the survivor. Only the first release then withdrew the original.
+    original = "unsure" if stored == "d2edeb0" else "different"
+    assert sorted(verdict for *_, verdict in standing("decisions.csv")) == sorted(
+        ["different", "same", "same", original]
+    )
     assert steward.decide("output/report.xlsx", decisions="decisions.csv")["verdict"].tolist() == [
         "different"
     ]

@@ -19,8 +19,8 @@ from rapidfuzz.process import cpdist
 from cluedin_steward.columns.arrays import encode, places_of, taken
 from cluedin_steward.columns.frames import TEXT
 from cluedin_steward.job import Condition
-from cluedin_steward.matcher.kernels.metaphone import sound_codes
 from cluedin_steward.matcher.rules.comparisons import comparison_for
+from cluedin_steward.matcher.rules.comparisons.phonetic import sound_codes
 from cluedin_steward.runtime.workers import Threads
 from tests.benchmarks.people import read_names
 from tests.support.rules import field_of

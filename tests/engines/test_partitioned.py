@@ -13,7 +13,7 @@ import cluedin_steward as steward
 from cluedin_steward.errors import InputError, JobError
 from cluedin_steward.fields import models, preparation
 from cluedin_steward.job import dump_job
-from cluedin_steward.matcher.rules import limits
+from cluedin_steward.matcher.rules import planner
 from cluedin_steward.matcher.scoring import adaptation, blocking
 from tests.support.engines import CUSTOMERS, RULES, assert_same, assert_same_rows
 from tests.support.in_parts import in_parts
@@ -114,10 +114,10 @@ def test_pairs_that_several_tiles_find_count_once_towards_the_limit(monkeypatch)
     condition = {"field": "fullName", "compare": "jaro_winkler", "at_least": 0.96}
     job = {"fields": {"fullName": {"type": "raw"}}, "rules": [{"name": "alike", "all": [condition]}]}
     count = len(steward.match(table, job).pairs)
-    monkeypatch.setattr(limits, "most_pairs", lambda records: 25)
+    monkeypatch.setattr(planner, "most_pairs", lambda records: 25)
     tiles = tiles_of(table, job, rows=20, tile=8)
     assert sum({row, row + 1} <= rows for rows in tiles for row in range(0, 40, 2)) > 25
-    monkeypatch.setattr(limits, "most_pairs", lambda records: count - 1)
+    monkeypatch.setattr(planner, "most_pairs", lambda records: count - 1)
     with in_parts(20, 8), pytest.raises(InputError, match="too many to hold"):
         steward.match(table, job)
 
@@ -272,6 +272,6 @@ def test_a_table_with_no_rows_or_no_links_has_no_groups():
 def test_mistakes_are_named(monkeypatch):
     with in_parts(2), pytest.raises(JobError, match="Did you mean 'fulName'"):
         steward.match(pd.DataFrame({"id": ["a"], "fulName": ["Ann"]}), SAME_NAME)
-    monkeypatch.setattr(limits, "MOST_SECONDS", -1)
+    monkeypatch.setattr(planner, "MOST_SECONDS", -1)
     with in_parts(200), pytest.raises(InputError, match="--allow-slow"):
         steward.match(CUSTOMERS, RULES)

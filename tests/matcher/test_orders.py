@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cluedin_steward.matcher.order import stable_order
-from cluedin_steward.matcher.rules.planner import NodePairs, strongest_first
+from cluedin_steward.matcher.rules.nodes import NodePairs, strongest_first
 
 NODES = st.integers(0, 5) | st.integers(0, 2**31 - 1)
 

@@ -17,8 +17,8 @@ from cluedin_steward.fields.values import FieldValues, first_and_further
 from cluedin_steward.job import Condition, Job, Rule
 from cluedin_steward.kinds.comparing.given_names import nickname_pairs
 from cluedin_steward.matcher.links import Scope
-from cluedin_steward.matcher.rules import find_links
 from cluedin_steward.matcher.rules.comparisons.simhash import simhash, simhash_distance
+from cluedin_steward.matcher.rules.linking import find_links
 from cluedin_steward.runtime.workers import Threads
 
 

@@ -19,14 +19,14 @@ from cluedin_steward.job import Condition, Field, Job, Rule
 from cluedin_steward.kinds.comparing.spelling import Hashes
 from cluedin_steward.lookup.known import KnownRecords, Segment, Traits
 from cluedin_steward.lookup.postings import Blocks, entries_of_values, hashes_of_texts, keys_in
-from cluedin_steward.matcher.kernels.flat_text import Offsets, flat_text, word_sets
+from cluedin_steward.matcher.flat_text import Offsets, flat_text, word_sets
 from cluedin_steward.matcher.rules.comparisons import comparison_for
 from cluedin_steward.matcher.rules.comparisons.base import FAILS, Comparison
 from cluedin_steward.matcher.rules.comparisons.jaro_winkler import JaroWinkler
 from cluedin_steward.matcher.rules.comparisons.levenshtein import Levenshtein
 from cluedin_steward.matcher.rules.comparisons.simhash import SimHash
 from cluedin_steward.matcher.rules.comparisons.tokens import Tokens
-from cluedin_steward.matcher.rules.key_index import Sizes
+from cluedin_steward.matcher.rules.indexes import Sizes
 from cluedin_steward.runtime.bits import popcount
 from cluedin_steward.runtime.compiled import kernel
 from cluedin_steward.runtime.workers import ThisThread, Workers
@@ -100,7 +100,7 @@ class KeyFilter(Filter):
         if compare == "ends_with":
             return [pc.utf8_slice_codeunits(pc.utf8_reverse(values), 0, length)]
         if compare == "phonetic":
-            from cluedin_steward.matcher.kernels.metaphone import sound_codes
+            from cluedin_steward.matcher.rules.comparisons.phonetic import sound_codes
 
             return [
                 sound_codes(values, alternate) for alternate in (False, True)[: 1 + self.condition.alternate]

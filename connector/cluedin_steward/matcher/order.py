@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from cluedin_steward.columns.arrays import taken
 from cluedin_steward.columns.frames import ID, text_array, text_frame
-from cluedin_steward.matcher.kernels.flat_text import utf8_buffers
+from cluedin_steward.matcher.flat_text import utf8_buffers
 from cluedin_steward.runtime.compiled import kernel
 from cluedin_steward.runtime.workers import Threads
 

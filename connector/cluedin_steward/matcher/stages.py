@@ -16,7 +16,7 @@ from cluedin_steward.fields.values import FieldValues
 from cluedin_steward.job import Job, Score
 from cluedin_steward.job.definition import PARENT
 from cluedin_steward.job.loading import with_apart_names_resolved
-from cluedin_steward.matcher.explainer import Explainer
+from cluedin_steward.matcher.explanation import Explainer
 from cluedin_steward.matcher.figures import EntityFigures
 from cluedin_steward.matcher.grouping import bind_verdicts, group_records, values_kept_apart
 from cluedin_steward.matcher.links import Links, Scope, pack
@@ -36,7 +36,7 @@ from cluedin_steward.matcher.related import (
     parent_pairs,
     with_relations,
 )
-from cluedin_steward.matcher.rules import find_links
+from cluedin_steward.matcher.rules.linking import find_links
 from cluedin_steward.matcher.selection import Selection
 from cluedin_steward.matcher.suspension import Doubt, reconsider
 from cluedin_steward.matcher.tables import make_tables

@@ -10,8 +10,9 @@ from hypothesis import strategies as st
 from rapidfuzz.distance import JaroWinkler, Levenshtein
 from rapidfuzz.process import cdist
 
+from cluedin_steward.matcher.explanation import explain_rules
 from cluedin_steward.matcher.links import Scope
-from cluedin_steward.matcher.rules import explain_rules, key_index, planner
+from cluedin_steward.matcher.rules import indexes, planner
 from cluedin_steward.matcher.rules.comparisons import base, comparison_for, cosine, levenshtein
 from cluedin_steward.matcher.rules.shuffle_keys import PortableIndex, ShuffleKeys
 from cluedin_steward.runtime.workers import ThisThread
@@ -113,7 +114,7 @@ def links_by_each_plan(columns, rule, scope):
     found = []
     with (
         patch.multiple(planner, plans_for=just_one, _TRIVIAL_SECONDS=-1),
-        patch.multiple(key_index, KEYS_IN_A_BATCH=16, _PAIRS_IN_A_BATCH=4),
+        patch.multiple(indexes, KEYS_IN_A_BATCH=16, _PAIRS_IN_A_BATCH=4),
         patch.multiple(cosine, _ROWS=3, _COLUMNS=5),
         patch.multiple(levenshtein, _SAMPLED=2),
         patch.multiple(base, _VALUES_IN_A_BATCH=7),

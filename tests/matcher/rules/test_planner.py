@@ -5,8 +5,9 @@ import pytest
 
 from cluedin_steward.errors import InputError
 from cluedin_steward.matcher.links import Scope
-from cluedin_steward.matcher.rules import find_links, limits, linking
+from cluedin_steward.matcher.rules import linking, planner
 from cluedin_steward.matcher.rules.comparisons import comparison_for
+from cluedin_steward.matcher.rules.linking import find_links
 from cluedin_steward.runtime.workers import Threads
 from tests.support.rules import field_of, fields_of, job_of, links_of, record_pairs
 
@@ -62,7 +63,7 @@ def test_a_rule_that_admits_too_much_is_refused_with_an_estimate():
 
 
 def test_too_many_pairs_stop_a_rule_that_the_estimate_let_through_unless_allowed(monkeypatch):
-    monkeypatch.setattr(limits, "MOST_PAIRS", 0)
+    monkeypatch.setattr(planner, "MOST_PAIRS", 0)
     columns, rule = {"number": [str(n) for n in range(100)]}, [{**NEAR, "distance": 100}]
     with pytest.raises(InputError, match="more than 2,000 pairs"):
         links_of(columns, rule)

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from cluedin_steward.matcher.rules import explain_rules
+from cluedin_steward.matcher.explanation import explain_rules
 from tests.support.rules import fields_of, job_of, links_of
 
 

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cluedin_steward.matcher.rules.comparisons.simhash import BlocksOfBits, simhash, simhash_distance
-from cluedin_steward.matcher.rules.search import Sides
+from cluedin_steward.matcher.rules.indexes import Sides
 from tests.support.texts import ANY_CHARACTER, made_up_texts
 
 MASK = 2**64 - 1

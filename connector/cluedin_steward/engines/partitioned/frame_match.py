@@ -33,8 +33,7 @@ from cluedin_steward.fields.references import Crosswalks, with_entity_ids
 from cluedin_steward.fields.values import FieldValues
 from cluedin_steward.job import Job
 from cluedin_steward.loader.crosswalks import read_crosswalks
-from cluedin_steward.matcher.explainer import Explainer
-from cluedin_steward.matcher.explanation import Explanation, ScoreOutcome
+from cluedin_steward.matcher.explanation import Explainer, Explanation, ScoreOutcome
 from cluedin_steward.matcher.grouping import Verdicts, group_records, values_kept_apart
 from cluedin_steward.matcher.links import Links, Scope
 from cluedin_steward.matcher.match_figures import Totals

@@ -22,13 +22,12 @@ from cluedin_steward.fields.alternatives import sampled_rows
 from cluedin_steward.job import Condition, Rule
 from cluedin_steward.matcher.links import Pairs, distinct_pairs, pack, pack_unordered, unpack
 from cluedin_steward.matcher.order import text_hashes
-from cluedin_steward.matcher.rules import limits
+from cluedin_steward.matcher.rules import planner
 from cluedin_steward.matcher.rules.comparisons import comparison_for, is_equivalence
 from cluedin_steward.matcher.rules.comparisons.base import Comparison, Equivalence
-from cluedin_steward.matcher.rules.key_index import Keys, hash_in_blocks
+from cluedin_steward.matcher.rules.indexes import Keys, hash_in_blocks
 from cluedin_steward.matcher.rules.linking import RuleRun, rule_runs
-from cluedin_steward.matcher.rules.nodes import combine
-from cluedin_steward.matcher.rules.planner import NodePairs, concatenate, strongest_first
+from cluedin_steward.matcher.rules.nodes import NodePairs, combine, concatenate, strongest_first
 from cluedin_steward.matcher.rules.shuffle_keys import PortableIndex, ShuffleKeys
 from cluedin_steward.runtime.progress import log
 from cluedin_steward.runtime.workers import ThisThread
@@ -163,7 +162,7 @@ def _comparison(condition: Condition, batch: Batch) -> Comparison:
 def _combinations(rule: Rule, batch: Batch, comparisons: list[Comparison]) -> tuple[Indexes, list[Indexes]]:
     """A row for each way in which a complete record can meet the comparisons: its record, and its codes."""
     conditions = [condition for condition in rule.all if condition.field in batch.fields]
-    limits.check_combinations(rule.model_copy(update={"all": conditions}), batch.fields)
+    planner.check_combinations(rule.model_copy(update={"all": conditions}), batch.fields)
     is_complete = np.logical_and.reduce([batch.fields[condition.field].is_filled for condition in conditions])
     records = np.arange(len(batch.rows), dtype=np.int32)
     if not comparisons:
@@ -260,7 +259,7 @@ def find_tile_pairs(
     merged = flow.run(_merge, None, flow.run(_join_tile, tiling, routed(tiling))["pairs"])
     for number, rule in enumerate(() if allow_slow else rules):
         count = sum(size for other, size in merged.reports if other == number)
-        limits.check_cost(rule, {}, limits.Cost(0, 0, count), layout.size)
+        planner.check_cost(rule, {}, planner.Cost(0, 0, count), layout.size)
     return flow.collect(merged["pairs"])
 
 
@@ -293,14 +292,14 @@ def _worth_trying(tiling: _Tiling) -> Iterator[_Tile]:
 
 
 def _check_costs(
-    tiling: _Tiling, bucketings: Sequence[_Bucketing], cores: int, estimates: list[tuple[int, limits.Cost]]
+    tiling: _Tiling, bucketings: Sequence[_Bucketing], cores: int, estimates: list[tuple[int, planner.Cost]]
 ) -> None:
     for number in dict(estimates):
         mean = np.mean([cost for rule, cost in estimates if rule == number], axis=0)
         seconds, candidates, pairs = mean * len(_searches(tiling, number))
         # Several tiles may find one pair, so this is the least that there can be.
-        cost = limits.Cost(seconds / cores, candidates, pairs / bucketings[number].copies)
-        limits.check_cost(tiling.rules[number], {}, cost, tiling.layout.size)
+        cost = planner.Cost(seconds / cores, candidates, pairs / bucketings[number].copies)
+        planner.check_cost(tiling.rules[number], {}, cost, tiling.layout.size)
 
 
 def _place(bucketings: Sequence[_Bucketing], part: int, batches: list[Batch]) -> Iterator[Message]:
@@ -334,7 +333,7 @@ def _run_of(tiling: _Tiling, key: int, batches: list[Batch]) -> tuple[RuleRun, B
 def _estimate(tiling: _Tiling, key: int, batches: list[Batch]) -> Iterator[Message]:
     if plan := _run_of(tiling, key, batches)[0].plan(ThisThread(), allow_slow=True):
         tile = tiling.tiles[key]
-        yield report((tile.rule, limits.Cost(plan.seconds, plan.candidates, plan.pairs / tile.repeats)))
+        yield report((tile.rule, planner.Cost(plan.seconds, plan.candidates, plan.pairs / tile.repeats)))
 
 
 def _join_tile(tiling: _Tiling, key: int, batches: list[Batch]) -> Iterator[Message]:

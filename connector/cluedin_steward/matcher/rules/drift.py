@@ -10,9 +10,8 @@ from numpy.typing import NDArray
 from cluedin_steward.columns.frames import Flags, Indexes
 from cluedin_steward.matcher.links import NO_NODE
 from cluedin_steward.matcher.rules.comparisons.base import FAILS, Comparison, Equivalence
-from cluedin_steward.matcher.rules.nodes import Nodes
-from cluedin_steward.matcher.rules.planner import NodePairs, stable_order
-from cluedin_steward.matcher.rules.search import nodes_in
+from cluedin_steward.matcher.rules.indexes import nodes_in
+from cluedin_steward.matcher.rules.nodes import NodePairs, Nodes, stable_order
 from cluedin_steward.runtime.bits import prefetch
 from cluedin_steward.runtime.compiled import kernel
 

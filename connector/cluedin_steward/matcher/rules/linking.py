@@ -1,4 +1,4 @@
-"""A job's rules -> the links that they admit, and what each makes of one pair."""
+"""Runs a job's rules: plans each one, finds its pairs of nodes, and hands them to grouping as `Links`."""
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
@@ -8,26 +8,24 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from cluedin_steward.columns.frames import TEXT, Flags, Indexes
-from cluedin_steward.fields.values import MISSING, FieldValues
-from cluedin_steward.job import Condition, Job, Rule
-from cluedin_steward.matcher.explanation import RuleOutcome
+from cluedin_steward.fields.values import FieldValues
+from cluedin_steward.job import Job, Rule
 from cluedin_steward.matcher.links import Links, Scope
-from cluedin_steward.matcher.rules import limits
+from cluedin_steward.matcher.rules import planner
 from cluedin_steward.matcher.rules.comparisons import comparison_for
-from cluedin_steward.matcher.rules.comparisons.base import FAILS, Comparison, Equivalence
+from cluedin_steward.matcher.rules.comparisons.base import Comparison, Equivalence
 from cluedin_steward.matcher.rules.drift import RuleLinks, cut_drift
-from cluedin_steward.matcher.rules.nodes import collapse
-from cluedin_steward.matcher.rules.planner import (
+from cluedin_steward.matcher.rules.nodes import (
     Check,
     NodePairs,
-    RulePlan,
+    collapse,
     concatenate,
     join_part,
-    plans_for,
     strongest_first,
 )
+from cluedin_steward.matcher.rules.planner import RulePlan
 from cluedin_steward.runtime.progress import log, track
-from cluedin_steward.runtime.workers import Threads, Workers
+from cluedin_steward.runtime.workers import Workers
 
 # Short parts keep the workers evenly busy, and the progress moving.
 _SECONDS_IN_A_PART = 2
@@ -73,7 +71,7 @@ class RuleRun:
         self, rule: Rule, comparisons: list[Comparison], fields: Mapping[str, FieldValues], scope: Scope
     ) -> None:
         self.rule, self.comparisons, self.fields = rule, comparisons, fields
-        limits.check_combinations(rule, fields)
+        planner.check_combinations(rule, fields)
         self.nodes = collapse(comparisons)
         inexact = [
             (c, c.field.entry_codes[self.nodes.entries(at)])
@@ -83,25 +81,25 @@ class RuleRun:
         inexact.sort(key=lambda condition: condition[0].nanoseconds)
         ceiling = min((c.score for c in comparisons if isinstance(c, Equivalence)), default=1.0)
         self.check = Check(inexact, self.nodes.sides(scope), ceiling)
-        self.most_pairs = limits.most_pairs(len(self.nodes.node_of))
+        self.most_pairs = planner.most_pairs(len(self.nodes.node_of))
 
-    def plan(self, workers: Workers, allow_slow: bool, shares: int = 1) -> "RulePlan | None":
+    def plan(self, workers: Workers, allow_slow: bool, shares: int = 1) -> RulePlan | None:
         """How to pair different nodes, if the rule can. The search may be cut into several `shares`."""
         if not self.check.conditions:
             log.debug("Rule '%s' needs no index: its conditions sort records into sets", self.rule.name)
             return None
 
-        best, *others = plans_for(self.check)
+        best, *others = planner.plans_for(self.check)
         log.debug("Rule '%s' joins %s nodes by %s", self.rule.name, f"{len(self.nodes.blocks):,}", best)
         for other in others:
             log.debug("Rule '%s' passes over %s", self.rule.name, other)
         if not allow_slow:
-            cost = limits.Cost(best.seconds / (workers.count * shares), best.candidates, best.pairs)
-            limits.check_cost(self.rule, self.fields, cost, len(self.nodes.node_of))
+            cost = planner.Cost(best.seconds / (workers.count * shares), best.candidates, best.pairs)
+            planner.check_cost(self.rule, self.fields, cost, len(self.nodes.node_of))
         return best
 
     def pairs(
-        self, plan: "RulePlan | None", workers: Workers, allow_slow: bool, share: int = 0, shares: int = 1
+        self, plan: RulePlan | None, workers: Workers, allow_slow: bool, share: int = 0, shares: int = 1
     ) -> NodePairs:
         """All the rule's pairs, or those of one share of the search."""
         within_nodes = self.pairs_within_nodes()
@@ -116,7 +114,7 @@ class RuleRun:
                 batches.append(batch)
                 count += len(batch.left)
                 if count > most_pairs:
-                    raise limits.too_many_pairs(self.rule, self.fields, most_pairs, estimated=False)
+                    raise planner.too_many_pairs(self.rule, self.fields, most_pairs, estimated=False)
                 advance(1)
         return strongest_first(concatenate(batches))
 
@@ -137,49 +135,3 @@ class RuleRun:
 
 def _joined(*findings: pa.Array | pa.Scalar) -> pa.Array:
     return pc.binary_join_element_wise(*findings, pa.scalar("; ", TEXT))
-
-
-# What each rule makes of one pair of records.
-
-
-_OPTIONS_IN_WORDS = {
-    "at_least": "similarity at least {:g}",
-    "above": "similarity above {:g}",
-    "max_edits": "edits at most {}",
-    "max_length_difference": "length difference at most {}",
-    "max_bits": "bits at most {}",
-    "distance": "difference at most {:g}",
-}
-
-
-def explain_rules(
-    job: Job, fields: Mapping[str, FieldValues], left: int, right: int
-) -> tuple[RuleOutcome, ...]:
-    outcomes = []
-    for rule in job.enabled_rules:
-        conditions = tuple(_explain(c, fields[c.field], left, right) for c in rule.all)
-        outcomes.append(
-            RuleOutcome(rule.name, rule.action, all(holds for holds, _ in conditions), conditions)
-        )
-    return tuple(outcomes)
-
-
-def _explain(condition: Condition, field: FieldValues, left: int, right: int) -> tuple[bool, str]:
-    if MISSING in field.codes[[left, right]]:
-        return False, f"{field.name} is missing"
-    both = np.arange(2, dtype=np.int32)
-    comparison = comparison_for(condition, field.take(np.array([left, right], np.int32)), Threads(1))
-    pair = comparison.closest_values(both[:1], both[1:])
-    if not comparison.can_compare(np.concatenate(pair)).all():
-        lack = f"nothing that `{condition.compare}` can compare"
-        if condition.min_length:
-            lack = f"a value shorter than {condition.min_length:,} characters"
-        return False, f"{field.name} holds {lack}"
-    finding = comparison.findings(*pair)[0].as_py()
-    needs = [
-        words.format(value)
-        for option, words in _OPTIONS_IN_WORDS.items()
-        if (value := getattr(comparison.condition, option)) is not None
-    ]
-    holds = bool(comparison.similarity(*pair)[0] != FAILS)
-    return holds, f"{finding} (needs {', '.join(needs)})" if needs else finding

@@ -1,109 +1,21 @@
-"""Chooses the index that proposes a rule's pairs, and keeps those of them that the rule admits."""
+"""Plans a rule: estimates what each of its indexes would cost, and refuses a rule that costs too much.
+
+Costs come from counting a sample's work, never from a clock, so the same job always gets the same plan.
+"""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 
-from cluedin_steward.columns.frames import Flags, Indexes, Scores
-from cluedin_steward.matcher.rules.comparisons.base import FAILS, Comparison
-from cluedin_steward.matcher.rules.key_index import ListedKeys
-from cluedin_steward.matcher.rules.search import PairSearch, ProposedPairs, Sides, nodes_in
-
-
-class NodePairs(NamedTuple):
-    left: Indexes
-    right: Indexes
-    score: Scores
-
-    def take(self, places: np.ndarray) -> "NodePairs":
-        return NodePairs(self.left[places], self.right[places], self.score[places])
-
-
-def concatenate(batches: Sequence[NodePairs]) -> NodePairs:
-    none = NodePairs(np.empty(0, np.int32), np.empty(0, np.int32), np.empty(0, np.float32))
-    return NodePairs(*(np.concatenate(column) for column in zip(none, *batches, strict=True)))
-
-
-@dataclass(frozen=True)
-class Check:
-    """A rule's inexact conditions, cheapest first, each with the codes of the nodes' values."""
-
-    conditions: Sequence[tuple[Comparison, Indexes]]
-    sides: Sides
-    ceiling: float
-    """The score that the rule's other conditions allow."""
-
-    def admitted(self, left: Indexes, right: Indexes) -> NodePairs:
-        """The pairs that pass, each scored by its weakest condition."""
-        score = np.full(len(left), self.ceiling, np.float32)
-        for comparison, codes in self.conditions:
-            similarity = comparison.similarity(codes[left], codes[right])
-            holds = np.flatnonzero(similarity != FAILS)
-            left, right = left[holds], right[holds]
-            score = np.minimum(score[holds], similarity[holds], dtype=np.float32)
-        return NodePairs(np.minimum(left, right), np.maximum(left, right), score)
-
-    def trial(self, left: Indexes, right: Indexes) -> tuple[int, float]:
-        """How many of the pairs pass, and roughly the nanoseconds that finding out takes."""
-        nanoseconds = 0.0
-        for comparison, codes in self.conditions:
-            nanoseconds += comparison.cost(codes[left], codes[right])
-            holds = comparison.similarity(codes[left], codes[right]) != FAILS
-            left, right = left[holds], right[holds]
-        return len(left), nanoseconds
-
-    def new_pairs(self, candidates: ProposedPairs) -> tuple[Indexes, Indexes]:
-        """The candidates that share a block, less those that are also found the other way round."""
-        left, right, sides = candidates.probing, candidates.filed, self.sides
-        keep = sides.blocks[left] == sides.blocks[right]
-        if not sides.whole:
-            keep &= (left < right) | ~(sides.probing[right] & sides.filed[left])
-        return (left, right) if keep.all() else (left[keep], right[keep])
-
-
-def join_part(shared: tuple[PairSearch, Check, float], part: Any) -> NodePairs:
-    """The pairs that one part admits. It gives up once they are more than the run may hold."""
-    search, check, most_pairs = shared
-    batches, count = [], 0
-    for candidates in search.candidates(part):
-        batches.append(check.admitted(*check.new_pairs(candidates)))
-        count += len(batches[-1].left)
-        if count > most_pairs:
-            break
-    return concatenate(batches)
-
-
-def strongest_first(pairs: NodePairs) -> NodePairs:
-    """In an order that does not depend on how the pairs were found."""
-    places, scores = pd.factorize(pairs.score)
-    bits = int(max(pairs.left.max(initial=0), pairs.right.max(initial=0))).bit_length()
-    if len(scores).bit_length() + 2 * bits > 63:
-        return pairs.take(stable_order(pairs.right, pairs.left, -pairs.score.view(np.int32)))
-    # The whole pair usually fits in one number, and a plain sort of those is several times quicker.
-    order, mask = np.argsort(-scores), (1 << bits) - 1
-    packed = np.sort((np.argsort(order)[places].astype(np.int64) << bits | pairs.left) << bits | pairs.right)
-    left, right = ((packed >> shift & mask).astype(np.int32) for shift in (bits, 0))
-    return NodePairs(left, right, scores[order][packed >> 2 * bits])
-
-
-def stable_order(*keys: Indexes) -> np.ndarray:
-    """What `np.lexsort` gives, far sooner: a plain sort of each key with the place packed below it."""
-    order = places = np.arange(len(keys[0]), dtype=np.int64)
-    for key in keys:
-        packed = key[order].astype(np.int64) << 32 | places
-        packed.sort()
-        order = order[packed & 0xFFFFFFFF]
-    return order
-
-
-# Chooses the condition that proposes a rule's pairs, and estimates what the rule will cost.
-#
-# Costs come from counting a sample's work, never from a clock, so the same job always gets the same plan.
-
+from cluedin_steward.columns.frames import Flags, Indexes
+from cluedin_steward.errors import InputError
+from cluedin_steward.fields.values import MISSING, FieldValues
+from cluedin_steward.job import Rule
+from cluedin_steward.matcher.rules.indexes import ListedKeys, PairSearch, Sides, nodes_in
+from cluedin_steward.matcher.rules.nodes import Check, count_combinations
 
 _CANDIDATE_NANOSECONDS = 25
 _NODE_NANOSECONDS = 300
@@ -208,3 +120,80 @@ def _sample(flags: Flags, seed: int) -> tuple[Flags, float]:
     sample = np.zeros(len(flags), bool)
     sample[np.random.default_rng(seed).choice(nodes, count, replace=False)] = True
     return sample, len(nodes) / max(1, count)
+
+
+# The most that a rule may cost, and what to tell the user about one that costs more.
+
+
+# A rule beyond these limits is more likely a mistake than a wish. --allow-slow runs it anyway.
+MOST_SECONDS = 3600
+MOST_PAIRS = 50_000_000
+MOST_PAIRS_FOR_A_RECORD = 20
+MOST_COMBINATIONS = 20_000_000
+
+
+class Cost(NamedTuple):
+    seconds: float
+    candidates: float
+    pairs: float
+
+
+def check_cost(rule: Rule, fields: Mapping[str, FieldValues], estimate: Cost, records: int) -> None:
+    if estimate.seconds > MOST_SECONDS:
+        raise _too_slow(rule, fields, estimate.seconds, estimate.candidates)
+    if estimate.pairs > most_pairs(records):
+        raise too_many_pairs(rule, fields, estimate.pairs, estimated=True)
+
+
+def check_combinations(rule: Rule, fields: Mapping[str, FieldValues]) -> None:
+    """Refuse a rule whose fields hold so many values that their combinations would fill the memory."""
+    compared = [fields[condition.field] for condition in rule.all]
+    several = dict.fromkeys(field.name for field in compared if field.further is not None)
+    if not several:
+        return
+    counts = count_combinations(compared)
+    if counts.sum() > max(MOST_COMBINATIONS, MOST_PAIRS_FOR_A_RECORD * len(counts)):
+        raise InputError(
+            f"Rule '{rule.name}' would try about {_round(counts.sum())} combinations of the values of "
+            f"{', '.join(several)}, and {counts.max():,.0f} for one record. Check the fields' `split`, or "
+            "compare fewer of these fields in one rule."
+        )
+
+
+def most_pairs(records: int) -> int:
+    return max(MOST_PAIRS, MOST_PAIRS_FOR_A_RECORD * records)
+
+
+def _too_slow(rule: Rule, fields: Mapping[str, FieldValues], seconds: float, candidates: float) -> InputError:
+    hours = seconds / 3600
+    duration = f"{hours:,.1f} hours" if hours < 48 else f"{hours / 24:,.0f} days"
+    return _refusal(
+        rule, fields, f"would run for about {duration}, checking about {_round(candidates)} pairs"
+    )
+
+
+def too_many_pairs(
+    rule: Rule, fields: Mapping[str, FieldValues], pairs: float, estimated: bool
+) -> InputError:
+    amount = f"about {_round(pairs)}" if estimated else f"more than {pairs:,.0f}"
+    return _refusal(rule, fields, f"would admit {amount} pairs, too many to hold in memory")
+
+
+def _refusal(rule: Rule, fields: Mapping[str, FieldValues], problem: str) -> InputError:
+    return InputError(
+        f"Rule '{rule.name}' {problem}. Tighten its conditions, or {_helpful_condition(rule, fields)}. "
+        "To run it as it is, pass --allow-slow (in Python, allow_slow=True)."
+    )
+
+
+def _helpful_condition(rule: Rule, fields: Mapping[str, FieldValues]) -> str:
+    used = {condition.field for condition in rule.all}
+    unused = [field for name, field in fields.items() if name not in used and len(field.values) > 1]
+    if not unused:
+        return "add an exact condition on a further field, such as {field: postcode, compare: exact}"
+    best = max(unused, key=lambda field: len(field.values) ** 0.5 * (field.codes != MISSING).mean())
+    return f"add an exact one such as {{field: {best.name}, compare: exact}}"
+
+
+def _round(number: float) -> str:
+    return f"{float(f'{number:.2g}'):,.0f}"

@@ -8,7 +8,7 @@ import numpy as np
 
 from cluedin_steward.columns.frames import Indexes
 from cluedin_steward.matcher.rules.comparisons.base import Comparison
-from cluedin_steward.matcher.rules.key_index import (
+from cluedin_steward.matcher.rules.indexes import (
     KEYS_IN_A_BATCH,
     KeyIndex,
     KeyRecipe,
@@ -16,8 +16,8 @@ from cluedin_steward.matcher.rules.key_index import (
     Sizes,
     by_size,
     hash_in_blocks,
+    nodes_in,
 )
-from cluedin_steward.matcher.rules.search import nodes_in
 
 
 @dataclass(frozen=True)

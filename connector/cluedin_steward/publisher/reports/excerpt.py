@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 from cluedin_steward.columns.arrays import places_of
 from cluedin_steward.columns.frames import ID, TEXT, ends_of, text_array
 from cluedin_steward.matcher.changes import EDITED, GROUP_ID, Change, Event, events_about
-from cluedin_steward.matcher.explanation import ScoreOutcome
+from cluedin_steward.matcher.explanation import Explainer, ScoreOutcome
 from cluedin_steward.matcher.matching import Matching
 from cluedin_steward.publisher.reports.card_facts import FactValues, compared_codes, facts_of, record_names
 from cluedin_steward.publisher.reports.cards import SCORE_RULE, ShownLink, change_list
@@ -183,7 +183,9 @@ class Excerpt:
     def _evidence(
         self, cases: list[ShownCase], row_of: dict[str, int], most_charts: int
     ) -> dict[tuple[str, str], ScoreOutcome]:
-        explain = getattr(self._matching.explainer, "explain_scores", None)
+        explainer = self._matching.explainer
+        # A cluster's explainer gives no scores in bulk, so its report has no charts.
+        explain = explainer.explain_scores if isinstance(explainer, Explainer) else None
         pairs = [
             (link.left_id, link.right_id)
             for case in cases

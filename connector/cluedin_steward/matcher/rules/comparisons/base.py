@@ -14,11 +14,11 @@ from cluedin_steward.columns.arrays import taken, texts
 from cluedin_steward.columns.frames import Flags, Indexes
 from cluedin_steward.fields.values import MISSING, FieldValues
 from cluedin_steward.job import Condition
-from cluedin_steward.matcher.rules.search import Index
+from cluedin_steward.matcher.rules.indexes import Index
 from cluedin_steward.runtime.workers import Workers
 
 if TYPE_CHECKING:
-    from cluedin_steward.matcher.rules.key_index import KeyIndex
+    from cluedin_steward.matcher.rules.indexes import KeyIndex
 
 Similarities = NDArray[np.float64]
 Outcome = TypeVar("Outcome")

@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 from cluedin_steward.columns.frames import Flags, Indexes
 from cluedin_steward.fields.values import FieldValues
 from cluedin_steward.job import Condition
-from cluedin_steward.matcher.kernels.flat_text import Chars, FlatText, Offsets, flat_text
+from cluedin_steward.matcher.flat_text import Chars, FlatText, Offsets, flat_text
 from cluedin_steward.matcher.rules.comparisons.base import FAILS, Comparison, Similarities
-from cluedin_steward.matcher.rules.key_index import KeyIndex, KeyRecipe, Keys, Sizes
+from cluedin_steward.matcher.rules.indexes import KeyIndex, KeyRecipe, Keys, Sizes
 from cluedin_steward.runtime.bits import mix
 from cluedin_steward.runtime.compiled import inlined, kernel
 from cluedin_steward.runtime.workers import Workers

@@ -11,7 +11,7 @@ from cluedin_steward.errors import JobError
 from cluedin_steward.fields.values import FieldValues
 from cluedin_steward.job import Condition
 from cluedin_steward.matcher.rules.comparisons.base import Comparison, Similarities, percent
-from cluedin_steward.matcher.rules.search import ProposedPairs, Sides, nodes_in
+from cluedin_steward.matcher.rules.indexes import ProposedPairs, Sides, nodes_in
 from cluedin_steward.runtime.compiled import kernel
 from cluedin_steward.runtime.workers import Workers
 

@@ -8,17 +8,18 @@ from numpy.typing import NDArray
 from cluedin_steward.columns.frames import Flags, Indexes
 from cluedin_steward.fields.values import FieldValues
 from cluedin_steward.job import Condition
-from cluedin_steward.matcher.kernels.distances import (
+from cluedin_steward.matcher.flat_text import Chars, Offsets, fetch_ahead, flat_text
+from cluedin_steward.matcher.rules.comparisons.base import Comparison, Similarities, percent
+from cluedin_steward.matcher.rules.indexes import KeyRecipe, Keys, Sizes
+from cluedin_steward.matcher.rules.spelling import (
     WINKLER_PREFIX,
     WINKLER_WEIGHT,
     Scratch,
+    SpellingIndex,
+    bits_of_characters,
     jaro_winkler,
     scratch_size,
 )
-from cluedin_steward.matcher.kernels.flat_text import Chars, Offsets, fetch_ahead, flat_text
-from cluedin_steward.matcher.rules.comparisons.base import Comparison, Similarities, percent
-from cluedin_steward.matcher.rules.key_index import KeyRecipe, Keys, Sizes
-from cluedin_steward.matcher.rules.spelling_index import SpellingIndex, bits_of_characters
 from cluedin_steward.runtime.compiled import kernel
 from cluedin_steward.runtime.workers import Workers
 

@@ -13,11 +13,10 @@ from numpy.typing import NDArray
 from cluedin_steward.columns.frames import Flags, Indexes
 from cluedin_steward.fields.values import FieldValues
 from cluedin_steward.job import Condition
-from cluedin_steward.matcher.kernels.distances import Scratch, edit_distance, scratch_size
-from cluedin_steward.matcher.kernels.flat_text import Chars, FlatText, Offsets, fetch_ahead, flat_text
+from cluedin_steward.matcher.flat_text import Chars, FlatText, Offsets, fetch_ahead, flat_text
 from cluedin_steward.matcher.rules.comparisons.base import FAILS, Comparison, Similarities
-from cluedin_steward.matcher.rules.key_index import KeyRecipe, Sizes
-from cluedin_steward.matcher.rules.spelling_index import SpellingIndex
+from cluedin_steward.matcher.rules.indexes import KeyRecipe, Sizes
+from cluedin_steward.matcher.rules.spelling import Scratch, SpellingIndex, edit_distance, scratch_size
 from cluedin_steward.runtime.bits import mix
 from cluedin_steward.runtime.compiled import kernel
 from cluedin_steward.runtime.workers import Workers

@@ -18,7 +18,7 @@ from cluedin_steward.matcher.links import Pairs, among, distinct_pairs, pack, un
 from cluedin_steward.matcher.order import text_hashes
 from cluedin_steward.matcher.rules.comparisons.base import FAILS, Comparison, Similarities
 from cluedin_steward.matcher.rules.comparisons.first_token import first_words
-from cluedin_steward.matcher.rules.key_index import KeyIndex, KeyRecipe, Keys, Sizes
+from cluedin_steward.matcher.rules.indexes import KeyIndex, KeyRecipe, Keys, Sizes
 from cluedin_steward.runtime.workers import Workers
 
 _FINDINGS = ("differs by more than a nickname", "differs only by a nickname", "is the same")

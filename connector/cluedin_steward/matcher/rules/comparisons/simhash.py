@@ -11,9 +11,9 @@ from numpy.typing import NDArray
 from cluedin_steward.columns.frames import TEXT, Flags, Indexes
 from cluedin_steward.fields.values import FieldValues
 from cluedin_steward.job import Condition
-from cluedin_steward.matcher.kernels.flat_text import Hashes, Offsets, word_sets
+from cluedin_steward.matcher.flat_text import Hashes, Offsets, word_sets
 from cluedin_steward.matcher.rules.comparisons.base import FAILS, Comparison, Similarities, in_batches
-from cluedin_steward.matcher.rules.key_index import (
+from cluedin_steward.matcher.rules.indexes import (
     KEY_NANOSECONDS,
     SIGNATURE_NANOSECONDS,
     KeyIndex,

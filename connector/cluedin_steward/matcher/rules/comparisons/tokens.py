@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from cluedin_steward.columns.frames import Flags, Indexes
 from cluedin_steward.fields.values import FieldValues
 from cluedin_steward.job import Condition
-from cluedin_steward.matcher.kernels.flat_text import Offsets, word_sets
+from cluedin_steward.matcher.flat_text import Offsets, word_sets
 from cluedin_steward.matcher.rules.comparisons.base import (
     FAILS,
     Comparison,
@@ -19,7 +19,7 @@ from cluedin_steward.matcher.rules.comparisons.base import (
     in_batches,
     percent,
 )
-from cluedin_steward.matcher.rules.key_index import KeyIndex, KeyRecipe, Keys, Sizes
+from cluedin_steward.matcher.rules.indexes import KeyIndex, KeyRecipe, Keys, Sizes
 from cluedin_steward.runtime.bits import mix, popcount
 from cluedin_steward.runtime.compiled import kernel
 from cluedin_steward.runtime.workers import Workers

@@ -18,7 +18,7 @@ from cluedin_steward.matcher.rules.comparisons.base import (
     Comparison,
     Similarities,
 )
-from cluedin_steward.matcher.rules.key_index import Keys, ListedKeys
+from cluedin_steward.matcher.rules.indexes import Keys, ListedKeys
 from cluedin_steward.runtime.workers import Workers
 
 _NUMBER = r"^[+-]?(\d{1,400}\.?\d{0,400}|\.\d{1,400})([eE][+-]?\d{1,3})?$"

@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from rapidfuzz.distance import JaroWinkler, Levenshtein
 
-from cluedin_steward.matcher.kernels.distances import edit_distance, jaro_winkler, scratch_size
-from cluedin_steward.matcher.kernels.flat_text import flat_text
+from cluedin_steward.matcher.flat_text import flat_text
+from cluedin_steward.matcher.rules.spelling import edit_distance, jaro_winkler, scratch_size
 from tests.support.texts import ANY_CHARACTER, similar_texts
 
 TEXTS = similar_texts(6) | similar_texts(6, longest=80) | similar_texts(6, longest=400)

@@ -6,7 +6,12 @@ import pyarrow as pa
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cluedin_steward.matcher.kernels.metaphone import RULES, STARTS, compiled_sound_codes, sound_codes
+from cluedin_steward.matcher.rules.comparisons.phonetic import (
+    RULES,
+    STARTS,
+    compiled_sound_codes,
+    sound_codes,
+)
 from tests.support.rules import sounds_of
 from tests.support.texts import ANY_CHARACTER
 

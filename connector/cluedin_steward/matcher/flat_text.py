@@ -1,4 +1,4 @@
-"""Arrow text as flat arrays that kernels can read: of characters, or of hashed words."""
+"""Arrow text as flat arrays that compiled code can read: of characters, or of hashed words."""
 
 from typing import NamedTuple
 

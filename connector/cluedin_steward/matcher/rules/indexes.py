@@ -1,18 +1,68 @@
-"""Indexes that propose the pairs which share a key. A comparison says only what the keys are."""
+"""Indexes, which propose candidate pairs of nodes so that a rule need not test every pair.
+
+A search is a hash join. The nodes of one side are *filed* in a table, and those of the other *probe* it.
+`Index` and `PairSearch` are what the planner asks of any index. Most comparisons subclass `KeyIndex`, and say
+only what a value's keys are. `KeySearch` then finds the pairs that share a key.
+"""
 
 import copy
 from abc import ABC, abstractmethod
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterator
-from typing import Any, NamedTuple
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
 from cluedin_steward.columns.frames import Flags, Indexes
-from cluedin_steward.matcher.rules.search import ProposedPairs, Sides, nodes_in
 from cluedin_steward.runtime.bits import lowest_bit, mix, popcount, prefetch
 from cluedin_steward.runtime.compiled import inlined, kernel
+
+
+@dataclass(frozen=True)
+class Sides:
+    """The nodes to pair: each of `probing` with each of `filed` in the same block."""
+
+    blocks: Indexes
+    probing: Flags
+    filed: Flags
+    whole: bool
+    """Every node is on both sides, so a search need look in only one direction."""
+
+
+class ProposedPairs(NamedTuple):
+    """A bounded batch of proposed pairs of nodes, and roughly what finding them cost."""
+
+    probing: Indexes
+    filed: Indexes
+    linear_nanoseconds: float = 0
+    """Work that grows with the number of nodes."""
+    pair_nanoseconds: float = 0
+    """Work that grows with the number of pairs."""
+
+
+class PairSearch(Protocol):
+    def parts(self, count: int) -> Sequence[Any]:
+        """The work as independent parts: about `count` of them, unless it falls into more by itself."""
+
+    def candidates(self, part: Any) -> Iterator[ProposedPairs]:
+        """No pair comes twice, except that sides which are not whole may give it both ways round."""
+
+    def among(self, probing: Flags, filed: Flags) -> "PairSearch":
+        """The same search, made in the same way, on a sample of each side."""
+
+
+class Index(Protocol):
+    name: str
+
+    def search(self, codes: Indexes, sides: Sides) -> PairSearch:
+        """A search among nodes whose values have these codes."""
+
+
+def nodes_in(flags: Flags) -> Indexes:
+    return np.flatnonzero(flags).astype(np.int32)
+
 
 # The hash table behind every index: nodes filed under keys, each with a 64-bit signature.
 #

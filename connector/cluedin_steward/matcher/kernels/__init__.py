@@ -1,1 +1,0 @@
-"""Compiled building blocks that rules and scoring share."""

@@ -24,13 +24,13 @@ from cluedin_steward.loader.records import as_records
 from cluedin_steward.matcher.changes import GROUP_ID
 from cluedin_steward.matcher.grouping import connect
 from cluedin_steward.matcher.links import SCORE, pack
-from cluedin_steward.matcher.matching import Matching
-from cluedin_steward.matcher.selection import with_unique_ids
+from cluedin_steward.matcher.matching import with_unique_ids
 from cluedin_steward.matcher.tables import DECISION
 from cluedin_steward.publisher import file_names
+from cluedin_steward.publisher.run import Run
 from cluedin_steward.publisher.run_summary import summary_of
 from cluedin_steward.publisher.saved_run import PAIR_COLUMNS, SavedRun, is_trial, scores_in
-from cluedin_steward.publisher.summary_text import counted
+from cluedin_steward.runtime.wording import counted
 
 # Of a misjudged pair, so that its values fit a terminal side by side.
 _MOST_COLUMNS = 12
@@ -302,12 +302,12 @@ def _read_run(folder: Path) -> _Run:
     return _Run(groups, pairs.assign(score=scores_in(pairs["score"])), records, run.summary)
 
 
-def evaluate(result: Matching | str | PathLike[str], truth: GivenTruth) -> Evaluation:
+def evaluate(result: Run | str | PathLike[str], truth: GivenTruth) -> Evaluation:
     """Pairwise precision, recall and F1 of the groups of a Result, or of an output folder.
 
     `truth` is a frame or file of `id` and `cluster`, or a decisions file. It may cover only some records.
     """
-    if isinstance(result, Matching):
+    if isinstance(result, Run):
         result = with_unique_ids(result)
         run = _Run(result.groups, result.pairs, result.records, summary_of(result))
     else:

@@ -295,8 +295,9 @@ class _MatchSettings:
 
 def _as_result(matching: Matching, seconds: dict[str, float], inputs: tuple[Path, ...]) -> Result:
     seconds.update(matching.seconds)
-    if matching.job.decisions:
-        matching = with_quality(matching, measure_quality(matching))
-    for warning in matching.warnings:
+    result = Result(**vars(replace(matching, seconds=seconds)), input_files=inputs)
+    if result.job.decisions:
+        result = with_quality(result, measure_quality(result))
+    for warning in result.warnings:
         log.warning("%s", warning)
-    return Result(**vars(replace(matching, seconds=seconds)), input_files=inputs)
+    return result

@@ -11,15 +11,15 @@ import pandas as pd
 from cluedin_steward.errors import InputError
 from cluedin_steward.job import Job
 from cluedin_steward.matcher.explanation import Explanation
-from cluedin_steward.matcher.matching import Matching, update_in_place
-from cluedin_steward.matcher.selection import with_unique_ids
+from cluedin_steward.matcher.matching import with_unique_ids
 from cluedin_steward.publisher.folder import OutputFolder, files_of_a_run, open_folder
+from cluedin_steward.publisher.reports.overview import summary_text
+from cluedin_steward.publisher.run import Run, update_in_place
 from cluedin_steward.publisher.run_summary import summary_of
-from cluedin_steward.publisher.summary_text import summary_text
 
 if TYPE_CHECKING:
     from cluedin_steward.publisher.labels import Plan
-    from cluedin_steward.publisher.spot_checks import Quality
+    from cluedin_steward.publisher.quality import Quality
 
 
 @dataclass(frozen=True, repr=False)
@@ -34,7 +34,7 @@ class _ShownExplanation(Explanation):
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Result(Matching):
+class Result(Run):
     """The `groups`, `pairs` and `summary` of a run."""
 
     plan: "Plan | None" = None
@@ -116,7 +116,7 @@ class Result(Matching):
         from cluedin_steward.golden.golden_tables import GoldenTables
 
         tables = self.cluster_tables
-        return golden_frame(self, tables) if tables else GoldenTables(self).golden()
+        return golden_frame(self, tables) if tables else GoldenTables(self, self.entity_memory).golden()
 
     def crosswalk(self) -> pd.DataFrame:
         """The `id` and `entity_id` of every record, also if merged away. After `save`, the folder's ids."""
@@ -124,7 +124,7 @@ class Result(Matching):
         from cluedin_steward.golden.golden_tables import GoldenTables
 
         tables = self.cluster_tables
-        return crosswalk_frame(self, tables) if tables else GoldenTables(self).crosswalk()
+        return crosswalk_frame(self, tables) if tables else GoldenTables(self, self.entity_memory).crosswalk()
 
     def relations(self) -> pd.DataFrame:
         """`entity_id`, `relation` and `related_id`: for households, companies and parents.
@@ -136,7 +136,7 @@ class Result(Matching):
 
         if self.cluster_tables:
             return relations_table(self, self.cluster_tables)
-        tables = GoldenTables(self)
+        tables = GoldenTables(self, self.entity_memory)
         return tables.relations(tables.golden(), self.related_ids)[0]
 
     def save(
@@ -169,10 +169,10 @@ class Result(Matching):
 
 def index_renewal(
     path: str | PathLike[str] | None, folder: OutputFolder | None, inputs: Iterable[object], is_partial: bool
-) -> Callable[[Matching], None]:
+) -> Callable[[Run], None]:
     """What saves a run's index, once its ids are settled. One that cannot be saved is refused now."""
     if path is None:
-        return lambda matching: None
+        return lambda run: None
     from cluedin_steward.lookup.building import index_of_run
     from cluedin_steward.lookup.index_file import check_destination
 
@@ -185,4 +185,4 @@ def index_renewal(
             raise InputError(f"The run itself writes {file}. Name another file for the index.")
         if folder.baseline and file.resolve().is_relative_to(folder.baseline.resolve()):
             raise InputError("The baseline is left as it is. For the index, name a file outside its folder.")
-    return lambda matching: index_of_run(matching).save(file)
+    return lambda run: index_of_run(run).save(file)

@@ -14,8 +14,8 @@ import numpy as np
 
 import cluedin_steward as steward
 from cluedin_steward.columns.frames import text_array
-from cluedin_steward.matcher.figures import quality_of
-from cluedin_steward.publisher.result_rows import group_starts, id_hashes
+from cluedin_steward.publisher.quality import quality_of
+from cluedin_steward.publisher.run import group_starts, id_hashes
 from cluedin_steward.publisher.spot_checks import random_pairs
 from cluedin_steward.simulator.made_up import customers
 

@@ -86,8 +86,8 @@ class Nights:
     def __call__(self, **records):
         rows = [[id, *values.split()] for id, values in records.items()]
         result = steward.match(pd.DataFrame(rows, columns=["id", "key", "name", "email"]), SAME_KEY)
-        result = keep_group_ids(replace(result, entity_memory=Memory(result, self.memory)), {})
-        tables = GoldenTables(result)
+        memory = Memory(result, self.memory)
+        tables = GoldenTables(keep_group_ids(result, {}, memory), memory)
         self.memory, self.moves = tables.memory(), tables.moves()[0].fillna("").values.tolist()
         return dict(tables.crosswalk().values)
 

@@ -70,7 +70,7 @@ def test_a_failure_while_writing_leaves_every_file_as_it_was(tmp_path, monkeypat
     save(tmp_path, named(a="Ann", b="Ann"))
     before = contents(tmp_path)
 
-    def full_disk(*_):
+    def full_disk(*_, **__):
         raise OSError(28, "No space left on device")
 
     monkeypatch.setattr("cluedin_steward.publisher.run_files.write_report", full_disk)

@@ -7,8 +7,8 @@ import pytest
 
 import cluedin_steward as steward
 from cluedin_steward.columns.frames import text_array
-from cluedin_steward.matcher.figures import USUAL_SHARES, estimate_missed
 from cluedin_steward.publisher.missed_checks import RunSize, draw_missed
+from cluedin_steward.publisher.quality import USUAL_SHARES, estimate_missed
 from cluedin_steward.simulator.made_up import customers
 from tests.support.reports import exact_rule
 from tests.support.review import Tab, client_of

@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import cluedin_steward as steward
-from cluedin_steward.matcher.figures import Quality
+from cluedin_steward.publisher.quality import Quality
 from cluedin_steward.publisher.spot_checks import random_pairs
 from tests.support.reports import exact_rule, keyed_run
 

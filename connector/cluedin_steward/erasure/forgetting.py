@@ -19,8 +19,7 @@ from cluedin_steward.errors import InputError
 from cluedin_steward.loader.cell_text import texts_of
 from cluedin_steward.lookup.record_index import open_index
 from cluedin_steward.publisher.folder import OutputFolder, holding_folder
-from cluedin_steward.publisher.summary_text import counted
-from cluedin_steward.runtime.wording import now
+from cluedin_steward.runtime.wording import counted, now
 
 Place = str | PathLike[str]
 

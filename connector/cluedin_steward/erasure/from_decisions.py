@@ -35,7 +35,7 @@ from cluedin_steward.decisions.verdicts import (
 from cluedin_steward.disk.atomic import replace_durably
 from cluedin_steward.erasure.receipt import Erasure, FileChange
 from cluedin_steward.matcher.links import CONFIRMED_IN_BULK
-from cluedin_steward.publisher.summary_text import counted
+from cluedin_steward.runtime.wording import counted
 
 _BULK_NOTE = re.compile(rf"{CONFIRMED_IN_BULK}(?: after a sample of \d+)?(?:, in batch-\w+)?")
 

@@ -37,14 +37,15 @@ from cluedin_steward.golden.rules import Rules
 from cluedin_steward.golden.survival import Outcome, surviving_values
 from cluedin_steward.loader.cell_text import cell_text
 from cluedin_steward.matcher.changes import GROUP_ID
-from cluedin_steward.matcher.selection import OTHER_TABLE, unused_name
+from cluedin_steward.matcher.matching import OTHER_TABLE
+from cluedin_steward.matcher.selection import unused_name
 from cluedin_steward.publisher import file_names as names
 from cluedin_steward.publisher.folder import OutputFolder
 from cluedin_steward.publisher.run_files import read_memory_table, read_related_ids, write_memory
 from cluedin_steward.publisher.run_summary import read_summary, write_summary
 from cluedin_steward.publisher.saved_run import OF_LAST_FULL_RUN, SavedRun
-from cluedin_steward.publisher.summary_text import counted
 from cluedin_steward.publisher.table_files import write_report_csv, write_report_parquet
+from cluedin_steward.runtime.wording import counted
 
 _GOLDEN, _CROSSWALK, _SOURCES, _RELATIONS, _MOVES = names.GOLDEN
 _TABLES = {

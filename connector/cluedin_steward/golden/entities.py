@@ -58,9 +58,9 @@ def _record_keys(matching: Matching) -> pa.Array:
     return joined(values, pa.array(codes.groupby(codes).cumcount()).cast(TEXT), separator="\0")
 
 
-def keep_group_ids(matching: AnyMatching, earlier: Earlier) -> AnyMatching:
+def keep_group_ids(matching: AnyMatching, earlier: Earlier, memory: Memory | None) -> AnyMatching:
     """Give the groups the ids that their records had: as entities, or else by `earlier` labels or groups."""
-    memory, title = matching.entity_memory, matching.job.title
+    title = matching.job.title
     if memory is None:
         return replace(matching, groups=with_earlier_ids(matching.groups, title, earlier))
     given = ids_of_job(earlier, title)
@@ -79,9 +79,9 @@ def keep_group_ids(matching: AnyMatching, earlier: Earlier) -> AnyMatching:
     return replace(matching, groups=matching.groups.assign(**{GROUP_ID: text_series(ids.take(group_of_row))}))
 
 
-def find_entities(matching: Matching) -> Entities:
+def find_entities(matching: Matching, memory: Memory | None) -> Entities:
     """The groups keep the ids that they have. Each lone record inherits another, or gets a new one."""
-    memory = matching.entity_memory or Memory(matching)
+    memory = memory or Memory(matching)
     group_ids, of_record, members, lone = _entities_of_records(matching)
     past, settled = memory.past.with_ids(group_ids)
     of_rows = of_record[memory.rows]

@@ -16,20 +16,25 @@ from cluedin_steward.decisions.verdicts import Pick
 from cluedin_steward.fields.alternatives import Alternatives
 from cluedin_steward.fields.references import parent_column_of, with_entity_ids, with_parent_entities
 from cluedin_steward.golden.entities import crosswalk, entity_moves, find_entities, refuse_a_sample
-from cluedin_steward.golden.entity_memory import ENTITY_ID
+from cluedin_steward.golden.entity_memory import ENTITY_ID, Memory
 from cluedin_steward.golden.relations import Relations
 from cluedin_steward.golden.rules import Rules
 from cluedin_steward.golden.survival import Outcome, lone_values, surviving_values
 from cluedin_steward.job import Job
-from cluedin_steward.matcher.matching import Matching
-from cluedin_steward.matcher.selection import unused_name, with_unique_ids
+from cluedin_steward.matcher.matching import Matching, with_unique_ids
+from cluedin_steward.matcher.selection import unused_name
 
 
 class GoldenTables:
-    def __init__(self, matching: Matching, alternatives: Mapping[str, Alternatives] | None = None) -> None:
+    def __init__(
+        self,
+        matching: Matching,
+        memory: Memory | None,
+        alternatives: Mapping[str, Alternatives] | None = None,
+    ) -> None:
         refuse_a_sample(matching.figures.sample is not None)
         self._matching = with_unique_ids(matching)
-        self.entities = find_entities(self._matching)
+        self.entities = find_entities(self._matching, memory)
         self.records = with_entity_ids(self._matching.records, matching.crosswalks)
         self.parent_column = matching.job.parent_column
         # Inference has already looked for one.

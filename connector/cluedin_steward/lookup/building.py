@@ -24,8 +24,8 @@ from cluedin_steward.lookup.contents import Contents, check_record_count
 from cluedin_steward.lookup.known import CleanedRecords, KnownRecords, Shown, ValueSources, as_one_text
 from cluedin_steward.lookup.reader import settle_reader
 from cluedin_steward.lookup.record_index import RecordIndex
-from cluedin_steward.matcher.matching import Matching
 from cluedin_steward.matcher.stages import given_score, infer, with_fields_of
+from cluedin_steward.publisher.run import Run
 from cluedin_steward.run_inputs import job_for, read_selection, verdicts_that_hold, with_references
 from cluedin_steward.runtime.progress import log
 
@@ -75,36 +75,34 @@ def index(
     return RecordIndex(replace(contents, entity_ids=_entity_ids(selection.crosswalks)), inputs)
 
 
-def index_of_run(matching: Matching) -> RecordIndex:
+def index_of_run(run: Run) -> RecordIndex:
     """An index that knows the run's entities, and scores as the run did."""
-    if matching.cluster_tables:
+    if run.cluster_tables:
         raise InputError(
             "An index is made on this machine. Match frame.toPandas() or frame.compute() for it."
         )
-    job, table = matching.job, with_entity_ids(matching.records, matching.crosswalks)
+    job, table = run.job, with_entity_ids(run.records, run.crosswalks)
     if not job.fields:
         raise InputError(_NO_FIELDS)
     check_record_count(len(table))
     log.info("Indexing %s records", f"{len(table):,}")
-    shown, sources = _shown_of_run(matching)
-    learn = partial(
-        learn_table, given_score(matching.given_job, matching.inferred), job.entity, score=job.score
-    )
-    id = matching.input.get("id")
-    contents = _contents(table, job, id, matching.has_real_ids, shown, sources, learn)
-    return RecordIndex(replace(contents, has_entities=True, entity_ids=_entity_ids(matching.crosswalks)))
+    shown, sources = _shown_of_run(run)
+    learn = partial(learn_table, given_score(run.given_job, run.inferred), job.entity, score=job.score)
+    id = run.input.get("id")
+    contents = _contents(table, job, id, run.has_real_ids, shown, sources, learn)
+    return RecordIndex(replace(contents, has_entities=True, entity_ids=_entity_ids(run.crosswalks)))
 
 
 def _entity_ids(crosswalks: Crosswalks) -> dict[str, dict[str, str]]:
     return {column: dict(table.itertuples(index=False)) for column, table in crosswalks.items()}
 
 
-def _shown_of_run(matching: Matching) -> tuple[Shown, ValueSources]:
-    tables = GoldenTables(matching)
+def _shown_of_run(run: Run) -> tuple[Shown, ValueSources]:
+    tables = GoldenTables(run, run.entity_memory)
     (_, entity_ids), *golden = ((name, text_array(values)) for name, values in tables.golden().items())
     entities = tables.entities
     of_members = lone_values(tables.records, entities.members, tables.rules)
-    places = np.full(len(matching.records), -1)
+    places = np.full(len(run.records), -1)
     places[entities.members] = np.arange(len(entities.members))
     shown = Shown(
         entity_ids.take(entities.of_record),

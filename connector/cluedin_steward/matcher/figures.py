@@ -1,13 +1,19 @@
-"""The figures of a run: what each stage counts, and what spot checks measure.
+"""The figures of a match: what is counted, how, and the warnings that the counts give rise to."""
 
-Each stage makes its own, and publisher/run_summary.py joins them.
-"""
-
-from collections.abc import Iterable, Mapping
+from collections import Counter
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
+from itertools import islice
+from typing import NamedTuple
 
 import numpy as np
+
+from cluedin_steward.columns.frames import ID, Flags, Indexes
+from cluedin_steward.fields.values import FieldValues
+from cluedin_steward.job import Job
+from cluedin_steward.matcher.grouping import Grouping, Oversized
+from cluedin_steward.matcher.selection import Selection
+from cluedin_steward.matcher.tables import DECISION
 
 
 @dataclass(frozen=True)
@@ -104,192 +110,128 @@ class MatchFigures(GroupCounts):
         return self.sample is not None or self.against is not None
 
 
-@dataclass(frozen=True)
-class LabelCounts:
-    """What a plan for the labels holds, and how much of it has been written."""
-
-    property: str
-    tag: str | None
-    add: int
-    change: int
-    remove: int
-    unchanged: int
-    over_max_removed: bool
-    applied: bool
-    written: int
-    skipped: int
-    held_for_approval: int
+# Counting them.
 
 
-@dataclass(frozen=True)
-class GoldenCounts:
-    entities: int
-    moved_ids: int
-    relations: dict[str, int]
-    """How many households, companies and parents relations.csv names."""
+class Totals(NamedTuple):
+    """Counts of all of a run's records, for when only the linked ones are at hand."""
+
+    records: int
+    filled: Mapping[str, int]
+    """For each field, the records that have a value."""
+    wanted: int
+    """The records of the sample, or of the first of two tables."""
+    ids_clash: bool
+    """Whether two tables share an id."""
 
 
-@dataclass(frozen=True)
-class SavedFiles:
-    """How a run stands in its output folder."""
-
-    started: str
-    outcome: str
-    files: tuple[str, ...] = ()
-
-
-# How right a run's groups are, and how many duplicates it missed, as spot checks measure it.
+def count_totals(selection: Selection, fields: Mapping[str, FieldValues]) -> Totals:
+    scope = selection.scope
+    return Totals(
+        len(selection.records),
+        {name: int(field.is_filled.sum()) for name, field in fields.items()},
+        0 if scope.wanted is None else int(scope.wanted.sum()),
+        scope.across and not selection.has_real_ids and not selection.records[ID].is_unique,
+    )
 
 
-_CHANCE_ON_EACH_SIDE = 0.025
-_VERDICTS = ("same", "different", "unsure")
-USUAL_SHARES = np.array([0.02, 0.05, 0.08, 0.2, 0.25, 0.5, 0.45, 0.7, 0.6, 0.8])
-"""For each stratum of the check for missed duplicates, the share of its pairs that is usually the same."""
-# The prior weighs as much as a uniform one would, so that a few answers outweigh it.
-_WORTH_IN_ANSWERS, _DRAWS = 2, 4000
-_MOST_HIDDEN, _MOST_UNSEEN = 1.5, 1.2
-"""Allowances at the high end for what no answer shows. They were chosen on the labelled tables."""
+_MOST_NAMED = 100
 
 
-@dataclass(frozen=True)
-class Missed:
-    """How many entities still have a duplicate outside them."""
+def count_figures(
+    job: Job, fields: dict[str, FieldValues], grouping: Grouping, selection: Selection, totals: Totals
+) -> MatchFigures:
+    sizes = np.bincount(grouping.root_of)
+    group_sizes = sizes[sizes > 1]
+    largest_first = sorted(grouping.oversized, key=lambda group: -group.size)[:_MOST_NAMED]
+    against = None
+    if selection.scope.across:
+        found = int((sizes[grouping.root_of[selection.scope.wanted]] > 1).sum())
+        against = AgainstCounts(totals.wanted, totals.records - totals.wanted, found, totals.ids_clash)
+    return MatchFigures(
+        records=totals.records,
+        groups=len(group_sizes),
+        grouped_records=int(group_sizes.sum()),
+        largest_group=int(group_sizes.max(initial=0)),
+        review_pairs=len(grouping.reviews.left),
+        review_pairs_left_out=grouping.reviews_left_out,
+        rules=_by_rule(job, grouping),
+        oversized_groups=tuple(_oversized(group, job, fields) for group in largest_first),
+        placeholders={
+            name: dict(islice(field.placeholders.items(), _MOST_NAMED))
+            for name, field in fields.items()
+            if field.placeholders
+        },
+        completeness={
+            name: round(count / max(totals.records, 1), 4) for name, count in totals.filled.items()
+        },
+        against=against,
+    )
 
-    answered: int = 0
-    count: int | None = None
-    interval: tuple[int, int] | None = None
-    is_carried_over: bool = False
-    """From a check of an earlier run."""
-    why_none: str = ""
 
-    def __str__(self) -> str:
-        if self.interval is None:
-            return self.why_none
-        return (
-            f"About {self.count:,} entities still have a duplicate, with a 95% interval of "
-            f"{self.interval[0]:,} to {self.interval[1]:,}, going by {self.answered:,} answers"
-            + " about an earlier run, and by what has been joined since" * self.is_carried_over
-            + ". The check cannot see duplicates that have too little in common to be scored."
+def _by_rule(job: Job, grouping: Grouping) -> tuple[RuleCounts, ...]:
+    actions = {rule.name: rule.action for rule in job.enabled_rules}
+    links, reviews = Counter[str](), Counter[str]()
+    for counts, parts in ((links, grouping.matches), (reviews, [grouping.reviews])):
+        for pairs in parts:
+            for source, count in zip(grouping.sources, np.bincount(pairs.source).tolist(), strict=False):
+                name = source.links.rule if source.links else DECISION
+                actions.setdefault(name, "match")
+                counts[name] += count
+    return tuple(RuleCounts(name, action, links[name], reviews[name]) for name, action in actions.items())
+
+
+def _oversized(group: Oversized, job: Job, fields: dict[str, FieldValues]) -> OversizedGroup:
+    compared = [condition.field for rule in job.rules if rule.name == group.rule for condition in rule.all]
+    record = np.array([group.record], np.int32)
+    values = [fields[name].of_records(record)[0].as_py() for name in dict.fromkeys(compared or fields)]
+    return OversizedGroup(group.rule, group.size, ", ".join(filter(None, values)))
+
+
+def warnings_about(job: Job, figures: MatchFigures, totals: Totals) -> list[str]:
+    # Several rules often overfill a group around one value, and the first speaks for them all.
+    by_value: dict[str, OversizedGroup] = {}
+    for group in figures.oversized_groups:
+        by_value.setdefault(group.value, group)
+    warnings = [
+        f"Rule '{group.rule}' would make a group of {group.size:,} records around "
+        f"'{group.value[:100]}', so its links went to review. If that value is a placeholder, list it "
+        "under the field's `missing`; if the group is real, raise `max_group_size`."
+        for group in islice(by_value.values(), 3)
+    ]
+    if job.rules and not job.enabled_rules and not job.score:
+        warnings.append("Every rule is switched off, so none links any records. Remove an `enabled: false`.")
+    if left_out := figures.review_pairs_left_out:
+        warnings.append(
+            f"Only the best {job.max_review_pairs:,} review pairs are kept, and {left_out:,} are left out. "
+            "Tighten the rules, or raise `max_review_pairs`."
         )
+    warnings += [
+        f"Field '{name}' has no usable value in any record, so it matches nothing."
+        for name, count in totals.filled.items()
+        if totals.records and not count
+    ]
+    return warnings
 
 
-@dataclass(frozen=True, repr=False)
-class Quality:
-    """What the answers to a spot check say about the share of grouped pairs that are truly the same."""
-
-    same: int = 0
-    different: int = 0
-    unsure: int = 0
-    unchecked: int = 0
-    """Pairs that belong in the sample, and were grouped or have changed since it was answered."""
-    share_left: float = 1.0
-    """Of the pairs that the sample was drawn from, the share that is still grouped."""
-    why_none: str = ""
-    """Why earlier answers say nothing about this run."""
-    misses: Missed = Missed()
-
-    @property
-    def missed(self) -> int | None:
-        """How many entities still have a duplicate, once `missed_checks` have been answered."""
-        return self.misses.count
-
-    @property
-    def missed_interval(self) -> tuple[int, int] | None:
-        return self.misses.interval
-
-    @property
-    def has_figures(self) -> bool:
-        return bool(self.answered) or self.missed is not None
-
-    @property
-    def answered(self) -> int:
-        return self.same + self.different + self.unsure
-
-    @property
-    def precision(self) -> float | None:
-        return self.same / (self.same + self.different) if self.same + self.different else None
-
-    @property
-    def precision_interval(self) -> tuple[float, float]:
-        """The exact (Clopper-Pearson) 95% interval, widened to hold whatever is not known.
-
-        That is how the unsure and unchecked pairs turn out, and whether those that have gone were right.
-        """
-        drawn = self.answered + self.unchecked
-        low, high = _least_share(self.same, drawn), 1 - _least_share(self.different, drawn)
-        return max(1 - (1 - low) / self.share_left, 0), min(high / self.share_left, 1)
-
-    @property
-    def summary(self) -> dict[str, Any]:
-        figures = {"precision": self.precision, "precision_interval": list(self.precision_interval)}
-        missed = {"missed": self.missed, "missed_interval": list(self.missed_interval or ()) or None}
-        return figures | {verdict: getattr(self, verdict) for verdict in _VERDICTS} | missed
-
-    def __getitem__(self, key: str) -> Any:
-        """The figures can also be read as they are in a summary."""
-        return self.summary[key]
-
-    def __repr__(self) -> str:
-        return "\n".join(self.findings)
-
-    @property
-    def findings(self) -> list[str]:
-        both = list(filter(None, [self._about_precision, str(self.misses)]))
-        return both or ["No spot check has been answered with same or different yet."]
-
-    @property
-    def _about_precision(self) -> str:
-        if self.precision is None:
-            return self.why_none
-        low, high = self.precision_interval
-        unsure = f", and {self.unsure:,} unsure" if self.unsure else ""
-        return (
-            f"Precision is {self.precision:.1%}, with a 95% interval of {low:.1%} to {high:.1%}: "
-            f"{self.same:,} of {self.answered:,} grouped pairs drawn at random were the same{unsure}."
-            + " The interval allows for what has changed since."
-            * (self.unchecked > 0 or self.share_left < 1)
-        )
+# The totals of a full run, estimated from the matches of a sample.
 
 
-def quality_of(answers: Iterable[str]) -> Quality:
-    verdicts = list(answers)
-    return Quality(verdicts.count("same"), verdicts.count("different"), verdicts.count("unsure"))
+def estimate_totals(sampled: Flags, grouping: Grouping, root_of: Indexes, totals: Totals) -> SampleEstimate:
+    """Estimate a full run's totals.
 
+    Each sampled record stands for its share of its group, and of each review pair that its group is in.
 
-def estimate_missed(
-    pairs: np.ndarray, rivals: np.ndarray, same: np.ndarray, different: np.ndarray, unsure: np.ndarray
-) -> tuple[float, float, float]:
-    """The estimate, and the ends of its interval. Each argument has a number for each stratum.
-
-    A pair of an odd stratum is the likeliest of both its entities. Where an entity's likeliest record is not
-    its duplicate, one of the `rivals` may be, which no answer shows. The low end allows for none of those.
+    `root_of` also groups records outside the sample, as far as the links that were found allow. Without
+    that, a sampled record's link to five namesakes would count as five pairs, where a full run has one.
     """
-    random, entities = np.random.default_rng(0), np.arange(len(pairs)) % 2 + 1
-    expected = USUAL_SHARES @ (same + different)
-    shares_here = (USUAL_SHARES * (same.sum() / expected if expected else 1)).clip(max=0.95)
+    scale = totals.records / totals.wanted
+    all_sizes = np.bincount(root_of)
+    sizes = all_sizes[root_of[sampled]]
+    groups, grouped = round(scale * (1 / sizes[sizes > 1]).sum()), round(scale * (sizes > 1).sum())
 
-    def draws(found: np.ndarray, not_found: np.ndarray, prior: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        counts = found + _WORTH_IN_ANSWERS * prior + 1e-6, not_found + _WORTH_IN_ANSWERS * (1 - prior)
-        shares = random.beta(*counts, (_DRAWS, len(pairs)))
-        seen = found + random.binomial((pairs - found - not_found).clip(0), shares)
-        return seen @ entities, ((pairs - seen).clip(0) * (1 - (1 - shares) ** rivals)) @ entities
-
-    low = np.quantile(draws(same, different + unsure, shares_here / 2)[0], _CHANCE_ON_EACH_SIDE)
-    seen, hidden = draws(same + unsure, different, np.maximum(shares_here, USUAL_SHARES))
-    high = _MOST_UNSEEN * np.quantile(seen + _MOST_HIDDEN * hidden, 1 - _CHANCE_ON_EACH_SIDE)
-    return np.median(np.add(*draws(same, different, shares_here))), low, high
-
-
-def _least_share(found: int, drawn: int) -> float:
-    """The lowest share in the whole at which a sample would still hold this many now and then."""
-    if not found:
-        return 0.0
-    counts = np.arange(found, drawn + 1)
-    log_factorials = np.concatenate([[0], np.cumsum(np.log(np.arange(1, drawn + 1)))])
-    log_ways = log_factorials[drawn] - log_factorials[counts] - log_factorials[drawn - counts]
-    low, high = 0.0, 1.0
-    while high - low > 1e-7:
-        share = (low + high) / 2
-        chance = np.exp(log_ways + counts * np.log(share) + (drawn - counts) * np.log1p(-share)).sum()
-        low, high = (share, high) if chance < _CHANCE_ON_EACH_SIDE else (low, share)
-    return low
+    ends = root_of[np.column_stack([grouping.reviews.left, grouping.reviews.right])]
+    ends = np.unique(np.sort(ends[ends[:, 0] != ends[:, 1]], axis=1), axis=0)
+    sampled_share = np.bincount(root_of, sampled)[ends] / all_sizes[ends]
+    review_pairs = round(scale * (sampled_share.sum() + grouping.reviews_left_out) / 2)
+    return SampleEstimate(totals.wanted, GroupCounts(groups, grouped, review_pairs))

@@ -1,23 +1,27 @@
-"""What the matcher found. Each later stage returns a copy with what it adds."""
+"""What the matcher found. `Run`, in publisher/run.py, adds what becomes of it in CluedIn and on disk."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
-from cluedin_steward.columns.frames import Flags, Indexes
+from cluedin_steward.columns.frames import ID, Flags, Indexes, text_array, text_series
 from cluedin_steward.fields.references import Crosswalks
 from cluedin_steward.fields.values import FieldValues
 from cluedin_steward.job import Job
-from cluedin_steward.matcher.changes import GroupChanges, PairChanges
 from cluedin_steward.matcher.explanation import Explanation
-from cluedin_steward.matcher.figures import GoldenCounts, LabelCounts, MatchFigures, Quality, SavedFiles
+from cluedin_steward.matcher.figures import MatchFigures
 
 if TYPE_CHECKING:
     from cluedin_steward.fields.inference.schema import Inferred
     from cluedin_steward.matcher.scoring.forecast import Forecaster
+
+OTHER_TABLE = "against:"
+"""What an id of the second table starts with, if the two tables share ids."""
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -27,10 +31,10 @@ class Matching:
     given_job: Job
     """The job as the user gave it."""
     records: pd.DataFrame
-    """`id` and the own values of every record, in the order of each field's `codes`."""
+    """`id` and the values, as they were given, of every record, in the order of each field's `codes`."""
     fields: dict[str, FieldValues]
     groups: pd.DataFrame
-    """`group_id`, `id`, then the record's own values. Largest group first, each group's rows together."""
+    """`group_id`, `id`, then the record's values. Largest group first, each group's rows together."""
     pairs: pd.DataFrame
     """`left_id`, `right_id`, `action`, `score`, `rule`, `reason`. Match rows, then review rows best first."""
     figures: MatchFigures
@@ -56,30 +60,34 @@ class Matching:
     """The ids in the merges that have followed the job's decisions, survivors included."""
     merged_into: Mapping[str, str] = field(default_factory=dict)
     """For each id that those merges removed, the record of this run that it is now part of."""
-    group_changes: GroupChanges | None = None
-    """How the groups differ from the last run's, once that is known."""
-    pair_changes: PairChanges | None = None
-    entity_memory: Any = None
-    """The `Memory` of the output folder's golden reports, if it has one."""
-    related_ids: Any = None
-    """The output folder's table of the ids of households and companies, if it has one."""
     forecaster: "Forecaster | None" = None
     """For a scored run: its weighed pairs, from which questions are chosen."""
     cluster_tables: Any = None
-    """For a Spark or Dask frame: where all the records lie. `records` then has only the linked ones."""
-    measured_quality: Quality | None = None
-    """From the spot checks, once some are answered."""
-    label_counts: LabelCounts | None = None
-    """After `sync`. The groups then bear the ids that they have in CluedIn."""
-    golden_counts: GoldenCounts | None = None
-    saved: SavedFiles | None = None
-    history: pd.DataFrame | None = None
-    """The rows of the output folder's history.csv, once the run is saved."""
+    """For a Spark or Dask frame: where all the records lie. `records` then has only the linked ones.
+
+    It is a `ClusterTables` of `engines/`, which the matcher may not import.
+    """
 
 
 AnyMatching = TypeVar("AnyMatching", bound=Matching)
 
 
-def update_in_place(result: Matching, later: Matching) -> None:
-    """Only for the public calls that promise to change the result which a user holds, such as `save`."""
-    vars(result).update({slot.name: getattr(later, slot.name) for slot in fields(Matching)})
+def with_unique_ids(matching: AnyMatching) -> AnyMatching:
+    """For readers that look records up by id: where two tables share ids, mark those of the second."""
+    if not (matching.figures.against and matching.figures.against.ids_clash):
+        return matching
+
+    def prefixed(ids: pd.Series) -> pa.Array:
+        return pc.binary_replace_slice(text_array(ids), 0, 0, OTHER_TABLE)
+
+    def marked(frame: pd.DataFrame) -> pd.DataFrame:
+        is_left = pc.equal(text_array(frame.iloc[:, -1]), "left")
+        ids = pc.if_else(is_left, text_array(frame[ID]), prefixed(frame[ID]))
+        return frame.assign(**{ID: text_series(ids)})
+
+    return replace(
+        matching,
+        records=marked(matching.records),
+        groups=marked(matching.groups),
+        pairs=matching.pairs.assign(right_id=text_series(prefixed(matching.pairs["right_id"]))),
+    )

@@ -14,10 +14,7 @@ from cluedin_steward.errors import InputError
 from cluedin_steward.fields.references import Crosswalks, with_entity_ids
 from cluedin_steward.job import Job
 from cluedin_steward.matcher.links import Scope
-from cluedin_steward.matcher.matching import Matching
 from cluedin_steward.matcher.order import in_canonical_order
-
-OTHER_TABLE = "against:"
 
 
 @dataclass(frozen=True)
@@ -100,24 +97,3 @@ def unused_name(name: str, frame: pd.DataFrame) -> str:
     while name in frame.columns:
         name += "_"
     return name
-
-
-def with_unique_ids(matching: Matching) -> Matching:
-    """For readers that look records up by id: where two tables share ids, mark those of the second."""
-    if not (matching.figures.against and matching.figures.against.ids_clash):
-        return matching
-
-    def prefixed(ids: pd.Series) -> pa.Array:
-        return pc.binary_replace_slice(text_array(ids), 0, 0, OTHER_TABLE)
-
-    def marked(frame: pd.DataFrame) -> pd.DataFrame:
-        is_left = pc.equal(text_array(frame.iloc[:, -1]), "left")
-        ids = pc.if_else(is_left, text_array(frame[ID]), prefixed(frame[ID]))
-        return frame.assign(**{ID: text_series(ids)})
-
-    return replace(
-        matching,
-        records=marked(matching.records),
-        groups=marked(matching.groups),
-        pairs=matching.pairs.assign(right_id=text_series(prefixed(matching.pairs["right_id"]))),
-    )

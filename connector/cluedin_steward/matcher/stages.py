@@ -17,16 +17,16 @@ from cluedin_steward.job import Job, Score
 from cluedin_steward.job.definition import PARENT
 from cluedin_steward.job.loading import with_apart_names_resolved
 from cluedin_steward.matcher.explanation import Explainer
-from cluedin_steward.matcher.figures import EntityFigures
-from cluedin_steward.matcher.grouping import bind_verdicts, group_records, values_kept_apart
-from cluedin_steward.matcher.links import Links, Scope, pack
-from cluedin_steward.matcher.match_figures import (
+from cluedin_steward.matcher.figures import (
+    EntityFigures,
     Totals,
     count_figures,
     count_totals,
     estimate_totals,
     warnings_about,
 )
+from cluedin_steward.matcher.grouping import bind_verdicts, group_records, values_kept_apart
+from cluedin_steward.matcher.links import Links, Scope, pack
 from cluedin_steward.matcher.matching import Matching
 from cluedin_steward.matcher.related import (
     branch_links,

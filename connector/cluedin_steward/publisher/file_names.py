@@ -1,5 +1,11 @@
 """The files of an output folder."""
 
+from collections.abc import Callable
+from pathlib import Path
+
+Writers = dict[str, Callable[[Path], None]]
+"""By a file's name, the function that writes it to a given path."""
+
 GROUPS = "groups.csv"
 PAIRS = "pairs.csv"
 SUMMARY = "summary.json"

@@ -2,13 +2,14 @@
 
 import errno
 import os
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 from functools import partial
 from os import PathLike
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
@@ -27,9 +28,8 @@ from cluedin_steward.errors import (
     SafeguardError,
 )
 from cluedin_steward.golden.entities import keep_group_ids
-from cluedin_steward.matcher.figures import LabelCounts, SavedFiles
-from cluedin_steward.matcher.matching import AnyMatching, Matching
 from cluedin_steward.publisher import file_names
+from cluedin_steward.publisher.file_names import Writers
 from cluedin_steward.publisher.last_run import (
     LastRun,
     checked_baseline,
@@ -38,6 +38,7 @@ from cluedin_steward.publisher.last_run import (
     outdated_copies,
     read_last_run,
 )
+from cluedin_steward.publisher.run import AnyRun, LabelCounts, Run, SavedFiles
 from cluedin_steward.publisher.run_files import (
     file_writers,
     golden_writers,
@@ -48,7 +49,7 @@ from cluedin_steward.publisher.run_files import (
     report_kinds,
 )
 from cluedin_steward.publisher.run_summary import (
-    add_to_history,
+    extended_history,
     read_summary,
     summary_of,
     write_failure,
@@ -152,84 +153,76 @@ class OutputFolder:
         """Even with no golden report, as an index needs."""
         self._files = FileSet(path)
         self._started = now()
-        self._saved: Matching | None = None
-        self._has_recalled = False
+        self._saved: Run | None = None
+        self._history: pd.DataFrame | None = None
+        self._has_read_entity_ids = False
         self._last_run: Future[LastRun | None] | None = None
 
     def read_ahead(self) -> None:
         """Start to read the last run's files, for a run that is about to wait for CluedIn."""
         self._last_run = in_background(read_last_run, self.earlier)
 
-    def with_entity_ids(self, matching: AnyMatching) -> AnyMatching:
+    def with_entity_ids(self, run: AnyRun) -> AnyRun:
         """A run that plans labels calls this first, so that they are the ids of the folder's entities."""
-        memory, self._has_recalled = read_memory(matching, self.earlier), True
+        memory, self._has_read_entity_ids = read_memory(run, self.earlier), True
         return replace(
-            matching, entity_memory=memory, related_ids=read_related_ids(self.earlier) if memory else None
+            run, entity_memory=memory, related_ids=read_related_ids(self.earlier) if memory else None
         )
 
     def save(
         self,
-        matching: AnyMatching,
+        run: AnyRun,
         report: str | Iterable[str],
         plan: pd.DataFrame | None = None,
         outcome: str = "done",
-    ) -> AnyMatching:
-        """Returns the run as it was saved: with the folder's ids, its changes and its history."""
-        kinds = report_kinds(report, matching.job)
-        matching.seconds.pop("report", None)
+    ) -> AnyRun:
+        """Returns the run as it was saved: with the folder's ids, and with what has changed."""
+        kinds = report_kinds(report, run.job)
+        run.seconds.pop("report", None)
         last = read_summary(self.path / file_names.SUMMARY)
         # A user may have a golden.csv of their own here, so these count only once they are in play.
         tables = {*_tables_of(kinds), *_TABLES.intersection(last.get("files", ()))}
         refuse_to_overwrite([self.path / name for name in sorted(tables)], self._inputs)
-        saved, kept = SavedFiles(self._started, outcome), set()
-        writers: dict[str, Callable[[Path], None]] = {}
-        with timed(matching.seconds, "report"):
-            matching = self._beside_last_run(
-                matching if self._has_recalled else self.with_entity_ids(matching)
-            )
-            matching = add_to_history(
-                replace(matching, saved=saved), self.path / file_names.HISTORY, last, self._inputs
-            )
-            if warning := self._workbook_in_use(matching):
-                matching, kept = (
-                    replace(matching, warnings=(*matching.warnings, warning)),
-                    {file_names.REPORTS["xlsx"]},
-                )
+        saved = SavedFiles(self._started, outcome)
+        with timed(run.seconds, "report"):
+            run = self._beside_last_run(run if self._has_read_entity_ids else self.with_entity_ids(run))
+            run, self._history = self._add_to_history(replace(run, saved=saved), last)
+            kept = set()
+            if warning := self._workbook_in_use(run):
+                run = replace(run, warnings=(*run.warnings, warning))
+                kept.add(file_names.REPORTS["xlsx"])
+            golden: Writers = {}
             if file_names.GOLDEN_REPORT in kinds:
-                writers, counts = golden_writers(matching, file_names.PARQUET_REPORT in kinds)
-                matching = replace(matching, golden_counts=counts)
-            writers = {
-                name: write
-                for name, write in (file_writers(matching, kinds, plan) | writers).items()
-                if name not in kept
-            }
-            hidden = copies_of_last_full_run(self.path, matching.figures.is_partial, last)
-            if self.keeps_entity_ids and file_names.ENTITY_IDS not in writers:
-                hidden |= memory_writer(matching)
-            elif file_names.ENTITY_IDS not in writers and not self.baseline:
-                hidden |= memory_upgrade(matching, self.path)
-            self._stage(writers | hidden)
+                golden, counts = golden_writers(run, file_names.PARQUET_REPORT in kinds)
+                run = replace(run, golden_counts=counts)
+            writers = file_writers(run, kinds, plan, self._history) | golden
+            writers = {name: write for name, write in writers.items() if name not in kept}
+            # summary.json does not list these.
+            unlisted = copies_of_last_full_run(self.path, run.figures.is_partial, last)
+            if file_names.ENTITY_IDS not in writers:
+                unlisted |= self._memory_without_a_golden_report(run)
+            self._stage(writers | unlisted)
         stale = {*_OPTIONAL_FILES, *tables}.intersection(last.get("files", ())) - writers.keys() - kept
-        matching = replace(matching, saved=replace(saved, files=tuple(sorted({*writers, *kept}))))
-        stale |= outdated_copies(matching.figures.is_partial)
-        self._replace(matching, [*writers, *hidden], stale)
-        self._saved = matching
-        return matching
+        stale |= outdated_copies(run.figures.is_partial)
+        run = replace(run, saved=replace(saved, files=tuple(sorted({*writers, *kept}))))
+        self._replace(run, [*writers, *unlisted], stale)
+        self._saved = run
+        return run
 
     def note_labels(self, counts: LabelCounts) -> None:
         """How far a write-back came, for the summary of a run that then fails."""
         self._saved = self._saved and replace(self._saved, label_counts=counts)
 
-    def finish(self, matching: AnyMatching) -> AnyMatching:
+    def finish(self, run: AnyRun) -> AnyRun:
         """Say that a run whose files were saved before its write-back is done."""
-        assert matching.saved
-        pages = {file_names.REPORTS["html"]}.intersection(matching.saved.files)
-        matching = replace(matching, saved=replace(matching.saved, outcome="done"))
-        self._stage({page: file_writers(matching, ["html"], None)[page] for page in pages})
-        self._replace(matching, pages)
-        return matching
+        assert run.saved
+        pages = {file_names.REPORTS["html"]}.intersection(run.saved.files)
+        run = replace(run, saved=replace(run.saved, outcome="done"))
+        self._stage({page: file_writers(run, ["html"], None, self._history)[page] for page in pages})
+        self._replace(run, pages)
+        return run
 
-    def edit(self, writers: dict[str, Callable[[Path], None]], removed: Collection[str]) -> None:
+    def edit(self, writers: Writers, removed: Collection[str]) -> None:
         """Replace some files and remove others, all or none."""
         self._stage(writers)
         self._files.replace(writers, removed)
@@ -254,20 +247,39 @@ class OutputFolder:
             last = summary_of(self._saved) if self._saved else read_summary(path)
             write_failure(error, self._started, last, path)
 
-    def _beside_last_run(self, matching: AnyMatching) -> AnyMatching:
+    def _beside_last_run(self, run: AnyRun) -> AnyRun:
         read_ahead, self._last_run = self._last_run, None
-        if matching.figures.is_partial:
+        if run.figures.is_partial:
             if self.baseline:
                 raise InputError(
                     "Only a full run can be compared. Leave out --baseline, or --sample and --against."
                 )
         elif last_run := read_ahead.result() if read_ahead else read_last_run(self.earlier):
-            return compare_with_last_run(matching, last_run, self.baseline)
-        elif matching.label_counts is None:
-            return keep_group_ids(matching, {})
-        return matching
+            return compare_with_last_run(run, last_run, self.baseline)
+        elif run.label_counts is None:
+            return keep_group_ids(run, {}, run.entity_memory)
+        return run
 
-    def _workbook_in_use(self, matching: Matching) -> str | None:
+    def _add_to_history(
+        self, run: AnyRun, last_summary: dict[str, Any]
+    ) -> tuple[AnyRun, pd.DataFrame | None]:
+        """The rows for history.csv. If that file is an input or no history, the run gets a warning."""
+        path = self.path / file_names.HISTORY
+        try:
+            refuse_to_overwrite([path], self._inputs)
+            return run, extended_history(path, summary_of(run), last_summary)
+        except InputError as error:
+            # The reports show the warning and are mailed, so it has no path.
+            warning = f"{path.name} is not a history of runs, so this run is not in it. Mend it or move it."
+            log.warning("%s %s", error, warning)
+            return replace(run, warnings=(*run.warnings, warning)), None
+
+    def _memory_without_a_golden_report(self, run: Run) -> Writers:
+        if self.keeps_entity_ids:
+            return memory_writer(run)
+        return {} if self.baseline else memory_upgrade(run, self.path)
+
+    def _workbook_in_use(self, run: Run) -> str | None:
         """The warning that the workbook is left as it is, if it holds verdicts."""
         workbook = self.path / file_names.REPORTS["xlsx"]
         if not workbook.exists():
@@ -275,7 +287,7 @@ class OutputFolder:
         from cluedin_steward.decisions.decisions import pending_verdicts
 
         try:
-            if not (pending := pending_verdicts(workbook, matching.job.decisions)):
+            if not (pending := pending_verdicts(workbook, run.job.decisions)):
                 return None
             reason = (
                 f"it holds {pending:,} verdicts that are not in this run's decisions file. "
@@ -289,7 +301,7 @@ class OutputFolder:
         log.warning("%s", warning)
         return warning
 
-    def _stage(self, writers: dict[str, Callable[[Path], None]]) -> None:
+    def _stage(self, writers: Writers) -> None:
         staging = self._files.staging
         try:
             # Closed to readers until each file has its own permissions. Any writer may have to clear it up.
@@ -304,6 +316,6 @@ class OutputFolder:
         if file_names.ENTITY_IDS in writers:
             keep_to_writers(staging / file_names.ENTITY_IDS, self.path)
 
-    def _replace(self, matching: Matching, staged: Collection[str], stale: Collection[str] = ()) -> None:
-        self._stage({file_names.SUMMARY: partial(write_summary, summary_of(matching))})
+    def _replace(self, run: Run, staged: Collection[str], stale: Collection[str] = ()) -> None:
+        self._stage({file_names.SUMMARY: partial(write_summary, summary_of(run))})
         self._files.replace([*staged, file_names.SUMMARY], stale)

@@ -1,7 +1,7 @@
 """The last full run of an output folder, and what has changed since."""
 
 import shutil
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
@@ -41,10 +41,10 @@ from cluedin_steward.matcher.changes import (
     event_table,
 )
 from cluedin_steward.matcher.links import Pairs, pack_unordered
-from cluedin_steward.matcher.matching import AnyMatching, Matching
 from cluedin_steward.matcher.tables import DECISION
 from cluedin_steward.publisher import file_names
-from cluedin_steward.publisher.result_rows import Rows, group_starts, match_count
+from cluedin_steward.publisher.file_names import Writers
+from cluedin_steward.publisher.run import AnyRun, Rows, Run, group_starts, match_count
 from cluedin_steward.publisher.run_summary import started_of
 from cluedin_steward.publisher.saved_run import OF_LAST_FULL_RUN, SavedRun, is_trial, last_full_run
 from cluedin_steward.runtime.progress import log
@@ -98,8 +98,8 @@ def checked_baseline(baseline: str | PathLike[str] | None, out: str | PathLike[s
 
 
 def read_last_run(folder: Path) -> LastRun | None:
-    run = last_full_run(folder)
-    if (groups := run.path(file_names.GROUPS)) is None:
+    saved = last_full_run(folder)
+    if (groups := saved.path(file_names.GROUPS)) is None:
         return None
     found: pd.DataFrame | InputError
     try:
@@ -109,16 +109,14 @@ def read_last_run(folder: Path) -> LastRun | None:
     return LastRun(
         groups,
         found,
-        _read_pairs(run),
-        bool(run.summary.get("row_number_ids")),
-        started_of(run.summary),
-        run.events(),
+        _read_pairs(saved),
+        bool(saved.summary.get("row_number_ids")),
+        started_of(saved.summary),
+        saved.events(),
     )
 
 
-def copies_of_last_full_run(
-    folder: Path, is_partial: bool, last_summary: dict[str, Any]
-) -> dict[str, Callable[[Path], None]]:
+def copies_of_last_full_run(folder: Path, is_partial: bool, last_summary: dict[str, Any]) -> Writers:
     """The copies that a trial must make before it replaces the files of a full run, with their writers."""
     if not is_partial or is_trial(last_summary):
         return {}
@@ -149,10 +147,10 @@ def _read_groups(path: Path) -> pd.DataFrame:
     return groups.dropna(subset=[ID, GROUP_ID]).drop_duplicates(ID)
 
 
-def _read_pairs(run: SavedRun) -> EarlierPairs | None:
+def _read_pairs(saved: SavedRun) -> EarlierPairs | None:
     try:
-        pairs = run.read(file_names.PAIRS, (*SIDES, "action"))
-        records = run.read(file_names.LINKED_RECORDS, [ID])
+        pairs = saved.read(file_names.PAIRS, (*SIDES, "action"))
+        records = saved.read(file_names.LINKED_RECORDS, [ID])
     except InputError:
         return None
     pairs = pairs.loc[(pairs["action"] == "review").fillna(False).to_numpy(bool), list(SIDES)]
@@ -163,27 +161,27 @@ def _read_pairs(run: SavedRun) -> EarlierPairs | None:
 # Sets a run beside the last one: its groups keep their ids, and what has changed is noted.
 
 
-def compare_with_last_run(matching: AnyMatching, last: LastRun, baseline: Path | None = None) -> AnyMatching:
+def compare_with_last_run(run: AnyRun, last: LastRun, baseline: Path | None = None) -> AnyRun:
     """Let the groups keep their ids, and note which groups and pairs are new, changed or dissolved."""
     # Row numbers shift when a row is added or deleted, so such records are known by their values.
-    by_values = not matching.has_real_ids or last.has_row_number_ids
+    by_values = not run.has_real_ids or last.has_row_number_ids
 
     def ids_of_today(earlier: pd.DataFrame) -> pd.Series:
-        return text_series(_ids_by_values(earlier, matching) if by_values else text_array(earlier[ID]))
+        return text_series(_ids_by_values(earlier, run) if by_values else text_array(earlier[ID]))
 
     # Labels in CluedIn outrank the folder, and have been adopted by the time they are planned.
-    has_its_ids = matching.label_counts is not None
+    has_its_ids = run.label_counts is not None
     if isinstance(last.groups, InputError):
         if not has_its_ids:
             raise last.groups
         log.warning("%s cannot be read, so the reports do not say what has changed.", last.groups_file)
-        return matching
+        return run
     group_ids = last.groups[GROUP_ID].set_axis(pd.Index(ids_of_today(last.groups)))
     if not has_its_ids:
-        matching = keep_group_ids(matching, group_ids)
-    cases = Cases(matching)
+        run = keep_group_ids(run, group_ids, run.entity_memory)
+    cases = Cases(run)
     groups = replace(
-        compare_groups(matching.groups, group_ids),
+        compare_groups(run.groups, group_ids),
         since=last.started,
         baseline=str(baseline or ""),
         # Beside a baseline, new and changed must mean only what this run does differently.
@@ -191,18 +189,18 @@ def compare_with_last_run(matching: AnyMatching, last: LastRun, baseline: Path |
     )
     if last.pairs is None:
         log.info("The last run's pairs cannot be read, so the reports do not say which pairs are new.")
-        return replace(matching, group_changes=groups)
+        return replace(run, group_changes=groups)
     records, rows = last.pairs
     groups, pairs = cases.compare(groups, records.assign(**{ID: ids_of_today(records)}), rows)
-    return replace(matching, group_changes=groups, pair_changes=pairs)
+    return replace(run, group_changes=groups, pair_changes=pairs)
 
 
-def _ids_by_values(earlier: pd.DataFrame, matching: Matching) -> pa.Array:
+def _ids_by_values(earlier: pd.DataFrame, run: Run) -> pa.Array:
     """Today's id of each earlier record: of one with all the same values, or else the same compared ones."""
-    records = matching.records
+    records = run.records
     shared = [name for name in records.columns if name in earlier.columns and name not in (ID, GROUP_ID)]
     rows, is_free = np.full(len(earlier), -1), np.ones(len(records), bool)
-    for columns in (shared, [name for name in matching.job.compared_columns if name in shared]):
+    for columns in (shared, [name for name in run.job.compared_columns if name in shared]):
         if columns and len(unknown := np.flatnonzero(rows < 0)):
             free = np.flatnonzero(is_free)
             found = _line_up(_joined(earlier, columns).take(unknown), _joined(records, columns).take(free))
@@ -231,14 +229,14 @@ def _line_up(wanted: pa.Array, among: pa.Array) -> np.ndarray:
 class Cases:
     """Tells which of today's groups and review pairs a record, or a pair of records, belongs to."""
 
-    def __init__(self, matching: Matching) -> None:
-        self._matching, self._starts = matching, group_starts(matching.groups)
-        self._review = matching.pairs.iloc[match_count(matching.pairs) :]
-        named = pa.concat_arrays([text_array(matching.groups[ID]), ends_of(self._review)])
-        self._members, ends = np.split(self._rows_of(named), [len(matching.groups)])
+    def __init__(self, run: Run) -> None:
+        self._run, self._starts = run, group_starts(run.groups)
+        self._review = run.pairs.iloc[match_count(run.pairs) :]
+        named = pa.concat_arrays([text_array(run.groups[ID]), ends_of(self._review)])
+        self._members, ends = np.split(self._rows_of(named), [len(run.groups)])
         self._ends = ends.reshape(2, -1)
         # A number that a record shares only with its group. The last is for records that are gone.
-        self._units = np.arange(len(matching.records) + 1)
+        self._units = np.arange(len(run.records) + 1)
         self._units[self._members] = np.repeat(self._members[self._starts[:-1]], np.diff(self._starts))
         # A review pair stands for two whole groups, and is the same question whichever members it names.
         self._questions = pack_unordered(*self._units[self._ends])
@@ -247,13 +245,13 @@ class Cases:
         self, groups: GroupChanges, earlier_records: pd.DataFrame, earlier_pairs: Rows
     ) -> tuple[GroupChanges, PairChanges]:
         """`earlier_pairs` has two rows of `earlier_records` for each of the last run's review pairs."""
-        matching, earlier_ids = self._matching, text_array(earlier_records[ID])
+        run, earlier_ids = self._run, text_array(earlier_records[ID])
         rows = self._rows_of(earlier_ids)
-        is_edited, edits = _edits(matching, earlier_records, rows)
+        is_edited, edits = _edits(run, earlier_records, rows)
         left, right = self._units[rows[earlier_pairs.T]]
         before = pack_unordered(left, right)
         is_new, has_edit = ~_among(self._questions, before), is_edited[self._ends].any(axis=0)
-        is_grouped = (left == right) & (left < len(matching.records))
+        is_grouped = (left == right) & (left < len(run.records))
         dissolved = earlier_pairs[~_among(before, self._questions) & ~is_grouped]
         pairs = PairChanges(
             np.select([is_new, has_edit], [Change.NEW.value, Change.CHANGED.value], 0).astype(np.int8),
@@ -266,7 +264,7 @@ class Cases:
 
     def unanswered(self, events: pd.DataFrame) -> pd.DataFrame:
         """Those of an earlier run's events that a steward has still to see, without their values."""
-        pairs, event = self._matching.pairs, text_array(events["event"])
+        pairs, event = self._run.pairs, text_array(events["event"])
         rows, others = (self._rows_of(text_array(events[name]).fill_null("")) for name in (ID, "other"))
         is_paired, is_edit = among(event, [PAIRED]), among(event, [EDITED])
         confirmed = ends_of(pairs[among(text_array(pairs["rule"]), [DECISION])])
@@ -288,10 +286,10 @@ class Cases:
         return event_table(PAIRED, left, other=right)
 
     def _rows_of(self, ids: pa.Array) -> Rows:
-        return places_of(ids, self._matching.records[ID])
+        return places_of(ids, self._run.records[ID])
 
 
-def changes_table(matching: Matching) -> pd.DataFrame:
+def changes_table(run: Run) -> pd.DataFrame:
     """A row for each member of a new, changed or dissolved group, and then one for each such review pair."""
     words = pa.array([change.word for change in Change], TEXT)
     parts = []
@@ -302,12 +300,12 @@ def changes_table(matching: Matching) -> pd.DataFrame:
         cells = [text_array(rows[name]).take(chosen) if name else nothing for name in names]
         parts.append([nothing.fill_null(kind), words.take(changes[chosen]), *cells])
 
-    if groups := matching.group_changes:
-        of_members = np.repeat(groups.of_groups, np.diff(group_starts(matching.groups)))
-        add("group", of_members, matching.groups, GROUP_ID, ID, None)
+    if groups := run.group_changes:
+        of_members = np.repeat(groups.of_groups, np.diff(group_starts(run.groups)))
+        add("group", of_members, run.groups, GROUP_ID, ID, None)
         add("group", np.full(len(groups.dissolved), Change.DISSOLVED), groups.dissolved, GROUP_ID, ID, None)
-    if pairs := matching.pair_changes:
-        add("pair", pairs.of_pairs, matching.pairs.iloc[match_count(matching.pairs) :], None, *SIDES)
+    if pairs := run.pair_changes:
+        add("pair", pairs.of_pairs, run.pairs.iloc[match_count(run.pairs) :], None, *SIDES)
         add("pair", np.full(len(pairs.dissolved), Change.DISSOLVED), pairs.dissolved, None, *SIDES)
     names = ("kind", "change", GROUP_ID, ID, "other_id")
     return text_frame({name: pa.concat_arrays([part[at] for part in parts]) for at, name in enumerate(names)})
@@ -318,16 +316,16 @@ def _among(pairs: Pairs, others: Pairs) -> Flags:
     return pd.Index(pairs).isin(others)
 
 
-def _edits(matching: Matching, earlier_records: pd.DataFrame, rows: Rows) -> tuple[Flags, list[pd.DataFrame]]:
+def _edits(run: Run, earlier_records: pd.DataFrame, rows: Rows) -> tuple[Flags, list[pd.DataFrame]]:
     """Which linked records have other compared values, and how. `rows` has each earlier one's row, or -1."""
-    known = np.flatnonzero(np.append(matching.is_linked, False)[rows])
-    is_edited, events = np.zeros(len(matching.records), bool), []
-    for name in (name for name in matching.job.compared_columns if name in earlier_records):
-        now = taken(text_array(matching.records[name]), rows[known]).fill_null("")
+    known = np.flatnonzero(np.append(run.is_linked, False)[rows])
+    is_edited, events = np.zeros(len(run.records), bool), []
+    for name in (name for name in run.job.compared_columns if name in earlier_records):
+        now = taken(text_array(run.records[name]), rows[known]).fill_null("")
         before = taken(text_array(earlier_records[name]), known).fill_null("")
         differs = flags(pc.not_equal(now, before))
         is_edited[edited := rows[known[differs]]] = True
-        ids, column = text_array(matching.records[ID]).take(edited), pa.nulls(len(edited), TEXT)
+        ids, column = text_array(run.records[ID]).take(edited), pa.nulls(len(edited), TEXT)
         events.append(
             event_table(EDITED, ids, other=column.fill_null(name), was=before.filter(pa.array(differs)))
         )

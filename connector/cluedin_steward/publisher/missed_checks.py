@@ -20,9 +20,9 @@ from cluedin_steward.decisions.verdicts import DIFFERENT, SAME, VERDICTS, Pair, 
 from cluedin_steward.fields.values import FieldValues
 from cluedin_steward.job import Job, Score
 from cluedin_steward.matcher.changes import GROUP_ID
-from cluedin_steward.matcher.figures import USUAL_SHARES, Missed, estimate_missed
 from cluedin_steward.matcher.links import pack_unordered
-from cluedin_steward.publisher.result_rows import id_hashes
+from cluedin_steward.publisher.quality import USUAL_SHARES, Missed, estimate_missed
+from cluedin_steward.publisher.run import id_hashes
 from cluedin_steward.runtime.bits import scrambled
 
 if TYPE_CHECKING:

@@ -1,7 +1,7 @@
 """The files that a run writes, each with the function that writes it."""
 
 import json
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Collection, Iterable
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -21,14 +21,13 @@ from cluedin_steward.job import Job, dump_job
 from cluedin_steward.job.loading import with_paths_from
 from cluedin_steward.loader.files import read_table
 from cluedin_steward.matcher.changes import GroupChanges
-from cluedin_steward.matcher.figures import GoldenCounts
-from cluedin_steward.matcher.matching import Matching
-from cluedin_steward.matcher.selection import with_unique_ids
+from cluedin_steward.matcher.matching import with_unique_ids
 from cluedin_steward.publisher import file_names
+from cluedin_steward.publisher.file_names import Writers
 from cluedin_steward.publisher.last_run import changes_table
 from cluedin_steward.publisher.reports import check_reports, write_report
 from cluedin_steward.publisher.reports.card_facts import compared_codes
-from cluedin_steward.publisher.result_rows import Rows
+from cluedin_steward.publisher.run import GoldenCounts, Rows, Run
 from cluedin_steward.publisher.spot_checks import draw_missed_checks
 from cluedin_steward.publisher.table_files import table_writers, write_report_csv
 from cluedin_steward.runtime.workers import once
@@ -48,65 +47,65 @@ def report_kinds(report: str | Iterable[str], job: Job | None = None, is_sample:
 
 
 def file_writers(
-    matching: Matching, kinds: Collection[str], plan: pd.DataFrame | None
-) -> dict[str, Callable[[Path], None]]:
-    shown, saved_rows = with_unique_ids(matching), once(lambda: _rows_to_save(shown))
+    run: Run, kinds: Collection[str], plan: pd.DataFrame | None, history: pd.DataFrame | None
+) -> Writers:
+    shown, saved_rows = with_unique_ids(run), once(lambda: _rows_to_save(shown))
     as_parquet = file_names.PARQUET_REPORT in kinds
-    writers: dict[str, Callable[[Path], None]] = {
-        file_names.PAIRS: partial(write_report_csv, matching.pairs),
+    writers: Writers = {
+        file_names.PAIRS: partial(write_report_csv, run.pairs),
         **{
-            file_names.REPORTS[kind]: partial(write_report, kind, shown)
+            file_names.REPORTS[kind]: partial(write_report, kind, shown, history=history)
             for kind in kinds
             if kind in file_names.REPORTS
         },
         file_names.LINKED_RECORDS: lambda path: _write_linked_records(shown, saved_rows(), path),
-        **table_writers({file_names.GROUPS: matching.groups}, as_parquet),
-        file_names.JOB_AS_RUN: partial(_write_job, matching.job),
+        **table_writers({file_names.GROUPS: run.groups}, as_parquet),
+        file_names.JOB_AS_RUN: partial(_write_job, run.job),
     }
-    if (forecaster := matching.forecaster) and matching.has_real_ids:
+    if (forecaster := run.forecaster) and run.has_real_ids:
         writers[file_names.SCORED_PAIRS] = lambda path: _write(forecaster.as_table(), path)
-    if matching.group_changes and matching.has_real_ids:
-        writers[file_names.EVENTS] = partial(_write_events, matching.group_changes)
-    if matching.group_changes:
-        writers[file_names.CHANGES] = partial(write_report_csv, changes_table(matching))
-    if matching.history is not None:
-        writers[file_names.HISTORY] = partial(write_report_csv, matching.history)
+    if run.group_changes and run.has_real_ids:
+        writers[file_names.EVENTS] = partial(_write_events, run.group_changes)
+    if run.group_changes:
+        writers[file_names.CHANGES] = partial(write_report_csv, changes_table(run))
+    if history is not None:
+        writers[file_names.HISTORY] = partial(write_report_csv, history)
     if plan is not None:
         writers[file_names.PLAN] = partial(write_report_csv, plan)
-    if matching.has_real_ids:
+    if run.has_real_ids:
         writers[file_names.COMPARED_CODES] = lambda path: _write(compared_codes(shown, saved_rows()), path)
     return writers
 
 
-def _write_linked_records(matching: Matching, rows: Rows, path: Path) -> None:
-    records = pa.table({name: text_array(values) for name, values in matching.records.items()})
+def _write_linked_records(run: Run, rows: Rows, path: Path) -> None:
+    records = pa.table({name: text_array(values) for name, values in run.records.items()})
     _write(records if len(rows) == len(records) else records.take(rows), path)
 
 
-def _rows_to_save(matching: Matching) -> Rows:
-    if len(matching.records) <= _MOST_RECORDS_SAVED_WHOLE:
-        return np.arange(len(matching.records))
-    return np.flatnonzero(matching.is_linked | _are_of_interest(matching))
+def _rows_to_save(run: Run) -> Rows:
+    if len(run.records) <= _MOST_RECORDS_SAVED_WHOLE:
+        return np.arange(len(run.records))
+    return np.flatnonzero(run.is_linked | _are_of_interest(run))
 
 
-def _are_of_interest(matching: Matching) -> Flags:
+def _are_of_interest(run: Run) -> Flags:
     """The records that a steward may look up although nothing links them, or be asked about to teach."""
-    tables = [changes.dissolved for changes in (matching.group_changes, matching.pair_changes) if changes]
-    if matching.job.decisions and matching.job.decisions.is_file():
+    tables = [changes.dissolved for changes in (run.group_changes, run.pair_changes) if changes]
+    if run.job.decisions and run.job.decisions.is_file():
         from cluedin_steward.decisions.decisions import read_verdicts
 
-        tables.append(read_verdicts(matching.job.decisions))
+        tables.append(read_verdicts(run.job.decisions))
     named = [
         text_array(table[name]) for table in tables for name in (ID, "left_id", "right_id") if name in table
     ]
-    if matching.group_changes:
-        named.append(text_array(_all_events(matching.group_changes)["other"]))
-    if matching.forecaster:
-        named.append(text_array(matching.forecaster.teacher.askable_ids()))
-    if matching.forecaster and matching.has_real_ids and not matching.figures.is_partial:
-        named.append(ends_of(draw_missed_checks(matching, _MOST_MISSED_CHECKS)))
+    if run.group_changes:
+        named.append(text_array(_all_events(run.group_changes)["other"]))
+    if run.forecaster:
+        named.append(text_array(run.forecaster.teacher.askable_ids()))
+    if run.forecaster and run.has_real_ids and not run.figures.is_partial:
+        named.append(ends_of(draw_missed_checks(run, _MOST_MISSED_CHECKS)))
     ids = pa.chunked_array(named, TEXT).combine_chunks()
-    return among(text_array(matching.records[ID]), ids)
+    return among(text_array(run.records[ID]), ids)
 
 
 def _all_events(changes: GroupChanges) -> pd.DataFrame:
@@ -129,10 +128,10 @@ def _write_job(job: Job, path: Path) -> None:
 # The golden report's files, and the output folder's memory of entity ids.
 
 
-def read_memory(matching: Matching, folder: Path) -> Memory | None:
-    if not (folder / file_names.ENTITY_IDS).exists() or matching.figures.is_partial:
+def read_memory(run: Run, folder: Path) -> Memory | None:
+    if not (folder / file_names.ENTITY_IDS).exists() or run.figures.is_partial:
         return None
-    return Memory(matching, read_memory_table(folder, matching.job))
+    return Memory(run, read_memory_table(folder, run.job))
 
 
 def read_related_ids(folder: Path) -> pa.Table | None:
@@ -140,42 +139,40 @@ def read_related_ids(folder: Path) -> pa.Table | None:
     return _read_ids(path, "households and companies") if path.exists() else None
 
 
-def golden_writers(
-    matching: Matching, as_parquet: bool
-) -> tuple[dict[str, Callable[[Path], None]], GoldenCounts]:
+def golden_writers(run: Run, as_parquet: bool) -> tuple[Writers, GoldenCounts]:
     from cluedin_steward.golden.golden_tables import GoldenTables
 
-    if matching.cluster_tables:
+    if run.cluster_tables:
         raise InputError(
             "Most records of a Spark or Dask frame stay on its cluster, so the golden report cannot be saved "
             "here. Write result.golden() and result.crosswalk() with the engine instead."
         )
-    tables = GoldenTables(matching)
+    tables = GoldenTables(run, run.entity_memory)
     moves, moved = tables.moves()
     golden = tables.golden()
-    relations, related_ids = tables.relations(golden, matching.related_ids)
+    relations, related_ids = tables.relations(golden, run.related_ids)
     counts = relations.groupby("relation")[RELATED_ID].nunique()
     frames = (golden, tables.crosswalk(), tables.sources(), relations, moves)
     writers = table_writers(dict(zip(file_names.GOLDEN, frames, strict=True)), as_parquet)
-    if not matching.figures.is_partial:
+    if not run.figures.is_partial:
         writers[file_names.ENTITY_IDS] = partial(write_memory, tables.memory())
         writers[file_names.RELATED_IDS] = partial(write_memory, related_ids)
     return writers, GoldenCounts(tables.entity_count, moved, {name: int(n) for name, n in counts.items()})
 
 
-def memory_writer(matching: Matching) -> dict[str, Callable[[Path], None]]:
+def memory_writer(run: Run) -> Writers:
     from cluedin_steward.golden.golden_tables import GoldenTables
 
-    return {file_names.ENTITY_IDS: partial(write_memory, GoldenTables(matching).memory())}
+    return {file_names.ENTITY_IDS: partial(write_memory, GoldenTables(run, run.entity_memory).memory())}
 
 
-def memory_upgrade(matching: Matching, folder: Path) -> dict[str, Callable[[Path], None]]:
+def memory_upgrade(run: Run, folder: Path) -> Writers:
     """For a run with no golden report: a writer of the folder's memory, if that has an outdated form."""
-    if matching.entity_memory is None:
+    if run.entity_memory is None:
         return {}
     if not is_outdated(parquet.read_schema(folder / file_names.ENTITY_IDS)):
         return {}
-    return {file_names.ENTITY_IDS: partial(write_memory, read_memory_table(folder, matching.job))}
+    return {file_names.ENTITY_IDS: partial(write_memory, read_memory_table(folder, run.job))}
 
 
 def _read_ids(path: Path, whose: str) -> pa.Table:

@@ -1,9 +1,9 @@
 """A run's summary: `Result.summary`, summary.json, and its row in history.csv."""
 
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
@@ -13,7 +13,6 @@ import pandas as pd
 from cluedin_steward.columns.frames import text_array, text_frame
 from cluedin_steward.disk.atomic import replacing
 from cluedin_steward.disk.spreadsheet_text import restore
-from cluedin_steward.disk.user_files import refuse_to_overwrite
 from cluedin_steward.errors import (
     HeldForApprovalError,
     InputError,
@@ -23,45 +22,44 @@ from cluedin_steward.errors import (
 )
 from cluedin_steward.loader.files import read_table
 from cluedin_steward.matcher.figures import GroupCounts, MatchFigures
-from cluedin_steward.matcher.matching import AnyMatching, Matching
+from cluedin_steward.publisher.run import Run
 from cluedin_steward.publisher.spot_checks import mark_of
-from cluedin_steward.runtime.progress import log
 
 
-def summary_of(matching: Matching) -> dict[str, Any]:
-    job_file, quality = matching.given_job.file, matching.measured_quality
+def summary_of(run: Run) -> dict[str, Any]:
+    job_file, quality = run.given_job.file, run.measured_quality
     summary = {
-        "job": matching.job.title,
-        **_of_the_match(matching.figures),
-        "inferred": matching.inferred and matching.inferred.as_summary(),
-        "changes": matching.group_changes and matching.group_changes.summary,
+        "job": run.job.title,
+        **_of_the_match(run.figures),
+        "inferred": run.inferred and run.inferred.as_summary(),
+        "changes": run.group_changes and run.group_changes.summary,
         "quality": quality.summary if quality and quality.has_figures else None,
-        "row_number_ids": not matching.has_real_ids,
-        "record_url": record_url_of(matching),
-        "spot_check_mark": mark_of(matching.given_job),
+        "row_number_ids": not run.has_real_ids,
+        "record_url": record_url_of(run),
+        "spot_check_mark": mark_of(run.given_job),
         "job_file": str(job_file.absolute()) if job_file else None,
-        "warnings": list(matching.warnings),
-        "seconds": dict(matching.seconds),
+        "warnings": list(run.warnings),
+        "seconds": dict(run.seconds),
     }
     if quality and (causes := " ".join(filter(None, [quality.why_none, quality.misses.why_none]))):
         summary["why_no_quality"] = causes
-    if matching.group_changes:
-        summary["changes_since"] = matching.group_changes.since or None
-    if matching.group_changes and matching.group_changes.baseline:
-        summary["baseline"] = matching.group_changes.baseline
-    if matching.pair_changes:
-        summary["pair_changes"] = matching.pair_changes.summary
-    if matching.label_counts:
-        summary["labels"] = asdict(matching.label_counts)
-    if matching.golden_counts:
-        summary["golden"] = asdict(matching.golden_counts)
-    if saved := matching.saved:
+    if run.group_changes:
+        summary["changes_since"] = run.group_changes.since or None
+    if run.group_changes and run.group_changes.baseline:
+        summary["baseline"] = run.group_changes.baseline
+    if run.pair_changes:
+        summary["pair_changes"] = run.pair_changes.summary
+    if run.label_counts:
+        summary["labels"] = asdict(run.label_counts)
+    if run.golden_counts:
+        summary["golden"] = asdict(run.golden_counts)
+    if saved := run.saved:
         exit_code = 0 if saved.outcome == "done" else None
         summary |= asdict(saved) | {
             "files": list(saved.files),
             "exit_code": exit_code,
-            "input": matching.input,
-            "source": source_of(matching),
+            "input": run.input,
+            "source": source_of(run),
         }
     return summary
 
@@ -105,33 +103,33 @@ def _of_groups(counts: GroupCounts) -> dict[str, int]:
 _API_PATH = "/api/api/graphql"
 
 
-def source_of(matching: Matching) -> str:
+def source_of(run: Run) -> str:
     """The files by their names alone, because reports are mailed. Or the search and its server."""
-    given, source = matching.input, "a data frame"
+    given, source = run.input, "a data frame"
     if "file" in given:
         source = Path(given["file"]).name + (f", sheet {given['sheet']}" if "sheet" in given else "")
-    elif matching.origin:
+    elif run.origin:
         from cluedin_steward.loader.entities.sources import find_receipt
 
-        if receipt := find_receipt(matching.origin):
+        if receipt := find_receipt(run.origin):
             source = f"{receipt.entity_type or receipt.query} in CluedIn at {urlsplit(receipt.url).hostname}"
-    if matching.figures.against:
+    if run.figures.against:
         source += f" against {Path(given['against']).name if 'against' in given else 'a data frame'}"
     return source
 
 
-def record_url_of(matching: Matching) -> str | None:
+def record_url_of(run: Run) -> str | None:
     """The address with `{id}` in place of the record's id. None for records that are not CluedIn's."""
-    source = matching.job.source
-    if not matching.has_real_ids:
+    source = run.job.source
+    if not run.has_real_ids:
         return None
     if source and source.record_url:
         return source.record_url
-    if not matching.origin:
+    if not run.origin:
         return None
     from cluedin_steward.loader.entities.sources import find_receipt
 
-    if (receipt := find_receipt(matching.origin)) is None:
+    if (receipt := find_receipt(run.origin)) is None:
         return None
     api = urlsplit(receipt.url)
     if api.scheme not in ("http", "https"):
@@ -203,22 +201,8 @@ _CHANGES = ("new_groups", "changed_groups", "dissolved_groups")
 _ESTIMATES = ("precision", "missed")
 
 
-def add_to_history(
-    matching: AnyMatching, path: Path, last_summary: Mapping[str, Any], inputs: Iterable[object]
-) -> AnyMatching:
-    """A file of that name which is not a history, or is one of the run's inputs, is left alone."""
-    try:
-        refuse_to_overwrite([path], inputs)
-        return replace(matching, history=_extended(path, summary_of(matching), last_summary))
-    except InputError as error:
-        # The reports show the warning and are mailed, so it has no path.
-        warning = f"{path.name} is not a history of runs, so this run is not in it. Mend it or move it."
-        log.warning("%s %s", error, warning)
-        return replace(matching, history=None, warnings=(*matching.warnings, warning))
-
-
-def _extended(path: Path, summary: Mapping[str, Any], last_summary: Mapping[str, Any]) -> pd.DataFrame:
-    """The file's rows, with any columns that someone has added, and then this run's."""
+def extended_history(path: Path, summary: Mapping[str, Any], last_summary: Mapping[str, Any]) -> pd.DataFrame:
+    """The file's rows, with any columns that someone has added, and then a row for this run."""
     rows = [_row(summary)]
     if path.exists() and path.stat().st_size:
         earlier = read_table(path, expected=("started", "records"))

@@ -26,8 +26,6 @@ from cluedin_steward.decisions.seen import outdated, with_fingerprints
 from cluedin_steward.decisions.verdicts import Pair, Verdict, pair_of
 from cluedin_steward.errors import InputError
 from cluedin_steward.job import Job
-from cluedin_steward.matcher.figures import Quality, quality_of
-from cluedin_steward.matcher.matching import AnyMatching, Matching
 from cluedin_steward.publisher.missed_checks import (
     MARK_START,
     RunSize,
@@ -35,7 +33,8 @@ from cluedin_steward.publisher.missed_checks import (
     measure_missed,
     weighed_for_checks,
 )
-from cluedin_steward.publisher.result_rows import Rows, group_keys, group_starts, id_hashes
+from cluedin_steward.publisher.quality import Quality, quality_of
+from cluedin_steward.publisher.run import AnyRun, Rows, Run, group_keys, group_starts, id_hashes
 from cluedin_steward.runtime.bits import scrambled
 
 # So many that two pairs seldom share a place, yet a group's number times this fits in 64 bits.
@@ -170,29 +169,29 @@ def unanswered(
     return (drawn for drawn in sample if drawn[0] not in done)
 
 
-def draw_spot_checks(matching: Matching, count: int) -> pd.DataFrame:
-    check_can_be_asked(matching, count)
-    check = _spot_check_of(matching, _ledger_of(matching))
-    return _as_sample([(pair, check.mark) for pair in islice(check.unanswered(), count)], matching)
+def draw_spot_checks(run: Run, count: int) -> pd.DataFrame:
+    check_can_be_asked(run, count)
+    check = _spot_check_of(run, _ledger_of(run))
+    return _as_sample([(pair, check.mark) for pair in islice(check.unanswered(), count)], run)
 
 
-def draw_missed_checks(matching: Matching, count: int) -> pd.DataFrame:
-    check_can_be_asked(matching, count)
-    teacher = matching.forecaster.teacher if matching.forecaster else None
-    size, ledger = _size_of(matching), _ledger_of(matching)
-    if matching.figures.is_partial:
+def draw_missed_checks(run: Run, count: int) -> pd.DataFrame:
+    check_can_be_asked(run, count)
+    teacher = run.forecaster.teacher if run.forecaster else None
+    size, ledger = _size_of(run), _ledger_of(run)
+    if run.figures.is_partial:
         raise InputError("Only a full run can be checked for what it missed. Leave out sample= and against=.")
-    if not teacher and matching.cluster_tables:
+    if not teacher and run.cluster_tables:
         raise InputError(
             "On a cluster, this check needs the run's scores. Add `score: {action: review}` to the job."
         )
-    if not teacher and matching.fields:
-        teacher = weighed_for_checks(matching.job, matching.records, matching.fields)
-    sample = unanswered(draw_missed(teacher, matching.groups, size, ledger), size, ledger) if teacher else ()
-    return _as_sample(list(islice(sample, count)), matching)
+    if not teacher and run.fields:
+        teacher = weighed_for_checks(run.job, run.records, run.fields)
+    sample = unanswered(draw_missed(teacher, run.groups, size, ledger), size, ledger) if teacher else ()
+    return _as_sample(list(islice(sample, count)), run)
 
 
-def _as_sample(drawn: list[tuple[Pair, str]], matching: Matching) -> pd.DataFrame:
+def _as_sample(drawn: list[tuple[Pair, str]], run: Run) -> pd.DataFrame:
     sample = text_frame(
         {
             "left_id": [left for (left, _), _ in drawn],
@@ -200,21 +199,21 @@ def _as_sample(drawn: list[tuple[Pair, str]], matching: Matching) -> pd.DataFram
             "spot_check": [mark for _, mark in drawn],
         }
     )
-    return with_fingerprints(sample, matching.records, matching.job)
+    return with_fingerprints(sample, run.records, run.job)
 
 
-def _ledger_of(matching: Matching) -> Ledger | None:
-    return read_ledger(matching.job.decisions) if matching.job.decisions else None
+def _ledger_of(run: Run) -> Ledger | None:
+    return read_ledger(run.job.decisions) if run.job.decisions else None
 
 
-def _size_of(matching: Matching) -> RunSize:
-    return RunSize(mark_of(matching.given_job), matching.figures.records, matching.figures.duplicates)
+def _size_of(run: Run) -> RunSize:
+    return RunSize(mark_of(run.given_job), run.figures.records, run.figures.duplicates)
 
 
-def check_can_be_asked(matching: Matching, count: int) -> None:
+def check_can_be_asked(run: Run, count: int) -> None:
     if not isinstance(count, Integral) or count < 0:
         raise InputError(f"The count of pairs is a whole number, such as 100, not {count!r}.")
-    if not matching.has_real_ids:
+    if not run.has_real_ids:
         raise InputError(
             "Answers refer to records by id, and these records have no ids of their own, or share them with "
             "the other table. Match again with id=, naming a column that is different for every record."
@@ -222,24 +221,22 @@ def check_can_be_asked(matching: Matching, count: int) -> None:
 
 
 def measure_quality(
-    matching: Matching, decisions: str | PathLike[str] | None = None, drawn: Mapping[Pair, str] | None = None
+    run: Run, decisions: str | PathLike[str] | None = None, drawn: Mapping[Pair, str] | None = None
 ) -> Quality:
     """Measure the run by the answered spot checks."""
-    if (path := decisions or matching.job.decisions) is None:
+    if (path := decisions or run.job.decisions) is None:
         raise InputError("Name the decisions file that holds the answers, as in quality('decisions.csv').")
     ledger, quality = read_ledger(Path(path)), Quality()
     if drawn or any(row.spot_check for row in ledger.history):
-        quality = _spot_check_of(matching, ledger, drawn).quality()
-        answers = {} if matching.figures.is_partial else missed_answers(ledger, drawn or {})
-        quality = replace(
-            quality, misses=measure_missed(answers, _size_of(matching), matching.records, matching.job)
-        )
+        quality = _spot_check_of(run, ledger, drawn).quality()
+        answers = {} if run.figures.is_partial else missed_answers(ledger, drawn or {})
+        quality = replace(quality, misses=measure_missed(answers, _size_of(run), run.records, run.job))
     return quality
 
 
-def with_quality(matching: AnyMatching, quality: Quality) -> AnyMatching:
+def with_quality(run: AnyRun, quality: Quality) -> AnyRun:
     has_news = quality.answered or quality.why_none or str(quality.misses)
-    return replace(matching, measured_quality=quality if has_news else None)
+    return replace(run, measured_quality=quality if has_news else None)
 
 
 def mark_of(job: Job) -> str:
@@ -284,10 +281,6 @@ def _none(cause: str) -> Quality:
     )
 
 
-def _spot_check_of(
-    matching: Matching, ledger: Ledger | None, drawn: Mapping[Pair, str] | None = None
-) -> SpotCheck:
-    members, sizes = text_array(matching.groups[ID]), np.diff(group_starts(matching.groups))
-    return SpotCheck(
-        mark_of(matching.given_job), members, sizes, matching.records, matching.job, ledger, drawn
-    )
+def _spot_check_of(run: Run, ledger: Ledger | None, drawn: Mapping[Pair, str] | None = None) -> SpotCheck:
+    members, sizes = text_array(run.groups[ID]), np.diff(group_starts(run.groups))
+    return SpotCheck(mark_of(run.given_job), members, sizes, run.records, run.job, ledger, drawn)

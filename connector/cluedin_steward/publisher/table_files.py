@@ -6,7 +6,7 @@ The CSV files of an output folder are safe to open in a spreadsheet.
 import csv
 import gzip
 import os
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from functools import partial
 from itertools import chain
 from pathlib import Path
@@ -23,13 +23,14 @@ from cluedin_steward.disk.atomic import replacing
 from cluedin_steward.disk.spreadsheet_text import defuse
 from cluedin_steward.errors import InputError
 from cluedin_steward.publisher import file_names
+from cluedin_steward.publisher.file_names import Writers
 
 _ROWS_AT_A_TIME = 16_384
 
 
-def table_writers(tables: Mapping[str, pd.DataFrame], as_parquet: bool) -> dict[str, Callable[[Path], None]]:
+def table_writers(tables: Mapping[str, pd.DataFrame], as_parquet: bool) -> Writers:
     """For tables by the names of their CSV files."""
-    writers: dict[str, Callable[[Path], None]] = {}
+    writers: Writers = {}
     for name, frame in tables.items():
         writers[name] = partial(write_report_csv, frame)
         if as_parquet:

@@ -19,7 +19,7 @@ from cluedin_steward.columns.frames import Flags
 from cluedin_steward.decisions.ledger import Ledger
 from cluedin_steward.decisions.verdicts import Pair, Verdict
 from cluedin_steward.disk.atomic import copy_permissions, replace_durably
-from cluedin_steward.publisher.result_rows import group_keys, id_hashes
+from cluedin_steward.publisher.run import group_keys, id_hashes
 from cluedin_steward.review.agenda import is_a_doubt
 from cluedin_steward.review.findings import NO_GROUP, RunFindings
 

@@ -17,13 +17,12 @@ from cluedin_steward.decisions.ledger import Ledger
 from cluedin_steward.decisions.seen import fingerprint
 from cluedin_steward.decisions.verdicts import UNSURE, ContradictionError, Verdict
 from cluedin_steward.errors import InputError, StewardError
-from cluedin_steward.publisher.summary_text import counted
 from cluedin_steward.review.card import UnseenPickError, card_of, golden_card, pick
 from cluedin_steward.review.filters import Filter
 from cluedin_steward.review.sample_views import BulkView, MissedView, SpotCheckView
 from cluedin_steward.review.session import Answer, Case, ReviewSession, Signature, UnseenVerdictsError, Way
 from cluedin_steward.review.teach_view import TeachView
-from cluedin_steward.runtime.wording import readable
+from cluedin_steward.runtime.wording import counted, readable
 
 
 @dataclass(frozen=True, kw_only=True)

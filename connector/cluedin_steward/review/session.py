@@ -27,11 +27,11 @@ from cluedin_steward.decisions.verdicts import (
 )
 from cluedin_steward.errors import InputError
 from cluedin_steward.publisher.reports.record_search import NOT_FOUND
-from cluedin_steward.publisher.summary_text import counted
 from cluedin_steward.review.agenda import Agenda, OtherCases, State, undecided_members
 from cluedin_steward.review.batches import Batches
 from cluedin_steward.review.filters import Filter, QuestionSearch
 from cluedin_steward.review.findings import NO_GROUP, RunFindings
+from cluedin_steward.runtime.wording import counted
 
 Answer = Literal["same", "different", "unsure", "split"]
 Way = Literal["here", "on", "back"]

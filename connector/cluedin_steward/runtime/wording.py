@@ -1,9 +1,22 @@
-"""Times and commands, as our files and messages write them."""
+"""Numbers, times and commands, as our files and messages write them."""
 
 import shlex
 import subprocess
 import sys
 from datetime import datetime, timezone
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def percent(share: float) -> str:
+    """A share in percent. It is rounded to 0% or 100% only if it is exactly that."""
+    if 0 < share < 0.001:
+        return "under 0.1%"
+    if 0.999 < share < 1:
+        return "over 99.9%"
+    return f"{100 * share:.1f}".removesuffix(".0") + "%"
 
 
 def now() -> str:

@@ -1,6 +1,7 @@
 import numpy as np
 
 from cluedin_steward.publisher.reports import charts
+from cluedin_steward.runtime.wording import percent
 
 
 def test_group_sizes_are_counted_up_to_the_largest():
@@ -25,5 +26,5 @@ def test_a_score_on_an_edge_counts_above_it():
 
 
 def test_a_share_is_never_rounded_to_none_or_all():
-    shown = [charts.percent(share) for share in (0, 0.0001, 0.125, 0.9999, 1)]
+    shown = [percent(share) for share in (0, 0.0001, 0.125, 0.9999, 1)]
     assert shown == ["0%", "under 0.1%", "12.5%", "over 99.9%", "100%"]

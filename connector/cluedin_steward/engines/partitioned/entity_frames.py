@@ -28,7 +28,7 @@ from cluedin_steward.golden.golden_tables import GoldenTables
 from cluedin_steward.golden.rules import Rules
 from cluedin_steward.golden.survival import lone_values
 from cluedin_steward.matcher.changes import GROUP_ID
-from cluedin_steward.matcher.matching import Matching
+from cluedin_steward.publisher.run import Run
 
 _USES = pa.schema({ENTITY_ID: pa.string(), "uses": pa.int64()})
 _MakeRows = Callable[[pd.DataFrame, pa.Array], pd.DataFrame]
@@ -46,37 +46,37 @@ class _LoneRecords:
         return records[~among(text_array(records[ID]), self.grouped_ids)]
 
 
-def crosswalk_frame(matching: Matching, tables: ClusterTables) -> Any:
+def crosswalk_frame(run: Run, tables: ClusterTables) -> Any:
     _check(tables)
-    rows = partial(_crosswalk_rows, matching.merged_into)
-    of_groups = rows(matching.groups, text_array(matching.groups[GROUP_ID]))
-    return _with_lone_records(matching, tables, of_groups, rows)
+    rows = partial(_crosswalk_rows, run.merged_into)
+    of_groups = rows(run.groups, text_array(run.groups[GROUP_ID]))
+    return _with_lone_records(run, tables, of_groups, rows)
 
 
-def golden_frame(matching: Matching, tables: ClusterTables) -> Any:
-    _, of_groups, rows = _golden_parts(matching, tables)
-    return _with_lone_records(matching, tables, of_groups, rows)
+def golden_frame(run: Run, tables: ClusterTables) -> Any:
+    _, of_groups, rows = _golden_parts(run, tables)
+    return _with_lone_records(run, tables, of_groups, rows)
 
 
-def relations_table(matching: Matching, tables: ClusterTables) -> pd.DataFrame:
+def relations_table(run: Run, tables: ClusterTables) -> pd.DataFrame:
     """Brings to the driver the few columns of the golden records that say how they are related."""
-    golden, of_groups, rows = _golden_parts(matching, tables)
+    golden, of_groups, rows = _golden_parts(run, tables)
     columns = golden.related_columns()
     with open_engine(tables.engine) as flow:
-        convert = _lone_row_maker(flow, matching, tables, rows)
+        convert = _lone_row_maker(flow, run, tables, rows)
         lone = flow.ask(_report_columns, (convert, columns), runs_of(tables.frames[0]))
     return golden.relations(stacked_frames([of_groups[columns], *lone]))[0]
 
 
-def _golden_parts(matching: Matching, tables: ClusterTables) -> tuple[GoldenTables, pd.DataFrame, _MakeRows]:
+def _golden_parts(run: Run, tables: ClusterTables) -> tuple[GoldenTables, pd.DataFrame, _MakeRows]:
     """The driver's tables, the golden records of the groups, and what makes those of lone records."""
     _check(tables)
-    assert isinstance(matching.explainer, ClusterExplainer)
-    plans = matching.explainer.cleaner.plans
-    golden = GoldenTables(matching, {name: plan.alternatives for name, plan in plans.items()})
-    of_groups = golden.golden()[: matching.figures.groups]
+    assert isinstance(run.explainer, ClusterExplainer)
+    plans = run.explainer.cleaner.plans
+    golden = GoldenTables(run, run.entity_memory, {name: plan.alternatives for name, plan in plans.items()})
+    of_groups = golden.golden()[: run.figures.groups]
     parents = {golden.parent_column: golden.crosswalk()} if golden.parent_column else {}
-    make_rows = partial(_golden_rows, golden.rules, list(of_groups), matching.crosswalks, parents)
+    make_rows = partial(_golden_rows, golden.rules, list(of_groups), run.crosswalks, parents)
     return golden, of_groups, make_rows
 
 
@@ -119,19 +119,17 @@ def _check(tables: ClusterTables) -> None:
         )
 
 
-def _with_lone_records(
-    matching: Matching, tables: ClusterTables, of_groups: pd.DataFrame, make_rows: _MakeRows
-) -> Any:
+def _with_lone_records(run: Run, tables: ClusterTables, of_groups: pd.DataFrame, make_rows: _MakeRows) -> Any:
     with open_engine(tables.engine) as flow:
-        convert = _lone_row_maker(flow, matching, tables, make_rows)
+        convert = _lone_row_maker(flow, run, tables, make_rows)
         return flow.lazy_frame(of_groups, convert, tables.frames[0])
 
 
 def _lone_row_maker(
-    flow: Flow, matching: Matching, tables: ClusterTables, make_rows: _MakeRows
+    flow: Flow, run: Run, tables: ClusterTables, make_rows: _MakeRows
 ) -> Callable[[Any], pd.DataFrame]:
-    lone = _LoneRecords(tables.layout.sources[0], matching.job.title, text_array(matching.groups[ID]))
-    other_ids = _ids_for_clashes(flow, tables.frames[0], lone, text_array(matching.groups[GROUP_ID]).unique())
+    lone = _LoneRecords(tables.layout.sources[0], run.job.title, text_array(run.groups[ID]))
+    other_ids = _ids_for_clashes(flow, tables.frames[0], lone, text_array(run.groups[GROUP_ID]).unique())
     return partial(_lone_rows, lone, other_ids, make_rows)
 
 

@@ -34,9 +34,9 @@ from cluedin_steward.fields.values import FieldValues
 from cluedin_steward.job import Job
 from cluedin_steward.loader.crosswalks import read_crosswalks
 from cluedin_steward.matcher.explanation import Explainer, Explanation, ScoreOutcome
+from cluedin_steward.matcher.figures import Totals
 from cluedin_steward.matcher.grouping import Verdicts, group_records, values_kept_apart
 from cluedin_steward.matcher.links import Links, Scope
-from cluedin_steward.matcher.match_figures import Totals
 from cluedin_steward.matcher.matching import Matching
 from cluedin_steward.matcher.order import text_hashes
 from cluedin_steward.matcher.related import parent_pairs

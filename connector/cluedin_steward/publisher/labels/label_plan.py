@@ -29,7 +29,7 @@ from cluedin_steward.loader.entities.entries import (
     tags_of,
 )
 from cluedin_steward.loader.entities.sources import has_property
-from cluedin_steward.matcher.figures import LabelCounts
+from cluedin_steward.publisher.run import LabelCounts
 
 # CluedIn's escaping rules are not documented, so only text of this form goes into a search.
 SEARCHABLE = re.compile(r"[\w.-]+")

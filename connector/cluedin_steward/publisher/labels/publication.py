@@ -23,7 +23,6 @@ from cluedin_steward.loader.entities.entries import (
 )
 from cluedin_steward.loader.entities.sources import Receipt, SourceQuery, find_receipt, selection_of
 from cluedin_steward.matcher.changes import GROUP_ID, compare_groups, ids_of_job
-from cluedin_steward.matcher.matching import AnyMatching, Matching, update_in_place
 from cluedin_steward.publisher.labels.label_plan import (
     Label,
     Plan,
@@ -35,17 +34,18 @@ from cluedin_steward.publisher.labels.label_plan import (
 )
 from cluedin_steward.publisher.labels.read_back import settled_labels
 from cluedin_steward.publisher.labels.write_back import apply_plan
+from cluedin_steward.publisher.run import AnyRun, Run, update_in_place
 
 
 def publish(
-    result: Matching, *, write: bool = False, force: bool = False, context: ContextLike | Client = None
+    result: Run, *, write: bool = False, force: bool = False, context: ContextLike | Client = None
 ) -> Plan:
     """Plan the labels of a result's groups, and with `write` apply the plan. `force` lifts `max_removed`.
 
     The result must cover every record of one `load`, whose context is used unless another is given. Its
     groups take over the ids that their records already have in CluedIn.
     """
-    if not isinstance(result, Matching):
+    if not isinstance(result, Run):
         raise InputError(f"publish takes the Result that `match` returns, not a {type(result).__name__}.")
     settings = _whole_load_of(result).settings
     if write:
@@ -68,32 +68,30 @@ def retract(job: JobSource, *, write: bool = False, context: ContextLike | Clien
         return apply_plan(plan, client) if write else plan
 
 
-def plan_labels(
-    matching: AnyMatching, client: Client, labels: dict[str, Label] | None = None
-) -> tuple[AnyMatching, Plan]:
+def plan_labels(run: AnyRun, client: Client, labels: dict[str, Label] | None = None) -> tuple[AnyRun, Plan]:
     """Read the job's labels unless they are given, let the groups take their ids, and find what differs."""
-    job, receipt = matching.job, _whole_load_of(matching)
+    job, receipt = run.job, _whole_load_of(run)
     if receipt.url != client.settings.graphql_url:
         raise InputError(
             f"These records came from {receipt.url}, but the context is for {client.settings.graphql_url}. "
             "Pass the context that `load` used."
         )
-    ids = text_array(matching.groups[ID]).to_pylist()
+    ids = text_array(run.groups[ID]).to_pylist()
     labels = settled_labels(client, job, read_labels(client, job) if labels is None else labels, ids)
     of_job = labels_of_job(labels, job)
-    absent = absent_from(matching.records, of_job)
+    absent = absent_from(run.records, of_job)
     # A job that has a source keeps its labels there, even if it is given a narrower load.
     for source in {receipt.selection, selection_of(job) if job.source else receipt.selection}:
         _confirm_departures(client, source, job.label_property, absent)
-    _confirm_blanks(client, matching.records, job.compared_columns, of_job)
+    _confirm_blanks(client, run.records, job.compared_columns, of_job)
     earlier = ids_of_job({id: label.value for id, label in of_job.items() if label.value}, job.title)
-    matching = keep_group_ids(matching, earlier)
+    run = keep_group_ids(run, earlier, run.entity_memory)
     if not earlier.empty:
-        matching = replace(matching, group_changes=compare_groups(matching.groups, earlier))
-    wanted = dict(zip(ids, text_array(matching.groups[GROUP_ID]).to_pylist(), strict=True))
+        run = replace(run, group_changes=compare_groups(run.groups, earlier))
+    wanted = dict(zip(ids, text_array(run.groups[GROUP_ID]).to_pylist(), strict=True))
     steps = find_changes(client, job, labels, wanted)
-    return matching, Plan(
-        job, steps, wanted, len(of_job), matching.records, matching.merged_records, _have_date_notes(labels)
+    return run, Plan(
+        job, steps, wanted, len(of_job), run.records, run.merged_records, _have_date_notes(labels)
     )
 
 
@@ -108,20 +106,18 @@ def _have_date_notes(labels: dict[str, Label]) -> bool:
 _MOST_BLANKS_CHECKED = 20
 
 
-def _whole_load_of(matching: Matching) -> Receipt:
+def _whole_load_of(run: Run) -> Receipt:
     """The receipt of the load that was matched. Raises unless all of that load was matched.
 
-    Any record left out of a matching would lose its label, and its duplicates theirs.
+    Any record left out of a run would lose its label, and its duplicates theirs.
     """
-    receipt = find_receipt(matching.origin)
-    if matching.figures.is_partial:
+    receipt = find_receipt(run.origin)
+    if run.figures.is_partial:
         problem = "This result is of a sample, or of one table against another."
     elif receipt is None:
         problem = "These records are not the frame that `load` returned."
-    elif not receipt.covers(matching.records):
-        problem = (
-            f"These {len(matching.records):,} records are not the {receipt.records:,} that `load` returned."
-        )
+    elif not receipt.covers(run.records):
+        problem = f"These {len(run.records):,} records are not the {receipt.records:,} that `load` returned."
     else:
         return receipt
     raise InputError(

@@ -6,12 +6,12 @@ from contextlib import contextmanager
 from importlib import import_module
 from pathlib import Path
 
+import pandas as pd
+
 from cluedin_steward.errors import InputError, nearest_hint
 from cluedin_steward.job import Job
-from cluedin_steward.matcher.matching import Matching
 from cluedin_steward.publisher.file_names import GOLDEN_REPORT, PARQUET_REPORT, REPORTS
-
-_WRITERS = {"html": "page", "xlsx": "report_workbook", "json": "by_value"}
+from cluedin_steward.publisher.run import Run
 
 
 def check_reports(kinds: Iterable[str], job: Job | None) -> None:
@@ -35,7 +35,19 @@ def loading_ahead(kinds: Collection[str]) -> Iterator[None]:
         yield
 
 
-def write_report(kind: str, matching: Matching, path: Path) -> None:
-    check_reports([kind], matching.job)
-    # On demand, because each writer brings libraries that would slow every start.
-    import_module(f"{__name__}.{_WRITERS[kind]}").write(matching, path)
+def write_report(kind: str, run: Run, path: Path, history: pd.DataFrame | None = None) -> None:
+    """`history` has the rows of history.csv, whose trend the page draws."""
+    check_reports([kind], run.job)
+    # Imported late, because each writer brings libraries that would slow every start.
+    if kind == "html":
+        from cluedin_steward.publisher.reports.page import write_page
+
+        write_page(run, history, path)
+    elif kind == "xlsx":
+        from cluedin_steward.publisher.reports.report_workbook import write_workbook
+
+        write_workbook(run, path)
+    else:
+        from cluedin_steward.publisher.reports.by_value import write_duplicates
+
+        write_duplicates(run, path)

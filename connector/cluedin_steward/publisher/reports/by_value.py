@@ -13,8 +13,7 @@ from rapidfuzz.process import cpdist
 
 from cluedin_steward.columns.frames import ID, text_array
 from cluedin_steward.fields.alternatives import alternatives_of, as_written
-from cluedin_steward.matcher.matching import Matching
-from cluedin_steward.publisher.result_rows import group_starts
+from cluedin_steward.publisher.run import Run, group_starts
 
 # Listing all of a group's values under each of them is quadratic, so a larger group gives only its links.
 _MOST_VALUES_TO_CROSS = 25
@@ -24,10 +23,10 @@ _MOST_EDITS = 10_000
 Numbers = NDArray[np.int64]
 
 
-def write(matching: Matching, path: Path) -> None:
-    values, value_of = _values_as_written(matching)
+def write_duplicates(run: Run, path: Path) -> None:
+    values, value_of = _values_as_written(run)
     counts = np.bincount(value_of, minlength=len(values))
-    linked, first, other = _alike_values(matching, value_of, len(values))
+    linked, first, other = _alike_values(run, value_of, len(values))
     distances = cpdist(
         values[first],
         values[other],
@@ -53,23 +52,23 @@ def write(matching: Matching, path: Path) -> None:
         file.write(b"\n}\n")
 
 
-def _values_as_written(matching: Matching) -> tuple[NDArray[np.object_], Numbers]:
+def _values_as_written(run: Run) -> tuple[NDArray[np.object_], Numbers]:
     """The field's distinct values in order, the missing one as "", and each record's place among them."""
-    (name,) = matching.job.fields
-    alternatives = alternatives_of(name, matching.job, matching.records)
-    encoded = as_written(matching.records, alternatives).dictionary_encode()
+    (name,) = run.job.fields
+    alternatives = alternatives_of(name, run.job, run.records)
+    encoded = as_written(run.records, alternatives).dictionary_encode()
     order = pc.sort_indices(encoded.dictionary).to_numpy()
     values = encoded.dictionary.take(order).to_numpy(zero_copy_only=False)
     return values, np.argsort(order)[encoded.indices.to_numpy()]
 
 
-def _alike_values(matching: Matching, value_of: Numbers, count: int) -> tuple[Numbers, Numbers, Numbers]:
+def _alike_values(run: Run, value_of: Numbers, count: int) -> tuple[Numbers, Numbers, Numbers]:
     """The values of all linked records; and each pair of different values that are alike, both ways round."""
-    wanted = [matching.pairs["left_id"], matching.pairs["right_id"], matching.groups[ID]]
-    records = pc.index_in(pa.concat_arrays(list(map(text_array, wanted))), text_array(matching.records[ID]))
+    wanted = [run.pairs["left_id"], run.pairs["right_id"], run.groups[ID]]
+    records = pc.index_in(pa.concat_arrays(list(map(text_array, wanted))), text_array(run.records[ID]))
     left, right, members = np.split(value_of[records.to_numpy()], np.cumsum(list(map(len, wanted[:2]))))
 
-    sizes = np.diff(group_starts(matching.groups))
+    sizes = np.diff(group_starts(run.groups))
     held = pd.DataFrame(
         {"group": np.repeat(np.arange(len(sizes)), sizes), "value": members}
     ).drop_duplicates()

@@ -19,8 +19,7 @@ from cluedin_steward.fields.alternatives import alternatives_of
 from cluedin_steward.fields.values import FieldValues
 from cluedin_steward.job import Job
 from cluedin_steward.kinds.placeholders import is_filler
-from cluedin_steward.matcher.matching import Matching
-from cluedin_steward.publisher.result_rows import Rows
+from cluedin_steward.publisher.run import Rows, Run
 from cluedin_steward.runtime.bits import scrambled
 
 _WORD_BREAK = re.compile(r"_|(?<=[a-z])(?=[A-Z][a-z])")
@@ -156,10 +155,10 @@ def _under_one_label(label: str, alike: list[CardFact], records: pd.DataFrame) -
 IGNORED = 0
 
 
-def compared_codes(matching: Matching, rows: Rows) -> dict[str, np.ndarray]:
+def compared_codes(run: Run, rows: Rows) -> dict[str, np.ndarray]:
     """By column, a code for each of these records. It is equal where all of the column's fields agree."""
-    job, codes = matching.job, dict[str, np.ndarray]()
-    for name, field in matching.fields.items():
+    job, codes = run.job, dict[str, np.ndarray]()
+    for name, field in run.fields.items():
         # A model's answer is no spelling of the value.
         if job.fields[name].model:
             continue
@@ -167,7 +166,7 @@ def compared_codes(matching: Matching, rows: Rows) -> dict[str, np.ndarray]:
         placeholders = text_array(list(field.placeholders) if columns[1:] else [])
         fillers = placeholders.filter(pa.array(is_filler(fold(placeholders))))
         for column in columns:
-            is_ignored = len(fillers) and among(text_array(matching.records[column]).take(rows), fillers)
+            is_ignored = len(fillers) and among(text_array(run.records[column]).take(rows), fillers)
             codes[column] = codes.get(column, 0) + np.where(is_ignored, 0, of_field).astype(np.uint32)
     return codes
 

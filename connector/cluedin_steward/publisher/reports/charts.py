@@ -8,7 +8,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from cluedin_steward.matcher.figures import RuleCounts
-from cluedin_steward.runtime.wording import readable
+from cluedin_steward.runtime.wording import percent, readable
 
 _SIZES = {
     "2": 2, "3": 3, "4": 4, "5": 5, "6–10": 6, "11–25": 11, "26–100": 26, "over 100": 101,
@@ -46,15 +46,6 @@ def rule_bars(rules: Sequence[RuleCounts]) -> list[Bar]:
 
 def completeness_bars(shares: Mapping[str, float]) -> list[Bar]:
     return [Bar(field, (percent(share),), (round(100 * share, 1),)) for field, share in shares.items()]
-
-
-def percent(share: float) -> str:
-    """A share in percent. It is rounded to 0% or 100% only if it is exactly that."""
-    if 0 < share < 0.001:
-        return "under 0.1%"
-    if 0.999 < share < 1:
-        return "over 99.9%"
-    return f"{100 * share:.1f}".removesuffix(".0") + "%"
 
 
 Counted = list[tuple[str, Sequence[int]]]

@@ -14,10 +14,9 @@ from cluedin_steward.columns.arrays import places_of
 from cluedin_steward.columns.frames import ID, TEXT, ends_of, text_array
 from cluedin_steward.matcher.changes import EDITED, GROUP_ID, Change, Event, events_about
 from cluedin_steward.matcher.explanation import Explainer, ScoreOutcome
-from cluedin_steward.matcher.matching import Matching
 from cluedin_steward.publisher.reports.card_facts import FactValues, compared_codes, facts_of, record_names
 from cluedin_steward.publisher.reports.cards import SCORE_RULE, ShownLink, change_list
-from cluedin_steward.publisher.result_rows import Rows, group_starts, match_count, own_columns
+from cluedin_steward.publisher.run import Rows, Run, group_starts, match_count, own_columns
 
 MOST_COLUMNS = 60
 MOST_CHARACTERS = 600
@@ -49,30 +48,30 @@ class ShownCase(NamedTuple):
 
 
 class Excerpt:
-    def __init__(self, matching: Matching) -> None:
-        self._matching = matching
-        self._ids = text_array(matching.records[ID])
-        names = own_columns(matching)[:MOST_COLUMNS]
-        self._columns = {name: text_array(matching.records[name]) for name in names}
-        self._facts = facts_of(matching.job, matching.records, names)
-        self._starts = group_starts(matching.groups)
+    def __init__(self, run: Run) -> None:
+        self._run = run
+        self._ids = text_array(run.records[ID])
+        names = own_columns(run)[:MOST_COLUMNS]
+        self._columns = {name: text_array(run.records[name]) for name in names}
+        self._facts = facts_of(run.job, run.records, names)
+        self._starts = group_starts(run.groups)
         self.sizes = np.diff(self._starts)
-        matches = match_count(matching.pairs)
-        self.links, self.review = matching.pairs.iloc[:matches], matching.pairs.iloc[matches:]
+        matches = match_count(run.pairs)
+        self.links, self.review = run.pairs.iloc[:matches], run.pairs.iloc[matches:]
         self.has_cut_text = False
 
     def groups_by_interest(self, most: int) -> Rows:
         """The least certain, the largest and the new or changed groups, by turns."""
         weakest = np.argsort(self.links["score"].to_numpy(float), kind="stable")[:most]
-        members = places_of(text_array(self.links["right_id"]).take(weakest), self._matching.groups[ID])
-        changes = self._matching.group_changes
+        members = places_of(text_array(self.links["right_id"]).take(weakest), self._run.groups[ID])
+        changes = self._run.group_changes
         changed = np.flatnonzero(changes.of_groups)[:most] if changes else weakest[:0]
         least_certain = pd.unique(np.searchsorted(self._starts, members, "right") - 1)
         return _by_turns(least_certain, np.arange(min(most, len(self.sizes))), changed)
 
     def pairs_by_interest(self, most: int) -> Rows:
         """The best, the weakest and the new or changed review pairs, by turns."""
-        numbers, changes = np.arange(len(self.review)), self._matching.pair_changes
+        numbers, changes = np.arange(len(self.review)), self._run.pair_changes
         changed = np.flatnonzero(changes.of_pairs)[:most] if changes else numbers[:0]
         return _by_turns(numbers[:most], numbers[::-1][:most], changed)
 
@@ -81,7 +80,7 @@ class Excerpt:
             yield from self._filled_in(list(self._groups(batch, most_members)), most_charts)
 
     def review_pairs(self, numbers: Rows) -> Iterator[ShownCase]:
-        changes = self._matching.pair_changes
+        changes = self._run.pair_changes
         for batch in _batches(numbers):
             pairs, cases = self.review.take(batch), []
             events = self._events(ends_of(pairs))
@@ -104,14 +103,14 @@ class Excerpt:
             yield from self._filled_in(batch)
 
     def _dissolved(self) -> Iterator[tuple[str | None, list[str]]]:
-        if changes := self._matching.group_changes:
+        if changes := self._run.group_changes:
             for group_id, members in changes.dissolved.groupby(GROUP_ID, sort=False)[ID]:
                 yield group_id, members.tolist()
-        if pair_changes := self._matching.pair_changes:
+        if pair_changes := self._run.pair_changes:
             yield from ((None, list(pair)) for pair in pair_changes.dissolved.itertuples(index=False))
 
     def _groups(self, numbers: Rows, most_members: int) -> Iterator[ShownCase]:
-        groups, changes, sizes = self._matching.groups, self._matching.group_changes, self.sizes[numbers]
+        groups, changes, sizes = self._run.groups, self._run.group_changes, self.sizes[numbers]
         ends, case_of = np.cumsum(sizes), np.repeat(np.arange(len(numbers)), sizes)
         ids = text_array(groups[ID]).take((self._starts[numbers + 1] - ends)[case_of] + np.arange(ends[-1]))
         links, events = self._weakest_links(ids, case_of, most_members), self._events(ids)
@@ -131,7 +130,7 @@ class Excerpt:
             yield ShownCase(number, titles[case], size, members, case_links, change, events=happened)
 
     def _events(self, records: pa.Array) -> dict[str, list[Event]]:
-        changes, by_record = self._matching.group_changes, dict[str, list[Event]]()
+        changes, by_record = self._run.group_changes, dict[str, list[Event]]()
         for event in events_about(changes.events, records) if changes else ():
             by_record.setdefault(event.id, []).append(event)
         return by_record
@@ -141,7 +140,7 @@ class Excerpt:
         ids = list({record for event in events for record in (event.id, event.other) if record})
         rows = places_of(pa.array(ids, TEXT), self._ids) if ids else np.empty(0, np.int64)
         columns = {name: values.take(rows[rows >= 0]).to_pylist() for name, values in self._columns.items()}
-        names = record_names(self._facts, self._matching.job, columns)
+        names = record_names(self._facts, self._run.job, columns)
         return dict(zip(compress(ids, rows >= 0), names, strict=False))
 
     def _weakest_links(self, ids: pa.Array, case_of: Rows, most: int) -> dict[int, list[ShownLink]]:
@@ -160,7 +159,7 @@ class Excerpt:
         rows = places_of(pa.array(ids, TEXT), self._ids)
         present = pa.array(rows, mask=rows < 0)
         columns = {name: self._clipped(values.take(present)) for name, values in self._columns.items()}
-        codes = compared_codes(self._matching, rows.clip(0)) if len(self._ids) else {}
+        codes = compared_codes(self._run, rows.clip(0)) if len(self._ids) else {}
         facts = [fact.shown(columns, codes) for fact in self._facts]
         names = defaultdict(str, self._names([event for case in cases for event in case.events]))
         row_of, end = dict(zip(ids, rows.tolist(), strict=True)), 0
@@ -183,7 +182,7 @@ class Excerpt:
     def _evidence(
         self, cases: list[ShownCase], row_of: dict[str, int], most_charts: int
     ) -> dict[tuple[str, str], ScoreOutcome]:
-        explainer = self._matching.explainer
+        explainer = self._run.explainer
         # A cluster's explainer gives no scores in bulk, so its report has no charts.
         explain = explainer.explain_scores if isinstance(explainer, Explainer) else None
         pairs = [

@@ -4,26 +4,26 @@ import numpy as np
 from markupsafe import Markup
 
 from cluedin_steward.matcher.explanation import Explanation
-from cluedin_steward.matcher.matching import Matching
 from cluedin_steward.publisher.reports.card_facts import IGNORED, FactValues
 from cluedin_steward.publisher.reports.cards import Thresholds, evidence_chart, record_table, thresholds_of
 from cluedin_steward.publisher.reports.excerpt import Excerpt
 from cluedin_steward.publisher.reports.markup import asset
 from cluedin_steward.publisher.reports.overview import Overview
 from cluedin_steward.publisher.reports.page import case_card, render
+from cluedin_steward.publisher.run import Run
 
 _CASES, _MEMBERS, _LINKS = 3, 6, 2
 
 
-def result_html(matching: Matching) -> str:
+def result_html(run: Run) -> str:
     """The figures and the first groups and pairs, with no script, in the notebook's own colours."""
-    excerpt, thresholds = Excerpt(matching), thresholds_of(matching.job)
+    excerpt, thresholds = Excerpt(run), thresholds_of(run.job)
     groups = excerpt.groups(np.arange(min(_CASES, len(excerpt.sizes))), _MEMBERS, _LINKS)
     pairs = excerpt.review_pairs(np.arange(min(_CASES, len(excerpt.review))))
     return render(
         "result.html",
         style=_style(),
-        overview=Overview(matching),
+        overview=Overview(run),
         thresholds=thresholds,
         groups=[case_card(case._replace(links=case.links[:_LINKS]), thresholds) for case in groups],
         pairs=[case_card(case, thresholds) for case in pairs],

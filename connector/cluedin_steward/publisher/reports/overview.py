@@ -1,21 +1,18 @@
-"""A run's summary in a steward's words, for the page, the workbook and the notebook alike."""
+"""A run's summary in a steward's words.
+
+`Overview` has it for the page, the workbook and the notebook, and `summary_text` for the terminal.
+"""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 from types import SimpleNamespace
+from typing import Any
 
-from cluedin_steward.matcher.figures import LabelCounts
-from cluedin_steward.matcher.matching import Matching
-from cluedin_steward.publisher.reports.charts import percent
+from cluedin_steward.matcher.figures import EntityFigures, GroupCounts, ScoringFigures
+from cluedin_steward.publisher.run import LabelCounts, Run
 from cluedin_steward.publisher.run_summary import source_of
-from cluedin_steward.publisher.summary_text import (
-    counted,
-    what_an_entity_is,
-    what_was_taught,
-    why_nothing_is_grouped,
-)
-from cluedin_steward.runtime.wording import readable
+from cluedin_steward.runtime.wording import counted, percent, readable
 
 _FIGURES = {
     "records": "Records",
@@ -52,21 +49,21 @@ class NextStep:
 
 
 class Overview:
-    def __init__(self, matching: Matching) -> None:
-        self.figures, self._no_grouping = matching.figures, why_nothing_is_grouped(matching)
-        self.warnings = (*filter(None, [self._no_grouping]), *matching.warnings)
-        self._matching = matching
+    def __init__(self, run: Run) -> None:
+        self.figures, self._no_grouping = run.figures, _why_nothing_is_grouped(run)
+        self.warnings = (*filter(None, [self._no_grouping]), *run.warnings)
+        self._run = run
 
     @property
     def caption(self) -> str:
-        matching = self._matching
-        job = matching.job.title + (f" ({file.name})" if (file := matching.given_job.file) else "")
-        started = readable(matching.saved.started) if matching.saved else ""
-        return " · ".join(filter(None, [f"Source: {source_of(matching)}", f"Job: {job}", started]))
+        run = self._run
+        job = run.job.title + (f" ({file.name})" if (file := run.given_job.file) else "")
+        started = readable(run.saved.started) if run.saved else ""
+        return " · ".join(filter(None, [f"Source: {source_of(run)}", f"Job: {job}", started]))
 
     @property
     def since(self) -> str:
-        changes = self._matching.group_changes
+        changes = self._run.group_changes
         return ", ".join(filter(None, [changes.earlier_run, readable(changes.since)])) if changes else ""
 
     @property
@@ -105,15 +102,15 @@ class Overview:
 
     @property
     def quality(self) -> list[str]:
-        return quality.findings if (quality := self._matching.measured_quality) else []
+        return quality.findings if (quality := self._run.measured_quality) else []
 
     @property
     def settings(self) -> list[str]:
         """What the groups rest on, besides the records."""
         entity, scoring = self.figures.entity, self.figures.scoring
         lines = [
-            *([what_an_entity_is(entity)] if entity else ()),
-            *(what_was_taught(scoring) if scoring else ()),
+            *([_what_an_entity_is(entity)] if entity else ()),
+            *(_what_was_taught(scoring) if scoring else ()),
         ]
         return [line.replace("`", "") for line in lines]
 
@@ -124,13 +121,13 @@ class Overview:
     def further_figures(self) -> Iterator[Figures]:
         if sample := self.figures.sample:
             yield _figures("Estimated for a full run", _FIGURES, sample.estimated)
-        if group_changes := self._matching.group_changes:
-            pair_changes = self._matching.pair_changes
+        if group_changes := self._run.group_changes:
+            pair_changes = self._run.pair_changes
             changes = group_changes.summary | (pair_changes.summary if pair_changes else {})
             yield _figures(f"Since {self.since}", _CHANGES, SimpleNamespace(**changes))
-        if (golden := self._matching.golden_counts) and golden.relations:
+        if (golden := self._run.golden_counts) and golden.relations:
             yield Figures("Relations", {_RELATIONS[name]: count for name, count in golden.relations.items()})
-        if (labels := self._matching.label_counts) and labels.applied:
+        if (labels := self._run.label_counts) and labels.applied:
             yield _figures("Labels in CluedIn", _WRITTEN, labels)
         elif labels:
             yield _figures("Plan for the labels", _PLANNED, labels)
@@ -146,7 +143,7 @@ class Overview:
 
     @property
     def can_be_reviewed(self) -> bool:
-        return bool(self.figures.review_pairs) and self._matching.has_real_ids
+        return bool(self.figures.review_pairs) and self._run.has_real_ids
 
     def how_to_run(self, verb: str, target: str) -> tuple[str, str]:
         """Where to run a command on a part of the output, and the command.
@@ -154,7 +151,7 @@ class Overview:
         Reports are mailed, so they hold no path. The reader fills in the output's and not the decisions
         file's, because a mistake in that one would silently start a second file.
         """
-        decisions = self._matching.job.decisions
+        decisions = self._run.job.decisions
         if not decisions:
             return "In this report's folder, run:", f"steward {verb} {target} --decisions decisions.csv"
         return (
@@ -181,12 +178,12 @@ class Overview:
             yield NextStep(
                 "Give the records ids", "Decisions need an id that is unique to each record: use --id."
             )
-        labels = self._matching.label_counts
+        labels = self._run.label_counts
         if labels and not labels.applied and labels.add + labels.change + labels.remove:
             yield self._labels_step(labels)
 
     def _labels_step(self, labels: LabelCounts) -> NextStep:
-        if self._matching.saved and self._matching.saved.outcome == "writing":
+        if self._run.saved and self._run.saved.outcome == "writing":
             return NextStep(
                 "Check the write-back", "This page came before it. summary.json says how it ended."
             )
@@ -202,3 +199,131 @@ def _figures(title: str, labels: dict[str, str], counts: object) -> Figures:
     return Figures(
         title, {label: getattr(counts, key) for key, label in labels.items() if hasattr(counts, key)}
     )
+
+
+# The same summary as a few lines of plain text.
+
+
+def summary_text(run: Run) -> str:
+    figures, lines = run.figures, []
+    if against := figures.against:
+        lines.append(
+            f"{against.records_found:,} of {counted(against.records, 'record')} found among the other "
+            f"{against.other_records:,}."
+        )
+    if sample := figures.sample:
+        lines.append(f"Matches of a sample of {sample.records:,} only.")
+    lines.append(f"{counted(figures.records, 'record')}: {_findings(figures)}.")
+    if sample:
+        lines.append(f"Estimated for a full run: {_findings(sample.estimated)}.")
+    lines += [
+        f"  {rule.name}: {counted(rule.match_links, 'link')}, {rule.review_pairs:,} for review"
+        for rule in figures.rules
+        if figures.rules[1:]
+    ]
+    if run.group_changes:
+        changes = run.group_changes.summary
+        lines.append(
+            f"Since {run.group_changes.earlier_run}: {counted(changes['new_groups'], 'new group')}, "
+            f"{changes['changed_groups']:,} changed, {changes['dissolved_groups']:,} dissolved."
+        )
+    lines += [_what_an_entity_is(figures.entity)] if figures.entity else ()
+    lines += _what_was_taught(figures.scoring) if figures.scoring else ()
+    if run.measured_quality:
+        lines.append(str(run.measured_quality))
+    if run.inferred:
+        lines += _inferred_lines(run.inferred.as_summary())
+    if not run.inferred or run.inferred.subject:
+        lines += filter(None, [_why_nothing_is_grouped(run)])
+    return "\n".join(lines)
+
+
+def _what_an_entity_is(entity: EntityFigures) -> str:
+    meaning, other = (
+        ("one site of a company", "company")
+        if entity.taken == "site"
+        else ("one company, at any address", "site")
+    )
+    if not (count := entity.hinging_groups):
+        return f"An entity is {meaning}. No group hinges on that."
+    hinge = "hinges" if count == 1 else "hinge"
+    return (
+        f"An entity is {meaning}. {counted(count, 'group')} {hinge} on that, and would differ with "
+        f"`entity: {other}` in a job."
+    )
+
+
+def _what_was_taught(scoring: ScoringFigures) -> Iterator[str]:
+    if scoring.answers or scoring.groups_changed:
+        source = counted(scoring.answers, "answer") if scoring.answers else "earlier answers"
+        yield f"What the score learned from {source} changed {counted(scoring.groups_changed, 'group')}."
+    if scoring.lifted:
+        yield f"Those answers lift these conflicts for the surest pairs: {', '.join(scoring.lifted)}."
+    if scoring.waived:
+        yield f"The job waives these conflicts, so such pairs may be grouped: {', '.join(scoring.waived)}."
+
+
+def _why_nothing_is_grouped(run: Run) -> str:
+    """Empty if a rule or the score may group records."""
+    job = run.job
+    actions = [part.action for part in (*job.enabled_rules, job.score) if part]
+    if not actions or "match" in actions:
+        return ""
+    if run.inferred and not run.inferred.subject:
+        cause = "no column says who or what the records are about. To switch it on, give a job with `fields`"
+    else:
+        cause = "the job has `action: review` throughout"
+    return f"Grouping was switched off, so only a steward's verdict joins records. That is because {cause}."
+
+
+def _findings(figures: GroupCounts) -> str:
+    return (
+        f"{counted(figures.groups, 'group')} holding {counted(figures.grouped_records, 'record')}, "
+        f"and {counted(figures.review_pairs, 'pair')} to review"
+    )
+
+
+# What a run compares as what, and what it leaves out, in a few lines of text.
+
+
+_REASONS = {
+    "empty": "empty",
+    "bookkeeping": "bookkeeping",
+    "key": "different in every record",
+    "repeat": "repeats of other columns",
+    "someone_else": "about someone else, such as an owner",
+    "unrelated": "no more alike in near-duplicates than in other records",
+    "parent": "the id of each record's parent",
+    "unproven": "not shown to identify a record",
+}
+_MOST_NAMED = 8
+
+
+def _inferred_lines(inferred: dict[str, Any]) -> list[str]:
+    """`inferred` is that part of a run's summary."""
+    subject, fields = inferred["subject"], inferred["fields"]
+    lines = [
+        f"Records are named by {_described(subject, fields[subject])}."
+        if subject
+        else "No column says who or what the records are about, so pairs are offered for review and none "
+        "is grouped. To group them, give a job with `fields`."
+    ]
+    if others := [_described(name, field) for name, field in fields.items() if name != subject]:
+        lines.append(f"  {'Also compared' if subject else 'Compared'}: {', '.join(others)}.")
+    for reason, words in _REASONS.items():
+        if columns := [column for column, cause in inferred["left_out"].items() if cause == reason]:
+            more = f" and {len(columns) - _MOST_NAMED:,} more" if columns[_MOST_NAMED:] else ""
+            lines.append(f"  Left out as {words}: {', '.join(columns[:_MOST_NAMED])}{more}.")
+    return lines
+
+
+def _described(name: str, field: dict[str, Any]) -> str:
+    """As in "born (dob as birth date)", without the words that the name already says."""
+    sources = field.get("any_of") or [field["column"]]
+    columns = " or ".join(source if isinstance(source, str) else " + ".join(source) for source in sources)
+    role = field.get("role")
+    kind = f"{role} {field['type']}" if role in ("shared", "related") else role or field["type"]
+    words = kind.replace("_", " ")
+    if columns.lower() == name:
+        return name if kind == name else f"{name} (as {words})"
+    return f"{name} ({columns})" if kind == name else f"{name} ({columns} as {words})"

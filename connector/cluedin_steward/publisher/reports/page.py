@@ -10,12 +10,12 @@ from itertools import islice
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 from markupsafe import Markup
 
 from cluedin_steward.columns.frames import text_array
 from cluedin_steward.matcher.changes import Change
-from cluedin_steward.matcher.matching import Matching
 from cluedin_steward.publisher import file_names
 from cluedin_steward.publisher.reports import charts
 from cluedin_steward.publisher.reports.cards import Thresholds, link_list, record_table, thresholds_of
@@ -24,6 +24,7 @@ from cluedin_steward.publisher.reports.excerpt import MOST_CHARACTERS, MOST_COLU
 from cluedin_steward.publisher.reports.markup import asset, isolated, visible
 from cluedin_steward.publisher.reports.overview import Overview
 from cluedin_steward.publisher.reports.record_search import SearchableRecords, settings_of_the_script
+from cluedin_steward.publisher.run import Run
 from cluedin_steward.publisher.run_summary import record_url_of
 
 _CARDS_WITHOUT_A_SCRIPT = 10
@@ -55,20 +56,20 @@ class Listing:
         return Markup(html)
 
 
-def _fill_listings(excerpt: Excerpt, matching: Matching, room: int) -> list[Listing]:
+def _fill_listings(excerpt: Excerpt, run: Run, room: int) -> list[Listing]:
     """The groups, the review pairs and what was dissolved. They take turns until `room` bytes are used."""
     most = room // _FEWEST_BYTES_IN_A_CARD
     if len(excerpt.sizes) + len(excerpt.review) > most:
         # The page can only be a sample, and a smaller one shows as much and opens sooner.
         room, most = room // 3, most // 3
-    tables = (matching.groups, excerpt.links)
+    tables = (run.groups, excerpt.links)
     # Markup about doubles the size of the values, and charts double it again.
-    has_room = (5 if matching.job.score else 3) * sum(
+    has_room = (5 if run.job.score else 3) * sum(
         values.nbytes for table in tables for _, values in table.items()
     ) < room
     members = most if has_room else _MOST_MEMBERS_WHEN_SHORT_OF_ROOM
     charts = _MOST_CHARTS if has_room else _MOST_CHARTS_WHEN_SHORT_OF_ROOM
-    groups, pairs = matching.group_changes, matching.pair_changes
+    groups, pairs = run.group_changes, run.pair_changes
     dissolved = (groups.summary["dissolved_groups"] if groups else 0) + (len(pairs.dissolved) if pairs else 0)
     listings = [Listing(len(excerpt.sizes)), Listing(len(excerpt.review)), Listing(dissolved)]
     sources = [
@@ -76,7 +77,7 @@ def _fill_listings(excerpt: Excerpt, matching: Matching, room: int) -> list[List
         excerpt.review_pairs(excerpt.pairs_by_interest(most)),
         excerpt.dissolved(members),
     ]
-    thresholds, largest = thresholds_of(matching.job), room // 3
+    thresholds, largest = thresholds_of(run.job), room // 3
     for listing, case in _by_turns(listings, sources, shares=(6, 3, 1)):
         while (size := len((card := case_card(case, thresholds)).encode())) > largest and case.ids[2:]:
             case = case.shortened(max(2, len(case.ids) // 2))
@@ -128,32 +129,32 @@ def load_template() -> Template:
     return _template_named("report.html")
 
 
-def write(matching: Matching, path: Path) -> None:
-    excerpt, overview, figures = Excerpt(matching), Overview(matching), matching.figures
-    groups, pairs, dissolved = listings = _fill_listings(excerpt, matching, _BYTES_FOR_CARDS)
+def write_page(run: Run, history: pd.DataFrame | None, path: Path) -> None:
+    excerpt, overview, figures = Excerpt(run), Overview(run), run.figures
+    groups, pairs, dissolved = listings = _fill_listings(excerpt, run, _BYTES_FOR_CARDS)
     cards = (card for listing in listings for card in listing.cards.values() if not card.isascii())
     script = asset("search.js") + asset("report.js")
     page = load_template().render(
         overview=overview,
         figures=figures,
-        job_name=matching.job.title,
-        record_url=record_url_of(matching),
-        has_group_changes=bool(matching.group_changes),
-        has_pair_changes=bool(matching.pair_changes),
+        job_name=run.job.title,
+        record_url=record_url_of(run),
+        has_group_changes=bool(run.group_changes),
+        has_pair_changes=bool(run.pair_changes),
         steps=list(overview.next_steps()),
-        trend=trend_of(matching.history),
+        trend=trend_of(history),
         sizes=charts.size_bars(excerpt.sizes),
         scores=charts.score_bars(excerpt.links["score"].to_numpy(), excerpt.review["score"].to_numpy()),
         rules=charts.rule_bars(figures.rules),
         completeness=charts.completeness_bars(figures.completeness),
-        thresholds=thresholds_of(matching.job),
+        thresholds=thresholds_of(run.job),
         groups=groups,
         pairs=pairs,
         dissolved=dissolved,
-        groups_left_out=[*_groups_left_out(groups, matching), *_values_left_out(excerpt, matching)],
-        pairs_left_out=[*_pairs_left_out(pairs), *_values_left_out(excerpt, matching)],
+        groups_left_out=[*_groups_left_out(groups, run), *_values_left_out(excerpt, run)],
+        pairs_left_out=[*_pairs_left_out(pairs), *_values_left_out(excerpt, run)],
         dissolved_left_out=list(_dissolved_left_out(dissolved)),
-        search=settings_of_the_script(_NOT_ASCII.findall("".join(cards)), _unlinked(matching, listings)),
+        search=settings_of_the_script(_NOT_ASCII.findall("".join(cards)), _unlinked(run, listings)),
         style=asset("steward.css") + asset("cards.css") + asset("report.css"),
         script=script,
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
@@ -161,15 +162,15 @@ def write(matching: Matching, path: Path) -> None:
     path.write_bytes(page.encode())
 
 
-def _unlinked(matching: Matching, listings: list[Listing]) -> bytes | None:
+def _unlinked(run: Run, listings: list[Listing]) -> bytes | None:
     """By these a search tells a record with no duplicate from an absent one. None if there is no room."""
-    rows = np.flatnonzero(~matching.is_linked)
+    rows = np.flatnonzero(~run.is_linked)
     is_complete = all(len(listing.cards) == listing.total for listing in listings[:2])
-    is_complete &= listings[0].records == len(matching.groups) and not matching.figures.is_partial
-    is_complete &= len(matching.records) == matching.figures.records
-    if not is_complete or len(rows) * matching.records.shape[1] > _MOST_VALUES_OF_UNLINKED_RECORDS:
+    is_complete &= listings[0].records == len(run.groups) and not run.figures.is_partial
+    is_complete &= len(run.records) == run.figures.records
+    if not is_complete or len(rows) * run.records.shape[1] > _MOST_VALUES_OF_UNLINKED_RECORDS:
         return None
-    columns = [text_array(values).take(rows) for _, values in matching.records.items()]
+    columns = [text_array(values).take(rows) for _, values in run.records.items()]
     room = _BYTES_FOR_CARDS - sum(listing.size for listing in listings)
     if sum(column.nbytes for column in columns) > room:
         return None
@@ -177,11 +178,11 @@ def _unlinked(matching: Matching, listings: list[Listing]) -> bytes | None:
     return checksums if len(checksums) * 4 / 3 < room else None
 
 
-def _groups_left_out(groups: Listing, matching: Matching) -> Iterator[str]:
-    if groups.records < len(matching.groups):
+def _groups_left_out(groups: Listing, run: Run) -> Iterator[str]:
+    if groups.records < len(run.groups):
         yield (
             f"To stay small enough to mail, this page holds {len(groups.cards):,} of the {groups.total:,} "
-            f"groups, and {groups.records:,} of the {len(matching.groups):,} grouped records. The least "
+            f"groups, and {groups.records:,} of the {len(run.groups):,} grouped records. The least "
             "certain, the largest and the newest were chosen. The search covers only those; groups.csv has "
             "them all."
         )
@@ -201,8 +202,8 @@ def _dissolved_left_out(dissolved: Listing) -> Iterator[str]:
         yield f"This page holds {held:,} of the {dissolved.total:,}; {file_names.CHANGES} has them all."
 
 
-def _values_left_out(excerpt: Excerpt, matching: Matching) -> Iterator[str]:
-    if (columns := matching.records.shape[1] - 1) > MOST_COLUMNS:
+def _values_left_out(excerpt: Excerpt, run: Run) -> Iterator[str]:
+    if (columns := run.records.shape[1] - 1) > MOST_COLUMNS:
         yield f"It shows {MOST_COLUMNS} of the {columns:,} columns."
     if excerpt.has_cut_text:
         yield f"Values are cut after {MOST_CHARACTERS} characters."

@@ -16,11 +16,11 @@ from cluedin_steward.decisions.seen import SEEN_COLUMNS, with_fingerprints
 from cluedin_steward.disk import sheets
 from cluedin_steward.disk.sheets import Sheet, Styles, new_workbook
 from cluedin_steward.matcher.changes import GROUP_ID
-from cluedin_steward.matcher.matching import Matching
 from cluedin_steward.publisher.reports.card_facts import FactValues, compared_codes, facts_of
 from cluedin_steward.publisher.reports.markup import odd_ones
 from cluedin_steward.publisher.reports.overview import Overview
-from cluedin_steward.publisher.result_rows import (
+from cluedin_steward.publisher.run import (
+    Run,
     group_starts,
     grouped_records,
     match_count,
@@ -33,44 +33,44 @@ Values = Sequence[str | None]
 
 _VERDICTS = ["same", "different", "unsure"]
 # The Review sheet needs two of Excel's columns for each of the records', and a few of its own.
-_MOST_UNMATCHED_COLUMNS = (sheets.MOST_COLUMNS - 12) // 2
+_MOST_OWN_COLUMNS = (sheets.MOST_COLUMNS - 12) // 2
 _ROWS_AT_A_TIME = 5_000
 
 
-def write(matching: Matching, path: Path) -> None:
+def write_workbook(run: Run, path: Path) -> None:
     with new_workbook(path) as book:
-        left_out = _fill(book, matching)
+        left_out = _fill(book, run)
     for note in left_out:
         log.warning("%s: %s", path.name, note)
 
 
-def _fill(book: Workbook, matching: Matching) -> list[str]:
+def _fill(book: Workbook, run: Run) -> list[str]:
     """Fill the workbook, and return notes on what did not fit."""
     styles = Styles(book)
     summary, groups, review = (Sheet(book, name, styles) for name in ("Summary", "Groups", "Review"))
-    names = own_columns(matching)[:_MOST_UNMATCHED_COLUMNS]
-    pairs = matching.pairs.iloc[match_count(matching.pairs) :]
-    group_rows = _write_groups(groups, matching, names)
-    review_rows = _write_review(review, matching, pairs.iloc[: sheets.MOST_ROWS - 1], names)
-    left_out = list(_left_out(matching, group_rows, review_rows, len(names)))
+    names = own_columns(run)[:_MOST_OWN_COLUMNS]
+    pairs = run.pairs.iloc[match_count(run.pairs) :]
+    group_rows = _write_groups(groups, run, names)
+    review_rows = _write_review(review, run, pairs.iloc[: sheets.MOST_ROWS - 1], names)
+    left_out = list(_left_out(run, group_rows, review_rows, len(names)))
     if groups.has_cut_text or review.has_cut_text:
         left_out.append(f"Values longer than Excel's {sheets.MOST_CHARACTERS:,} characters are cut short.")
-    _write_summary(summary, Overview(matching), left_out)
+    _write_summary(summary, Overview(run), left_out)
     return left_out
 
 
-def _left_out(matching: Matching, group_rows: int, review_rows: int, columns: int) -> Iterator[str]:
-    if group_rows < len(matching.groups):
+def _left_out(run: Run, group_rows: int, review_rows: int, columns: int) -> Iterator[str]:
+    if group_rows < len(run.groups):
         yield (
-            f"Excel's row limit leaves room for {group_rows:,} of the {len(matching.groups):,} grouped "
+            f"Excel's row limit leaves room for {group_rows:,} of the {len(run.groups):,} grouped "
             "records. groups.csv has them all."
         )
-    if review_rows < matching.figures.review_pairs:
+    if review_rows < run.figures.review_pairs:
         yield (
             f"Excel's row limit leaves room for the best {review_rows:,} of the "
-            f"{matching.figures.review_pairs:,} pairs for review. pairs.csv has them all."
+            f"{run.figures.review_pairs:,} pairs for review. pairs.csv has them all."
         )
-    if columns < matching.records.shape[1] - 1:
+    if columns < run.records.shape[1] - 1:
         yield f"Excel's column limit leaves room for {columns:,} of the records' columns."
 
 
@@ -97,15 +97,15 @@ def _write_summary(sheet: Sheet, overview: Overview, left_out: list[str]) -> Non
     sheet.add_table(["Groups too large to trust", "Records"], oversized)
 
 
-def _write_groups(sheet: Sheet, matching: Matching, names: list[str]) -> int:
-    starts = group_starts(matching.groups)
+def _write_groups(sheet: Sheet, run: Run, names: list[str]) -> int:
+    starts = group_starts(run.groups)
     starts = starts[starts < sheets.MOST_ROWS].tolist()
-    records = grouped_records(matching)
-    columns = [matching.groups[GROUP_ID], *(records[name] for name in (ID, *names))]
+    records = grouped_records(run)
+    columns = [run.groups[GROUP_ID], *(records[name] for name in (ID, *names))]
     columns = [text_array(values)[: starts[-1]] for values in columns]
     sheet.start_list([GROUP_ID, ID, *names], columns)
     styles, rows = sheet.styles, _rows(columns)
-    as_compared = _comparer(matching, columns[1], names)
+    as_compared = _comparer(run, columns[1], names)
     with track("Writing the Groups sheet", starts[-1]) as advance:
         for start, end in pairwise(starts):
             members = list(islice(rows, end - start))
@@ -117,12 +117,12 @@ def _write_groups(sheet: Sheet, matching: Matching, names: list[str]) -> int:
     return starts[-1]
 
 
-def _write_review(sheet: Sheet, matching: Matching, pairs: pd.DataFrame, names: list[str]) -> int:
-    columns = _review_columns(matching, pairs, names)
+def _write_review(sheet: Sheet, run: Run, pairs: pd.DataFrame, names: list[str]) -> int:
+    columns = _review_columns(run, pairs, names)
     sheet.start_list(list(columns), list(columns.values()), hidden=4)
     sheet.offer_choices(_VERDICTS, len(pairs))
     in_turn = np.arange(2 * len(pairs)).reshape(2, -1).T.ravel()
-    styles, as_compared = sheet.styles, _comparer(matching, ends_of(pairs).take(in_turn), names)
+    styles, as_compared = sheet.styles, _comparer(run, ends_of(pairs).take(in_turn), names)
     with track("Writing the Review sheet", len(pairs), "pairs") as advance:
         for number, row in enumerate(_rows(list(columns.values()))):
             looks = [styles.entry, styles.score]
@@ -135,11 +135,11 @@ def _write_review(sheet: Sheet, matching: Matching, pairs: pd.DataFrame, names: 
 
 
 def _comparer(
-    matching: Matching, ids: pa.Array, names: list[str]
+    run: Run, ids: pa.Array, names: list[str]
 ) -> Callable[[int, Iterable[Values]], Iterator[Values]]:
     """Takes a place among these ids and each column's next values, and gives them as they were compared."""
-    codes = compared_codes(matching, places_of(ids, matching.records[ID]))
-    parts = {fact.columns[0] for fact in facts_of(matching.job, matching.records, names) if fact.is_part}
+    codes = compared_codes(run, places_of(ids, run.records[ID]))
+    parts = {fact.columns[0] for fact in facts_of(run.job, run.records, names) if fact.is_part}
 
     def as_compared(start: int, columns: Iterable[Values]) -> Iterator[Values]:
         for name, values in zip(names, columns, strict=True):
@@ -151,11 +151,11 @@ def _comparer(
     return as_compared
 
 
-def _review_columns(matching: Matching, pairs: pd.DataFrame, names: list[str]) -> dict[str, pa.Array]:
+def _review_columns(run: Run, pairs: pd.DataFrame, names: list[str]) -> dict[str, pa.Array]:
     """The verdict, the score, each column's two values, the reason, and then what `decide` needs."""
-    records = records_of_pairs(matching.records, pairs)
+    records = records_of_pairs(run.records, pairs)
     sides = {"left": records.iloc[0::2], "right": records.iloc[1::2]}
-    seen = pairs if SEEN_COLUMNS[0] in pairs else with_fingerprints(pairs, matching.records, matching.job)
+    seen = pairs if SEEN_COLUMNS[0] in pairs else with_fingerprints(pairs, run.records, run.job)
     return {
         "verdict": pa.nulls(len(pairs), TEXT),
         "score": pa.array(pairs["score"]),

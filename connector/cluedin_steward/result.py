@@ -24,6 +24,8 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, repr=False)
 class _ShownExplanation(Explanation):
+    """An explanation that draws itself in a notebook, which takes the publisher's reports."""
+
     job: Job
 
     def _repr_html_(self) -> str:
@@ -42,6 +44,7 @@ class Result(Run):
     input_files: tuple[Path, ...] = ()
     """The files that the run read, which `save` never writes over."""
     _sampled: dict[tuple[str, str], str] = field(default_factory=dict)
+    """The mark of each pair that was handed out, in case its answer comes back without that column."""
 
     @property
     def summary(self) -> dict[str, Any]:
@@ -170,7 +173,10 @@ class Result(Run):
 def index_renewal(
     path: str | PathLike[str] | None, folder: OutputFolder | None, inputs: Iterable[object], is_partial: bool
 ) -> Callable[[Run], None]:
-    """What saves a run's index, once its ids are settled. One that cannot be saved is refused now."""
+    """A function that saves a run's index at `path`, to be called once the run's ids are settled.
+
+    An index that could not be saved there is refused now, before the work starts.
+    """
     if path is None:
         return lambda run: None
     from cluedin_steward.lookup.building import index_of_run

@@ -91,12 +91,14 @@ def verdicts_that_hold(job: Job, records: pd.DataFrame) -> pd.DataFrame | None:
 
 
 class RunDecisions:
+    """A decisions file, with the past merges that the audit files beside it record."""
+
     def __init__(self, path: Path) -> None:
         self._ledger = read_ledger(path)
         self.verdicts = standing_verdicts(self._ledger.history)
         self.merges = past_merges(self._ledger, audits_beside(self._ledger))
         self._undone: list[Verdict] = []
-        self._back: set[str] = set()
+        self._restored: set[str] = set()
 
     def for_records(self, records: pd.DataFrame, job: Job) -> tuple[pd.DataFrame, list[Doubt]]:
         """The verdicts that hold as they are, and the doubts about the others."""
@@ -104,14 +106,14 @@ class RunDecisions:
             return with_doubts(self.verdicts, records, job)
         from cluedin_steward.publisher.merge.merging import undone_merges
 
-        self._back, self._undone, parted = undone_merges(records, job, self.merges, self._ledger.standing)
+        self._restored, self._undone, parted = undone_merges(records, job, self.merges, self._ledger.standing)
         dropped = {verdict.pair for verdict in self._undone}
         kept = standing_verdicts([verdict for verdict in self._ledger.history if verdict.pair not in dropped])
         verdicts, doubts = with_doubts(kept, records, job)
         return verdicts, [*doubts, *(Doubt(*pair, (), False, was_unmerged=True) for pair in parted)]
 
     def survivors(self, records: pd.DataFrame) -> dict[str, str]:
-        """For each merged-away record that is not back, the one among these that it ended up in."""
+        """For each absent record that a merge removed, the one among these that it is now part of."""
         merged_away = self.merges.merged_away
         named = text_array(sorted(self.merges.records))
         present = set(named.filter(pa.array(places_of(named, records[ID]) >= 0)).to_pylist())
@@ -119,6 +121,7 @@ class RunDecisions:
         # An undone merge, whose verdicts are withdrawn, says nothing of a record that is deleted later.
         for members in map(set, self._ledger.standing.same_sets(sorted(merged_away.keys() - present))):
             for record in members.intersection(merged_away) - present:
+                # Follow its merges breadth first, as a survivor may have been merged away in its turn.
                 reached = [record]
                 for each in (each for each in reached if each not in present):
                     followers = (merge.ids[0] for merge in reversed(merged_away.get(each, ())))
@@ -130,22 +133,25 @@ class RunDecisions:
         """Warn if most verdicts name unknown records, which suggests the wrong file or mangled ids."""
         named = ends_of(self.verdicts).unique()
         absent = named.filter(pa.array(places_of(named, records[ID]) < 0)).to_pylist()
-        strangers = [
+        unknown = [
             id for id in absent if id not in self.merges.records and not id.startswith(PSEUDONYM_PREFIX)
         ]
-        if len(strangers) <= len(named) / 2:
+        if len(unknown) <= len(named) / 2:
             return ()
         return (
-            f"{len(strangers):,} of the {len(named):,} ids in the decisions, such as {strangers[0]}, belong "
+            f"{len(unknown):,} of the {len(named):,} ids in the decisions, such as {unknown[0]}, belong "
             "to no record of this run. Check that the file is the right one, and that its ids are intact.",
         )
 
     def withdraw_undone(self) -> None:
-        """Say so in the file too. One that is read-only stops no run, as the next notices the same again."""
+        """Withdraw, in the decisions file, the verdicts whose merges were undone.
+
+        A read-only file stops no run, because the next run notices the same merges again.
+        """
         from cluedin_steward.publisher.merge.merging import take_decisions_back
 
         try:
             if self._undone:
-                take_decisions_back(self._ledger, self._undone, self._back)
+                take_decisions_back(self._ledger, self._undone, self._restored)
         except StewardError as error:
             log.info("The verdicts behind the undone merges are set aside, but not withdrawn. %s", error)

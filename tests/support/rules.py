@@ -17,7 +17,6 @@ from cluedin_steward.fields.values import FieldValues, first_and_further
 from cluedin_steward.job import Condition, Job, Rule
 from cluedin_steward.kinds.comparing.given_names import nickname_pairs
 from cluedin_steward.matcher.links import Scope
-from cluedin_steward.matcher.rules.comparisons.simhash import simhash, simhash_distance
 from cluedin_steward.matcher.rules.linking import find_links
 from cluedin_steward.runtime.workers import Threads
 
@@ -27,9 +26,9 @@ def field_of(name, values):
 
     The name gives the type, and a `vector` is numbers with spaces between.
     """
-    records = np.array([record for record, own in enumerate(values) for _ in all_of(own)], np.int32)
+    records = np.array([record for record, cell in enumerate(values) for _ in all_of(cell)], np.int32)
     encoded = pa.array(
-        [value for own in values for value in all_of(own)], pa.large_string()
+        [value for cell in values for value in all_of(cell)], pa.large_string()
     ).dictionary_encode()
     vectors = None
     if name == "vector":
@@ -41,8 +40,8 @@ def field_of(name, values):
     return FieldValues(name, kind, encoded.dictionary, codes, {}, vectors, further=further)
 
 
-def all_of(held):
-    return held if isinstance(held, tuple) else () if held is None else (held,)
+def all_of(cell):
+    return cell if isinstance(cell, tuple) else () if cell is None else (cell,)
 
 
 def fields_of(columns):
@@ -74,7 +73,7 @@ def links_of(columns, *rules, action="review", scope=None, threads=1, allow_slow
 def record_pairs(links):
     """Every pair of records that the links stand for, sorted, and repeated if they repeat it."""
     members = {}
-    for record, node in zip(*(own.tolist() for own in links.members()), strict=True):
+    for record, node in zip(*(column.tolist() for column in links.members()), strict=True):
         members.setdefault(node, []).append(record)
     pairs = []
     for left, right in zip(links.left.tolist(), links.right.tolist(), strict=True):
@@ -140,12 +139,32 @@ def _tokens(condition, a, b):
     return bool(ours and theirs) and _passes(condition, Fraction(len(ours & theirs), len(ours | theirs)))
 
 
-_simhash_of = cache(simhash)
+_MASK = 2**64 - 1
+
+
+@cache
+def plain_simhash(text, run):
+    """The hash in plain Python. Users store these hashes, so no release may change it."""
+    words = []
+    for word in text.split():
+        words.append(0xCBF29CE484222325)
+        for char in word:
+            words[-1] = (words[-1] ^ ord(char)) * 0x100000001B3 & _MASK
+    features = set()
+    for end in range(1, len(words) + 1):
+        state = 0
+        for word in words[max(0, end - run) : end]:
+            state = (state ^ word) + 0x9E3779B97F4A7C15 & _MASK
+            state = (state ^ state >> 30) * 0xBF58476D1CE4E5B9 & _MASK
+            state = (state ^ state >> 27) * 0x94D049BB133111EB & _MASK
+            state ^= state >> 31
+        features.add(state)
+    return sum(1 << bit for bit in range(64) if 2 * sum(f >> bit & 1 for f in features) > len(features))
 
 
 def _simhash(condition, a, b):
-    hashes = (_simhash_of(text, condition.get("ordered", False)) for text in (a, b))
-    return bool(a.split() and b.split()) and simhash_distance(*hashes) <= condition.get("max_bits", 6)
+    one, other = (plain_simhash(text, 3 if condition.get("ordered") else 1) for text in (a, b))
+    return bool(a.split() and b.split()) and (one ^ other).bit_count() <= condition.get("max_bits", 6)
 
 
 def _is_part(condition, a, b, holds):

@@ -37,9 +37,9 @@ def test_the_folder_still_has_questions_to_ask():
 def test_the_index_answers_as_a_new_one_does():
     old, new = steward.open_index("customers.index"), steward.index("records.csv", "job.yaml")
     for record in read_csv("records.csv").head(10).to_dict("records"):
-        own = record.pop("id")
+        record_id = record.pop("id")
         found, expected = (index.look_up(record).query("action != 'none'") for index in (old, new))
-        assert found["id"].tolist() == expected["id"].tolist() and own in set(found["id"])
+        assert found["id"].tolist() == expected["id"].tolist() and record_id in set(found["id"])
 
 
 def test_a_person_can_be_erased_from_them():

@@ -55,27 +55,32 @@ def events_about(events: pd.DataFrame, records: pa.Array) -> list[Event]:
 def _membership_events(members: pd.Series, earlier: pd.Series, overlaps: pd.DataFrame) -> pd.DataFrame:
     """Who joined and who left. Both series give the number of a group by the id of a member, in order.
 
-    A group carries on the earlier one with which it shares most. If several do, the others were parted.
+    A group's predecessor is the earlier group with which it shares most members. If several groups have one
+    predecessor, the one that shares most is its successor, and the others were parted from it.
     """
     ids, earlier_ids = (text_array(side.index.to_series()) for side in (members, earlier))
     group, earlier_group = members.to_numpy(), earlier.to_numpy()
     first = np.flatnonzero(np.diff(group, prepend=-1))
     closest = overlaps.sort_values("shared", ascending=False, kind="stable").drop_duplicates("group")
     is_parted = closest.duplicated("earlier")
-    heirs, parted = closest[~is_parted], closest[is_parted]
-    forerunner, heir = np.full(len(first), -1), np.full(earlier_group.max(initial=-1) + 1, -1)
-    forerunner[closest["group"]], heir[heirs["earlier"]] = closest["earlier"], heirs["group"]
+    inheriting, parted = closest[~is_parted], closest[is_parted]
+    predecessor, successor = np.full(len(first), -1), np.full(earlier_group.max(initial=-1) + 1, -1)
+    predecessor[closest["group"]], successor[inheriting["earlier"]] = closest["earlier"], inheriting["group"]
 
     places = places_of(ids, earlier_ids)
     group_before, group_today = np.append(earlier_group, -1)[places], np.full(len(earlier) + 1, -1)
     group_today[places] = group
-    is_new, heir_of = forerunner[group] < 0, heir[earlier_group]
-    has_left = (heir_of >= 0) & (group_today[:-1] != heir_of)
+    is_new, successor_of = predecessor[group] < 0, successor[earlier_group]
+    has_left = (successor_of >= 0) & (group_today[:-1] != successor_of)
     tables = [
         event_table(GROUPED, ids.filter(pa.array(is_new))),
-        event_table(JOINED, ids.filter(pa.array(~is_new & (group_before != forerunner[group])))),
-        event_table(LEFT, ids.take(first[heir_of[has_left]]), other=earlier_ids.filter(pa.array(has_left))),
-        event_table(PARTED, ids.take(first[parted["group"]]), other=ids.take(first[heir[parted["earlier"]]])),
+        event_table(JOINED, ids.filter(pa.array(~is_new & (group_before != predecessor[group])))),
+        event_table(
+            LEFT, ids.take(first[successor_of[has_left]]), other=earlier_ids.filter(pa.array(has_left))
+        ),
+        event_table(
+            PARTED, ids.take(first[parted["group"]]), other=ids.take(first[successor[parted["earlier"]]])
+        ),
     ]
     return pd.concat(tables, ignore_index=True)
 
@@ -158,16 +163,16 @@ def with_earlier_ids(groups: pd.DataFrame, job_name: str, earlier: Earlier) -> p
     earlier = ids_of_job(earlier, job_name)
     if earlier.empty:
         return groups
-    group, earlier_group, earlier_ids = _line_up(groups, earlier)
+    group, earlier_group, earlier_ids = _numbered_groups(groups, earlier)
     # Ties go to the larger group and the lower id, which are the lower numbers.
     claims = _overlaps(group, earlier_group).sort_values(
         ["shared", "group", "earlier"], ascending=[False, True, True]
     )
-    heirs = claims.drop_duplicates("earlier").drop_duplicates("group")
+    inheriting = claims.drop_duplicates("earlier").drop_duplicates("group")
 
     first_rows = np.flatnonzero(np.diff(group, prepend=-1))
     place = np.full(len(first_rows), -1)
-    place[heirs["group"].to_numpy()] = heirs["earlier"].to_numpy()
+    place[inheriting["group"].to_numpy()] = inheriting["earlier"].to_numpy()
     unnamed = np.flatnonzero(place < 0)
     place[unnamed] = len(earlier_ids) + np.arange(len(unnamed))
     made = text_array(groups[GROUP_ID]).take(first_rows[unnamed])
@@ -181,7 +186,7 @@ def with_earlier_ids(groups: pd.DataFrame, job_name: str, earlier: Earlier) -> p
 
 def compare_groups(groups: pd.DataFrame, earlier: pd.Series) -> GroupChanges:
     """Groups are compared by their members, so the earlier ones may be those of a job with another name."""
-    group, earlier_group, earlier_ids = _line_up(groups, earlier)
+    group, earlier_group, earlier_ids = _numbered_groups(groups, earlier)
     overlaps = _overlaps(group, earlier_group)
     group_of_earlier = pc.index_in(text_array(earlier), earlier_ids).to_numpy()
     sizes, earlier_sizes = np.bincount(group), np.bincount(group_of_earlier)
@@ -206,7 +211,7 @@ def ids_of_job(earlier: Earlier, job_name: str) -> pd.Series:
     return series[series.str.startswith(f"{job_name}.").fillna(False).to_numpy(bool)]
 
 
-def _line_up(groups: pd.DataFrame, earlier: pd.Series) -> tuple[np.ndarray, np.ndarray, pa.Array]:
+def _numbered_groups(groups: pd.DataFrame, earlier: pd.Series) -> tuple[np.ndarray, np.ndarray, pa.Array]:
     """For each row the number of its group and of its earlier group (or -1), and the sorted earlier ids."""
     labels = text_array(earlier)
     earlier_ids = labels.unique().sort()
@@ -216,6 +221,7 @@ def _line_up(groups: pd.DataFrame, earlier: pd.Series) -> tuple[np.ndarray, np.n
 
 
 def _overlaps(group: np.ndarray, earlier_group: np.ndarray) -> pd.DataFrame:
+    """For each `group` and `earlier` group that have members in common, how many are `shared`."""
     keys = (group.astype(np.int64) << 32) + earlier_group
     keys, shared = np.unique(keys[earlier_group >= 0], return_counts=True)
     return pd.DataFrame({"group": keys >> 32, "earlier": keys & 0xFFFFFFFF, "shared": shared})

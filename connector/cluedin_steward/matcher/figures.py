@@ -135,6 +135,7 @@ def count_totals(selection: Selection, fields: Mapping[str, FieldValues]) -> Tot
     )
 
 
+# Keeps summary.json and the reports small, however many placeholders or oversized groups there are.
 _MOST_NAMED = 100
 
 

@@ -50,6 +50,7 @@ def _code_point_at(data: Bytes, place: int) -> tuple[int, int]:
 @inlined
 def fetch_ahead(offsets: Offsets, items: NDArray[np.uint32], values: Indexes, place: int) -> None:
     """Call at each place of a loop over scattered values, which would otherwise mostly wait for memory."""
+    # The offset is fetched further ahead than the items, because it is needed to find them.
     prefetch(offsets, values[min(place + 24, len(values) - 1)])
     start = offsets[values[min(place + 8, len(values) - 1)]]
     prefetch(items, start)
@@ -76,6 +77,7 @@ def _decode(byte_offsets: Offsets, data: Bytes) -> tuple[Offsets, Chars]:
 
 Hashes = NDArray[np.uint64]
 
+# U+3000 is the last white space in Unicode.
 _IS_SPACE = np.array([chr(point).isspace() for point in range(0x3001)])
 _FNV_OFFSET, _FNV_PRIME = np.uint64(0xCBF29CE484222325), np.uint64(0x100000001B3)
 

@@ -101,15 +101,16 @@ def with_relations(
     def share_one(wanted: list[FieldValues]) -> Flags:
         return np.any([np.zeros(len(pairs), bool), *(share(field.codes) for field in wanted)], axis=0)
 
-    at_home = share_one(addresses)
+    share_an_address = share_one(addresses)
     name = name_field(job)
-    is_kin = name is not None and fields[name].type != "organization" and at_home.any()
+    may_be_family = name is not None and fields[name].type != "organization" and share_an_address.any()
     relations = {
         "one is the other's parent": (parent_of[left] == right) | (parent_of[right] == left),
         "they have one parent": share(parent_of),
         "they belong to one company": (job.entity == "site")
         & share_one([field for field in fields.values() if field.role is Role.TAX_ID]),
-        "they are of one household": at_home & (is_kin and share(family_names(fields[name or ""]))),
+        "they are of one household": share_an_address
+        & (may_be_family and share(family_names(fields[name or ""]))),
     }
     notes = texts([*(f"related: {relation}; " for relation in relations), ""])
     first = np.argmax([*relations.values(), np.ones(len(pairs), bool)], axis=0)

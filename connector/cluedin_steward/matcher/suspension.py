@@ -1,4 +1,8 @@
-"""Suspends the doubted `same` verdicts that the job does not bear out, and asks about them again."""
+"""Decides whether `same` verdicts still hold, once their records have changed or their merge was undone.
+
+A verdict that the job's own links no longer support is suspended: it is left out, and its pair is offered for
+review again.
+"""
 
 from collections.abc import Sequence
 from itertools import compress
@@ -15,6 +19,7 @@ from cluedin_steward.matcher.links import SUSPENDED, Links, pack_unordered
 _REASON = "a steward decided that they are the same"
 _DOUBT = "one has changed since, and they no longer look alike"
 _UNDONE = "their merge was undone in CluedIn"
+# A warning gives a few examples, and the review has them all.
 _MOST_NAMED = 3
 
 
@@ -33,7 +38,11 @@ class Doubt(NamedTuple):
 def reconsider(
     doubts: Sequence[Doubt], ids: pa.Array, bound: Verdicts, grouping: Grouping
 ) -> tuple[Verdicts, list[Links]]:
-    """The verdicts with those that hold put back, and the pairs to ask about. `grouping` was made without."""
+    """The verdicts that apply, and review links for the suspended ones.
+
+    `bound` and `grouping` leave out every doubted verdict. One is put back if its records were grouped
+    anyway, or were offered for review and still share some of the name.
+    """
     named = text_array([record for doubt in doubts for record in doubt[:2]])
     pairs = pc.index_in(named, ids).to_numpy().reshape(-1, 2)
     root_of, reviews = grouping.root_of, grouping.reviews

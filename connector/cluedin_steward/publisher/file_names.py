@@ -1,4 +1,4 @@
-"""The files of an output folder."""
+"""The names of the files of an output folder."""
 
 from collections.abc import Callable
 from pathlib import Path

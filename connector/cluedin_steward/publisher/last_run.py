@@ -1,4 +1,7 @@
-"""The last full run of an output folder, and what has changed since."""
+"""Reads the last full run of an output folder, and works out what has changed since.
+
+A trial, with --sample or --against, is no full run. It sets the last one's files aside for the next.
+"""
 
 import shutil
 from collections.abc import Sequence
@@ -125,6 +128,7 @@ def copies_of_last_full_run(folder: Path, is_partial: bool, last_summary: dict[s
 
 
 def outdated_copies(is_partial: bool) -> set[str]:
+    """The copies that a trial set aside, once a new full run makes them needless."""
     return set() if is_partial else set(OF_LAST_FULL_RUN.values())
 
 
@@ -170,16 +174,16 @@ def compare_with_last_run(run: AnyRun, last: LastRun, baseline: Path | None = No
         return text_series(_ids_by_values(earlier, run) if by_values else text_array(earlier[ID]))
 
     # Labels in CluedIn outrank the folder, and have been adopted by the time they are planned.
-    has_its_ids = run.label_counts is not None
+    has_ids_from_labels = run.label_counts is not None
     if isinstance(last.groups, InputError):
-        if not has_its_ids:
+        if not has_ids_from_labels:
             raise last.groups
         log.warning("%s cannot be read, so the reports do not say what has changed.", last.groups_file)
         return run
     group_ids = last.groups[GROUP_ID].set_axis(pd.Index(ids_of_today(last.groups)))
-    if not has_its_ids:
+    if not has_ids_from_labels:
         run = keep_group_ids(run, group_ids, run.entity_memory)
-    cases = Cases(run)
+    cases = _Cases(run)
     groups = replace(
         compare_groups(run.groups, group_ids),
         since=last.started,
@@ -203,7 +207,9 @@ def _ids_by_values(earlier: pd.DataFrame, run: Run) -> pa.Array:
     for columns in (shared, [name for name in run.job.compared_columns if name in shared]):
         if columns and len(unknown := np.flatnonzero(rows < 0)):
             free = np.flatnonzero(is_free)
-            found = _line_up(_joined(earlier, columns).take(unknown), _joined(records, columns).take(free))
+            found = _places_with_repeats(
+                _joined(earlier, columns).take(unknown), _joined(records, columns).take(free)
+            )
             rows[unknown] = np.append(free, -1)[found]
             is_free[rows[rows >= 0]] = False
     gone = pc.binary_replace_slice(text_array(earlier[ID]), 0, 0, "was ")
@@ -215,7 +221,7 @@ def _joined(records: pd.DataFrame, columns: Sequence[str]) -> pa.Array:
     return pc.binary_join_element_wise(*values, pa.scalar("\0", TEXT))
 
 
-def _line_up(wanted: pa.Array, among: pa.Array) -> np.ndarray:
+def _places_with_repeats(wanted: pa.Array, among: pa.Array) -> np.ndarray:
     """Where each wanted text is among the others, or -1. The second of a repeated text finds the second."""
     codes = pa.concat_arrays([wanted, among]).dictionary_encode().indices.to_numpy().astype(np.int64)
     sides = (pd.Series(side) for side in np.split(codes, [len(wanted)]))
@@ -226,7 +232,7 @@ def _line_up(wanted: pa.Array, among: pa.Array) -> np.ndarray:
 # Sets a run's review pairs and values beside the last run's, and lists all the changes.
 
 
-class Cases:
+class _Cases:
     """Tells which of today's groups and review pairs a record, or a pair of records, belongs to."""
 
     def __init__(self, run: Run) -> None:
@@ -235,11 +241,11 @@ class Cases:
         named = pa.concat_arrays([text_array(run.groups[ID]), ends_of(self._review)])
         self._members, ends = np.split(self._rows_of(named), [len(run.groups)])
         self._ends = ends.reshape(2, -1)
-        # A number that a record shares only with its group. The last is for records that are gone.
-        self._units = np.arange(len(run.records) + 1)
-        self._units[self._members] = np.repeat(self._members[self._starts[:-1]], np.diff(self._starts))
+        # For each record, a number that it shares only with its group. The last is for records that are gone.
+        self._entity_of = np.arange(len(run.records) + 1)
+        self._entity_of[self._members] = np.repeat(self._members[self._starts[:-1]], np.diff(self._starts))
         # A review pair stands for two whole groups, and is the same question whichever members it names.
-        self._questions = pack_unordered(*self._units[self._ends])
+        self._questions = pack_unordered(*self._entity_of[self._ends])
 
     def compare(
         self, groups: GroupChanges, earlier_records: pd.DataFrame, earlier_pairs: Rows
@@ -248,7 +254,7 @@ class Cases:
         run, earlier_ids = self._run, text_array(earlier_records[ID])
         rows = self._rows_of(earlier_ids)
         is_edited, edits = _edits(run, earlier_records, rows)
-        left, right = self._units[rows[earlier_pairs.T]]
+        left, right = self._entity_of[rows[earlier_pairs.T]]
         before = pack_unordered(left, right)
         is_new, has_edit = ~_among(self._questions, before), is_edited[self._ends].any(axis=0)
         is_grouped = (left == right) & (left < len(run.records))
@@ -274,7 +280,7 @@ class Cases:
         ]
         asked = pd.Series(
             events["since"].array[is_paired],
-            pack_unordered(*self._units[np.stack([rows, others])])[is_paired],
+            pack_unordered(*self._entity_of[np.stack([rows, others])])[is_paired],
         )
         since = asked[~asked.index.duplicated()].reindex(self._questions).reset_index(drop=True).dropna()
         paired = self._paired(since.index.to_numpy()).assign(since=since.array)

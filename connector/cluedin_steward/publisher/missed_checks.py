@@ -1,7 +1,8 @@
 """A random sample of entities with their likeliest outside records, and how many duplicates it shows missed.
 
-The pairs are drawn by strata: bands of the score, each apart by whether its two entities chose each other. An
-answer's mark says what it was drawn from, so a later run can estimate from the decisions file alone.
+The sample is stratified. Each band of the score has two strata: the pairs that are the likeliest of both
+their entities, and those that are the likeliest of only one. An answer's *mark*, in the `spot_check` column,
+says what it was drawn from, so a later run can estimate from the decisions file alone.
 """
 
 import re
@@ -33,13 +34,17 @@ MARK_START = "m"
 _MARK = re.compile(r"m(\w+)-([1-9]\d{0,11})-(\d{1,12})-(\d{1,2})-(\d)-([1-9]\d{0,11})-(\d{1,3})")
 _BAND_EDGES = (-6, -4, -2, 0)
 """In bits. The lowest band starts at the least weight of a link."""
+# An entity's next likeliest records. Their chances fall off quickly, so a few stand for them all.
 _MOST_RIVALS = 3
+# Each costs a pass over the records, and an older one is ever less likely to hold.
 _MOST_SAMPLES_TRIED = 5
 # After more change than this, the answers describe another table.
 _MOST_DRIFT = 0.2
 
 
 class RunSize(NamedTuple):
+    """What a sample was drawn from. A run with another job or other counts gets a new sample."""
+
     job_mark: str
     records: int
     duplicates: int
@@ -67,12 +72,12 @@ def draw_missed(
     ends = [teacher.ids.take(pairs[side].to_numpy()) for side in ("record", "other_record")]
     seed = np.uint64(zlib.crc32(size.sample_name.encode()))
     strata = pairs["stratum"].to_numpy()
-    luck = pd.Series(scrambled(id_hashes(ends[0]) + id_hashes(ends[1]) ^ seed) >> np.uint64(11))
-    nth, counts = luck.groupby(strata).rank(method="first").to_numpy(), np.bincount(strata)
+    random_keys = pd.Series(scrambled(id_hashes(ends[0]) + id_hashes(ends[1]) ^ seed) >> np.uint64(11))
+    nth, counts = random_keys.groupby(strata).rank(method="first").to_numpy(), np.bincount(strata)
     rivals = np.bincount(strata, pairs["rivals"]) / counts.clip(1)
-    # Each stratum gets one question, and then its share of the rest by the doubt that it adds (Neyman).
-    doubt = counts[strata] * (strata % 2 + 1) * np.sqrt(USUAL_SHARES * (1 - USUAL_SHARES))[strata]
-    for place in np.lexsort((-strata, (nth - 0.5) / doubt * (nth > 1))):
+    # Each stratum gets one question, and then its share of the rest by the variance that it adds (Neyman).
+    spread = counts[strata] * (strata % 2 + 1) * np.sqrt(USUAL_SHARES * (1 - USUAL_SHARES))[strata]
+    for place in np.lexsort((-strata, (nth - 0.5) / spread * (nth > 1))):
         stratum = strata[place]
         design = f"{np.count_nonzero(counts)}-{stratum}-{counts[stratum]}-{round(100 * rivals[stratum])}"
         yield pair_of(*(side[place].as_py() for side in ends)), size.sample_name + design
@@ -96,7 +101,7 @@ def _links_between(teacher: "Teacher", entity_of: np.ndarray) -> pd.DataFrame:
 def _told_apart(
     teacher: "Teacher", entity_of: np.ndarray, size: RunSize, ledger: Ledger | None
 ) -> np.ndarray:
-    """The pairs of entities that need no asking. This sample's own answers must not change the sample."""
+    """The pairs of entities that need no asking. Answers to this sample must not change the sample."""
     standing = ledger.standing.among(ledger.standing.records()) if ledger else ()
     named = [
         record
@@ -143,7 +148,7 @@ def _measure(
     sample: dict[Verdict, list[int]], then: RunSize, now: RunSize, records: pd.DataFrame, job: Job
 ) -> Missed:
     if then.job_mark != now.job_mark:
-        return _none("the job has changed since")
+        return _no_figure("the job has changed since")
     ids = [record for answer in sample for record in answer.pair]
     row_of = {
         id: row for id, row in zip(ids, places_of(text_array(ids), records[ID]), strict=True) if row >= 0
@@ -156,7 +161,7 @@ def _measure(
     growth = max(now.records / then.records, 1)
     joins = max(growth * (then.records - then.duplicates) - (now.records - now.duplicates), 0)
     if len(lapsed) > _MOST_DRIFT * len(sample) or abs(now.records / then.records - 1) > _MOST_DRIFT:
-        return _none("too many of the records are new, changed or gone since")
+        return _no_figure("too many of the records are new, changed or gone since")
     pairs, rivals, *counts = np.zeros((2 + len(VERDICTS), len(USUAL_SHARES)), np.int64)
     for answer, (_, stratum, *design) in sample.items():
         pairs[stratum], rivals[stratum] = design
@@ -175,7 +180,7 @@ def _measure(
     return Missed(len(sample), count, (low, high), is_carried_over=then != now)
 
 
-def _none(cause: str) -> Missed:
+def _no_figure(cause: str) -> Missed:
     return Missed(
         why_none=f"The last check for missed duplicates gives no figure for this run, because {cause}. "
         "Answer a new one in `steward review`."

@@ -9,12 +9,16 @@ from typing import Any
 
 import numpy as np
 
+from cluedin_steward.decisions.verdicts import VERDICTS
+
+# Of a 95% interval.
 _CHANCE_ON_EACH_SIDE = 0.025
-_VERDICTS = ("same", "different", "unsure")
 USUAL_SHARES = np.array([0.02, 0.05, 0.08, 0.2, 0.25, 0.5, 0.45, 0.7, 0.6, 0.8])
 """For each stratum of the check for missed duplicates, the share of its pairs that is usually the same."""
 # The prior weighs as much as a uniform one would, so that a few answers outweigh it.
-_WORTH_IN_ANSWERS, _DRAWS = 2, 4000
+_WORTH_IN_ANSWERS = 2
+# The interval is simulated, and this leaves 100 draws beyond each of its ends.
+_DRAWS = 4000
 _MOST_HIDDEN, _MOST_UNSEEN = 1.5, 1.2
 """Allowances at the high end for what no answer shows. They were chosen on the labelled tables."""
 
@@ -91,7 +95,7 @@ class Quality:
     def summary(self) -> dict[str, Any]:
         figures = {"precision": self.precision, "precision_interval": list(self.precision_interval)}
         missed = {"missed": self.missed, "missed_interval": list(self.missed_interval or ()) or None}
-        return figures | {verdict: getattr(self, verdict) for verdict in _VERDICTS} | missed
+        return figures | {verdict: getattr(self, verdict) for verdict in VERDICTS} | missed
 
     def __getitem__(self, key: str) -> Any:
         """The figures can also be read as they are in a summary."""
@@ -127,10 +131,11 @@ def quality_of(answers: Iterable[str]) -> Quality:
 def estimate_missed(
     pairs: np.ndarray, rivals: np.ndarray, same: np.ndarray, different: np.ndarray, unsure: np.ndarray
 ) -> tuple[float, float, float]:
-    """The estimate, and the ends of its interval. Each argument has a number for each stratum.
+    """How many entities have a duplicate, and the ends of the interval. Arguments have a number per stratum.
 
-    A pair of an odd stratum is the likeliest of both its entities. Where an entity's likeliest record is not
-    its duplicate, one of the `rivals` may be, which no answer shows. The low end allows for none of those.
+    The sample pairs each entity with its likeliest outside record. In the odd strata two entities chose each
+    other, so a `same` there counts twice. Where the likeliest record is no duplicate, one of the next
+    likeliest (the `rivals`) may be, which no answer shows. The low end allows for none of those.
     """
     random, entities = np.random.default_rng(0), np.arange(len(pairs)) % 2 + 1
     expected = USUAL_SHARES @ (same + different)
@@ -149,7 +154,10 @@ def estimate_missed(
 
 
 def _least_share(found: int, drawn: int) -> float:
-    """The lowest share in the whole at which a sample would still hold this many now and then."""
+    """The low end of the Clopper-Pearson interval, found by bisection.
+
+    That is the lowest true share at which `drawn` pairs would include at least `found` in 2.5% of samples.
+    """
     if not found:
         return 0.0
     counts = np.arange(found, drawn + 1)

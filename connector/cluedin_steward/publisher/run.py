@@ -105,7 +105,7 @@ def grouped_records(run: Run) -> pd.DataFrame:
     return pd.DataFrame(dict(zip(run.records.columns, columns, strict=True)), copy=False)
 
 
-def own_columns(run: Run) -> list[str]:
+def shown_columns(run: Run) -> list[str]:
     """The records' columns, compared ones first. Before them, which of two files a record is from."""
     columns, compared = list(run.records.columns[1:]), set(run.job.compared_columns)
     side = [columns.pop()] if run.figures.against else []

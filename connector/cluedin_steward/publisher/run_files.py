@@ -1,4 +1,7 @@
-"""The files that a run writes, each with the function that writes it."""
+"""The files that a run writes, each with the function that writes it.
+
+The folder's memory of entity ids is also read back here, as its upgrade is both a read and a write.
+"""
 
 import json
 from collections.abc import Collection, Iterable
@@ -34,6 +37,7 @@ from cluedin_steward.runtime.workers import once
 
 # Up to here every record is saved, so that `evaluate` can also show the pairs that a run missed.
 _MOST_RECORDS_SAVED_WHOLE = 100_000
+# The review page can ask only about saved records. This is far more than the 100 answers that a check needs.
 _MOST_MISSED_CHECKS = 2000
 
 
@@ -63,7 +67,7 @@ def file_writers(
         file_names.JOB_AS_RUN: partial(_write_job, run.job),
     }
     if (forecaster := run.forecaster) and run.has_real_ids:
-        writers[file_names.SCORED_PAIRS] = lambda path: _write(forecaster.as_table(), path)
+        writers[file_names.SCORED_PAIRS] = lambda path: _write_parquet(forecaster.as_table(), path)
     if run.group_changes and run.has_real_ids:
         writers[file_names.EVENTS] = partial(_write_events, run.group_changes)
     if run.group_changes:
@@ -73,13 +77,15 @@ def file_writers(
     if plan is not None:
         writers[file_names.PLAN] = partial(write_report_csv, plan)
     if run.has_real_ids:
-        writers[file_names.COMPARED_CODES] = lambda path: _write(compared_codes(shown, saved_rows()), path)
+        writers[file_names.COMPARED_CODES] = lambda path: _write_parquet(
+            compared_codes(shown, saved_rows()), path
+        )
     return writers
 
 
 def _write_linked_records(run: Run, rows: Rows, path: Path) -> None:
     records = pa.table({name: text_array(values) for name, values in run.records.items()})
-    _write(records if len(rows) == len(records) else records.take(rows), path)
+    _write_parquet(records if len(rows) == len(records) else records.take(rows), path)
 
 
 def _rows_to_save(run: Run) -> Rows:
@@ -113,10 +119,10 @@ def _all_events(changes: GroupChanges) -> pd.DataFrame:
 
 
 def _write_events(changes: GroupChanges, path: Path) -> None:
-    _write({name: text_array(values) for name, values in _all_events(changes).items()}, path)
+    _write_parquet({name: text_array(values) for name, values in _all_events(changes).items()}, path)
 
 
-def _write(columns: pa.Table | dict, path: Path) -> None:
+def _write_parquet(columns: pa.Table | dict, path: Path) -> None:
     parquet.write_table(pa.table(columns), path, use_dictionary=False, write_statistics=False)
 
 
@@ -175,7 +181,7 @@ def memory_upgrade(run: Run, folder: Path) -> Writers:
     return {file_names.ENTITY_IDS: partial(write_memory, read_memory_table(folder, run.job))}
 
 
-def _read_ids(path: Path, whose: str) -> pa.Table:
+def _read_ids(path: Path, of_what: str) -> pa.Table:
     try:
         memory = parquet.read_table(path)
         memory.field(ENTITY_ID)
@@ -183,7 +189,7 @@ def _read_ids(path: Path, whose: str) -> pa.Table:
         is_closed = isinstance(error, PermissionError)
         raise InputError(
             f"{path} cannot be read ({error}). {'Ask its owner to share' if is_closed else 'Restore'} it to "
-            f"keep the ids of the {whose}, or delete it to start afresh."
+            f"keep the ids of the {of_what}, or delete it to start afresh."
         ) from None
     return memory
 

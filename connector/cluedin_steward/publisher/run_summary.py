@@ -1,4 +1,4 @@
-"""A run's summary: `Result.summary`, summary.json, and its row in history.csv."""
+"""A run's summary and its source: `Result.summary`, summary.json (also after a failure) and history.csv."""
 
 import json
 from collections.abc import Mapping
@@ -176,10 +176,10 @@ def write_failure(error: BaseException, started: str, last: dict[str, Any], path
     try:
         write_summary(last | ending, path)
     except OSError:
-        _squeeze_in(last, ending, path)
+        _overwrite_in_place(last, ending, path)
 
 
-def _squeeze_in(last: dict[str, Any], ending: dict[str, Any], path: Path) -> None:
+def _overwrite_in_place(last: dict[str, Any], ending: dict[str, Any], path: Path) -> None:
     """Writes a failed run's summary over the old one, in place.
 
     On a full disk, the old summary's own space is all there is. It must not go on saying `done`.

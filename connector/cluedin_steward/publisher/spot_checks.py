@@ -1,7 +1,10 @@
-"""A random sample of the grouped pairs, and what stewards' answers to it say about a run.
+"""Spot checks: a random sample of the grouped pairs, and what stewards' answers to it say about a run.
 
-Each pair has a place in the order of asking that depends only on its ids and on a seed. So a later run can
-tell which of its own pairs belong in an earlier sample, and whether those have all been answered.
+Each pair has a *place* in the order of asking that depends only on its ids and on a seed. An answer's
+*mark*, in the `spot_check` column, names the job and that seed. So a later run can tell which of its pairs
+belong in an earlier sample, and whether those have all been answered.
+
+The functions that take a `Run` serve this check and the one for missed duplicates in missed_checks.py.
 """
 
 import hashlib
@@ -46,6 +49,7 @@ _WHAT_DECIDES_GROUPS = {"fields", "rules", "score", "keep_apart", "max_group_siz
 _MARK = re.compile(r"(s\w+)-([0-9a-f]{1,12})-([1-9][0-9]*)")
 # Within these shares, the pairs that were measured still stand for those of today.
 _MOST_UNCHECKED, _LEAST_SHARE_LEFT = 0.05, 0.8
+# Each costs a sort of the grouped records, and an older one is ever less likely to hold.
 _MOST_SAMPLES_TRIED = 3
 
 
@@ -72,9 +76,9 @@ class SpotCheck:
         self._is_outdated: dict[Verdict, bool] = {}
         samples = self._samples()
         latest = list(samples)[::-1][:_MOST_SAMPLES_TRIED]
-        holding = (seed for seed in latest if self._measure(seed, samples[seed]).answered)
+        still_valid = (seed for seed in latest if self._measure(seed, samples[seed]).answered)
         unused = (seed for seed in self._seeds_of_these_groups if seed not in samples)
-        self._seed = next(chain(holding, unused))
+        self._seed = next(chain(still_valid, unused))
 
     @property
     def mark(self) -> str:
@@ -92,18 +96,20 @@ class SpotCheck:
         if samples := self._samples():
             seed = self._seed if self._seed in samples else list(samples)[-1]
             return self._measure(seed, samples[seed])
-        marks = [mark for mark, _ in marked(self._ledger, self._drawn) if not mark.startswith(MARK_START)]
+        marks = [
+            mark for mark, _ in _marked_answers(self._ledger, self._drawn) if not mark.startswith(MARK_START)
+        ]
         if not marks:
             return Quality()
         is_of_the_job = any(mark.startswith(self._job_mark) for mark in marks)
-        return _none(
+        return _no_figure(
             "it does not say which groups it measured" if is_of_the_job else "the job has changed since"
         )
 
     def _samples(self) -> dict[int, dict[Pair, int]]:
         """By seed, the answered pairs, each with the number of pairs that it was drawn from."""
         samples: defaultdict[int, dict[Pair, int]] = defaultdict(dict)
-        for mark, row in marked(self._ledger, self._drawn):
+        for mark, row in _marked_answers(self._ledger, self._drawn):
             if (parts := _MARK.fullmatch(mark)) and parts[1] == self._job_mark:
                 samples[int(parts[2], 16)][row.pair] = int(parts[3])
         return dict(samples)
@@ -118,7 +124,11 @@ class SpotCheck:
         return answers
 
     def _measure(self, seed: int, sample: Mapping[Pair, int]) -> Quality:
-        """A pair still counts once a verdict or a merge has ended it: it stands for those that nobody saw."""
+        """What one sample's answers say about today's groups.
+
+        An answered pair still counts after a verdict or a merge has removed it from the groups, because it
+        stands for similar pairs that nobody saw.
+        """
         answers, unchecked = self._answers(sample), 0
         ends = _keys(id_hashes(text_array([record for pair in sample for record in pair])), seed)
         last_place = (ends.reshape(-1, 2).sum(axis=1) % _PLACES).max()
@@ -131,10 +141,10 @@ class SpotCheck:
                 continue
             unchecked += 1
             if unchecked > _MOST_UNCHECKED * (len(answers) + unchecked):
-                return _none("too many of the grouped pairs are new or have changed since")
+                return _no_figure("too many of the grouped pairs are new or have changed since")
         share_left = self._pairs * len(answers) / (len(answers) + unchecked) / max(sample.values())
         if share_left < _LEAST_SHARE_LEFT:
-            return _none("too many of the pairs that it measured are no longer grouped")
+            return _no_figure("too many of the pairs that it measured are no longer grouped")
         quality = quality_of(answer.verdict for answer in answers.values())
         return replace(quality, unchecked=unchecked, share_left=min(share_left, 1))
 
@@ -147,7 +157,7 @@ class SpotCheck:
             yield listed[number]
 
 
-def marked(ledger: Ledger | None, drawn: Mapping[Pair, str]) -> Iterator[tuple[str, Verdict]]:
+def _marked_answers(ledger: Ledger | None, drawn: Mapping[Pair, str]) -> Iterator[tuple[str, Verdict]]:
     """The answers to any spot check that have not been undone, with their marks."""
     if ledger:
         for row in ledger.history:
@@ -158,7 +168,7 @@ def marked(ledger: Ledger | None, drawn: Mapping[Pair, str]) -> Iterator[tuple[s
 
 def missed_answers(ledger: Ledger | None, drawn: Mapping[Pair, str]) -> dict[Verdict, str]:
     """The standing verdict of each pair that a check for missed duplicates has asked, with its mark."""
-    asked = ((mark, row.pair) for mark, row in marked(ledger, drawn) if mark.startswith(MARK_START))
+    asked = ((mark, row.pair) for mark, row in _marked_answers(ledger, drawn) if mark.startswith(MARK_START))
     return {ledger.answers_on(pair)[-1]: mark for mark, pair in asked} if ledger else {}
 
 
@@ -274,7 +284,7 @@ def _keys(hashes: np.ndarray, seed: int) -> Rows:
     return (scrambled(hashes ^ np.uint64(seed)) % np.uint64(_PLACES)).astype(np.int64)
 
 
-def _none(cause: str) -> Quality:
+def _no_figure(cause: str) -> Quality:
     return Quality(
         why_none=f"The last spot check gives no precision for this run, because {cause}. "
         "Answer a new one in `steward review`."

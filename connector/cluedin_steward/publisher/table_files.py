@@ -25,6 +25,7 @@ from cluedin_steward.errors import InputError
 from cluedin_steward.publisher import file_names
 from cluedin_steward.publisher.file_names import Writers
 
+# Enough to spread the cost of a batch, while only a small part of a large table is converted at once.
 _ROWS_AT_A_TIME = 16_384
 
 
@@ -60,6 +61,8 @@ def write_report_csv(frame: pd.DataFrame, path: Path) -> None:
 # Writes records as the data files of `pull` and `prepare`, with every value as it is.
 
 
+# The default of 9 is far slower, for files that are little smaller.
+_GZIP_LEVEL = 3
 _TEXT_ENDINGS = (".csv", ".tsv", ".json", ".jsonl", ".ndjson")
 
 
@@ -84,7 +87,10 @@ def write_table(frame: pd.DataFrame, path: str | os.PathLike[str]) -> None:
             if name.endswith(".xlsx"):
                 _write_workbook(table, temporary)
             elif name.endswith(".gz"):
-                with temporary.open("wb") as file, gzip.GzipFile("", "wb", 3, file, mtime=0) as packed:
+                with (
+                    temporary.open("wb") as file,
+                    gzip.GzipFile("", "wb", _GZIP_LEVEL, file, mtime=0) as packed,
+                ):
                     _write(table, cast(IO[bytes], packed), name.removesuffix(".gz"))
             else:
                 with temporary.open("wb") as file:
@@ -110,7 +116,7 @@ def _write(table: pa.Table, file: IO[bytes], name: str) -> None:
 
 
 def _rows(table: pa.Table) -> Iterator[dict[str, str | None]]:
-    for batch in table.to_batches(10_000):
+    for batch in table.to_batches(_ROWS_AT_A_TIME):
         yield from batch.to_pylist()
 
 

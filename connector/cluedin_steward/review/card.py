@@ -15,8 +15,8 @@ from cluedin_steward.golden.golden_tables import (
     withdraw_pick,
 )
 from cluedin_steward.matcher.changes import EDITED, PAIRED, Change, Event, events_about
+from cluedin_steward.matcher.links import SCORE
 from cluedin_steward.publisher.reports.cards import (
-    SCORE_RULE,
     change_list,
     link_list,
     record_table,
@@ -89,7 +89,7 @@ def card_of(session: ReviewSession, case: Case) -> dict[str, Any]:
         "is_merged": is_merged,
         "table": record_table(records, facts, record_url=url, ticks=len(records) > 2),
         "has_uncompared": any(any(fact.values) for fact in facts if not fact.is_compared),
-        "is_scored": any(link.rule == SCORE_RULE for link in links),
+        "is_scored": any(link.rule == SCORE for link in links),
         "link_count": len(links),
         "links": link_list(records, links[:MOST_LISTED], thresholds_of(findings.job)),
         "changed_columns": list(

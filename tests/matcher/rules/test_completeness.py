@@ -31,7 +31,7 @@ def as_words(texts):
 
 
 def stretches(text, ends):
-    return [text[min(own) : max(own) + 1] for own in ends]
+    return [text[min(pair) : max(pair) + 1] for pair in ends]
 
 
 ENDS = st.sampled_from([0, 1, 3, 10, 11, 17, 39, 44])
@@ -172,11 +172,11 @@ def test_a_rule_of_several_conditions_finds_and_explains_exactly_its_pairs(data,
 def keys_by_record(keys, comparison):
     field = comparison.field
     records, entries = field.entries_of(np.arange(len(field.codes), dtype=np.int32))
-    held = [set() for _ in field.codes]
+    keys_of = [set() for _ in field.codes]
     for places, rows in keys.of(comparison, field.entry_codes[entries], np.zeros(len(records), np.int32)):
         for record, row in zip(records[places], rows.tolist(), strict=True):
-            held[record].update(row)
-    return held
+            keys_of[record].update(row)
+    return keys_of
 
 
 @pytest.mark.parametrize("kind", sorted(CONDITIONS.keys() - {"exact", "first_token", "cosine"}))
@@ -187,16 +187,16 @@ def test_a_pair_shares_a_shuffle_key_whichever_parts_it_lies_in(kind, data, cut,
     columns = draw_columns(data, rule)
     ((name, values),), (condition,) = columns.items(), job_of(rule).rules[0].all
     sample, *parts = (
-        comparison_for(condition, field_of(name, own), ThisThread())
-        for own in (values[::step], values[:cut], values[cut:])
+        comparison_for(condition, field_of(name, some), ThisThread())
+        for some in (values[::step], values[:cut], values[cut:])
     )
     statistics = sample.key_statistics()
     for number in range(len(sample.portable_indexes(statistics))):
         index = PortableIndex(number, statistics)
         with patch.multiple(levenshtein, _SAMPLED=2):
             keys = ShuffleKeys.fit(index, sample, np.union1d(*map(index.sizes_in, parts)))
-        held = [own for part in parts for own in keys_by_record(keys, part)]
-        assert all(held[one] & held[other] for one, other in brute_force(columns, rule))
+        keys_of = [of_record for part in parts for of_record in keys_by_record(keys, part)]
+        assert all(keys_of[one] & keys_of[other] for one, other in brute_force(columns, rule))
 
 
 @settings(max_examples=25)

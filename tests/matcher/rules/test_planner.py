@@ -38,7 +38,10 @@ def test_no_piece_is_only_the_ending_that_all_values_share():
     (index,) = comparison_for(
         job_of([SPELT_ALIKE]).rules[0].all[0], field_of("name", emails), Threads(1)
     ).indexes()
-    assert index.shelf(20, np.array([20]), 5000).bounds[-2] <= 8
+    sizes = np.array([20])
+    recipe = index.filing(20, sizes, index.shelf(20, sizes, len(emails)))
+    keys = recipe.keys(np.arange(len(set(emails)), dtype=np.int32))
+    assert all(len(set(of_piece)) > 1 for of_piece in keys.T)
 
 
 def test_small_blocks_need_no_index():

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 from cluedin_steward.matcher.rules.comparisons.simhash import BlocksOfBits, simhash, simhash_distance
 from cluedin_steward.matcher.rules.indexes import Sides
+from tests.support.rules import plain_simhash
 from tests.support.texts import ANY_CHARACTER, made_up_texts
 
 MASK = 2**64 - 1
@@ -20,25 +21,6 @@ def documents():
 
 def distance(first, second, ordered):
     return simhash_distance(simhash(" ".join(first), ordered), simhash(" ".join(second), ordered))
-
-
-def plain_simhash(text, run):
-    """The hash in plain Python. Users store these hashes, so no release may change it."""
-    words = []
-    for word in text.split():
-        words.append(0xCBF29CE484222325)
-        for char in word:
-            words[-1] = (words[-1] ^ ord(char)) * 0x100000001B3 & MASK
-    features = set()
-    for end in range(1, len(words) + 1):
-        state = 0
-        for word in words[max(0, end - run) : end]:
-            state = (state ^ word) + 0x9E3779B97F4A7C15 & MASK
-            state = (state ^ state >> 30) * 0xBF58476D1CE4E5B9 & MASK
-            state = (state ^ state >> 27) * 0x94D049BB133111EB & MASK
-            state ^= state >> 31
-        features.add(state)
-    return sum(1 << bit for bit in range(64) if 2 * sum(f >> bit & 1 for f in features) > len(features))
 
 
 @given(st.text(ANY_CHARACTER | st.sampled_from("ab  \t\n\x1f\x85\xa0\u2009\u3000"), max_size=80))
@@ -95,7 +77,7 @@ def test_any_number_of_blocks_proposes_exactly_the_near_hashes(max_bits, blocks,
         )
     monkeypatch.setattr(BlocksOfBits, "shelf", lambda *_: blocks)
     every = np.ones(len(hashes), bool)
-    sides = Sides(np.zeros(len(hashes), np.int32), every, every, whole=True)
+    sides = Sides(np.zeros(len(hashes), np.int32), every, every, is_self_join=True)
     search = BlocksOfBits("", np.array(hashes, np.uint64), max_bits).search(
         np.arange(len(hashes), dtype=np.int32), sides
     )
@@ -106,4 +88,4 @@ def test_any_number_of_blocks_proposes_exactly_the_near_hashes(max_bits, blocks,
         for pair in zip(*batch[:2], strict=True)
     ]
     pairs = combinations(range(len(hashes)), 2)
-    assert sorted(found) == [(a, b) for a, b in pairs if simhash_distance(hashes[a], hashes[b]) <= max_bits]
+    assert sorted(found) == [(a, b) for a, b in pairs if (hashes[a] ^ hashes[b]).bit_count() <= max_bits]

@@ -3,7 +3,6 @@ import pytest
 from openpyxl.utils.escape import unescape
 
 import cluedin_steward as steward
-from cluedin_steward.decisions.seen import fingerprint, unpack
 from cluedin_steward.disk import sheets
 from cluedin_steward.publisher.reports import write_report
 from tests.support.reports import HOSTILE, hostile_run, keyed_run, people_run
@@ -46,10 +45,8 @@ def test_it_has_the_summary_the_groups_and_the_pairs(book_of):
     (pair,) = rows(book["Review"])
     assert (pair["verdict"], pair["left_id"], pair["right_id"]) == (None, "r5", "r6")
     assert (pair["name (left)"], pair["name (right)"]) == ("Kim Park", "Kim Parks")
-    assert (pair["left_seen"], unpack(pair["seen_columns"])) == (
-        fingerprint(["c", "h", "Kim Park"]),
-        ("key", "hint", "name"),
-    )
+    # Of c, h and Kim Park. Users store fingerprints, so this one must not change.
+    assert (pair["left_seen"], pair["seen_columns"]) == ("y3ff438516fe775", "[key hint name]")
 
 
 def test_lists_have_frozen_headers_filters_and_a_drop_down(book_of):

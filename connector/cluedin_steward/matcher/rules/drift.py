@@ -1,4 +1,8 @@
-"""Cut the match links that would chain small differences into a group whose ends are unlike."""
+"""Cuts the match links that would chain small differences into a group whose ends are unlike.
+
+If Ann matches Anna, and Anna matches Hanna, the three values form a *chain*. A link may join two chains only
+if every value of one is like every value of the other, by the rule's comparison at twice its distance.
+"""
 
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -15,6 +19,7 @@ from cluedin_steward.matcher.rules.nodes import NodePairs, Nodes, stable_order
 from cluedin_steward.runtime.bits import prefetch
 from cluedin_steward.runtime.compiled import kernel
 
+# Testing a chain is quadratic, so one too long to be a group is let be. One of this length is always tested.
 _ALWAYS_TESTED = 1000
 
 
@@ -26,7 +31,7 @@ class RuleLinks(NamedTuple):
     """For each pair. Set by `cut_drift`."""
 
     def inexact_on(self, field: str) -> list[int]:
-        """The places of these conditions in the rule."""
+        """The places in the rule of the field's conditions that are no equivalences."""
         return [at for at in self._on(field) if not isinstance(self.comparisons[at], Equivalence)]
 
     def agreeing_on(self, field: str) -> list[int]:
@@ -86,7 +91,8 @@ def _alike(comparisons: Sequence[Comparison], left: Indexes, right: Indexes) -> 
 # Chains of one field's values, grown link by link, as long as their ends stay alike.
 #
 # The outcome is that of taking the links one at a time. To let any comparison test pairs in bulk, the work
-# goes in rounds: a link whose chains no earlier link is waiting on puts forward some pairs of their values.
+# goes in rounds. In each, a link asks for tests of some pairs of its two chains' values, unless an earlier
+# link is still waiting on either chain.
 
 
 Rows = NDArray[np.void]
@@ -96,13 +102,15 @@ Rows = NDArray[np.void]
 _RECORD = np.dtype(
     [(name, np.int32) for name in ("code", "parent", "following", "last", "size", "busy_in", "unlike")]
 )
-# `first` and `second` are the next two records to test, and `quota` is how many tests to put forward.
+# `first` and `second` are the next two records to test, and `quota` is how many tests to ask for in a round.
 _LINK = np.dtype([(name, np.int32) for name in ("left", "right", "first", "second", "quota", "cut")])
 
 _END = -1
+# Few, because unlike chains usually show it at once. Each later round tests four times as many.
 _FIRST_TESTS = 3
 # Tests go to the comparison in bulk, to spread the cost of leaving the kernel.
 _TESTS_IN_A_ROUND = 1 << 17
+# A round stops reading links once this many wait, because the next round has to read those again.
 _FEWEST_WAITING, _MOST_WAITING = 256, 4096
 
 
@@ -174,7 +182,7 @@ def _round(
             if link["first"] == _END or not 2 < ours["size"] + theirs["size"] <= longest:
                 _join(records, a, b)
                 continue
-            count = _put_forward(records, link, place, tests, count)
+            count = _add_tests(records, link, place, tests, count)
         ours["busy_in"] = theirs["busy_in"] = number
         queue[waiting] = place
         waiting += 1
@@ -192,8 +200,8 @@ def _join(records: Rows, a: int, b: int) -> None:
 
 
 @kernel
-def _put_forward(records: Rows, link: np.void, place: int, tests: Indexes, count: int) -> int:
-    """Add the link's next tests: few at first, because unlike chains usually show it at once."""
+def _add_tests(records: Rows, link: np.void, place: int, tests: Indexes, count: int) -> int:
+    """Add the next pairs of values from the link's two chains to `tests`, and return the new count."""
     if link["quota"] == 0:
         link["first"], link["second"], link["quota"] = link["left"], link["right"], _FIRST_TESTS
     end = min(count + link["quota"], tests.shape[1])

@@ -27,7 +27,7 @@ class Sides:
     blocks: Indexes
     probing: Flags
     filed: Flags
-    whole: bool
+    is_self_join: bool
     """Every node is on both sides, so a search need look in only one direction."""
 
 
@@ -47,7 +47,7 @@ class PairSearch(Protocol):
         """The work as independent parts: about `count` of them, unless it falls into more by itself."""
 
     def candidates(self, part: Any) -> Iterator[ProposedPairs]:
-        """No pair comes twice, except that sides which are not whole may give it both ways round."""
+        """No pair comes twice, except that only a self-join is sure not to give it both ways round."""
 
     def among(self, probing: Flags, filed: Flags) -> "PairSearch":
         """The same search, made in the same way, on a sample of each side."""
@@ -64,18 +64,17 @@ def nodes_in(flags: Flags) -> Indexes:
     return np.flatnonzero(flags).astype(np.int32)
 
 
-# The hash table behind every index: nodes filed under keys, each with a 64-bit signature.
+# The hash table behind a KeyIndex: nodes filed under keys, each with a 64-bit signature of its value.
 #
-# A probe meets the nodes that share one of its keys, and keeps those whose signature differs from its own
+# A probe finds the nodes that share one of its keys, and keeps those whose signature differs from the probe's
 # in few enough bits. A key's hash is folded into the signatures filed under it, so that other keys in the
-# same
-# bucket mostly look like unlike signatures, at no cost. The rest are told apart by the high half of the hash.
+# same bucket mostly look like unlike signatures, at no cost. The high half of the hash tells the rest apart.
 
 
 Words = NDArray[np.uint64]
 
 _LANES = 64
-"""Signatures are tested this many at a time."""
+"""Signatures are tested this many at a time, so that the outcomes fill one 64-bit word."""
 # How many entries ahead memory is asked for, so that it has arrived when their turn comes.
 _FAR_AHEAD, _AHEAD = 16, 6
 _HALF = np.uint64(32)
@@ -86,7 +85,7 @@ _BYTES_TO_BITS = np.uint64(0x0102040810204080)
 class KeyTable(NamedTuple):
     starts: NDArray[np.uint32]
     entries: Words
-    """A slot, then the high half of a hash. Within a bucket, the highest slot is first."""
+    """A slot (a node's place among the filed ones), then the high half of a hash. Highest slot first."""
     signatures: Words
 
 
@@ -151,7 +150,7 @@ def look_up(
     the last probe to meet each slot, counted from `serial`, so that no pair is found twice.
     """
     starts, entries, signatures = table
-    hashes, own_signatures, first_slots, budgets = probes
+    hashes, probe_signatures, first_slots, budgets = probes
     mask, one, lanes = np.uint64(len(starts) - 2), np.uint64(1), np.uint64(_LANES)
     flags = np.zeros(_LANES, np.uint8)
     flag_words = flags.view(np.uint64)
@@ -166,7 +165,7 @@ def look_up(
             prefetch(signatures, soon)
             prefetch(signatures, soon + 8)
             hashed, budget = hashes[key], budgets[column]
-            signature = own_signatures[probe] ^ hashed
+            signature = probe_signatures[probe] ^ hashed
             entry, end = np.uint64(starts[hashed & mask]), np.uint64(starts[(hashed & mask) + one])
             while entry < end and entries[entry] >= least:
                 width = min(end - entry, lanes)
@@ -230,7 +229,9 @@ class KeyRecipe(NamedTuple):
 class KeyIndex(ABC):
     """An index of the pairs that share a key.
 
-    Values have a size, such as their length, and a value's keys depend on the sizes that it may meet.
+    Each value has a *size*, such as its length. Its *partners* are the sizes of the values that it could
+    match, and its keys depend on them. A *shelf* is a way to make the filed keys, such as where to cut a
+    text. Each shelf gets one hash table.
     """
 
     name: str
@@ -277,20 +278,25 @@ class _SearchPart(NamedTuple):
 
 
 class KeySearch:
-    """A search of a KeyIndex, with one hash table for each shelf, or way of filing values.
+    """A search of a KeyIndex, with one hash table for each shelf.
 
-    Where all nodes meet all others, a value looks only for larger and later ones.
+    In a self-join, a value looks only for larger and later ones, so that each pair is found once.
     """
 
     def __init__(self, index: KeyIndex, codes: Indexes, sides: Sides) -> None:
-        self.index, self.codes, self.blocks, self.whole = index, codes, sides.blocks, sides.whole
+        self.index, self.codes, self.blocks, self.is_self_join = (
+            index,
+            codes,
+            sides.blocks,
+            sides.is_self_join,
+        )
         sizes = index.sizes[codes]
         self.filed = by_size(nodes_in(sides.filed), sizes)
-        self.probing = self.filed if sides.whole else by_size(nodes_in(sides.probing), sizes)
+        self.probing = self.filed if sides.is_self_join else by_size(nodes_in(sides.probing), sizes)
         self.probing_sizes = np.array(list(self.probing), np.int64)
         self.shelves: dict[Hashable, list[int]] = defaultdict(list)
         for size, nodes in self.filed.items():
-            if len(partners := self._met_by(size)):
+            if len(partners := self._partners_of(size)):
                 self.shelves[index.shelf(size, partners, len(nodes))].append(size)
 
     def among(self, probing: Flags, filed: Flags) -> "KeySearch":
@@ -325,15 +331,16 @@ class KeySearch:
                 keys = 0
             serial += len(nodes)
 
-    def _met_by(self, size: int) -> Sizes:
-        others = self.probing_sizes[self.probing_sizes <= size] if self.whole else self.probing_sizes
+    def _partners_of(self, size: int) -> Sizes:
+        """The sizes of the values that probe for filed values of this size."""
+        others = self.probing_sizes[self.probing_sizes <= size] if self.is_self_join else self.probing_sizes
         return others[self.index.can_pair(size, others)]
 
     def _table(self, shelf: Hashable, sizes: Sizes, filed: Indexes) -> KeyTable:
         hashes, widths = [], []
         for size in sizes.tolist():
             nodes = self.filed[size]
-            keys = self.index.filing(size, self._met_by(size), shelf).keys(self.codes[nodes])
+            keys = self.index.filing(size, self._partners_of(size), shelf).keys(self.codes[nodes])
             hashes.append(hash_in_blocks(keys, self.blocks[nodes]))
             widths.append(np.full(len(nodes), keys.shape[1]))
         slots = np.arange(len(filed), dtype=np.uint32).repeat(np.concatenate(widths))
@@ -341,8 +348,8 @@ class KeySearch:
 
     def _probes(self, part: _SearchPart, sizes: Sizes) -> Iterator[tuple[Indexes, Probes]]:
         slots_before = np.cumsum([0, *(len(self.filed[size]) for size in sizes)])
-        for size in np.unique(np.concatenate([self._met_by(size) for size in sizes.tolist()])).tolist():
-            smaller = np.searchsorted(sizes, size) if self.whole else 0
+        for size in np.unique(np.concatenate([self._partners_of(size) for size in sizes.tolist()])).tolist():
+            smaller = np.searchsorted(sizes, size) if self.is_self_join else 0
             partners = sizes[smaller:][self.index.can_pair(size, sizes[smaller:])]
             share = self.probing[size][part.share :: part.shares]
             if not len(share):
@@ -352,7 +359,7 @@ class KeySearch:
             for start in range(0, len(share), step):
                 nodes = share[start : start + step]
                 first_slots = np.full(len(nodes), slots_before[smaller], np.int64)
-                if self.whole and partners[0] == size:
+                if self.is_self_join and partners[0] == size:
                     first_slots += np.searchsorted(self.filed[size], nodes, side="right")
                 codes = self.codes[nodes]
                 hashes = hash_in_blocks(recipe.keys(codes), self.blocks[nodes])

@@ -51,7 +51,7 @@ def rule_runs(
 
 
 def as_links(runs: Sequence["RuleRun"], pairs: Sequence[NodePairs], max_group_size: int) -> list[Links]:
-    """From each rule's pairs of nodes, with the chains that drift cut."""
+    """Each rule's pairs of nodes as links. Those that would make a chain drift are set apart for review."""
     found = [
         RuleLinks(run.comparisons, run.nodes, of_rule, np.zeros(len(of_rule.left), bool))
         for run, of_rule in zip(runs, pairs, strict=True)
@@ -67,6 +67,8 @@ def as_links(runs: Sequence["RuleRun"], pairs: Sequence[NodePairs], max_group_si
 
 
 class RuleRun:
+    """One rule on one table: its nodes, and the steps that lead from them to links."""
+
     def __init__(
         self, rule: Rule, comparisons: list[Comparison], fields: Mapping[str, FieldValues], scope: Scope
     ) -> None:
@@ -130,8 +132,4 @@ class RuleRun:
 
     def _reasons(self, left: Indexes, right: Indexes) -> pa.Array:
         findings = [c.findings(*c.closest_values(left, right)) for c in self.comparisons]
-        return _joined(*findings) if len(findings) > 1 else findings[0]
-
-
-def _joined(*findings: pa.Array | pa.Scalar) -> pa.Array:
-    return pc.binary_join_element_wise(*findings, pa.scalar("; ", TEXT))
+        return pc.binary_join_element_wise(*findings, pa.scalar("; ", TEXT)) if findings[1:] else findings[0]

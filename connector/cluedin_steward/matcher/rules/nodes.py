@@ -20,7 +20,10 @@ from cluedin_steward.matcher.rules.indexes import PairSearch, ProposedPairs, Sid
 
 
 class Combinations(NamedTuple):
-    """A row for each. If no record holds several values, the rows are the records."""
+    """A row for each combination of a record's values, with one value for each of a rule's conditions.
+
+    If no record has several values in a field, the rows are the records.
+    """
 
     records: Indexes | None
     """For each row, its record. None if the rows are the records."""
@@ -71,16 +74,17 @@ class Nodes:
     def sides(self, scope: Scope) -> Sides:
         every = np.ones(len(self.examples), bool)
         if scope.wanted is None:
-            return Sides(self.blocks, every, every, whole=True)
+            return Sides(self.blocks, every, every, is_self_join=True)
         wanted = self.rows.for_each_row(scope.wanted)
-        filed = self._holding(~wanted) if scope.across else every
-        return Sides(self.blocks, self._holding(wanted), filed, whole=False)
+        filed = self._nodes_with(~wanted) if scope.across else every
+        return Sides(self.blocks, self._nodes_with(wanted), filed, is_self_join=False)
 
-    def _holding(self, rows: Flags) -> Flags:
+    def _nodes_with(self, rows: Flags) -> Flags:
         return np.bincount(self.node_of[rows] + 1, minlength=len(self.examples) + 1)[1:] > 0
 
 
 def collapse(comparisons: Sequence[Comparison]) -> Nodes:
+    """The nodes of a rule that has these conditions."""
     combinations = combine([comparison.field for comparison in comparisons])
     conditions = [
         (c, c.field.codes if combinations.records is None else c.field.entry_codes[entries])
@@ -102,7 +106,10 @@ def collapse(comparisons: Sequence[Comparison]) -> Nodes:
 
 
 def _in_order_of_appearance(numbers: Indexes) -> tuple[Indexes, Indexes]:
-    """Renumbered, with each number's first place. Leaving other nodes out then keeps the order of links."""
+    """The numbers renumbered by first appearance, and the place where each first appears.
+
+    The links then come in the same order whether or not unlinked records are at hand, as on a cluster.
+    """
     first_places = np.empty(numbers.max(initial=-1) + 1, np.int32)
     first_places[numbers[::-1]] = np.arange(len(numbers), dtype=np.int32)[::-1]
     is_first = np.zeros(len(numbers), bool)
@@ -136,9 +143,10 @@ def concatenate(batches: Sequence[NodePairs]) -> NodePairs:
 
 @dataclass(frozen=True)
 class Check:
-    """A rule's inexact conditions, cheapest first, each with the codes of the nodes' values."""
+    """Tests pairs of nodes against a rule's inexact conditions."""
 
     conditions: Sequence[tuple[Comparison, Indexes]]
+    """Cheapest first, each with the code of every node's value."""
     sides: Sides
     ceiling: float
     """The score that the rule's other conditions allow."""
@@ -166,7 +174,7 @@ class Check:
         """The candidates that share a block, less those that are also found the other way round."""
         left, right, sides = candidates.probing, candidates.filed, self.sides
         keep = sides.blocks[left] == sides.blocks[right]
-        if not sides.whole:
+        if not sides.is_self_join:
             keep &= (left < right) | ~(sides.probing[right] & sides.filed[left])
         return (left, right) if keep.all() else (left[keep], right[keep])
 

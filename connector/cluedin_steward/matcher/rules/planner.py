@@ -17,13 +17,16 @@ from cluedin_steward.job import Rule
 from cluedin_steward.matcher.rules.indexes import ListedKeys, PairSearch, Sides, nodes_in
 from cluedin_steward.matcher.rules.nodes import Check, count_combinations
 
+# Roughly what handling a candidate costs, besides testing it.
 _CANDIDATE_NANOSECONDS = 25
 _NODE_NANOSECONDS = 300
 """About what any index costs for each node. Blocks that are cheaper than this need none."""
 # Below this, estimating the indexes would take longer than checking every pair.
 _TRIVIAL_SECONDS = 0.02
+# Of a sample's candidates only some are kept and tested, so that an estimate takes little memory and time.
 _KEPT_FROM_A_BATCH = 4096
 _TRIAL_NANOSECONDS = 20_000_000
+# Even a dear comparison is tried on this many pairs, or the share that passes would be a guess.
 _FEWEST_TRIED = 200
 # From fewer admitted pairs, an estimate could refuse a rule by chance.
 _TELLING_COUNT = 10
@@ -50,8 +53,8 @@ def plans_for(check: Check) -> list[RulePlan]:
     everything = ListedKeys("every pair in a block", no_keys, no_keys)
     search = everything.search(np.zeros(len(sides.blocks), np.int32), sides)
     pairs = _pairs_in_blocks(sides)
-    strangers = nodes_in(sides.probing), nodes_in(sides.filed)[::-1]
-    seconds = pairs and pairs * _nanoseconds_for_a_pair(check, *strangers) / 1e9
+    unrelated = nodes_in(sides.probing), nodes_in(sides.filed)[::-1]
+    seconds = pairs and pairs * _nanoseconds_for_a_pair(check, *unrelated) / 1e9
     plain = RulePlan(everything.name, search, seconds, pairs, 0)
     if seconds < _TRIVIAL_SECONDS + len(sides.blocks) * _NODE_NANOSECONDS / 1e9:
         return [plain]
@@ -69,7 +72,7 @@ def _searches(check: Check) -> Iterator[tuple[str, PairSearch]]:
 def _pairs_in_blocks(sides: Sides) -> float:
     count = sides.blocks.max(initial=0) + 1
     probing = np.bincount(sides.blocks[sides.probing], minlength=count).astype(float)
-    if sides.whole:
+    if sides.is_self_join:
         return float((probing * (probing - 1)).sum()) / 2
     return float((probing * np.bincount(sides.blocks[sides.filed], minlength=count)).sum())
 
@@ -116,6 +119,7 @@ def _nanoseconds_for_a_pair(check: Check, left: Indexes, right: Indexes) -> floa
 def _sample(flags: Flags, seed: int) -> tuple[Flags, float]:
     """Some of the flagged nodes, and how many each stands for."""
     nodes = nodes_in(flags)
+    # With about the square root of each side, the sample has only a few pairs for each node of the table.
     count = min(len(nodes), 500 + 2 * math.isqrt(len(nodes)))
     sample = np.zeros(len(flags), bool)
     sample[np.random.default_rng(seed).choice(nodes, count, replace=False)] = True
@@ -128,7 +132,9 @@ def _sample(flags: Flags, seed: int) -> tuple[Flags, float]:
 # A rule beyond these limits is more likely a mistake than a wish. --allow-slow runs it anyway.
 MOST_SECONDS = 3600
 MOST_PAIRS = 50_000_000
+# So that the limits grow with a very large table.
 MOST_PAIRS_FOR_A_RECORD = 20
+# Of the values of fields that have several. These would fill the memory, so --allow-slow does not lift it.
 MOST_COMBINATIONS = 20_000_000
 
 

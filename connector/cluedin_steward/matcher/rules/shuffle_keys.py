@@ -1,4 +1,7 @@
-"""An index's keys for a table that lies in parts: two values that a condition admits share at least one."""
+"""Keys by which a cluster shuffles records: any two values that a condition admits share at least one.
+
+They are an index's keys, made so that each part of the table gets the same ones without seeing the others.
+"""
 
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass

@@ -127,7 +127,10 @@ def jaro_winkler(a: Chars, b: Chars, scratch: Scratch) -> float:
 # The index.
 
 
+# A character's kind is the low byte of its code point, which is cheap and keeps one alphabet's letters apart.
+# Each of its first occurrences in a value gets a bit, so that doubled letters count.
 _KINDS, _REPEATS = 256, 8
+# The sample only decides which characters share a bit. That affects speed and no pair, so it is small.
 _SAMPLED_VALUES, _SAMPLED_CHARS = 300, 40
 
 

@@ -32,6 +32,7 @@ def write_duplicates(run: Run, path: Path) -> None:
         values[other],
         scorer=Levenshtein.distance,
         score_cutoff=_MOST_EDITS - 1,
+        # Most alike values are few edits apart, and rapidfuzz tries a narrow, quick band first.
         score_hint=31,
         workers=-1,
     )
@@ -69,15 +70,15 @@ def _alike_values(run: Run, value_of: Numbers, count: int) -> tuple[Numbers, Num
     left, right, members = np.split(value_of[records.to_numpy()], np.cumsum(list(map(len, wanted[:2]))))
 
     sizes = np.diff(group_starts(run.groups))
-    held = pd.DataFrame(
+    in_groups = pd.DataFrame(
         {"group": np.repeat(np.arange(len(sizes)), sizes), "value": members}
     ).drop_duplicates()
-    held = held[np.bincount(held["group"])[held["group"]] <= _MOST_VALUES_TO_CROSS]
-    crossed = held.merge(held, on="group")
+    in_groups = in_groups[np.bincount(in_groups["group"])[in_groups["group"]] <= _MOST_VALUES_TO_CROSS]
+    crossed = in_groups.merge(in_groups, on="group")
 
     first = np.concatenate([left, right, crossed["value_x"]])
     other = np.concatenate([right, left, crossed["value_y"]])
-    own_values, other_values = np.divmod(
+    first_values, other_values = np.divmod(
         np.sort(pd.unique((first * count + other)[first != other])), max(count, 1)
     )
-    return np.flatnonzero(np.bincount(first)), own_values, other_values
+    return np.flatnonzero(np.bincount(first)), first_values, other_values

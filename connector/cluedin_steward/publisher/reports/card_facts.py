@@ -1,4 +1,7 @@
-"""The rows of a card. Each is one fact, even where the records keep it under several column names."""
+"""The rows of a card, and which of their values the run treated as equal.
+
+Each row is one *fact*, such as the city, even where the records keep it under several column names.
+"""
 
 import re
 import zlib
@@ -25,7 +28,9 @@ from cluedin_steward.runtime.bits import scrambled
 _WORD_BREAK = re.compile(r"_|(?<=[a-z])(?=[A-Z][a-z])")
 
 
+# A given, a middle and a family name.
 _VALUES_IN_A_NAME = 3
+# A name is shown inside a sentence or a line of a list.
 _LONGEST_NAME = 60
 
 Columns = Mapping[str, Sequence[str | None]]
@@ -40,7 +45,10 @@ class FactValues(NamedTuple):
     codes: Sequence[int] = ()
     """Those of `compared_codes`, if they are known."""
     is_part: bool = False
-    """Of a value such as a name. The codes are the whole's, so a part may agree where they do not."""
+    """Whether it is one of several columns of a field, as a first name is.
+
+    The codes are then the whole field's, so two records may agree in this column although their codes differ.
+    """
 
     def of(self, records: slice) -> "FactValues":
         return FactValues(
@@ -76,9 +84,11 @@ class CardFact:
         return tuple(column for source in self.sources for column in source)
 
     def shown(self, columns: Columns, codes: Mapping[str, np.ndarray]) -> FactValues:
-        held = [codes[name].tolist() for name in self.columns if name in codes]
+        by_column = [codes[name].tolist() for name in self.columns if name in codes]
         # Of several columns, any that was ignored has no code, and the others may have the same one.
-        combined = [sum(set(each)) for each in zip(*held, strict=True)] if held[1:] else next(iter(held), ())
+        if len(by_column) > 1:
+            by_column = [[sum(set(each)) for each in zip(*by_column, strict=True)]]
+        combined = by_column[0] if by_column else ()
         return FactValues(self.label, self.values(columns), self.is_compared, combined, self.is_part)
 
     def values(self, columns: Columns) -> Sequence[str | None]:
@@ -89,7 +99,9 @@ class CardFact:
             [" ".join(filter(None, parts)) for parts in zip(*(columns[name] for name in source), strict=True)]
             for source in self.sources
         )
-        return ["\n".join(filter(None, dict.fromkeys(held))) or None for held in zip(*by_source, strict=True)]
+        return [
+            "\n".join(filter(None, dict.fromkeys(texts))) or None for texts in zip(*by_source, strict=True)
+        ]
 
 
 def facts_of(job: Job, records: pd.DataFrame, columns: Sequence[str]) -> list[CardFact]:
@@ -143,8 +155,8 @@ def _under_one_label(label: str, alike: list[CardFact], records: pd.DataFrame) -
     if not is_plain or any(fact.is_compared != first.is_compared for fact in others):
         return alike
     values = [text_array(records[fact.columns[0]]) for fact in alike]
-    held = pc.coalesce(*values, pa.scalar(None, TEXT))
-    if any(pc.any(pc.not_equal(column, held)).as_py() for column in values):
+    first_filled = pc.coalesce(*values, pa.scalar(None, TEXT))
+    if any(pc.any(pc.not_equal(column, first_filled)).as_py() for column in values):
         return alike
     return [CardFact(label, tuple(fact.columns for fact in alike), first.is_compared)]
 

@@ -1,8 +1,7 @@
-"""Records and their links as HTML. The report, the notebook views and the review page all draw with this.
+"""The parts of a card as HTML: its records, its links with their scores, and what has changed.
 
-A report holds thousands of cards, so the markup leaves out the end tags and quotes that HTML does not need.
-
-The parts of a pair's score are a waterfall chart: each bar starts where the one above it ends.
+The report, the notebook views and the review page all draw with this. A report holds thousands of cards, so
+the markup leaves out the end tags and quotes that HTML does not need.
 """
 
 from collections.abc import Callable, Mapping, Sequence
@@ -18,6 +17,7 @@ from markupsafe import Markup
 from cluedin_steward.job import Job
 from cluedin_steward.matcher.changes import EDITED, JOINED, LEFT, PARTED, Event
 from cluedin_steward.matcher.explanation import ScoreOutcome
+from cluedin_steward.matcher.links import SCORE
 from cluedin_steward.publisher.reports.card_facts import CardFact, FactValues
 from cluedin_steward.publisher.reports.markup import Span, differences, isolated, visible
 from cluedin_steward.runtime.wording import readable
@@ -43,7 +43,10 @@ def points_of(probability: float) -> float:
 
 
 def evidence_chart(outcome: ScoreOutcome, thresholds: Thresholds) -> str:
-    """Drawn in SVG, because the review page allows no inline styles."""
+    """The parts of a score as a waterfall chart: each bar starts where the one above it ends.
+
+    It is drawn in SVG, because the review page allows no inline styles.
+    """
     parts = [part for part in outcome.parts if part.weight]
     totals = list(accumulate((part.weight for part in parts), initial=0.0))
     lowest, highest = min(*totals, *thresholds.points) - 1, max(*totals, *thresholds.points) + 1
@@ -71,12 +74,16 @@ def evidence_chart(outcome: ScoreOutcome, thresholds: Thresholds) -> str:
     )
 
 
-SCORE_RULE = "score"
+# More columns than this would be too narrow to read, so larger groups get a row for each record.
 _MOST_SIDE_BY_SIDE = 4
+# As long as the first block of a UUID.
 _ID_CHARACTERS = 8
+# A longer value may wrap, so that it does not push the other columns off the card.
 _LONGEST_ON_ONE_LINE = 48
+# The list of changes should not push the records out of sight.
 _MOST_CHANGES_NAMED = 8
 _LONGEST_OLD_VALUE = 200
+# In a pair's reason, what follows this says why it was not grouped.
 _BUT = "; but "
 
 
@@ -131,7 +138,7 @@ def change_list(
             return f"{isolated(name)} ({isolated(record)})"
         return f"{isolated(record or 'A record')}, which is no longer in the data,"
 
-    def told(event: Event) -> str:
+    def in_words(event: Event) -> str:
         if event.event == JOINED:
             return f"{named(event.id)} joined the group"
         if event.event == LEFT:
@@ -144,7 +151,7 @@ def change_list(
 
     events = [event for event in events if event.event in (JOINED, LEFT, PARTED, EDITED)]
     lines = [
-        told(event)
+        in_words(event)
         + (f" <span class=muted>(since {visible(readable(event.since))})</span>" if event.since else "")
         for event in events[:_MOST_CHANGES_NAMED]
     ]
@@ -178,12 +185,12 @@ def _brief_ids(ids: Sequence[str]) -> list[str]:
     while len({record[start : start + width] for record in ids}) < len(set(ids)):
         width *= 2
     return [
-        _folded_away(record[:start]) + visible(record[start:][:width]) + _folded_away(record[start + width :])
+        _collapsed(record[:start]) + visible(record[start:][:width]) + _collapsed(record[start + width :])
         for record in ids
     ]
 
 
-def _folded_away(text: str) -> str:
+def _collapsed(text: str) -> str:
     return f"<i>{visible(text)}</i>" if len(text) > 1 else visible(text)
 
 
@@ -242,6 +249,6 @@ def _doubt(doubt: str) -> str:
 
 def _plain_doubt(link: ShownLink, thresholds: Thresholds | None) -> str:
     """For a reason that names no obstacle, as in an output folder of an earlier release."""
-    if link.rule == SCORE_RULE and thresholds:
+    if link.rule == SCORE and thresholds:
         return f"the score is under {thresholds.match:g}"
     return "this rule only asks for a review"

@@ -1,4 +1,4 @@
-"""The numbers behind the report's charts."""
+"""The numbers behind the report's charts: bars for this run, and lines for the folder's history."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -69,9 +69,10 @@ def _bars(rows: Counted) -> list[Bar]:
     ]
 
 
-# The numbers behind the report's line charts of a folder's history.
+# The line charts.
 
 
+# A year of nightly runs.
 _MOST_RUNS = 366
 _SERIES = {
     "duplicates": "Duplicates",

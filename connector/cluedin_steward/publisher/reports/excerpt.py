@@ -14,12 +14,15 @@ from cluedin_steward.columns.arrays import places_of
 from cluedin_steward.columns.frames import ID, TEXT, ends_of, text_array
 from cluedin_steward.matcher.changes import EDITED, GROUP_ID, Change, Event, events_about
 from cluedin_steward.matcher.explanation import Explainer, ScoreOutcome
+from cluedin_steward.matcher.links import SCORE
 from cluedin_steward.publisher.reports.card_facts import FactValues, compared_codes, facts_of, record_names
-from cluedin_steward.publisher.reports.cards import SCORE_RULE, ShownLink, change_list
-from cluedin_steward.publisher.run import Rows, Run, group_starts, match_count, own_columns
+from cluedin_steward.publisher.reports.cards import ShownLink, change_list
+from cluedin_steward.publisher.run import Rows, Run, group_starts, match_count, shown_columns
 
+# So that a few wide or wordy records cannot use up the page's room.
 MOST_COLUMNS = 60
 MOST_CHARACTERS = 600
+# A page that is soon full wastes little of a small first batch, and the largest bounds the memory.
 _FIRST_BATCH, _LARGEST_BATCH = 500, 2000
 
 
@@ -51,7 +54,7 @@ class Excerpt:
     def __init__(self, run: Run) -> None:
         self._run = run
         self._ids = text_array(run.records[ID])
-        names = own_columns(run)[:MOST_COLUMNS]
+        names = shown_columns(run)[:MOST_COLUMNS]
         self._columns = {name: text_array(run.records[name]) for name in names}
         self._facts = facts_of(run.job, run.records, names)
         self._starts = group_starts(run.groups)
@@ -85,10 +88,8 @@ class Excerpt:
             pairs, cases = self.review.take(batch), []
             events = self._events(ends_of(pairs))
             for number, link in zip(batch.tolist(), _shown_links(pairs), strict=True):
-                ids, change = (
-                    [link.left_id, link.right_id],
-                    Change(changes.of_pairs[number] if changes else 0),
-                )
+                ids = [link.left_id, link.right_id]
+                change = Change(changes.of_pairs[number] if changes else 0)
                 edits = [event for record in ids for event in events.get(record, ()) if event.event == EDITED]
                 cases.append(ShownCase(number, None, 2, ids, [link], change, events=edits))
             yield from self._filled_in(cases)
@@ -155,6 +156,7 @@ class Excerpt:
         return by_case
 
     def _filled_in(self, cases: list[ShownCase], most_charts: int = 1) -> Iterator[ShownCase]:
+        """The cases with their records' values, their changes in words and the parts of their scores."""
         ids = [record for case in cases for record in case.ids]
         rows = places_of(pa.array(ids, TEXT), self._ids)
         present = pa.array(rows, mask=rows < 0)
@@ -166,16 +168,17 @@ class Excerpt:
         evidence = self._evidence(cases, row_of, most_charts)
         for case in cases:
             start, end = end, end + len(case.ids)
+            links, changes = case.links, ""
+            if evidence:
+                links = [
+                    link._replace(evidence=evidence.get((link.left_id, link.right_id))) for link in links
+                ]
+            if case.events:
+                changes = change_list(case.ids, case.events, self._facts, names.__getitem__)
             yield case._replace(
                 facts=[fact.of(slice(start, end)) for fact in facts],
-                changes=change_list(case.ids, case.events, self._facts, names.__getitem__)
-                if case.events
-                else "",
-                links=[
-                    link._replace(evidence=evidence.get((link.left_id, link.right_id))) for link in case.links
-                ]
-                if evidence
-                else case.links,
+                changes=changes,
+                links=links,
                 gone=sum(row_of[record] < 0 for record in case.ids),
             )
 
@@ -189,7 +192,7 @@ class Excerpt:
             (link.left_id, link.right_id)
             for case in cases
             for link in case.links[:most_charts]
-            if link.rule == SCORE_RULE
+            if link.rule == SCORE
         ]
         if explain is None or not pairs:
             return {}

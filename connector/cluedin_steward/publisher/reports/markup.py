@@ -1,4 +1,7 @@
-"""Users' text as HTML, in which nothing runs, nothing hides and nothing changes the direction of the rest."""
+"""Users' text as HTML, with the letters marked in which one value differs from the others.
+
+In that HTML nothing runs, nothing hides and nothing changes the direction of the rest.
+"""
 
 import re
 import unicodedata
@@ -23,14 +26,14 @@ def differences(
     values: Sequence[str | None], as_compared: Sequence[str | None] = ()
 ) -> list[list[Span] | None]:
     """For each value, the spans that set it apart; None for one that is missing or is the commonest."""
-    held = _tally(as_compared := as_compared or values)
-    if len(held) < 2:
+    counts = _tally(as_compared := as_compared or values)
+    if len(counts) < 2:
         return [None] * len(values)
-    first, second, *_ = sorted(held, key=held.__getitem__, reverse=True)
+    first, second, *_ = sorted(counts, key=counts.__getitem__, reverse=True)
     spans = {
         value: _spans(value, second if compared == first else first)
         for value, compared in dict(zip(values, as_compared, strict=True)).items()
-        if value and compared and held[compared] <= held[second]
+        if value and compared and counts[compared] <= counts[second]
     }
     return [
         spans.get(value or "") if compared else None
@@ -40,25 +43,25 @@ def differences(
 
 def odd_ones(values: Sequence[str | None]) -> list[bool]:
     """For each value, whether it is present and another value is at least as common."""
-    held = _tally(values)
-    runner_up = sorted(held.values())[-2] if len(held) > 1 else 0
-    return [0 < held.get(value or "", 0) <= runner_up for value in values]
+    counts = _tally(values)
+    runner_up = sorted(counts.values())[-2] if len(counts) > 1 else 0
+    return [0 < counts.get(value or "", 0) <= runner_up for value in values]
 
 
 def _tally(values: Sequence[str | None]) -> dict[str, int]:
     # A Counter takes longer to set up than a few values take to count.
-    held: dict[str, int] = {}
+    counts: dict[str, int] = {}
     for value in values:
         if value:
-            held[value] = held.get(value, 0) + 1
-    return held
+            counts[value] = counts.get(value, 0) + 1
+    return counts
 
 
 def _spans(value: str, other: str) -> list[Span]:
-    own_words, other_words = _words_of(value), _words_of(other)
+    words, other_words = _words_of(value), _words_of(other)
     spans = [found.span() for found in _ODD_SPACING.finditer(value)] if _may_be_oddly_spaced(value) else []
-    if new := own_words.keys() - other_words.keys():
-        lost = [word for lower, word in other_words.items() if lower not in own_words]
+    if new := words.keys() - other_words.keys():
+        lost = [word for lower, word in other_words.items() if lower not in words]
         for found in _WORD.finditer(value):
             if found[0].lower() in new:
                 start, end = _changed_part(found[0], lost if len(lost) <= _MOST_WORDS_TO_PAIR else [])

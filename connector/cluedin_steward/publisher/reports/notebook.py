@@ -12,6 +12,7 @@ from cluedin_steward.publisher.reports.overview import Overview
 from cluedin_steward.publisher.reports.page import case_card, render
 from cluedin_steward.publisher.run import Run
 
+# A glimpse, which should fit in a cell without scrolling far. The report has the rest.
 _CASES, _MEMBERS, _LINKS = 3, 6, 2
 
 

@@ -296,6 +296,7 @@ _REASONS = {
     "parent": "the id of each record's parent",
     "unproven": "not shown to identify a record",
 }
+# Of the columns left out for one reason, so that a wide table still gets a short summary.
 _MOST_NAMED = 8
 
 

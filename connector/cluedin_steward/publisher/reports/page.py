@@ -1,4 +1,8 @@
-"""report.html: one file that needs no network and is small enough to mail."""
+"""report.html: one file that needs no network and is small enough to mail.
+
+Cards are added until its room is used up, and it says what it leaves out. The notebook views share its
+cards and its rendering of templates.
+"""
 
 import base64
 import hashlib
@@ -27,9 +31,12 @@ from cluedin_steward.publisher.reports.record_search import SearchableRecords, s
 from cluedin_steward.publisher.run import Run
 from cluedin_steward.publisher.run_summary import record_url_of
 
+# These cards are in the file twice, so they are few.
 _CARDS_WITHOUT_A_SCRIPT = 10
 _BYTES_WITHOUT_A_SCRIPT = 100_000
+# Bounds how many cards could fit, so that no more cases are ranked than that.
 _FEWEST_BYTES_IN_A_CARD = 300
+# When not everything fits, many short cards show more of the run than a few long ones.
 _MOST_MEMBERS_WHEN_SHORT_OF_ROOM = 20
 _MOST_CHARTS, _MOST_CHARTS_WHEN_SHORT_OF_ROOM = 10, 2
 
@@ -78,6 +85,7 @@ def _fill_listings(excerpt: Excerpt, run: Run, room: int) -> list[Listing]:
         excerpt.dissolved(members),
     ]
     thresholds, largest = thresholds_of(run.job), room // 3
+    # Groups get most of the room, as they are what a run acts on.
     for listing, case in _by_turns(listings, sources, shares=(6, 3, 1)):
         while (size := len((card := case_card(case, thresholds)).encode())) > largest and case.ids[2:]:
             case = case.shortened(max(2, len(case.ids) // 2))
@@ -121,6 +129,7 @@ def _by_turns(
 
 # The rest of the 10 MB is for the summary, and for the cards that are shown without a script.
 _BYTES_FOR_CARDS = 9_200_000
+# Each word of these costs a checksum, in the time to write the page and in its size.
 _MOST_VALUES_OF_UNLINKED_RECORDS = 250_000
 _NOT_ASCII = re.compile(r"[^\0-\x7f]")
 
@@ -198,8 +207,8 @@ def _pairs_left_out(pairs: Listing) -> Iterator[str]:
 
 def _dissolved_left_out(dissolved: Listing) -> Iterator[str]:
     if len(dissolved.cards) < dissolved.total:
-        held = len(dissolved.cards)
-        yield f"This page holds {held:,} of the {dissolved.total:,}; {file_names.CHANGES} has them all."
+        shown = len(dissolved.cards)
+        yield f"This page holds {shown:,} of the {dissolved.total:,}; {file_names.CHANGES} has them all."
 
 
 def _values_left_out(excerpt: Excerpt, run: Run) -> Iterator[str]:

@@ -21,6 +21,7 @@ WHOLE_VALUES, WHOLE_WORDS, PARTS_OF_WORDS, NOT_FOUND = range(4)
 
 Fits = NDArray[np.int8]
 
+# Of a query. It becomes regular expressions, whose size is limited.
 _MOST_CHARACTERS = 200
 _ACCENTED_LATIN = (range(0xA0, 0x370), range(0x1E00, 0x1F00))
 # A value is a line. Spaces and punctuation in it do not count, so a phone is found however it is written.

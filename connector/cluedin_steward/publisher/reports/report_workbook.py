@@ -13,6 +13,7 @@ from xlsxwriter import Workbook
 from cluedin_steward.columns.arrays import places_of
 from cluedin_steward.columns.frames import ID, TEXT, ends_of, text_array
 from cluedin_steward.decisions.seen import SEEN_COLUMNS, with_fingerprints
+from cluedin_steward.decisions.verdicts import VERDICTS
 from cluedin_steward.disk import sheets
 from cluedin_steward.disk.sheets import Sheet, Styles, new_workbook
 from cluedin_steward.matcher.changes import GROUP_ID
@@ -24,16 +25,16 @@ from cluedin_steward.publisher.run import (
     group_starts,
     grouped_records,
     match_count,
-    own_columns,
     records_of_pairs,
+    shown_columns,
 )
 from cluedin_steward.runtime.progress import log, track
 
 Values = Sequence[str | None]
 
-_VERDICTS = ["same", "different", "unsure"]
-# The Review sheet needs two of Excel's columns for each of the records', and a few of its own.
-_MOST_OWN_COLUMNS = (sheets.MOST_COLUMNS - 12) // 2
+# The Review sheet needs two of Excel's columns for each of the records', and a few for the pair.
+_MOST_RECORD_COLUMNS = (sheets.MOST_COLUMNS - 12) // 2
+# Only this many rows are Python objects at once.
 _ROWS_AT_A_TIME = 5_000
 
 
@@ -48,7 +49,7 @@ def _fill(book: Workbook, run: Run) -> list[str]:
     """Fill the workbook, and return notes on what did not fit."""
     styles = Styles(book)
     summary, groups, review = (Sheet(book, name, styles) for name in ("Summary", "Groups", "Review"))
-    names = own_columns(run)[:_MOST_OWN_COLUMNS]
+    names = shown_columns(run)[:_MOST_RECORD_COLUMNS]
     pairs = run.pairs.iloc[match_count(run.pairs) :]
     group_rows = _write_groups(groups, run, names)
     review_rows = _write_review(review, run, pairs.iloc[: sheets.MOST_ROWS - 1], names)
@@ -120,7 +121,7 @@ def _write_groups(sheet: Sheet, run: Run, names: list[str]) -> int:
 def _write_review(sheet: Sheet, run: Run, pairs: pd.DataFrame, names: list[str]) -> int:
     columns = _review_columns(run, pairs, names)
     sheet.start_list(list(columns), list(columns.values()), hidden=4)
-    sheet.offer_choices(_VERDICTS, len(pairs))
+    sheet.offer_choices(list(VERDICTS), len(pairs))
     in_turn = np.arange(2 * len(pairs)).reshape(2, -1).T.ravel()
     styles, as_compared = sheet.styles, _comparer(run, ends_of(pairs).take(in_turn), names)
     with track("Writing the Review sheet", len(pairs), "pairs") as advance:
@@ -137,15 +138,18 @@ def _write_review(sheet: Sheet, run: Run, pairs: pd.DataFrame, names: list[str])
 def _comparer(
     run: Run, ids: pa.Array, names: list[str]
 ) -> Callable[[int, Iterable[Values]], Iterator[Values]]:
-    """Takes a place among these ids and each column's next values, and gives them as they were compared."""
+    """A function that respells the values of a few records so that those the run took for equal are the same.
+
+    It takes the place of the first record among `ids`, and the records' values column by column.
+    """
     codes = compared_codes(run, places_of(ids, run.records[ID]))
     parts = {fact.columns[0] for fact in facts_of(run.job, run.records, names) if fact.is_part}
 
     def as_compared(start: int, columns: Iterable[Values]) -> Iterator[Values]:
         for name, values in zip(names, columns, strict=True):
             if name in codes and values.count(values[0]) < len(values):
-                held = codes[name][start : start + len(values)].tolist()
-                values = FactValues(name, values, codes=held, is_part=name in parts).as_compared()
+                of_records = codes[name][start : start + len(values)].tolist()
+                values = FactValues(name, values, codes=of_records, is_part=name in parts).as_compared()
             yield values
 
     return as_compared

@@ -1,4 +1,4 @@
-"""What every comparison offers."""
+"""The base classes of the comparisons: `Equivalence` if one sorts values into classes, else `Comparison`."""
 
 import copy
 from abc import ABC, abstractmethod
@@ -25,8 +25,10 @@ Outcome = TypeVar("Outcome")
 
 FAILS = -1.0
 SCORE_LOST_AT_THE_LIMIT = 0.25
-"""By a pair that is just within a `distance`."""
+"""By a pair that is just within a `distance`. It ranks below nearer ones, but still scores well."""
+# Small enough to share a column among the workers, and large enough to hide the cost of a task.
 _VALUES_IN_A_BATCH = 25_000
+_DISTANCE_OPTIONS = ("max_edits", "max_length_difference", "max_bits", "distance")
 
 
 class Comparison(ABC):
@@ -49,7 +51,7 @@ class Comparison(ABC):
 
     @abstractmethod
     def amounts(self, left: Indexes, right: Indexes) -> np.ndarray:
-        """What there is to say of each pair, as a number for `finding`."""
+        """A measure of each pair, such as its number of edits, which `finding` puts into words."""
 
     @abstractmethod
     def finding(self, amount: Any) -> str:
@@ -112,12 +114,7 @@ class Comparison(ABC):
         for option, value in self.condition:
             if value is not None and option in ("at_least", "above"):
                 changes[option] = max(2 * value - 1, value / 2)
-            elif value is not None and option in (
-                "max_edits",
-                "max_length_difference",
-                "max_bits",
-                "distance",
-            ):
+            elif value is not None and option in _DISTANCE_OPTIONS:
                 changes[option] = 2 * value
         loose = copy.copy(self)
         loose.condition = self.condition.model_copy(update=changes)

@@ -21,8 +21,11 @@ _ANYWHERE, _AT_START, _AT_END = range(3)
 _PLACES = {"contains": _ANYWHERE, "starts_with": _AT_START, "ends_with": _AT_END}
 _VERBS = {_ANYWHERE: "contain", _AT_START: "start with", _AT_END: "end with"}
 _DIFFERENT, _PART, _SAME = range(3)
+# Each is at most twice the last, so an anchor covers half of a short value. 32 characters are rare enough.
 _WIDTHS = np.array([1, 2, 3, 4, 6, 8, 12, 16, 24, 32])
+# Values of near lengths share a table, so that there are few tables to probe.
 _SHELVES_IN_A_DOUBLING = 4
+# Any large odd number would do.
 _BASE = np.uint64(0x9E3779B97F4A7C15)
 
 
@@ -74,7 +77,11 @@ class Containment(Comparison):
 
 
 class Stretches(KeyIndex):
-    """An index that files each value's beginning or end, and looks up stretches of the longer values."""
+    """An index of substrings.
+
+    A value's *anchor* is its beginning, or its end. Its *windows* are the substrings in which the anchor of a
+    shorter value could lie. A pair is proposed if the anchor of one equals a window of the other.
+    """
 
     def __init__(self, field: str, text: FlatText, place: int, from_end: bool) -> None:
         self.name = f"the {'ends' if from_end else 'beginnings'} of {field}"

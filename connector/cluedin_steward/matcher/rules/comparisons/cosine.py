@@ -19,6 +19,7 @@ Vectors = NDArray[np.float32]
 
 # A tile of products then takes 4 MB, however large the table is.
 _ROWS, _COLUMNS = 512, 2048
+# Roughly what a matrix product costs for each dimension of a pair.
 _PRODUCT_NANOSECONDS = 0.04
 
 
@@ -82,14 +83,14 @@ class _Tiles:
             rows = self.probing[start : start + _ROWS]
             first, end = np.searchsorted(filed_blocks, [blocks[rows[0]], blocks[rows[-1]] + 1])
             others = self.filed[first:end]
-            others = others[others > rows.min()] if self.sides.whole else others
+            others = others[others > rows.min()] if self.sides.is_self_join else others
             row_vectors = vectors[self.codes[rows]]
             for offset in range(0, len(others), _COLUMNS):
                 columns = others[offset : offset + _COLUMNS]
                 products = row_vectors @ vectors[self.codes[columns]].T
                 row, column = np.divmod(nodes_in(products >= self.index.floor), len(columns))
                 left, right = rows[row], columns[column]
-                keep = left < right if self.sides.whole else left != right
+                keep = left < right if self.sides.is_self_join else left != right
                 nanoseconds = products.size * (1 + _PRODUCT_NANOSECONDS * vectors.shape[1])
                 yield ProposedPairs(left[keep], right[keep], pair_nanoseconds=nanoseconds)
 

@@ -11,6 +11,7 @@ from cluedin_steward.runtime.workers import Workers
 
 
 class FirstToken(Equivalence):
+    # One shared word is weak evidence, so these pairs rank below close spellings.
     score = 0.6
 
     def __init__(self, condition: Condition, field: FieldValues) -> None:

@@ -24,6 +24,7 @@ from cluedin_steward.runtime.compiled import kernel
 from cluedin_steward.runtime.workers import Workers
 
 _PREFIXES = np.arange(WINKLER_PREFIX + 1)
+# The index solves the formula for the matches, which rounds differently, and it must lose no pair.
 _ROOM_FOR_ROUNDING = 1e-10
 _MOST_GROUPS = 6
 """With more groups of bits than this, each has too few to narrow the search."""

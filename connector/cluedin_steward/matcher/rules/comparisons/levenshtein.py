@@ -21,10 +21,15 @@ from cluedin_steward.runtime.bits import mix
 from cluedin_steward.runtime.compiled import kernel
 from cluedin_steward.runtime.workers import Workers
 
+# Up to here pinned pieces take so few look-ups that they always pay.
 _FEW_EDITS = 6
+# A narrower piece would be found anywhere in too many values, and a wider one is no rarer for its cost.
 _TELLING_WIDTH, _WIDEST = 8, 32
+# Long values of near lengths share a table, so that there are few tables to probe.
 _BANDS_IN_A_DOUBLING = 8
+# The values from which the cuts are chosen. A length that has no more than these is cut evenly.
 _SAMPLED = 1000
+# Every place counts a little, so that a stretch which all values share still has a width.
 _LEAST_INFORMATION = 0.1
 
 
@@ -119,6 +124,7 @@ def _places_of_pieces(size: int, edits: int, bounds: tuple[int, ...]) -> NDArray
     return np.array(rows, np.int64).reshape(-1, 3)
 
 
+# More than any length, yet safe to add and multiply in 64 bits.
 _UNLIMITED = 1 << 40
 _LONG = 24
 """From about this length, a 64-bit signature lets most unlike pairs through."""

@@ -22,7 +22,9 @@ from cluedin_steward.matcher.rules.indexes import KeyIndex, KeyRecipe, Keys, Siz
 from cluedin_steward.runtime.workers import Workers
 
 _FINDINGS = ("differs by more than a nickname", "differs only by a nickname", "is the same")
+# Any large odd number would do. It keeps `a b` from having the key of `b a`.
 _REST_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
+# For each of the findings. A nickname ranks below the same name, and above a name that only sounds alike.
 _SCORES = np.array([FAILS, 0.8, 1.0])
 
 
@@ -71,16 +73,16 @@ class Nickname(Comparison):
 
 
 class RelatedNames(KeyIndex):
-    """An index in which a value is filed under its own name, and looks up each related name.
+    """An index in which a value is filed under its first word, and looks up each related name.
 
     A value's size is the number of those names.
     """
 
     def __init__(self, comparison: Nickname) -> None:
         self.name, self.comparison = f"the nicknames of {comparison.field.name}", comparison
-        owners, self.related = unpack(comparison.related)
-        self.starts = np.searchsorted(owners, comparison.names)
-        self.sizes = (np.searchsorted(owners, comparison.names, side="right") - self.starts).clip(1)
+        subjects, self.related = unpack(comparison.related)
+        self.starts = np.searchsorted(subjects, comparison.names)
+        self.sizes = (np.searchsorted(subjects, comparison.names, side="right") - self.starts).clip(1)
         self.signatures = np.zeros(len(self.sizes), np.uint64)
         self.name_keys = text_hashes(comparison.name_texts)
         self.rest_keys = text_hashes(comparison.rest_texts) * _REST_MULTIPLIER

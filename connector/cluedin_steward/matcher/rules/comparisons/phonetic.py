@@ -192,6 +192,7 @@ M[EA]IE|R$ R 1; IE|R$ -/R 1 !slavic; |RR R 2; |R R 1
 _SYMBOLS = "_ABCDEFGHIJKLMNOPQRSTUVWXYZ^$"
 _SPACE, _A, _C, _K, _O, _S, _W, _Z, _START, _END = map(_SYMBOLS.index, "_ACKOSWZ^$")
 _SLAVIC, _SPANISH = (1 << _TRAITS.index(trait) for trait in ("slavic", "spanish"))
+# The most letters that a pattern has before its `|`, and after it.
 _BEHIND, _AHEAD = 4, 6
 # The `metaphone` package codes this many values in the time that loading the kernel takes.
 _FEW_VALUES = 1500

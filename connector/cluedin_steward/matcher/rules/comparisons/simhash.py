@@ -25,8 +25,10 @@ from cluedin_steward.runtime.bits import popcount
 from cluedin_steward.runtime.compiled import kernel
 from cluedin_steward.runtime.workers import Workers
 
+# One changed word in 300 nearly always stays within this, and unrelated texts lie far outside it.
 DEFAULT_MAX_BITS = 6
 _BITS = 64
+# Users store these hashes, so this must never change.
 _WORDS_IN_A_RUN = 3
 
 

@@ -28,7 +28,7 @@ Words = NDArray[np.uint32]
 
 
 class _WordBatch(NamedTuple):
-    """Some values' words, as places in a vocabulary of their own."""
+    """Some values' words, as places in the batch's `vocabulary`."""
 
     sizes: Sizes
     words: Indexes
@@ -37,7 +37,7 @@ class _WordBatch(NamedTuple):
 
 
 class Tokens(Comparison):
-    """Words are numbered from the rarest up, and each value holds its own in that order."""
+    """Words are numbered from the rarest up, and each value's words are kept in that order."""
 
     def __init__(self, condition: Condition, field: FieldValues, workers: Workers) -> None:
         super().__init__(condition, field)
@@ -48,6 +48,7 @@ class Tokens(Comparison):
         self.usable = self.sizes > 0
         mean_size = len(self.words) // max(1, len(self.sizes))
         self.nanoseconds = 40.0 + mean_size / 2
+        # Longer texts get wider signatures, as with fewer bits than words many flips would cancel out.
         self.signatures = _signatures(self.offsets, self.words, min(1 << (mean_size // 16).bit_length(), 32))
 
     def least_shared(self, first: Sizes | int, second: Sizes) -> Sizes:
@@ -168,12 +169,12 @@ def _rarest_first(batches: list[_WordBatch], workers: Workers) -> tuple[Words, K
     frequencies = np.bincount(numbers, np.concatenate([batch.frequencies for batch in batches]))
     order = np.argsort(frequencies, kind="stable")
     ranks = np.argsort(order)[numbers]
-    own_ranks = np.split(ranks, np.cumsum([len(batch.vocabulary) for batch in batches]))
-    words = workers.map(_sort_words, None, zip(batches, own_ranks, strict=False))
+    ranks_by_batch = np.split(ranks, np.cumsum([len(batch.vocabulary) for batch in batches]))
+    words = workers.map(_sort_words, None, zip(batches, ranks_by_batch, strict=False))
     return np.concatenate(list(words)), hashes[order]
 
 
-def _sort_words(nothing: None, part: tuple[_WordBatch, Sizes]) -> Words:
+def _sort_words(_: None, part: tuple[_WordBatch, Sizes]) -> Words:
     batch, ranks = part
     return _sorted_words(batch.sizes, ranks[batch.words])
 

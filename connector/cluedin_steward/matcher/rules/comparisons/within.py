@@ -24,8 +24,12 @@ from cluedin_steward.runtime.workers import Workers
 _NUMBER = r"^[+-]?(\d{1,400}\.?\d{0,400}|\.\d{1,400})([eE][+-]?\d{1,3})?$"
 _DATE = r"^\d{4}-\d\d-\d\d$"
 _EXACT = Context(prec=MAX_PREC)
+# A float holds 53 bits. The three to spare absorb the rounding of reading and scaling a number.
 _LARGEST_SAFE_IN_A_FLOAT = 2**50
-_EVEN_CELLS, _LEAST_WIDTH = 1e11, 1e-9
+# About this many cells on each side of zero have one width. Further out they widen, as floats get coarser.
+_EVEN_CELLS = 1e11
+# Stands in for a distance of 0, which cannot be divided by.
+_LEAST_WIDTH = 1e-9
 
 
 class Within(Comparison):
@@ -127,10 +131,13 @@ def _units(values: pa.Array) -> tuple[np.ndarray, Flags, int]:
 # `within` on a location: two places are at most so many metres apart, along the ground.
 
 
+# The mean radius, in metres.
 EARTH_RADIUS = 6_371_008.8
+# A micrometre, so that a pair at exactly the distance passes.
 _ROOM_FOR_ROUNDING = 1e-6
 _PLACE = r"^(?P<latitude>[+-]?\d+\.?\d*) (?P<longitude>[+-]?\d+\.?\d*)$"
 _CORNERS = np.array(list(product((0, 1), repeat=3)))
+# Large odd numbers, which hash a cube's three coordinates into one key.
 _AXIS_MULTIPLIERS = np.array([0x9E3779B97F4A7C15, 0xBF58476D1CE4E5B9, 0x94D049BB133111EB], np.uint64)
 
 

@@ -57,10 +57,10 @@ function countUnlinked(query) {
   if (UNLINKED === null) return null;
   const words = folded(query.slice(0, 200)).replace(new RegExp(LAST_DIGITS, "g"), " $1$2$3$4$5$6$7 ").split(/[\s,;]+/);
   const wanted = new Set(words.map(lettersOf).filter(Boolean).map(crc32));
-  let [records, held] = [0, 0];
+  let [records, found] = [0, 0];
   for (const sum of wanted.size ? checksums : []) {
-    if (sum) held += wanted.has(sum);
-    else [records, held] = [records + (held === wanted.size), 0];
+    if (sum) found += wanted.has(sum);
+    else [records, found] = [records + (found === wanted.size), 0];
   }
   return records;
 }

@@ -19,6 +19,7 @@ ContextLike: TypeAlias = Context | Mapping[str, Any] | str | os.PathLike[str] | 
 
 CONTEXT_VARIABLE = "CLUEDIN_CONTEXT"
 TIMEOUT_VARIABLE = "STEWARD_TIMEOUT_SECONDS"
+# In seconds. A request that hangs is then tried again, and does not hold up the night.
 _DEFAULT_TIMEOUT = 30.0
 # A write that is given up on may still be applied, so it is worth a longer wait than a read.
 _WRITE_TIMEOUT_FACTOR = 10

@@ -9,6 +9,7 @@ from cluedin_steward.cli.options import PATH, PORT, file_options
 from cluedin_steward.errors import InputError
 from cluedin_steward.runtime.wording import assignment, command_line
 
+# Enough to learn weights from, and few enough that the demo takes seconds.
 _RECORDS = 2000
 
 

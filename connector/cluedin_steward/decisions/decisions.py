@@ -34,6 +34,7 @@ from cluedin_steward.runtime.progress import log
 
 VerdictSource: TypeAlias = str | PathLike[str] | pd.DataFrame | Iterable[Sequence[Any] | Mapping[str, Any]]
 
+# A file with one mistake in every row must still give a message that can be read.
 _MOST_NAMED = 10
 _CONFLICTS = (
     "The saved verdict stands in each conflict ({:,} in all). To overrule one, answer it in "

@@ -311,6 +311,7 @@ def _give_to_owners_of(status: os.stat_result, path: Path) -> None:
 
 
 _NO_LOCKS = {errno.ENOSYS, errno.ENOLCK, errno.EOPNOTSUPP, errno.ENOTSUP, errno.EINVAL}
+# A file is mostly locked for a moment only, and a steward's click waits for it.
 _SECONDS_BETWEEN_TRIES = 0.005
 
 

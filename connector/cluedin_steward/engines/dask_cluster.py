@@ -163,6 +163,7 @@ def _frame(schema: pa.Schema, work: bytes, tasks: Tasks) -> pd.DataFrame:
 # Waits for Dask's results, but not for ever: Dask never gives up on a worker that it has paused.
 
 
+# Each look is a call to the scheduler, which is busy enough.
 SECONDS_BETWEEN_LOOKS = 5.0
 # A paused worker may still spill enough to go on, so it is given time.
 LONGEST_STALL_SECONDS = 120.0

@@ -14,8 +14,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from cluedin_steward.columns.arrays import MISSING as MISSING
-from cluedin_steward.columns.arrays import encode, encode_filled
+from cluedin_steward.columns.arrays import MISSING, encode, encode_filled
 from cluedin_steward.columns.frames import Flags, Indexes
 from cluedin_steward.kinds.role import Role
 

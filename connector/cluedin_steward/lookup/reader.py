@@ -196,6 +196,7 @@ def _cleaner(name: str, job: Job, conventions: dict[str, Any]) -> Clean | None:
 # standardised beside its neighbours, the known values that it may be another spelling of.
 
 
+# A few related spellings settle a value, and more would slow the look-up of a common one.
 _NEIGHBOURS_OF_A_KEY = 20
 _USUAL_RECORDS = 50
 """The first records join the neighbours, to show what is usual in the column, such as a number's width."""

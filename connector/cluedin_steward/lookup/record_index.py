@@ -35,6 +35,7 @@ from cluedin_steward.lookup.index_file import (
 from cluedin_steward.lookup.known import Shown, values_in
 from cluedin_steward.runtime.progress import log
 
+# Far more than anyone reads. To find every pair, match against the table.
 _MOST_CANDIDATES = 10_000
 _HEADINGS = pd.Index(["id", "score", "action", "reason", "entity_id", "ids", "values"])
 _Entity = tuple[list[str], dict[str, str | None]]

@@ -7,10 +7,11 @@ import numpy as np
 import pandas as pd
 import pyarrow.compute as pc
 
+from cluedin_steward.columns.arrays import MISSING
 from cluedin_steward.columns.frames import ID, Indexes, text_array
 from cluedin_steward.errors import InputError
 from cluedin_steward.fields.alternatives import alternatives_of, as_written
-from cluedin_steward.fields.values import MISSING, FieldValues
+from cluedin_steward.fields.values import FieldValues
 from cluedin_steward.job import Condition, Job
 from cluedin_steward.matcher.grouping import Grouping, Verdicts
 from cluedin_steward.matcher.links import SCORE, Scope

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from cluedin_steward.columns.frames import Flags, Indexes, Scores
+from cluedin_steward.columns.frames import TEXT, Flags, Indexes, Scores
 from cluedin_steward.job.definition import Action
 
 NO_NODE = -1
@@ -21,6 +21,7 @@ QUESTION_NUMBER = "question_number"
 """The column that marks a verdict as the answer to a question which was drawn for teaching."""
 SUSPENDED = "suspended decision"
 """The rule of a review pair that asks again about a `same` verdict whose records have changed."""
+DECISION_REASON = "a steward decided that they are the same"
 
 
 @dataclass(frozen=True)
@@ -63,6 +64,19 @@ class Links:
         belongs = self.node_of != NO_NODE if is_chosen is None else np.append(is_chosen, False)[self.node_of]
         places = np.flatnonzero(belongs).astype(np.int32)
         return places if self.records is None else self.records[places], self.node_of[places]
+
+    @classmethod
+    def of_pairs(
+        cls, rule: str, action: Action, pairs: Indexes, count: int, reason: str, doubt: str = ""
+    ) -> "Links":
+        """Certain links, all for one reason. `pairs` has a row for each, with two of `count` records."""
+
+        def describe(left: Indexes, right: Indexes) -> pa.Array:
+            return pa.repeat(pa.scalar(reason, TEXT), len(left))
+
+        left, right = np.ascontiguousarray(pairs.T)
+        nodes, scores = np.arange(count, dtype=np.int32), np.ones(len(pairs), np.float32)
+        return cls(rule, action, nodes, left, right, scores, describe, doubt=doubt)
 
 
 # Pairs of indexes, each packed into one number so that they sort and deduplicate quickly.

@@ -61,13 +61,7 @@ def branches_among(parents: Indexes, records: pd.DataFrame, job: Job, scored: "S
 
 
 def branch_links(branches: Indexes, count: int) -> Links:
-    left, right = np.ascontiguousarray(branches.T)
-
-    def describe(left: Indexes, right: Indexes) -> pa.Array:
-        return pa.repeat(pa.scalar(_BRANCH_REASON, TEXT), len(left))
-
-    nodes, scores = np.arange(count, dtype=np.int32), np.ones(len(left), np.float32)
-    return Links(BRANCH, "match", nodes, left, right, scores, describe)
+    return Links.of_pairs(BRANCH, "match", branches, count, _BRANCH_REASON)
 
 
 def count_companies_with_sites(pairs_of_sites: Indexes, root_of: Indexes) -> int:

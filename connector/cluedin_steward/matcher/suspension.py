@@ -12,11 +12,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from cluedin_steward.columns.frames import TEXT, Indexes, text_array
+from cluedin_steward.columns.frames import Indexes, text_array
 from cluedin_steward.matcher.grouping import Grouping, Verdicts, connect
-from cluedin_steward.matcher.links import SUSPENDED, Links, pack_unordered
+from cluedin_steward.matcher.links import DECISION_REASON, SUSPENDED, Links, pack_unordered
 
-_REASON = "a steward decided that they are the same"
 _DOUBT = "one has changed since, and they no longer look alike"
 _UNDONE = "their merge was undone in CluedIn"
 # A warning gives a few examples, and the review has them all.
@@ -76,12 +75,7 @@ def _contradicted(pairs: Indexes, holds: np.ndarray, bound: Verdicts, count: int
 
 
 def _questions(pairs: Indexes, count: int, doubt: str) -> Links:
-    def describe(left: Indexes, right: Indexes) -> pa.Array:
-        return pa.repeat(pa.scalar(_REASON, TEXT), len(left))
-
-    left, right = np.ascontiguousarray(pairs.T)
-    nodes, scores = np.arange(count, dtype=np.int32), np.ones(len(pairs), np.float32)
-    return Links(SUSPENDED, "review", nodes, left, right, scores, describe, doubt=doubt)
+    return Links.of_pairs(SUSPENDED, "review", pairs, count, DECISION_REASON, doubt)
 
 
 def _warn_of_undoing(parted: list[Doubt]) -> str:

@@ -14,10 +14,10 @@ from cluedin_steward.columns.frames import ID, TEXT, Indexes, text_array, text_f
 from cluedin_steward.matcher.changes import GROUP_ID, new_ids
 from cluedin_steward.matcher.grouping import Grouping, RecordPairs
 from cluedin_steward.matcher.grouping.groups import LinkSource
+from cluedin_steward.matcher.links import DECISION_REASON
 from cluedin_steward.matcher.selection import Selection, unused_name
 
 DECISION = "decision"
-_DECISION_REASON = "a steward decided that they are the same"
 
 
 def make_tables(
@@ -96,7 +96,7 @@ def _reasons(pairs: RecordPairs, sources: list[LinkSource]) -> pa.Array:
 def _describe(source: LinkSource, left: Indexes, right: Indexes) -> pa.Array:
     text = partial(pa.scalar, type=TEXT)
     if source.links is None:
-        return pa.repeat(text(_DECISION_REASON), len(left))
+        return pa.repeat(text(DECISION_REASON), len(left))
     reasons = text_array(source.links.describe(left, right))
     return (
         pc.binary_join_element_wise(reasons, text(source.doubt), text("; but ")) if source.doubt else reasons

@@ -175,6 +175,7 @@ def _companions(findings: RunFindings, records: list[str]) -> list[Companions]:
 # The golden records that a case would make, with the values that a steward may pick instead.
 
 
+# A card is read at a glance, so a large group shows only so much.
 _MOST_VALUES_OFFERED = 12
 _MOST_ENTITIES_SHOWN = 4
 

@@ -13,6 +13,7 @@ from cluedin_steward.lookup.record_index import RecordIndex
 from cluedin_steward.service.live_index import ServedIndex
 from cluedin_steward.service.messages import MOST_CANDIDATES, MOST_VALUES, Name, Value, parsed
 
+# Well above the batches that OpenRefine sends, and few enough that one request cannot hold the service.
 _MOST_QUERIES = 100
 # What the manifest asks clients to send at once.
 _BATCH_SIZE = 25

@@ -141,6 +141,7 @@ _COLUMNS = (
     "firstName", "lastName", "email", "phone", "birthDate", "street", "city", "postcode", "country",
     "segment",
 )  # fmt: skip
+# Shares that give the demo some of each kind of case: repeats, households, namesakes and two systems.
 _ENTERED_AGAIN = 0.11
 _HOUSEHOLDS = 0.12
 _NAMESAKES = 0.01

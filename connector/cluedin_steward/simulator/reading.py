@@ -16,6 +16,7 @@ from cluedin_steward.simulator.http_server import Reply, json_reply
 from cluedin_steward.simulator.store import EDITED, SOURCE_DATES, USUAL_DATE, SearchIndex, Store
 from cluedin_steward.simulator.switches import Switches
 
+# CluedIn's documented default.
 _DEFAULT_PAGE = 20
 # Validation is slow, and reads by id differ only in this.
 _RECORD_ID = re.compile(r'(?<=entity\(id: )"[\w-]*"')

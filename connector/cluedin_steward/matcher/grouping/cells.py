@@ -15,8 +15,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from cluedin_steward.columns.arrays import MISSING
 from cluedin_steward.columns.frames import Flags, Indexes
-from cluedin_steward.fields.values import MISSING, FieldValues
+from cluedin_steward.fields.values import FieldValues
 from cluedin_steward.matcher.links import NO_NODE, Links, Scope
 from cluedin_steward.runtime.compiled import inlined, kernel
 

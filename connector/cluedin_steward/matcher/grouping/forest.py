@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from cluedin_steward.columns.arrays import MISSING
 from cluedin_steward.columns.frames import Flags, Indexes
-from cluedin_steward.fields.values import MISSING
 from cluedin_steward.matcher.grouping.cells import (
     Apart,
     CellLinks,

@@ -10,9 +10,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from cluedin_steward.columns.arrays import MISSING
 from cluedin_steward.columns.frames import Flags, Indexes
 from cluedin_steward.errors import InputError
-from cluedin_steward.fields.values import MISSING, FieldValues
+from cluedin_steward.fields.values import FieldValues
 from cluedin_steward.job import Rule
 from cluedin_steward.matcher.rules.indexes import ListedKeys, PairSearch, Sides, nodes_in
 from cluedin_steward.matcher.rules.nodes import Check, count_combinations

@@ -9,14 +9,12 @@ import pyarrow as pa
 from cluedin_steward.columns.arrays import MISSING, encode, encode_filled, matches, rewrite
 from cluedin_steward.columns.frames import TEXT
 from cluedin_steward.fields.recipe import join_columns
-from cluedin_steward.fields.values import FieldValues, first_and_further, values_at
+from cluedin_steward.fields.values import Fields, FieldValues, first_and_further, values_at
 from cluedin_steward.kinds.comparing.levels import TOPIC_OF_ROLE, Topic
 from cluedin_steward.kinds.organization import OTHER_NAME
 from cluedin_steward.kinds.person_name import sexes_of_titles
 from cluedin_steward.kinds.registry import kind_named
 from cluedin_steward.kinds.role import Role
-
-Fields = dict[str, FieldValues]
 
 # Text with far fewer distinct values than another field has is a category, and names no record.
 _LEAST_VARIETY = 0.3

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cluedin_steward.columns.frames import Indexes, Scores
-from cluedin_steward.fields.values import FieldValues
+from cluedin_steward.fields.values import Fields, FieldValues
 from cluedin_steward.job.definition import Entity, Job, Score, Taught
 from cluedin_steward.kinds.comparing.given_names import lexicon
 from cluedin_steward.matcher.links import Pairs, unpack
@@ -23,7 +23,7 @@ from cluedin_steward.matcher.scoring.comparisons import PairComparisons, compare
 from cluedin_steward.matcher.scoring.conflicts import find_conflicts
 from cluedin_steward.matcher.scoring.context import LEAST_LINK, Surroundings
 from cluedin_steward.matcher.scoring.decision import Decided, decide_pairs
-from cluedin_steward.matcher.scoring.facts import Fact, Fields, choose_subject, combined_fields, facts_of
+from cluedin_steward.matcher.scoring.facts import Fact, choose_subject, combined_fields, facts_of
 from cluedin_steward.matcher.scoring.features import KINDS, as_matrix, kinds_of, pair_features
 from cluedin_steward.matcher.scoring.model import ScoringModel, predict
 from cluedin_steward.matcher.scoring.table import Statistics, Table, make_table

@@ -27,6 +27,7 @@ from cluedin_steward.publisher.labels.label_plan import (
 )
 from cluedin_steward.runtime.progress import log
 
+# In seconds. Labels often show at once, and a slow instance should not be asked all the more.
 _FIRST_PAUSE, _PAUSE_GROWTH, _LONGEST_PAUSE = 0.2, 1.6, 20.0
 # Seconds without progress, and seconds in all. After either, the next run completes the write.
 _PATIENCE = 55.0

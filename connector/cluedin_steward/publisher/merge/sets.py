@@ -112,6 +112,7 @@ class Confirmation:
         return [v._replace(left_id=as_seen(v.left_id, v), right_id=as_seen(v.right_id, v)) for v in verdicts]
 
 
+# A merge is hard to undo, and so large a set is more likely a mistake than one customer.
 MOST_RECORDS_IN_A_MERGE = 100
 
 _CONFIRM_AGAIN = "If they are still the same, sync and confirm the group in `steward review`."

@@ -10,9 +10,9 @@ import pandas as pd
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from cluedin_steward.columns.arrays import taken, texts
+from cluedin_steward.columns.arrays import MISSING, taken, texts
 from cluedin_steward.columns.frames import Flags, Indexes
-from cluedin_steward.fields.values import MISSING, FieldValues
+from cluedin_steward.fields.values import FieldValues
 from cluedin_steward.job import Condition
 from cluedin_steward.matcher.rules.indexes import Index
 from cluedin_steward.runtime.workers import Workers

@@ -15,9 +15,9 @@ from anyascii import anyascii
 from metaphone import doublemetaphone
 from numpy.typing import NDArray
 
-from cluedin_steward.columns.arrays import beyond_ascii, encode, texts
+from cluedin_steward.columns.arrays import MISSING, beyond_ascii, encode, texts
 from cluedin_steward.columns.frames import TEXT, Flags, Indexes, text_array
-from cluedin_steward.fields.values import MISSING, FieldValues
+from cluedin_steward.fields.values import FieldValues
 from cluedin_steward.job import Condition
 from cluedin_steward.matcher.flat_text import Bytes, Offsets, utf8_buffers
 from cluedin_steward.matcher.links import among, pack_unordered

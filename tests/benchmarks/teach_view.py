@@ -60,10 +60,9 @@ def main(count=1_000_000):
             finally:
                 review.terminate()
         verdicts = read_verdicts(decisions)
-    learning = (
-        seconds_of(result.teacher.lesson, verdicts)[0] + seconds_of(result.teacher.questions, verdicts, 10)[0]
-    )
-    print(f"{len(records):,} records and {len(result.teacher.pairs.left):,} scored pairs")
+    teacher = result.forecaster.teacher
+    learning = seconds_of(teacher.lesson, verdicts)[0] + seconds_of(teacher.questions, verdicts, 10)[0]
+    print(f"{len(records):,} records and {len(teacher.pairs.left):,} scored pairs")
     print(f"first question: {first:.2f} s")
     print(f"next question: median {np.median(later):.2f} s, longest {max(later):.2f} s")
     print(

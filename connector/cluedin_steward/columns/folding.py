@@ -11,8 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from anyascii import anyascii
 
-from cluedin_steward.columns.arrays import are_few, each, matches, rewrite, squeeze, texts, where
-from cluedin_steward.columns.frames import TEXT
+from cluedin_steward.columns.arrays import are_few, each, matches, rewrite, squeeze, where
 
 _ENTITY = r"&(?:[A-Za-z][A-Za-z0-9]{1,8}|#[0-9]{1,7}|#[xX][0-9A-Fa-f]{1,6});"
 _ENTITIES = re.compile(_ENTITY)
@@ -62,9 +61,10 @@ def _fold_odd(values: pa.Array) -> pa.Array:
 
 def _fold_letters(values: pa.Array) -> pa.Array:
     """As one text, which spares a call for each value. No value holds a line break."""
-    lines = pc.binary_join(pa.LargeListArray.from_arrays([0, len(values)], values), pa.scalar("\n", TEXT))
+    as_one_list = pa.LargeListArray.from_arrays([0, len(values)], values)
+    lines = pc.binary_join(as_one_list, pa.scalar("\n", values.type))
     folded = _BEYOND_ASCII.sub(lambda letter: _FOLDED[ord(letter[0])], lines[0].as_py().casefold())
-    return texts(folded.split("\n"))
+    return pa.array(folded.split("\n"), values.type)
 
 
 def repair_one(text: str) -> str:

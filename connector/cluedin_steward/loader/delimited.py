@@ -15,7 +15,7 @@ from cluedin_steward.errors import InputError
 from cluedin_steward.loader import header
 from cluedin_steward.loader.cell_text import NamedColumns, columns_of_rows, empty_as_null
 from cluedin_steward.loader.file_limits import MAX_COLUMNS
-from cluedin_steward.runtime.workers import in_background
+from cluedin_steward.runtime.workers import on_another_core
 
 # The one reader of rows of separated text, for tables and for the decisions file.
 #
@@ -173,7 +173,7 @@ def _read_regular(data: bytes, layout: _TableLayout) -> list[pa.Array] | None:
         return None
     body = arrow_copy(data, layout.header.end)
     has_quotes = data.find(b'"', layout.header.end) >= 0
-    is_well_quoted = in_background(_is_well_quoted, body, layout.separator) if has_quotes else None
+    is_well_quoted = on_another_core(_is_well_quoted, body, layout.separator) if has_quotes else None
     names = [str(number) for number in range(len(layout.header.cells))]
     try:
         table = csv.read_csv(

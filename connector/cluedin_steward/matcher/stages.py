@@ -41,7 +41,7 @@ from cluedin_steward.matcher.selection import Selection
 from cluedin_steward.matcher.suspension import Doubt, reconsider
 from cluedin_steward.matcher.tables import make_tables
 from cluedin_steward.runtime.progress import timed
-from cluedin_steward.runtime.workers import Workers, in_background
+from cluedin_steward.runtime.workers import Workers, on_another_core
 
 if TYPE_CHECKING:
     from cluedin_steward.fields.inference.schema import Inferred
@@ -81,7 +81,7 @@ def link_records(selection: Selection, job: Job, workers: Workers, allow_slow: b
         if is_scored(job) and len(records) >= _RECORDS_WORTH_LOADING_AHEAD:
             from cluedin_steward.matcher.scoring.fitted import load_ahead
 
-            in_background(load_ahead, job)
+            on_another_core(load_ahead, job)
         second_table = int(scope.wanted.sum()) if scope.across and scope.wanted is not None else 0
         fields = prepare_fields(records, job, workers, second_table=second_table)
     with timed(seconds, "match"):

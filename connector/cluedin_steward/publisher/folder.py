@@ -57,7 +57,7 @@ from cluedin_steward.publisher.run_summary import (
 )
 from cluedin_steward.runtime.progress import log, timed
 from cluedin_steward.runtime.wording import now
-from cluedin_steward.runtime.workers import in_background
+from cluedin_steward.runtime.workers import on_another_core
 
 _LOCK = ".steward-lock"
 _USUAL_FILES = {
@@ -160,7 +160,7 @@ class OutputFolder:
 
     def read_ahead(self) -> None:
         """Start to read the last run's files, for a run that is about to wait for CluedIn."""
-        self._last_run = in_background(read_last_run, self.earlier)
+        self._last_run = on_another_core(read_last_run, self.earlier)
 
     def with_entity_ids(self, run: AnyRun) -> AnyRun:
         """A run that plans labels calls this first, so that they are the ids of the folder's entities."""

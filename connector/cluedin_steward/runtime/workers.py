@@ -65,7 +65,16 @@ def workers_for(rows: int) -> Workers:
     return Threads() if rows > 50_000 else ThisThread()
 
 
+def on_another_core(task: Callable[..., Outcome], *arguments: object) -> Future[Outcome]:
+    """For computing. The process waits for it before it ends, as native code crashes if it outlives that."""
+    pool = ThreadPoolExecutor(1)
+    outcome = pool.submit(task, *arguments)
+    pool.shutdown(wait=False)
+    return outcome
+
+
 def in_background(task: Callable[..., Outcome], *arguments: object) -> Future[Outcome]:
+    """For waiting on the network, which may take minutes."""
     outcome: Future[Outcome] = Future()
 
     def run() -> None:

@@ -25,7 +25,7 @@ from cluedin_steward.matcher.scoring.weights import (
     shares_among_others,
     starting_weights,
 )
-from cluedin_steward.runtime.workers import in_background
+from cluedin_steward.runtime.workers import on_another_core
 
 # Enough to show a level that one pair in a thousand has, and quick to compare however large the table.
 SAMPLED_PAIRS = 20_000
@@ -63,7 +63,7 @@ def sample_of(
     table: Table, profile: Profile, left: Indexes, right: Indexes, candidates: int
 ) -> FittingSample:
     among_others, found = (
-        in_background(among_random_pairs, table, profile),
+        on_another_core(among_random_pairs, table, profile),
         compare_levels(table, left, right),
     )
     return FittingSample(profile, found, 1 / _share_drawn(candidates), among_others.result())

@@ -23,7 +23,7 @@ from cluedin_steward.matcher.scoring.table import ScoredField, Statistics, Table
 from cluedin_steward.runtime.bits import mix, popcount, prefetch, scrambled
 from cluedin_steward.runtime.compiled import inlined, kernel
 from cluedin_steward.runtime.progress import track
-from cluedin_steward.runtime.workers import Threads, in_background
+from cluedin_steward.runtime.workers import Threads, on_another_core
 
 Keys = NDArray[np.uint32]
 
@@ -235,7 +235,7 @@ def find_candidates(table: Table, blocking: Blocking) -> Pairs:
     # The subject's later key sets take longest, so they start first.
     used = {source for blocking_pass in blocking.passes for source in blocking_pass.sources}
     sources = sorted(used, key=lambda source: (source.field, -source.key_set))
-    sketches = in_background(sketches_of, table, rows)
+    sketches = on_another_core(sketches_of, table, rows)
     keys = dict(zip(sources, threads.map(_source_keys, (table, rows), sources), strict=True))
     search = Search(sketches.result(), rows.nodes, blocking.block_limit, least_bits(table.statistics))
     repeated = np.flatnonzero(table.sizes > 1).astype(np.int32)

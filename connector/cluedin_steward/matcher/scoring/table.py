@@ -28,7 +28,7 @@ from cluedin_steward.kinds.comparing.words import WordCounts
 from cluedin_steward.matcher.grouping.cells import members_by
 from cluedin_steward.matcher.scoring.facts import Fact
 from cluedin_steward.runtime.compiled import kernel
-from cluedin_steward.runtime.workers import in_background, workers_for
+from cluedin_steward.runtime.workers import on_another_core, workers_for
 
 COMPARERS: dict[Topic, type[Comparer]] = {
     Topic.PERSON: PersonNames,
@@ -169,7 +169,7 @@ def make_table(facts: Sequence[Fact], statistics: Statistics | None = None) -> T
     # The subject's comparer takes longest, so the other fields and the nodes are made meanwhile.
     subject_comparer = partial(comparer_of, statistics, facts[0])
     if workers.count > 1:
-        subject_comparer = partial(in_background(subject_comparer).result)
+        subject_comparer = partial(on_another_core(subject_comparer).result)
     others = list(workers.map(comparer_of, statistics, facts[1:]))
     hashes, records, node_of = _nodes(hash_records(facts, others))
     has_subject = facts[0].topic in SUBJECTS

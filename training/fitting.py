@@ -13,7 +13,13 @@ from typing import NamedTuple
 import numpy as np
 
 from cluedin_steward.matcher.scoring.context import LEAST_LINK, Surroundings
-from cluedin_steward.matcher.scoring.features import KINDS, Feature, as_matrix, kinds_of, pair_features
+from cluedin_steward.matcher.scoring.features import (
+    TREE_SETS,
+    Feature,
+    as_matrix,
+    pair_features,
+    tree_sets_of,
+)
 from cluedin_steward.matcher.scoring.model import ScoringModel, Trees
 from cluedin_steward.matcher.scoring.weights import probability_of
 from training.boosting import Form, Rows, boost
@@ -62,8 +68,8 @@ def train(examples: Sequence[Example], seed: int) -> Trained:
         trees = dict(zip(left_out, each(lambda part: boost(part, form, seed), parts), strict=True))
         return {source: trees.get(source, trees[None]) for source in (None, *sources)}
 
-    rows = [each(partial(_pair_rows, seed, kind), examples) for kind in KINDS]
-    stages = [boost_without_each(of_kind, PAIR_FORM) for of_kind in rows]
+    rows = [each(partial(_pair_rows, seed, tree_set), examples) for tree_set in TREE_SETS]
+    stages = [boost_without_each(of_tree_set, PAIR_FORM) for of_tree_set in rows]
     # The context's trees are not made yet, and are not used in weighing pairs by themselves.
     first = {source: ScoringModel(*(stage[source] for stage in (*stages, stages[0]))) for source in stages[0]}
     rows.append(each(partial(_context_rows, seed), examples, [first[example.source] for example in examples]))
@@ -73,14 +79,14 @@ def train(examples: Sequence[Example], seed: int) -> Trained:
     return Trained(models[None], features, {source: models[source] for source in sources})
 
 
-def _pair_rows(seed: int, kind: int, example: Example) -> Rows:
+def _pair_rows(seed: int, tree_set: int, example: Example) -> Rows:
     profile, weights = example.fitted.profile, example.fitted.weights
-    pairs = np.flatnonzero(kinds_of(profile, example.found.are_people) == kind)
+    pairs = np.flatnonzero(tree_sets_of(profile, example.found.are_people) == tree_set)
     if not len(pairs):
         return Rows([], *np.empty((4, 0)))
-    odds = weights.odds(profile, weights.evidence(profile, example.found))[pairs]
+    odds = weights.log_odds(profile, weights.evidence(profile, example.found))[pairs]
     drawn, importance = _draw(seed, example, pairs, odds / 5)
-    features = pair_features(profile, weights, example.found.take(drawn), kind)
+    features = pair_features(profile, weights, example.found.take(drawn), tree_set)
     start = np.zeros(len(drawn), np.float32)
     return Rows(features, as_matrix(features, len(drawn)), example.is_same[drawn], importance, start)
 

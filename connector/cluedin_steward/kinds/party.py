@@ -95,7 +95,7 @@ class PartySigns:
         )
         return cls(folded, names, has_legal_form(folded), has_trade_word(folded), *of_people)
 
-    def odds(self) -> Odds:
+    def log_odds(self) -> Odds:
         """The log odds of an organisation. A doubtful name leans to a person, who is compared strictly.
 
         The weights are not fitted. A trade word outweighs a known given and family name together, as in
@@ -122,7 +122,7 @@ class PartyModel:
 
     @classmethod
     def fit(cls, signs: PartySigns) -> "PartyModel":
-        by_signs, (rows, slots) = signs.odds(), _ngrams(signs.folded)
+        by_signs, (rows, slots) = signs.log_odds(), _ngrams(signs.folded)
         model, odds = cls(), by_signs
         for _ in range(_ROUNDS):
             model = cls._from_examples(odds >= _EXAMPLE, odds <= -_EXAMPLE, rows, slots)
@@ -130,7 +130,7 @@ class PartyModel:
         return model
 
     def is_organization(self, signs: PartySigns) -> Flags:
-        return signs.odds() + self._learned(*_ngrams(signs.folded), len(signs.folded)) > 0
+        return signs.log_odds() + self._learned(*_ngrams(signs.folded), len(signs.folded)) > 0
 
     def _learned(self, rows: np.ndarray, slots: np.ndarray, count: int) -> Odds:
         if self.of_runs is None:

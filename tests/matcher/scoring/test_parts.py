@@ -21,7 +21,7 @@ from cluedin_steward.matcher.scoring.blocking import (
 )
 from cluedin_steward.matcher.scoring.comparisons import compare_pairs
 from cluedin_steward.matcher.scoring.context import LEAST_LINK, Surroundings
-from cluedin_steward.matcher.scoring.features import as_matrix, kinds_of, pair_features
+from cluedin_steward.matcher.scoring.features import as_matrix, pair_features, tree_sets_of
 from cluedin_steward.matcher.scoring.fitted import weigh_records, with_facts
 from cluedin_steward.matcher.scoring.table import make_table
 from tests.support.made_up_tables import GIVEN, SYLLABLES, mistype, organizations, people, products
@@ -101,13 +101,13 @@ def features_of(weighing, count):
     """The place of the table's trees in the model, and the features of its first pairs."""
     fitted = weighing.fitted
     found = compare_pairs(weighing.table, weighing.pairs.left[:count], weighing.pairs.right[:count])
-    kind = kinds_of(fitted.profile, found.are_people)[0]
-    return kind, pair_features(fitted.profile, fitted.weights, found, kind)
+    tree_set = tree_sets_of(fitted.profile, found.are_people)[0]
+    return tree_set, pair_features(fitted.profile, fitted.weights, found, tree_set)
 
 
 def test_the_trees_are_evaluated_as_a_plain_walk_would(run):
-    kind, features = features_of(run[1], 140)
-    trees, matrix = model.shipped_model()[kind], as_matrix(features, len(run[1].pairs.left[:140]))
+    tree_set, features = features_of(run[1], 140)
+    trees, matrix = model.shipped_model()[tree_set], as_matrix(features, len(run[1].pairs.left[:140]))
 
     def walk(column, features, thresholds, leaves):
         node = 0
@@ -122,7 +122,7 @@ def test_the_trees_are_evaluated_as_a_plain_walk_would(run):
 
 def test_the_shipped_model_was_trained_on_todays_features(run):
     weighing = run[1]
-    (kind, features), fitted, pairs = (
+    (tree_set, features), fitted, pairs = (
         features_of(weighing, 2),
         weighing.fitted,
         weighing.pairs.take(np.arange(2)),
@@ -131,7 +131,7 @@ def test_the_shipped_model_was_trained_on_todays_features(run):
     in_context = Surroundings.of(len(weighing.table), pairs).features(
         fitted.profile, fitted.weights, 0.5, pairs
     )
-    assert stages[model.ScoringModel._fields[kind]]["features"] == [feature.name for feature in features]
+    assert stages[model.ScoringModel._fields[tree_set]]["features"] == [feature.name for feature in features]
     assert stages["context"]["features"] == [feature.name for feature in in_context]
 
 

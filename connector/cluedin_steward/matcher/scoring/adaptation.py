@@ -93,7 +93,7 @@ def adapt(sample: FittingSample) -> Weights:
     agreement = AGREEMENT[found.levels[names]].sum(axis=0) if names else np.ones(found.levels.shape[1])
     credit = np.clip(0.6 + agreement, 0.05, 1) ** 2 * _CREDIT_AFTER_A_CONTRADICTION ** _contradictions(sample)
     for _ in range(_ROUNDS):
-        chance = credit * probability_of(weights.odds(profile, weights.evidence(profile, found)))
+        chance = credit * probability_of(weights.log_odds(profile, weights.evidence(profile, found)))
         levels = level_weights(profile, count_levels(found.levels, chance), sample.among_others)
         prior = np.log2(chance.sum() * sample.stands_for / pairs + 0.1 * 2**start.prior)
         weights = weights._replace(prior=round(float(prior), 1), levels=levels)

@@ -40,11 +40,13 @@ class PairLevels:
     """What the table's own weights need. Each array's last axis has an entry for each pair."""
 
     levels: Levels
+    """A row for each field."""
     similarity: Scores
+    """A row for each field, from -1 to 1."""
     rarity: Scores
-    """A row for each field, as the two above have: how much rarer than usual a value that agrees is."""
+    """A row for each field: by how many bits a value that agrees is rarer than usual."""
     frequencies: Scores
-    """For each field too: how many different names have the commoner of the two values."""
+    """A row for each field: how many different names have the commoner of the two values."""
     name_parts: Scores
     """A row for each `NamePart` of two people's names."""
 
@@ -60,7 +62,7 @@ class PairComparisons(PairLevels):
     """A row for each `Detail` of the two names."""
     whole_record: Scores
     namesakes: Scores
-    """How many different records have the rarer of the two names, as a power of 2."""
+    """log2 of how many different records have the rarer of the two names."""
     persons: Levels
     """How many of the two are people."""
     suffixes: Levels

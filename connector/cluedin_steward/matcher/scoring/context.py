@@ -12,7 +12,7 @@ from cluedin_steward.matcher.scoring.weights import Profile, Weights, probabilit
 from cluedin_steward.runtime.compiled import kernel
 
 LEAST_LINK = -8.0
-"""A pair that weighs less is no link: it is neither a rival nor a neighbour, and keeps its weight."""
+"""In bits. A pair that weighs less is too unlike to count as a rival or a neighbour, and keeps its weight."""
 # Keeps the work linear where one record has links to thousands.
 _MOST_NEIGHBOURS = 200
 
@@ -31,7 +31,7 @@ def graph_of(count: int, left: Indexes, right: Indexes) -> Graph:
     return Graph(starts, np.concatenate([right, left])[places], places % np.int32(max(len(left), 1)))
 
 
-def without_strays(nodes: int, pairs: WeighedPairs) -> WeighedPairs:
+def among_linked_nodes(nodes: int, pairs: WeighedPairs) -> WeighedPairs:
     """A pair that is no link matters only if it could speak against joining two groups."""
     is_link, is_linked = pairs.weights >= LEAST_LINK, np.zeros(nodes, np.bool_)
     is_linked[pairs.left[is_link]] = is_linked[pairs.right[is_link]] = True

@@ -138,16 +138,16 @@ class Decided(NamedTuple):
     group_of: Indexes
 
 
-def decide_pairs(count: int, pairs: WeighedPairs, score: Score, fields: Sequence[str]) -> Decided:
+def decide_pairs(nodes: int, pairs: WeighedPairs, score: Score, fields: Sequence[str]) -> Decided:
     """A pair in conflict is offered for review if it scores as a match. Below that, it is left apart."""
     pairs = pairs.as_taught(score.taught, fields)
     chances, doubts = probability_of(pairs.weights), FIRST_CONFLICT[standing_conflicts(pairs, score)]
     is_conflict, reaches_match = doubts > 0, chances >= score.match
     if score.action == "review":
         doubts[reaches_match & ~is_conflict] = _ONLY_ASKS
-    doubts[_is_torn(count, pairs, reaches_match & (doubts == 0), is_conflict)] = _TORN
+    doubts[_is_torn(nodes, pairs, reaches_match & (doubts == 0), is_conflict)] = _TORN
     may_join = reaches_match & (doubts == 0)
-    group_of = group_nodes(count, pairs.left, pairs.right, chances, may_join, is_conflict)
+    group_of = group_nodes(nodes, pairs.left, pairs.right, chances, may_join, is_conflict)
     is_match = may_join & (group_of[pairs.left] == group_of[pairs.right])
     doubts[may_join & ~is_match] = _UNLIKE_GROUPS
     is_review = ~is_match & (reaches_match | ((chances >= score.review) & ~is_conflict))
@@ -178,12 +178,12 @@ def standing_conflicts(pairs: WeighedPairs, score: Score) -> ConflictBits:
     return conflicts
 
 
-def _is_torn(count: int, pairs: WeighedPairs, may_join: Flags, is_conflict: Flags) -> Flags:
+def _is_torn(nodes: int, pairs: WeighedPairs, may_join: Flags, is_conflict: Flags) -> Flags:
     """The links of a record that is as like each of just two others, when those two are in conflict."""
     links = np.flatnonzero(may_join & (pairs.left != pairs.right))
     if len(links) < 2:
         return np.zeros(len(may_join), np.bool_)
-    graph = graph_of(count, pairs.left[links], pairs.right[links])
+    graph = graph_of(nodes, pairs.left[links], pairs.right[links])
     places = graph.starts[:-1][np.diff(graph.starts) == 2] + np.array([[0], [1]])
     one, other = links[graph.links[places]]
     conflicts = np.sort(pack_unordered(pairs.left[is_conflict], pairs.right[is_conflict]))

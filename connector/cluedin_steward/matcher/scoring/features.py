@@ -27,8 +27,8 @@ from cluedin_steward.matcher.scoring.weights import Profile, Weights, overlap_of
 
 RISES, FALLS, EITHER = 1, -1, 0
 """What the score may do as a feature grows. Training is held to this."""
-PEOPLE, ORGANIZATIONS, THINGS = KINDS = range(3)
-"""Places in `ScoringModel`."""
+PEOPLE, ORGANIZATIONS, THINGS = TREE_SETS = range(3)
+"""Which trees weigh a pair, as places in `ScoringModel`."""
 
 _REST = tuple(topic for topic in Topic if topic not in SUBJECTS)
 _CIRCUMSTANCES = tuple(topic for topic in _REST if topic not in (*TELLING, *HOUSEHOLD))
@@ -65,21 +65,22 @@ class Feature(NamedTuple):
     values: np.ndarray | float
 
 
-def kinds_of(profile: Profile, are_people: Flags) -> np.ndarray:
+def tree_sets_of(profile: Profile, are_people: Flags) -> np.ndarray:
     """For each pair: PEOPLE, ORGANIZATIONS or THINGS."""
     is_of_firms = profile.fields[0].topic in (Topic.ORGANIZATION, Topic.PARTY)
     return np.where(are_people, PEOPLE, ORGANIZATIONS if is_of_firms else THINGS)
 
 
 def pair_features(
-    profile: Profile, weights: Weights, found: PairComparisons, kind: int, evidence: Scores | None = None
+    profile: Profile, weights: Weights, found: PairComparisons, tree_set: int, evidence: Scores | None = None
 ) -> list[Feature]:
+    """`found` is what comparing the pairs found, and `evidence` what each field's level counts for."""
     evidence = weights.evidence(profile, found) if evidence is None else evidence
     return [
         *table_features(profile, weights),
         *_of_the_name(profile, weights, found, evidence),
         *_of_the_rest(profile, weights, found, evidence),
-        *(_of_people if kind == PEOPLE else _of_others)(profile, found),
+        *(_of_people if tree_set == PEOPLE else _of_others)(profile, found),
     ]
 
 
@@ -120,10 +121,11 @@ def _of_the_name(
 def _of_the_rest(
     profile: Profile, weights: Weights, found: PairComparisons, evidence: Scores
 ) -> Iterator[Feature]:
+    """Of all the fields but the subject."""
     rest, size, overlap = profile.rows(_REST), profile.size_in_bits, overlap_of(profile, evidence)
     at_stake, is_missing = weights.levels[rest, Level.SAME].clip(0), found.levels[rest] == Level.MISSING
     in_favour, against = evidence[rest].clip(0), evidence.clip(max=0)
-    yield Feature("odds", RISES, weights.odds(profile, evidence))
+    yield Feature("odds", RISES, weights.log_odds(profile, evidence))
     yield Feature("evidence of the rest", RISES, evidence[rest].sum(axis=0) - overlap)
     yield Feature("evidence for", RISES, (in_favour.sum(axis=0) - overlap) / size)
     yield Feature("telling evidence against", RISES, against[profile.rows(TELLING)].sum(axis=0))
@@ -176,6 +178,7 @@ def _of_people(profile: Profile, found: PairComparisons) -> Iterator[Feature]:
 
 
 def _of_others(profile: Profile, found: PairComparisons) -> Iterator[Feature]:
+    """Of organisations and things."""
     yield from _details("name", tuple(Detail), found.subject, profile)
     yield from _details("whole record", WHOLE_RECORD_DETAILS, found.whole_record, profile)
     contacts = _best(AGREEMENT[found.levels[profile.rows(CONTACTS)]])

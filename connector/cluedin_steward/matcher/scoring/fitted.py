@@ -24,7 +24,7 @@ from cluedin_steward.matcher.scoring.conflicts import find_conflicts
 from cluedin_steward.matcher.scoring.context import LEAST_LINK, Surroundings
 from cluedin_steward.matcher.scoring.decision import Decided, decide_pairs
 from cluedin_steward.matcher.scoring.facts import Fact, choose_subject, combined_fields, facts_of
-from cluedin_steward.matcher.scoring.features import KINDS, as_matrix, kinds_of, pair_features
+from cluedin_steward.matcher.scoring.features import TREE_SETS, as_matrix, pair_features, tree_sets_of
 from cluedin_steward.matcher.scoring.model import ScoringModel, predict
 from cluedin_steward.matcher.scoring.table import Statistics, Table, make_table
 from cluedin_steward.matcher.scoring.weighed_pairs import WeighedPairs
@@ -34,8 +34,8 @@ from cluedin_steward.runtime.workers import Threads, Workers
 
 # Smaller parts spend much of their time in NumPy's calls, and larger ones are no quicker.
 _PAIRS_IN_A_PART = 32_768
-_LEAST_ODDS = -16
-"""Most candidates weigh less by the table's own weights, and are not worth the model's time."""
+_LEAST_PLAUSIBLE = -16
+"""In bits, by the weights of a pair's levels alone. Most candidates weigh less, and skip the trees."""
 _MOST_LIFT = 2.0
 """In bits. Without a bound, many weak links would vouch for each other, and join large groups."""
 
@@ -63,13 +63,13 @@ class FittedMatcher:
     def weigh(self, left: Indexes, right: Indexes, found: PairComparisons) -> WeighedPairs:
         """Each pair by itself. One that is not plausible gets a weight, and is no link."""
         weights, evidence = np.empty(len(left), np.float32), self.weights.evidence(self.profile, found)
-        kinds = kinds_of(self.profile, found.are_people)
-        for kind in KINDS:
-            if len(chosen := np.flatnonzero(kinds == kind)):
+        tree_sets = tree_sets_of(self.profile, found.are_people)
+        for tree_set in TREE_SETS:
+            if len(chosen := np.flatnonzero(tree_sets == tree_set)):
                 part = found if len(chosen) == len(left) else found.take(chosen)
-                features = pair_features(self.profile, self.weights, part, kind, evidence[:, chosen])
-                weights[chosen] = predict(self.model[kind], as_matrix(features, len(chosen)))
-        is_plausible = self.weights.odds(self.profile, evidence) >= _LEAST_ODDS
+                features = pair_features(self.profile, self.weights, part, tree_set, evidence[:, chosen])
+                weights[chosen] = predict(self.model[tree_set], as_matrix(features, len(chosen)))
+        is_plausible = self.weights.log_odds(self.profile, evidence) >= _LEAST_PLAUSIBLE
         weights = np.where(is_plausible, weights, np.minimum(weights, np.float32(LEAST_LINK - 1)))
         conflicts = find_conflicts(self.profile, found)
         return WeighedPairs(
@@ -80,8 +80,8 @@ class FittedMatcher:
         """The ends of the candidates that are plausible, and all that comparing those finds."""
         left, right = unpack(pairs)
         levels = compare_levels(table, left, right)
-        odds = self.weights.odds(self.profile, self.weights.evidence(self.profile, levels))
-        kept = np.flatnonzero(odds >= _LEAST_ODDS)
+        odds = self.weights.log_odds(self.profile, self.weights.evidence(self.profile, levels))
+        kept = np.flatnonzero(odds >= _LEAST_PLAUSIBLE)
         return left[kept], right[kept], with_details(table, left[kept], right[kept], levels.take(kept))
 
     def weigh_candidates(self, table: Table, pairs: Pairs, workers: Workers | None = None) -> WeighedPairs:

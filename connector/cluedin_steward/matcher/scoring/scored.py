@@ -18,7 +18,7 @@ from cluedin_steward.matcher.grouping import Grouping
 from cluedin_steward.matcher.links import Links, Scope, pack, pack_unordered
 from cluedin_steward.matcher.scoring.comparisons import compare_pairs
 from cluedin_steward.matcher.scoring.conflicts import find_conflicts
-from cluedin_steward.matcher.scoring.context import Surroundings, without_strays
+from cluedin_steward.matcher.scoring.context import Surroundings, among_linked_nodes
 from cluedin_steward.matcher.scoring.decision import as_links
 from cluedin_steward.matcher.scoring.fitted import FittedMatcher, Weighing
 from cluedin_steward.matcher.scoring.forecast import Forecaster
@@ -59,7 +59,7 @@ _LEAST_RECALL = 0.8
 @dataclass(frozen=True)
 class Scored:
     weighing: Weighing
-    """Its matcher has what was taught, and its pairs are without the strays."""
+    """Its matcher has what was taught. Its pairs are those among linked nodes, each weighed by itself."""
     surroundings: Surroundings
     teacher: Teacher
     answers: int
@@ -69,11 +69,14 @@ class Scored:
     def fitted(self) -> FittedMatcher:
         return self.weighing.fitted
 
+    @property
+    def pairs(self) -> WeighedPairs:
+        """Weighed in their context. What was taught is added only when they are decided."""
+        return self.teacher.pairs
+
     def links(self, *, taught: bool = True) -> list[Links]:
         fitted, teacher = self.fitted if taught else self.fitted.taught_by(None), self.teacher
-        return as_links(
-            fitted.decide(teacher.nodes, teacher.pairs), teacher.pairs, teacher.node_of, self._reasons
-        )
+        return as_links(fitted.decide(teacher.nodes, self.pairs), self.pairs, teacher.node_of, self._reasons)
 
     def forecaster(
         self, grouping: Grouping, apart: list[FieldValues], related: Indexes, scope: Scope
@@ -97,9 +100,7 @@ class Scored:
             yield f"About {1 - recall:.0%} of duplicates were never compared. Add a rule, which misses none."
 
     def explain(self, left: Indexes, right: Indexes) -> list[ScoreOutcome]:
-        return explain_pairs(
-            self.fitted, self.weighing.table, self.surroundings, left, right, self.teacher.pairs
-        )
+        return explain_pairs(self.fitted, self.weighing.table, self.surroundings, left, right, self.pairs)
 
     def may_be_one_company(self, pairs: Indexes, has_qualifier: Flags, countries: Sequence[str]) -> Flags:
         """Whether two records have one name, but for a qualifier, and no conflict or country parts them."""
@@ -112,7 +113,7 @@ class Scored:
 
     def sites_of_companies(self, root_of: Indexes) -> Indexes:
         """Pairs of records at two addresses that are, or by `entity: company` would be, in one group."""
-        pairs, rows = self.teacher.pairs, self.fitted.profile.rows
+        pairs, rows = self.pairs, self.fitted.profile.rows
         agreement, record_of = AGREEMENT[pairs.levels], np.empty(self.teacher.nodes, np.int32)
         record_of[self.teacher.node_of] = np.arange(len(root_of))
         ends = record_of[np.column_stack(pairs[:2])]
@@ -150,7 +151,7 @@ def score_links(
     earlier = (
         last_run.pairs_among(ids, table.node_of) if last_run and _weighs_alike(last_run, weighing) else None
     )
-    pairs = without_strays(
+    pairs = among_linked_nodes(
         len(table), weighing.pairs if earlier is None else _with_pairs_of(earlier, weighing)
     )
     surroundings = Surroundings.of(len(table), pairs)

@@ -25,6 +25,7 @@ class WeighedPairs(NamedTuple):
     left: Indexes
     right: Indexes
     weights: Scores
+    """Each pair's total, in bits."""
     conflicts: ConflictBits
     """All that apply, waived or not."""
     are_people: Flags

@@ -82,7 +82,7 @@ class LookAlikes(NamedTuple):
 
 
 class Weights(NamedTuple):
-    """A weight is in bits: each point doubles the odds of a match."""
+    """What each level counts for in one table. Weights are in bits, which the manual calls points."""
 
     prior: float
     """The weight of a pair before anything is compared."""
@@ -107,7 +107,7 @@ class Weights(NamedTuple):
             trust[rows] *= 1 - np.square(self.shared[rows, None]) * (AGREEMENT[found.levels[rows]] > 0)
         return trust
 
-    def odds(self, profile: Profile, evidence: Scores) -> Scores:
+    def log_odds(self, profile: Profile, evidence: Scores) -> Scores:
         """Each pair's weight by these weights alone. The model corrects it."""
         return self.prior + evidence.sum(axis=0) - overlap_of(profile, evidence)
 

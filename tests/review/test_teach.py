@@ -100,8 +100,9 @@ def test_the_next_question_does_not_wait_for_a_slow_lesson_which_then_says_when_
     assert "would add little" in client.post("/s/save", json=TEACH).json["html"]
 
 
-def test_a_large_run_saves_the_records_that_it_will_ask_about(tmp_path, records, monkeypatch):
-    monkeypatch.setattr("cluedin_steward.publisher.run_files._MOST_RECORDS_SAVED_WHOLE", 300)
+@pytest.mark.parametrize("most", [300, 0], ids=["all near misses", "only the drawn ones"])
+def test_a_large_run_saves_the_records_that_it_will_ask_about(tmp_path, records, most, monkeypatch):
+    monkeypatch.setattr("cluedin_steward.publisher.run_files._MOST_RECORDS_SAVED_WHOLE", most)
     result = steward.match(records)
     result.save(tmp_path, report="")
     saved = set(read_findings(tmp_path).ids)

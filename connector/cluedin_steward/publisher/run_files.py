@@ -15,7 +15,7 @@ import pyarrow as pa
 import pyarrow.parquet as parquet
 
 from cluedin_steward.columns.arrays import among
-from cluedin_steward.columns.frames import ID, TEXT, Flags, ends_of, text_array, text_frame
+from cluedin_steward.columns.frames import ID, Flags, ends_of, text_array, text_frame
 from cluedin_steward.errors import InputError
 from cluedin_steward.golden.entities import MOVES_COLUMNS, refuse_a_sample
 from cluedin_steward.golden.entity_memory import ENTITY_ID, Memory, is_outdated, upgraded
@@ -91,11 +91,11 @@ def _write_linked_records(run: Run, rows: Rows, path: Path) -> None:
 def _rows_to_save(run: Run) -> Rows:
     if len(run.records) <= _MOST_RECORDS_SAVED_WHOLE:
         return np.arange(len(run.records))
-    return np.flatnonzero(run.is_linked | _are_of_interest(run))
+    return np.flatnonzero(run.is_linked | _are_of_interest(run) | _may_be_asked_about(run))
 
 
 def _are_of_interest(run: Run) -> Flags:
-    """The records that a steward may look up although nothing links them, or be asked about to teach."""
+    """The records that a steward may look up although nothing links them."""
     tables = [changes.dissolved for changes in (run.group_changes, run.pair_changes) if changes]
     if run.job.decisions and run.job.decisions.is_file():
         from cluedin_steward.decisions.decisions import read_verdicts
@@ -106,12 +106,29 @@ def _are_of_interest(run: Run) -> Flags:
     ]
     if run.group_changes:
         named.append(text_array(_all_events(run.group_changes)["other"]))
-    if run.forecaster:
-        named.append(text_array(run.forecaster.teacher.askable_ids()))
-    if run.forecaster and run.has_real_ids and not run.figures.is_partial:
+    return _are_named(run, named)
+
+
+def _may_be_asked_about(run: Run) -> Flags:
+    """The records of the questions for teaching, and of the check for missed duplicates."""
+    if not run.forecaster:
+        return run.is_linked
+    teacher = run.forecaster.teacher
+    # Questions are drawn from the weighed pairs. Where those add few records, saving all spares the drawing.
+    # They are found by id, as a cluster's run keeps fewer records than its teacher knows.
+    has_pair = _are_named(run, [text_array(teacher.ids.filter(pa.array(teacher.has_pair)))])
+    if np.count_nonzero(has_pair & ~run.is_linked) <= _MOST_RECORDS_SAVED_WHOLE:
+        return has_pair
+    named = [text_array(teacher.askable_ids())]
+    if run.has_real_ids and not run.figures.is_partial:
         named.append(ends_of(draw_missed_checks(run, _MOST_MISSED_CHECKS)))
-    ids = pa.chunked_array(named, TEXT).combine_chunks()
-    return among(text_array(run.records[ID]), ids)
+    return _are_named(run, named)
+
+
+def _are_named(run: Run, ids: list[pa.Array]) -> Flags:
+    if not ids:
+        return np.zeros(len(run.records), np.bool_)
+    return among(text_array(run.records[ID]), pa.concat_arrays(ids))
 
 
 def _all_events(changes: GroupChanges) -> pd.DataFrame:

@@ -102,9 +102,7 @@ class Forecaster:
     def as_table(self) -> pa.Table:
         """One row of lists. It holds the ids of the linked records, and none of their values."""
         teacher, run, pairs = self.teacher, self.run, self.teacher.pairs
-        has_pair = np.zeros(teacher.nodes, bool)
-        has_pair[pairs.left] = has_pair[pairs.right] = True
-        is_kept = has_pair[teacher.node_of] | (np.bincount(run.root_of)[run.root_of] > 1)
+        is_kept = teacher.has_pair | (np.bincount(run.root_of)[run.root_of] > 1)
         is_kept[run.reviews] = is_kept[run.related] = True
         place_of = np.cumsum(is_kept, dtype=np.int32) - 1
         kept = _Run(

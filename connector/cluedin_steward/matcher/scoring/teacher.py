@@ -73,6 +73,13 @@ class Teacher:
     def nodes(self) -> int:
         return int(self.node_of.max(initial=-1)) + 1
 
+    @cached_property
+    def has_pair(self) -> Flags:
+        """For each record, whether its node is in any of the pairs."""
+        of_nodes = np.zeros(self.nodes, np.bool_)
+        of_nodes[self.pairs.left] = of_nodes[self.pairs.right] = True
+        return of_nodes[self.node_of]
+
     def lesson(self, verdicts: pd.DataFrame | None) -> Lesson:
         """What the job saved stands until an answer is added or corrected."""
         saved = Lesson(self.score, len(self._remembered - {_EARLIER}))

@@ -33,7 +33,7 @@ def match_command(
     from cluedin_steward.job import parse_job
     from cluedin_steward.pipeline import match
     from cluedin_steward.publisher.folder import open_folder
-    from cluedin_steward.publisher.reports import loading_ahead
+    from cluedin_steward.publisher.reports import load_page_ahead
     from cluedin_steward.publisher.run_files import report_kinds
     from cluedin_steward.result import index_renewal
 
@@ -42,8 +42,8 @@ def match_command(
     inputs = [file, options["against"], options["decisions"], *parsed.files]
     with open_folder(out, inputs, baseline) as folder:
         renew_index = index_renewal(index, folder, inputs, bool(options["sample"] or options["against"]))
-        with loading_ahead(kinds):
-            result = match(file, parsed, id=id_column, follows=folder.earlier, **options)
+        load_page_ahead(kinds)
+        result = match(file, parsed, id=id_column, follows=folder.earlier, **options)
         result = folder.save(result, kinds)
         renew_index(result)
     click.echo(f"{result}\nSaved in {out}")

@@ -47,7 +47,7 @@ class RecordReader:
 
     def read(self, ids: pa.Array, columns: Columns, known: KnownRecords, shown: Shown) -> CleanedRecords:
         """Clean some records. Any of the columns may be left out."""
-        fields, forms = _standardise(self.cleaner, columns, len(ids), known, ThisThread())
+        fields, forms = _cleaned_fields(self.cleaner, columns, len(ids), known, ThisThread())
         fields = self._finished(fields, ThisThread())
         return CleanedRecords(ids, fields, _variants(fields, forms), shown)
 
@@ -72,7 +72,7 @@ class RecordReader:
         given = {name: plan for name, plan in plans.items() if not arrays.keys().isdisjoint(plan.columns)}
         # Phones are read by a country only if the whole job has just one.
         given |= {name: plan for name, plan in plans.items() if plan.field.type == "country"}
-        fields, _ = _standardise(replace(self.cleaner, plans=given), arrays, 1, known, ThisThread())
+        fields, _ = _cleaned_fields(replace(self.cleaner, plans=given), arrays, 1, known, ThisThread())
         return self._finished(self._blank_record | fields, ThisThread())
 
     def _finished(self, fields: Fields, workers: Workers) -> Fields:
@@ -84,7 +84,7 @@ class RecordReader:
 
     @cached_property
     def _blank_record(self) -> Fields:
-        return _standardise(self.cleaner, {}, 1, None, ThisThread())[0]
+        return _cleaned_fields(self.cleaner, {}, 1, None, ThisThread())[0]
 
     @cached_property
     def _checked_cleaner(self) -> Cleaner:
@@ -132,7 +132,7 @@ def settle_reader(records: pd.DataFrame, job: Job, shown: Shown) -> tuple[Record
     """The reader that a table settles, and the table as a full run cleans it."""
     cleaner = cleaner_for(records, job)
     columns = cleaner.columns_of(records)
-    fields, forms = _standardise(cleaner, columns, len(records), None, Threads())
+    fields, forms = _cleaned_fields(cleaner, columns, len(records), None, Threads())
     stand_ins = {
         name: text_hashes(fields[name].values)[~among(fields[name].values, kept.values)].tolist()
         for name, kept in without_stand_ins(fields, cleaner.plans, columns).items()
@@ -158,7 +158,7 @@ def _hashed(stand_ins: list[Any]) -> list[int]:
     return text_hashes(texts(stand_ins)).tolist() if isinstance(stand_ins[0], str) else stand_ins
 
 
-def _standardise(
+def _cleaned_fields(
     cleaner: Cleaner, columns: Columns, count: int, known: KnownRecords | None, workers: Workers
 ) -> tuple[Fields, dict[str, CanonicalForms]]:
     """Clean the records, and spell their values as the known ones are spelt."""

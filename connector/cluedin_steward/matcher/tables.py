@@ -1,7 +1,6 @@
 """A grouping as the two tables that users read."""
 
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
 import numpy as np
@@ -16,6 +15,7 @@ from cluedin_steward.matcher.grouping import Grouping, RecordPairs
 from cluedin_steward.matcher.grouping.groups import LinkSource
 from cluedin_steward.matcher.links import DECISION_REASON
 from cluedin_steward.matcher.selection import Selection, unused_name
+from cluedin_steward.runtime.workers import on_another_core
 
 DECISION = "decision"
 
@@ -26,13 +26,12 @@ def make_tables(
     """The groups and the pairs. `annotate` adds to the reasons of the pairs that are for review."""
     records, rank = selection.records, selection.rank
     pairs = _all_pairs(grouping, rank)
-    with ThreadPoolExecutor(1) as other_thread:
-        reasons = other_thread.submit(_reasons, pairs, grouping.sources)
-        groups = _groups_table(records, grouping.root_of, rank, job_name)
-        table = _pairs_table(text_array(records[ID]), pairs, grouping)
-        matches, reviews = len(table) - len(grouping.reviews.left), np.column_stack(grouping.reviews[:2])
-        of_reviews = annotate(reasons.result()[matches:], reviews)
-        table["reason"] = text_series(pa.concat_arrays([reasons.result()[:matches], of_reviews]))
+    reasons = on_another_core(_reasons, pairs, grouping.sources)
+    groups = _groups_table(records, grouping.root_of, rank, job_name)
+    table = _pairs_table(text_array(records[ID]), pairs, grouping)
+    matches, reviews = len(table) - len(grouping.reviews.left), np.column_stack(grouping.reviews[:2])
+    of_reviews = annotate(reasons.result()[matches:], reviews)
+    table["reason"] = text_series(pa.concat_arrays([reasons.result()[:matches], of_reviews]))
     return groups, table
 
 

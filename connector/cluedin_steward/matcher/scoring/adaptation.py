@@ -62,10 +62,8 @@ def is_drawn(left: Hashes, right: Hashes, candidates: int) -> Flags:
 def sample_of(
     table: Table, profile: Profile, left: Indexes, right: Indexes, candidates: int
 ) -> FittingSample:
-    among_others, found = (
-        on_another_core(among_random_pairs, table, profile),
-        compare_levels(table, left, right),
-    )
+    among_others = on_another_core(among_random_pairs, table, profile)
+    found = compare_levels(table, left, right)
     return FittingSample(profile, found, 1 / _share_drawn(candidates), among_others.result())
 
 

@@ -176,12 +176,8 @@ def make_table(facts: Sequence[Fact], statistics: Statistics | None = None) -> T
     subjects = facts[0].field.codes[records] if has_subject else np.full(len(records), MISSING, np.int32)
     by_subject = members_by(subjects + 1, len(facts[0].field.values) + 1)[1]
     build = partial(_scored_field, statistics, records, by_subject, subjects[by_subject])
-    built = workers.map(
-        lambda _, place: build(facts[place], others[place - 1] if place else subject_comparer()),
-        None,
-        range(len(facts)),
-    )
-    fields, counted = zip(*built, strict=True)
+    built = list(workers.map(lambda _, both: build(*both), None, zip(facts[1:], others, strict=True)))
+    fields, counted = zip(build(facts[0], subject_comparer()), *built, strict=True)
     whole = _whole_records(facts, records, statistics)
     sexes = facts[0].field.sexes
     return Table(

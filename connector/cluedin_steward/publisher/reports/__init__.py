@@ -1,8 +1,6 @@
 """Reports for stewards: a web page, a workbook, and duplicates by value."""
 
-from collections.abc import Collection, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from collections.abc import Collection, Iterable
 from importlib import import_module
 from pathlib import Path
 
@@ -12,6 +10,7 @@ from cluedin_steward.errors import InputError, nearest_hint
 from cluedin_steward.job import Job
 from cluedin_steward.publisher.file_names import GOLDEN_REPORT, PARQUET_REPORT, REPORTS
 from cluedin_steward.publisher.run import Run
+from cluedin_steward.runtime.workers import on_another_core
 
 
 def check_reports(kinds: Iterable[str], job: Job | None) -> None:
@@ -26,13 +25,10 @@ def check_reports(kinds: Iterable[str], job: Job | None) -> None:
             )
 
 
-@contextmanager
-def loading_ahead(kinds: Collection[str]) -> Iterator[None]:
+def load_page_ahead(kinds: Collection[str]) -> None:
     """Load the page's libraries and template on another core, while the records are read and matched."""
-    with ThreadPoolExecutor(1) as other_thread:
-        if "html" in kinds:
-            other_thread.submit(lambda: import_module(f"{__name__}.page").load_template())
-        yield
+    if "html" in kinds:
+        on_another_core(lambda: import_module(f"{__name__}.page").load_template())
 
 
 def write_report(kind: str, run: Run, path: Path, history: pd.DataFrame | None = None) -> None:
